@@ -1,0 +1,17 @@
+// The limits of a block. Passing one throws ErrorCode::limit_exceeded.
+#pragma once
+
+#include <cstddef>
+
+namespace colstash::limits {
+
+/// Levels of lists, records and unions below a column.
+inline constexpr std::size_t kNesting = 64;
+/// Fields in a schema, nested ones included.
+inline constexpr std::size_t kFields = 1'000'000;
+/// Alternatives of one union, variant or class hierarchy. This is Arrow's limit.
+inline constexpr std::size_t kAlternatives = 128;
+/// Bytes of one string, and elements of one list. Those nested in one record count together.
+inline constexpr std::size_t kValueSize = (std::size_t{1} << 31) - 1;
+
+}  // namespace colstash::limits

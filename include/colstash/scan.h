@@ -1,0 +1,86 @@
+// Reading columns, lazily, a batch at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "colstash/column.h"
+#include "colstash/filter.h"
+#include "colstash/schema.h"
+
+namespace colstash {
+namespace detail {
+class BatchSource;
+}
+
+struct ScanOptions {
+  /// The columns to decode, in this order. Unset means all; an empty list yields only row counts.
+  std::optional<std::vector<std::string>> columns{};
+  /// May test columns that are not decoded.
+  Filter filter{};
+  /// The most rows in a batch. 0 means a cache-sized tile, or a whole chunk when going to Arrow.
+  std::size_t batch_rows = 0;
+  /// Read the records as this type, matching fields and alternatives by name. Unset means the
+  /// table_schema() of what is stored.
+  std::optional<Schema> as{};
+};
+
+struct ScanStats {
+  std::uint64_t chunks_read = 0;
+  std::uint64_t chunks_skipped = 0;  ///< Ruled out by their bounds, and never touched.
+  std::uint64_t rows = 0;            ///< Yielded so far.
+};
+
+/// One pass over some rows, for one thread at a time. It pins what it reads.
+class Scan {
+ public:
+  class Iterator {
+   public:
+    using value_type = Column;
+    using difference_type = std::ptrdiff_t;
+
+    Iterator() = default;
+    explicit Iterator(Scan& scan) : scan_(&scan), batch_(scan.next()) {}
+
+    const Column& operator*() const { return *batch_; }
+    Iterator& operator++() {
+      batch_ = scan_->next();
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return batch_ == nullptr; }
+
+   private:
+    Scan* scan_ = nullptr;
+    const Column* batch_ = nullptr;
+  };
+
+  explicit Scan(std::unique_ptr<detail::BatchSource> source);
+  Scan(Scan&& other) noexcept;
+  Scan& operator=(Scan&& other) noexcept;
+  ~Scan();
+
+  /// The type of every batch.
+  const Schema& schema() const;
+  /// The next batch, which is never empty and lasts until the next call; or null at the end. Once
+  /// it has thrown, it throws the same again: a scan is never silently short.
+  const Column* next();
+  ScanStats stats() const;
+
+  Iterator begin() { return Iterator(*this); }
+  static std::default_sentinel_t end() { return {}; }
+
+  /// Gives up the source of a scan that has not begun.
+  std::unique_ptr<detail::BatchSource> release() &&;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace colstash

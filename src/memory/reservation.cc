@@ -1,0 +1,88 @@
+#include "colstash/detail/reservation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "colstash/error.h"
+
+namespace colstash::detail {
+namespace {
+
+constexpr std::uint64_t kSmallestStep = 4096;
+constexpr std::uint64_t kLargestStep = std::uint64_t{1} << 20;
+
+}  // namespace
+
+Reservation::Reservation(Memory memory, OnRefusal on_refusal)
+    : memory_(std::move(memory)), on_refusal_(on_refusal) {
+  if (!memory_.allocator) {
+    memory_.allocator = default_allocator();
+  }
+}
+
+Reservation::~Reservation() {
+  trim();
+}
+
+void* Reservation::allocate(std::size_t bytes) {
+  const std::size_t footprint = memory_.allocator->footprint(bytes);
+  if (!cover(in_use_ + footprint) && on_refusal_ == OnRefusal::fail) {
+    fail(ErrorCode::over_budget, "the budget of ", memory_.manager->limit(), " bytes refused ",
+         footprint, " more; raise the limit or release pinned blocks");
+  }
+  void* memory = memory_.allocator->allocate(bytes);
+  if (memory == nullptr) {
+    fail(ErrorCode::out_of_memory, "the ", memory_.allocator->name(), " allocator cannot supply ",
+         bytes, " bytes; lower the memory limit to what the machine has");
+  }
+  in_use_ += footprint;
+  settle_overdraft();
+  return memory;
+}
+
+void Reservation::deallocate(void* memory, std::size_t bytes) noexcept {
+  memory_.allocator->deallocate(memory, bytes);
+  in_use_ -= memory_.allocator->footprint(bytes);
+  settle_overdraft();
+}
+
+bool Reservation::hold(std::uint64_t bytes) {
+  const bool held = cover(in_use_ + bytes);
+  settle_overdraft();
+  return held;
+}
+
+void Reservation::trim() noexcept {
+  if (memory_.manager && reserved_ > in_use_) {
+    memory_.manager->release(reserved_ - in_use_);
+    reserved_ = in_use_;
+  }
+}
+
+// Asks for a step more than is missing, so that small allocations rarely reach the manager.
+bool Reservation::cover(std::uint64_t total) {
+  if (!memory_.manager || total <= reserved_) {
+    return true;
+  }
+  const std::uint64_t missing = total - reserved_;
+  const std::uint64_t step = std::clamp(reserved_ / 8, kSmallestStep, kLargestStep);
+  if (missing < step && memory_.manager->reserve(step)) {
+    reserved_ += step;
+    return true;
+  }
+  if (memory_.manager->reserve(missing)) {
+    reserved_ += missing;
+    return true;
+  }
+  return false;
+}
+
+void Reservation::settle_overdraft() noexcept {
+  const std::uint64_t overdrawn = in_use_ - std::min(in_use_, reserved_);
+  if (memory_.manager && overdrawn != overdrawn_) {
+    memory_.manager->overdraw(static_cast<std::int64_t>(overdrawn - overdrawn_));
+    overdrawn_ = overdrawn;
+  }
+}
+
+}  // namespace colstash::detail

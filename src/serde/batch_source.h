@@ -1,0 +1,37 @@
+// What lies behind a Scan or an exported Arrow stream.
+#pragma once
+
+#include <memory>
+
+#include "colstash/column.h"
+#include "colstash/memory.h"
+#include "colstash/scan.h"
+
+namespace colstash::detail {
+
+/// Who a batch is for.
+struct BatchUse {
+  /// The consumer will own the batch for as long as it likes, so it is not charged.
+  bool exported = false;
+  /// Set by the source when an exported batch has lent values: keeps them alive.
+  std::shared_ptr<const void> keeper{};
+};
+
+class BatchSource {
+ public:
+  virtual ~BatchSource() = default;
+
+  virtual const Schema& schema() const = 0;
+  /// Replaces the rows of `batch`, a column of schema(), with at least one; or returns false at the
+  /// end. Unless exported, lent values and dictionaries last until the next call.
+  virtual bool next(Column& batch, BatchUse& use) = 0;
+  virtual ScanStats stats() const = 0;
+  /// What a Scan charges its batch to.
+  virtual Memory memory() const = 0;
+};
+
+/// The schema of a scan with `options` over records of `stored`. Throws what the scan would about
+/// unknown columns and ill-typed operands.
+Schema scan_schema(const Schema& stored, const ScanOptions& options);
+
+}  // namespace colstash::detail

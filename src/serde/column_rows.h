@@ -1,0 +1,21 @@
+// Copying and comparing the rows of columns of any type.
+#pragma once
+
+#include <cstddef>
+
+#include "colstash/column.h"
+
+namespace colstash::detail {
+
+/// Appends rows of `source` to `target`, which has the same layout. Both must be sealed (a new
+/// column is), and `target` is again afterwards. It takes on the dictionaries of `source`.
+void append_rows(const Column& source, std::size_t begin, std::size_t count, Column& target);
+
+/// Appends rows that stand for no value, and leaves `target` sealed. They are null where the field
+/// allows, and otherwise zero or empty (so an empty fixed_list or fixed_binary is a placeholder).
+void append_placeholders(std::size_t count, Column& target);
+
+/// Whether two rows of columns of one type hold the same bits, or are both null.
+bool same_row(const Column& left, std::size_t left_row, const Column& right, std::size_t right_row);
+
+}  // namespace colstash::detail

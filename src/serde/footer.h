@@ -1,0 +1,67 @@
+// A block's metadata, read in place from the bytes that end its file.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "colstash/schema.h"
+#include "serde/encodings/bytes.h"
+
+namespace colstash::detail {
+
+/// Bytes before the first segment.
+inline constexpr std::size_t kHeaderSize = 16;
+/// The fixed bytes that end a footer, and say how long it is.
+inline constexpr std::size_t kTrailerSize = 24;
+
+/// Where a segment is: a chunk, or the entries of an Arrow dictionary.
+struct SegmentEntry {
+  std::uint64_t offset;  ///< From the start of the block's file.
+  std::uint64_t size;
+  std::uint64_t checksum;
+  std::uint64_t rows;
+  std::uint64_t decoded_bytes;
+  std::uint64_t summary_offset;  ///< Of its ChunkSummary, among the summaries.
+};
+
+/// Borrows the bytes of a footer that this library wrote or check_footer() accepted.
+class Footer {
+ public:
+  explicit Footer(Bytes bytes) : bytes_(bytes) {}
+
+  Bytes bytes() const { return bytes_; }
+  std::uint32_t version() const;
+  std::uint64_t rows() const;
+  bool mixed() const;
+  /// Covers the footer, and so through the directory every byte of the block.
+  std::uint64_t checksum() const;
+  /// Of the whole block as a file.
+  std::uint64_t file_size() const;
+
+  std::size_t chunk_count() const;
+  SegmentEntry chunk(std::size_t index) const;
+  std::size_t dictionary_count() const;
+  /// Has size 0 in a slice that does not use it.
+  SegmentEntry dictionary(std::size_t index) const;
+  Bytes summary(const SegmentEntry& chunk) const;
+
+  /// Parses the type table.
+  Schema schema() const;
+
+ private:
+  Bytes bytes_;
+};
+
+/// The bytes that begin every block.
+Bytes block_header();
+/// Throws ErrorCode::corrupt, or unsupported for a newer version.
+void check_header(Bytes header);
+/// The size of the footer that `trailer` ends.
+std::uint64_t footer_size(Bytes trailer);
+/// Checks a footer from outside. Throws ErrorCode::corrupt or unsupported.
+void check_footer(Bytes footer);
+
+/// XXH3, 64 bits.
+std::uint64_t checksum(Bytes bytes);
+
+}  // namespace colstash::detail

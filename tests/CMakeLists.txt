@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+
+# One program for each directory, named like serde_arrow_test and linked against one layer.
+function(colstash_test directory layer)
+  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cc)
+  if(NOT sources)
+    return()
+  endif()
+  string(REPLACE "/" "_" name ${directory}_test)
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE colstash_${layer} GTest::gmock GTest::gtest_main)
+  # The library is what needs to be fast; optimising the tests would triple their build time.
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+colstash_test(memory memory)
+colstash_test(serde/encodings/numbers encodings)
+colstash_test(serde/encodings/strings encodings)
+colstash_test(serde serde)
+colstash_test(serde/arrow serde)
+colstash_test(serde/records serde)
+colstash_test(blockstore blockstore)
+colstash_test(blockstore/disk blockstore)
+colstash_test(blockstore/checkpoint blockstore)
