@@ -1,0 +1,106 @@
+// Where a store keeps the blocks that are not in memory.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "colstash/file_system.h"
+#include "colstash/memory.h"
+#include "serde/block_data.h"
+
+namespace colstash::detail {
+
+class SpillFile;
+class SpillSink;
+
+struct SpillOptions {
+  /// Made if missing, and may be shared with other stores and processes. Empty means the system's
+  /// temporary directory, which is not touched until a file is needed.
+  std::string directory{};
+  /// The most bytes that the files may hold together.
+  std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
+  std::shared_ptr<FileSystem> file_system{};  ///< Null means posix_file_system().
+  /// Called under no lock, and at most once. Null prints to standard error.
+  std::function<void(const std::string&)> warn{};
+};
+
+/// Hands out spill files, in a private subdirectory that is made on first need and removed after
+/// this object and the last of its files, or when the process exits. Every method may be called
+/// from any thread.
+class SpillDirectory {
+ public:
+  /// If a directory is named: checks it, and removes what dead processes left there.
+  explicit SpillDirectory(SpillOptions options);
+
+  /// A sink for one block. It does no I/O until it is given bytes. `name` is for messages, such as
+  /// "block people/3"; `memory` becomes BlockData::memory(), and pays for the footer.
+  std::unique_ptr<SpillSink> sink(std::string name, Memory memory) const;
+
+  /// Bytes in files now, those being written included, and the most that there have been.
+  std::uint64_t used() const noexcept;
+  std::uint64_t peak() const noexcept;
+  std::uint64_t limit() const noexcept;
+  /// Never null.
+  const std::shared_ptr<FileSystem>& file_system() const noexcept;
+
+  /// What the directory and its files share.
+  class Space;
+
+ private:
+  std::shared_ptr<Space> space_;
+};
+
+/// One block's file, removed with the last reference to it. It holds no descriptor between reads.
+class SpillFile final : public ByteStore {
+ public:
+  explicit SpillFile(std::shared_ptr<SpillDirectory::Space> space);
+  SpillFile(const SpillFile&) = delete;
+  SpillFile& operator=(const SpillFile&) = delete;
+  ~SpillFile() override;
+
+  std::uint64_t size() const override { return size_; }
+  /// Makes check()'s checks too, so that no read overlooks a damaged header.
+  void read(std::uint64_t offset, std::span<std::byte> out) const override;
+  /// Throws ErrorCode::corrupt if the file is missing, has changed size or has lost its header.
+  void check() const { read(0, {}); }
+  std::string path() const;
+
+ private:
+  friend class SpillSink;
+
+  std::shared_ptr<SpillDirectory::Space> space_;
+  std::uint64_t number_;
+  std::uint64_t size_ = 0;  // charged to space_
+};
+
+/// Streams a block to a spill file. Passing the limit, or filling the device, throws
+/// ErrorCode::disk_full. Any error ends the write, and destroying the sink then removes the file.
+class SpillSink final : public BlockSink {
+ public:
+  SpillSink(std::shared_ptr<SpillDirectory::Space> space, std::string name, Memory memory);
+
+  void append(Bytes segment) override;
+  /// The block holds a reference to file().
+  std::shared_ptr<const BlockData> finish(Bytes footer) override;
+  std::shared_ptr<const BlockData> abandon(Bytes footer) override { return finish(footer); }
+  bool unbounded() const override { return true; }
+
+  /// After finish(): for checking the file, or for keeping it without the memory of its footer
+  /// until open_block_data() is called on it again.
+  std::shared_ptr<const SpillFile> file() const { return file_; }
+
+ private:
+  void write(Bytes bytes);
+
+  std::shared_ptr<SpillDirectory::Space> space_;
+  std::string name_;
+  Memory memory_;
+  std::shared_ptr<SpillFile> file_;
+  std::unique_ptr<File> output_;  // open from the first write until the last, or an error
+};
+
+}  // namespace colstash::detail
