@@ -1,0 +1,148 @@
+// A dataset: a name and numbered partitions, read as one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "colstash/block.h"
+#include "colstash/control.h"
+#include "colstash/records.h"
+#include "colstash/stats.h"
+#include "colstash/store_options.h"
+#include "colstash/writer.h"
+
+namespace colstash {
+namespace detail {
+class DatasetState;
+class DatasetWrite;
+class StoreCore;
+}  // namespace detail
+
+/// A handle to a dataset of a store. Copies are cheap, and any number of threads may use one.
+///
+/// A read computes the partitions that it needs and that are missing. If nothing can compute one,
+/// it throws ErrorCode::lost, naming the block: an answer is never short. Once the dataset is
+/// unpersisted or replaced, new reads throw not_found; scans already open finish on the old data.
+class Dataset {
+ public:
+  /// For the layers of colstash itself; see Store::persist(), dataset() and find().
+  Dataset(std::shared_ptr<detail::StoreCore> core, std::shared_ptr<detail::DatasetState> state);
+
+  const std::string& name() const;
+  Level level() const;
+  std::size_t partitions() const;
+  /// The type of its records, all alternatives included. Computes a partition if that is the only
+  /// way to know.
+  Schema schema(const Control& control = {}) const;
+  /// As schema(), but never computes.
+  std::optional<Schema> known_schema() const;
+
+  /// What it occupies now, in memory and on disk, metadata included, each block once.
+  std::uint64_t bytes() const;
+  /// Where each partition is now.
+  std::vector<BlockInfo> blocks() const;
+  Usage stats() const;
+
+  /// One partition, pinned while held.
+  Block block(std::size_t partition, const Control& control = {}) const;
+  /// The partitions in order, as batches of one schema, pinning one block at a time. Checks the
+  /// options now, and decodes nothing until it is pulled. The scan keeps a copy of `control`.
+  Scan scan(const ScanOptions& options = {}, const Control& control = {}) const;
+  /// Every record that passes `filter`, in order.
+  template <class T>
+  RecordRange<T> records(const Filter& filter = {}, const Control& control = {}) const {
+    return RecordRange<T>(scan({.filter = filter, .as = schema_of<T>()}, control));
+  }
+
+  /// These work on several partitions at once, and otherwise as those of Block. With no filter,
+  /// count() reads only metadata of the blocks that are there.
+  std::uint64_t count(const Filter& filter = {}, const Control& control = {}) const;
+  Scalar sum(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
+  Scalar min(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
+  Scalar max(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
+
+  /// Frees the name at once, and each block with its last pin. Does nothing the second time.
+  void unpersist() const;
+
+  /// For the layers of colstash itself.
+  const std::shared_ptr<detail::StoreCore>& core() const { return core_; }
+  const std::shared_ptr<detail::DatasetState>& state() const { return state_; }
+
+ private:
+  std::shared_ptr<detail::StoreCore> core_;
+  std::shared_ptr<detail::DatasetState> state_;
+};
+
+/// A dataset that remembers the C++ type of its records, so that `records()` need not be told.
+template <class T>
+class DatasetOf : public Dataset {
+ public:
+  explicit DatasetOf(Dataset dataset) : Dataset(std::move(dataset)) {}
+
+  template <class As = T>
+  RecordRange<As> records(const Filter& filter = {}, const Control& control = {}) const {
+    return Dataset::records<As>(filter, control);
+  }
+};
+
+/// For a dataset that is computed from a function.
+struct DatasetOptions {
+  Level level = Level::memory_and_disk;
+  /// Take the name from a dataset that has it, instead of throwing ErrorCode::already_exists.
+  bool replace = false;
+  /// The type of the records. Unset means that of the first partition to be computed.
+  std::optional<Schema> schema{};
+};
+
+/// For a dataset that is read from a stream.
+struct PersistOptions {
+  Level level = Level::memory_and_disk;
+  /// Take the name from a dataset that has it, instead of throwing ErrorCode::already_exists.
+  bool replace = false;
+  /// A partition ends at about this many encoded bytes. 0 picks a size to suit the budget.
+  std::uint64_t partition_bytes = 0;
+  Control control{};
+};
+
+/// Cuts what is appended into bounded partitions, and publishes them together. For one thread at a
+/// time. Destroying it before commit() publishes nothing and frees everything. If a memory_only
+/// dataset does not fit, it throws ErrorCode::over_budget.
+class DatasetWriter {
+ public:
+  /// For the layers of colstash itself; see Store::dataset_writer().
+  explicit DatasetWriter(std::unique_ptr<detail::DatasetWrite> write);
+  DatasetWriter(DatasetWriter&& other) noexcept;
+  DatasetWriter& operator=(DatasetWriter&& other) noexcept;
+  ~DatasetWriter();
+
+  template <class T>
+  void append(const T& record) {
+    if (rows_until_check_ == 0) [[unlikely]] {
+      check_partition();
+    }
+    if (!writer_->append(record)) [[unlikely]] {
+      fail_to_fit();
+    }
+    --rows_until_check_;
+  }
+  /// Takes every row of a batch of the writer's schema. The batch stays the caller's.
+  void append_arrow(const ArrowArray& batch);
+
+  Dataset commit();
+
+ private:
+  void check_partition();
+  [[noreturn]] void fail_to_fit();
+
+  std::unique_ptr<detail::DatasetWrite> write_;
+  BlockWriter* writer_ = nullptr;  // in *write_, for the partition being written
+  std::uint64_t rows_until_check_ = 0;
+};
+
+}  // namespace colstash

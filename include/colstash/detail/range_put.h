@@ -1,0 +1,125 @@
+// The loop that feeds a range to a writer, and takes it up again if the block does not fit.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+
+#include "colstash/put_result.h"
+#include "colstash/records.h"
+#include "colstash/writer.h"
+
+namespace colstash::detail {
+
+/// Owns a range that was passed as an rvalue, and refers to any other. It is made on the heap
+/// before the range is begun, since iterators may point into their range.
+template <class Range>
+class RangePut final : public RecordCursor<std::ranges::range_value_t<Range>> {
+ public:
+  using Record = std::ranges::range_value_t<Range>;
+
+  static PutResult<Record> run(Range&& range, Writer writer) {
+    auto put = std::make_unique<RangePut>(std::forward<Range>(range));
+    put->feed(writer.block_writer());
+    if (const PutStatus status = writer.commit(); status != PutStatus::did_not_fit) {
+      return PutResult<Record>(status);
+    }
+    put->taken_.emplace(std::move(writer).take_back());
+    return PutResult<Record>(std::move(put));
+  }
+
+  explicit RangePut(Range&& range) : range_(std::forward<Range>(range)) {}
+
+  const Record* next() override {
+    if (taken_) {
+      if (const Record* record = next_taken()) {
+        return record;
+      }
+    }
+    if (refused_ != nullptr) {
+      return std::exchange(refused_, nullptr);
+    }
+    if (!position_ || ++*position_ == *end_) {
+      position_.reset();
+      return nullptr;
+    }
+    return keep(**position_);
+  }
+
+ private:
+  using Reference = std::ranges::range_reference_t<Range>;
+  /// Whether dereferencing gives a record that exists already, rather than a new one or a proxy.
+  static constexpr bool kInPlace =
+      std::is_reference_v<Reference> && std::is_same_v<std::remove_cvref_t<Reference>, Record>;
+  using Element = std::conditional_t<kInPlace, const Record&, Record>;
+
+  void feed(BlockWriter& writer) {
+    if constexpr (kInPlace && !std::ranges::forward_range<Range>) {
+      // The record may live inside the iterator, which must then not move.
+      position_.emplace(std::ranges::begin(range_));
+      end_.emplace(std::ranges::end(range_));
+      feed(writer, *position_, *end_);
+    } else {
+      // A local iterator can stay in registers.
+      auto position = std::ranges::begin(range_);
+      auto end = std::ranges::end(range_);
+      feed(writer, position, end);
+      position_.emplace(std::move(position));
+      end_.emplace(std::move(end));
+    }
+    if (refused_ == nullptr) {
+      position_.reset();
+    }
+  }
+
+  [[gnu::always_inline]] void feed(BlockWriter& writer, std::ranges::iterator_t<Range>& position,
+                                   const std::ranges::sentinel_t<Range>& end) {
+    for (; position != end; ++position) {
+      Element record = *position;
+      if (!writer.append(std::as_const(record))) [[unlikely]] {
+        refused_ = keep(std::forward<Element>(record));
+        return;
+      }
+    }
+  }
+
+  const Record* keep(Element&& record) {
+    if constexpr (kInPlace) {
+      return std::addressof(record);
+    } else {
+      return std::addressof(kept_.emplace(std::move(record)));
+    }
+  }
+
+  const Record* next_taken() {
+    if (taken_position_) {
+      ++*taken_position_;
+    } else {
+      taken_position_.emplace(taken_->begin());
+    }
+    if (*taken_position_ != taken_->end()) {
+      if constexpr (std::is_reference_v<decltype(**taken_position_)>) {
+        const Record& record = **taken_position_;
+        return std::addressof(record);
+      } else {
+        return std::addressof(rebuilt_.emplace(**taken_position_));
+      }
+    }
+    taken_position_.reset();
+    taken_.reset();
+    return nullptr;
+  }
+
+  Range range_;
+  std::optional<RecordRange<Record>> taken_;
+  std::optional<std::ranges::iterator_t<RecordRange<Record>>> taken_position_;
+  std::optional<Record> rebuilt_;
+  std::optional<Record> kept_;
+  const Record* refused_ = nullptr;
+  std::optional<std::ranges::iterator_t<Range>> position_;  // at the record last handed out
+  std::optional<std::ranges::sentinel_t<Range>> end_;
+};
+
+}  // namespace colstash::detail

@@ -1,0 +1,94 @@
+// Pushing records or Arrow batches into a store.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <ranges>
+#include <utility>
+
+#include "colstash/arrow.h"
+#include "colstash/block_writer.h"
+#include "colstash/records.h"
+#include "colstash/scan.h"
+#include "colstash/schema.h"
+
+namespace colstash {
+namespace detail {
+class BlockWrite;
+}
+
+/// The numbers are permanent: the C API uses them.
+enum class PutStatus {
+  stored = 0,
+  already_stored = 1,  ///< An earlier put's block is there, and was kept.
+  did_not_fit = 2,     ///< Only at Level::memory_only.
+};
+
+/// Writes one block, which nobody sees until commit(). For one thread at a time. Destroying it
+/// before then publishes nothing and frees everything.
+class Writer {
+ public:
+  /// For the layers of colstash itself; see Store::writer().
+  explicit Writer(std::unique_ptr<detail::BlockWrite> write);
+  Writer(Writer&& other) noexcept;
+  Writer& operator=(Writer&& other) noexcept;
+  ~Writer();
+
+  /// Takes one record. Returns false, without taking it, if a memory_only block does not fit.
+  template <class T>
+  bool append(const T& record) {
+    return block_writer().append(record);
+  }
+  /// Takes the rows of a batch of the writer's schema, which stays the caller's, and returns how
+  /// many. That is all of them unless a memory_only block does not fit.
+  std::uint64_t append_arrow(const ArrowArray& batch);
+
+  /// Publishes the block, unless it did not fit or another is already there.
+  PutStatus commit();
+  /// Instead of commit(), or after one that did not fit: every row taken, once and in order.
+  Scan take_back() &&;
+
+  /// Whether the block has turned out not to fit.
+  bool full() const;
+  /// Rows taken so far.
+  std::uint64_t rows() const;
+  /// What does the encoding. Throws ErrorCode::invalid_argument after commit() or take_back().
+  BlockWriter& block_writer();
+
+ private:
+  std::unique_ptr<detail::BlockWrite> write_;
+};
+
+/// Where a compute function puts its partition. It calls one of these methods, once; the block is
+/// committed when it returns.
+class PartitionOutput {
+ public:
+  /// Every record of an input range.
+  template <std::ranges::input_range Range>
+  void write(Range&& records) {
+    using Record = std::ranges::range_value_t<Range>;
+    BlockWriter& writer = open(schema_of<Record>());
+    for (const Record& record : records) {
+      if (!writer.append(record)) {
+        return;
+      }
+    }
+  }
+  /// Every batch of a stream, which is released whatever happens.
+  void write_arrow(ArrowArrayStream* stream);
+  /// A writer to append to. If it ever refuses a row, the computation fails with over_budget.
+  virtual BlockWriter& open(Schema schema) = 0;
+  /// For a partition that has no rows, and so no schema of its own to offer.
+  virtual void write_nothing() = 0;
+
+ protected:
+  ~PartitionOutput() = default;
+};
+
+/// Computes a partition. It may run on several threads at once, for different partitions, and
+/// again for one that was lost; it must then give the same records. It may read other datasets.
+using ComputeFunction = std::function<void(std::size_t partition, PartitionOutput& output)>;
+
+}  // namespace colstash
