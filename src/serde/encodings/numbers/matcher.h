@@ -1,0 +1,30 @@
+// Tests plain values against a predicate.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "serde/encodings/numbers/reduce_kernels.h"
+
+namespace colstash::detail::numbers {
+
+/// Translates keys to lanes once, for any number of tiles. It borrows the predicate.
+class Matcher {
+ public:
+  Matcher(NumberType type, const NumberPredicate& predicate);
+
+  /// Writes 1 or 0 for each value, and nothing beyond.
+  void match(const void* values, std::size_t count, std::uint8_t* out) const;
+
+ private:
+  void add_float_range(std::int64_t low, std::int64_t high);
+  bool contains_lane(std::uint64_t lane) const;
+  bool contains_key(const Int256& key) const;
+
+  NumberType type_;
+  const NumberPredicate& predicate_;
+  std::vector<LaneInterval> intervals_;  // by start, so only the last can wrap
+};
+
+}  // namespace colstash::detail::numbers

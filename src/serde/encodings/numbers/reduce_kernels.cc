@@ -1,0 +1,190 @@
+#include "serde/encodings/numbers/reduce_kernels.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "serde/encodings/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "serde/encodings/numbers/reduce_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace colstash::detail::numbers::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The plain loops here are written so that the compiler vectorises them for each target.
+
+template <class Lane>
+Extent extent(const void* values, std::size_t count, std::uint64_t flip) {
+  // x86 compares signed lanes more cheaply than unsigned ones.
+  using Signed = std::make_signed_t<Lane>;
+  const auto* lanes = static_cast<const Signed*>(values);
+  const auto to_signed = static_cast<Signed>(flip ^ sign_bit(sizeof(Lane)));
+  auto low = static_cast<Signed>(lanes[0] ^ to_signed);
+  auto high = low;
+  // Two halves at once, so that neither waits for the latency of a comparison.
+  const std::size_t half = count / 2;
+  const Signed* second = lanes + (count - half);
+  auto second_low = static_cast<Signed>(lanes[half] ^ to_signed);
+  auto second_high = second_low;
+  for (std::size_t i = 0; i < half; ++i) {
+    const auto left = static_cast<Signed>(lanes[i] ^ to_signed);
+    const auto right = static_cast<Signed>(second[i] ^ to_signed);
+    low = std::min(low, left);
+    high = std::max(high, left);
+    second_low = std::min(second_low, right);
+    second_high = std::max(second_high, right);
+  }
+  return {static_cast<Lane>(std::min(low, second_low) ^ to_signed),
+          static_cast<Lane>(std::max(high, second_high) ^ to_signed)};
+}
+
+template <class Lane>
+Extent float_extent(const void* values, std::size_t count) {
+  using Signed = std::make_signed_t<Lane>;
+  constexpr Signed kHighest = std::numeric_limits<Signed>::max();
+  constexpr auto kInfinity = static_cast<Signed>(infinity_bits(sizeof(Lane)));
+  constexpr auto kNanKey = static_cast<Signed>(kInfinity + 1);
+  const auto* lanes = static_cast<const Signed*>(values);
+  Signed low = kHighest;
+  Signed high = -kHighest;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto magnitude = static_cast<Signed>(lanes[i] & kHighest);
+    const auto negate = static_cast<Signed>(-((lanes[i] < 0) & (magnitude <= kInfinity)));
+    const auto key = static_cast<Signed>((magnitude ^ negate) - negate);
+    low = std::min(low, key);
+    high = std::max(high, key);
+  }
+  return {static_cast<Lane>(std::min(low, kNanKey)), static_cast<Lane>(std::min(high, kNanKey))};
+}
+
+template <class Lane>
+void mark(const void* values, std::size_t count, LaneInterval interval,
+          std::uint8_t* HWY_RESTRICT out) {
+  const auto* lanes = static_cast<const Lane*>(values);
+  const auto start = static_cast<Lane>(interval.start);
+  const auto span = static_cast<Lane>(interval.span);
+  for (std::size_t i = 0; i < count; ++i) {
+    out[i] |= static_cast<std::uint8_t>(static_cast<Lane>(lanes[i] - start) <= span);
+  }
+}
+
+// Nothing is widened: the upper halves cannot overflow within a batch, and what the wrapped total
+// has beyond them is the sum of the lower halves.
+template <class Lane>
+LaneSum sum(const void* values, std::size_t count, std::uint64_t flip) {
+  using Total = std::conditional_t<sizeof(Lane) == 8, std::uint64_t, std::uint32_t>;
+  constexpr unsigned kHalf = 4 * sizeof(Total);
+  constexpr std::size_t kBatch = 65536;
+  const auto* lanes = static_cast<const Lane*>(values);
+  LaneSum total = 0;
+  for (std::size_t begin = 0; begin < count; begin += kBatch) {
+    const std::size_t end = std::min(count, begin + kBatch);
+    Total wrapped = 0;
+    Total upper = 0;
+    for (std::size_t i = begin; i < end; ++i) {
+      const Total lane = static_cast<Lane>(lanes[i] ^ static_cast<Lane>(flip));
+      wrapped += lane;
+      upper += lane >> kHalf;
+    }
+    total += (LaneSum{upper} << kHalf) + static_cast<Total>(wrapped - (upper << kHalf));
+  }
+  return total;
+}
+
+template <class Lane>
+HWY_INLINE double to_double(Lane bits) {
+  if constexpr (sizeof(Lane) == 8) {
+    return std::bit_cast<double>(bits);
+  } else if constexpr (sizeof(Lane) == 4) {
+    return std::bit_cast<float>(bits);
+  } else {
+    const std::uint64_t exponent = (bits >> 10) & 0x1FU;
+    const std::uint64_t fraction = bits & 0x3FFU;
+    const std::uint64_t rebiased = exponent == 0x1F ? 0x7FF : exponent + 1023 - 15;
+    const double magnitude = exponent == 0 ? static_cast<double>(fraction) * 0x1p-24
+                                           : std::bit_cast<double>(rebiased << 52 | fraction << 42);
+    return (bits >> 15) != 0 ? -magnitude : magnitude;
+  }
+}
+
+template <class Lane>
+double float_sum(const void* values, std::size_t count) {
+  constexpr std::size_t kChains = 16;
+  const auto* lanes = static_cast<const Lane*>(values);
+  std::array<double, kChains> chains{};
+  std::size_t done = 0;
+  for (; done + kChains <= count; done += kChains) {
+    HWY_UNROLL(16)
+    for (std::size_t i = 0; i < kChains; ++i) {
+      chains[i] += to_double(lanes[done + i]);
+    }
+  }
+  double total = 0;
+  for (; done < count; ++done) {
+    total += to_double(lanes[done]);
+  }
+  for (const double chain : chains) {
+    total += chain;
+  }
+  return total;
+}
+
+template <class Lane>
+std::size_t count_equal(const void* values, std::size_t count, std::uint64_t lane) {
+  const hn::ScalableTag<Lane> tag;
+  const auto* lanes = static_cast<const Lane*>(values);
+  const auto wanted = static_cast<Lane>(lane);
+  std::size_t equal = 0;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
+    equal += hn::CountTrue(tag, hn::Eq(hn::LoadU(tag, lanes + i), hn::Set(tag, wanted)));
+  }
+  return equal + static_cast<std::size_t>(std::count(lanes + i, lanes + count, wanted));
+}
+
+template <class Lane>
+std::size_t count_breaks(const void* values, std::size_t count, std::uint64_t step) {
+  const hn::ScalableTag<Lane> tag;
+  const auto* lanes = static_cast<const Lane*>(values);
+  const auto wanted = static_cast<Lane>(step);
+  std::size_t steps = 0;
+  std::size_t i = 1;
+  for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
+    const auto gaps = hn::Sub(hn::LoadU(tag, lanes + i), hn::LoadU(tag, lanes + i - 1));
+    steps += hn::CountTrue(tag, hn::Eq(gaps, hn::Set(tag, wanted)));
+  }
+  for (; i < count; ++i) {
+    steps += static_cast<Lane>(lanes[i] - lanes[i - 1]) == wanted ? 1 : 0;
+  }
+  return count - 1 - steps;
+}
+
+template <class Lane>
+constexpr ReduceKernels kKernels{extent<Lane>,    float_extent<Lane>, mark<Lane>,        sum<Lane>,
+                                 float_sum<Lane>, count_equal<Lane>,  count_breaks<Lane>};
+
+const ReduceKernels* select_reduce(std::size_t width) {
+  return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });
+}
+
+}  // namespace
+}  // namespace colstash::detail::numbers::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace colstash::detail::numbers {
+
+HWY_EXPORT(select_reduce);
+
+const ReduceKernels& reduce_kernels(std::size_t width) {
+  return *HWY_DYNAMIC_DISPATCH(select_reduce)(width);
+}
+
+}  // namespace colstash::detail::numbers
+#endif

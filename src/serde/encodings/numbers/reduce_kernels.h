@@ -1,0 +1,41 @@
+// Kernels that bound, test and add up lanes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "serde/encodings/numbers/lanes.h"
+
+namespace colstash::detail::numbers {
+
+/// The lanes from `start` up to `start + span`, which may wrap past zero.
+struct LaneInterval {
+  std::uint64_t start;
+  std::uint64_t span;
+};
+
+/// `flip` is the order_flip() of the values' type.
+struct ReduceKernels {
+  Extent (*extent)(const void* values, std::size_t count, std::uint64_t flip);
+  /// The lowest and highest keys of floats, as signed lanes.
+  Extent (*float_extent)(const void* values, std::size_t count);
+  /// Sets to 1 the bytes of `out` whose lanes are in the interval, and leaves the others.
+  void (*mark)(const void* values, std::size_t count, LaneInterval interval, std::uint8_t* out);
+  /// The sum of every `lane ^ flip`.
+  LaneSum (*sum)(const void* values, std::size_t count, std::uint64_t flip);
+  /// Adds in the same order on every CPU.
+  double (*float_sum)(const void* values, std::size_t count);
+  std::size_t (*count_equal)(const void* values, std::size_t count, std::uint64_t lane);
+  /// How many lanes are not `step` more than the one before.
+  std::size_t (*count_breaks)(const void* values, std::size_t count, std::uint64_t step);
+};
+
+/// For lanes of `width` bytes, on the best SIMD target that this CPU has.
+const ReduceKernels& reduce_kernels(std::size_t width);
+
+inline Extent extent_of(const Numbers& numbers) {
+  return reduce_kernels(numbers.type.width)
+      .extent(numbers.values, numbers.count, order_flip(numbers.type));
+}
+
+}  // namespace colstash::detail::numbers
