@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace colstash {
 
@@ -22,12 +24,23 @@ class Allocator {
   virtual void deallocate(void* memory, std::size_t bytes) noexcept = 0;
   /// What an allocation of `bytes` really occupies, which is what the budget is charged.
   virtual std::size_t footprint(std::size_t bytes) const noexcept = 0;
+  /// Hears that only the first `kept` bytes of an allocation will ever be used, and returns what
+  /// it occupies from now on. It stays where it is, and is freed with its original size.
+  virtual std::size_t shrink(void* /*memory*/, std::size_t bytes, std::size_t /*kept*/) noexcept {
+    return footprint(bytes);
+  }
   /// Returns freed memory to the operating system.
   virtual void trim() noexcept {}
 };
 
 /// The allocator used when none is given.
 std::shared_ptr<Allocator> default_allocator();
+/// The allocator called "pages", "mimalloc" or "jemalloc"; a process has one of each. Throws
+/// ErrorCode::invalid_argument for another name, and ErrorCode::unsupported if mimalloc is not
+/// installed or the program was not linked with colstash::jemalloc.
+std::shared_ptr<Allocator> make_allocator(std::string_view name);
+/// The names that make_allocator() accepts in this process, the default first.
+std::vector<std::string> allocator_names();
 
 /// Grants or refuses memory before it is allocated. Every method may be called from any thread.
 class MemoryManager {
@@ -49,5 +62,16 @@ struct Memory {
   std::shared_ptr<MemoryManager> manager{};  ///< Null grants everything.
   std::shared_ptr<Allocator> allocator{};    ///< Null means default_allocator().
 };
+
+/// The limit used when none is given: half of the memory that the machine, or the process's
+/// cgroup, allows.
+std::uint64_t default_memory_limit();
+
+/// Reads a size such as "4096", "2GiB" or "1.5 MB", in either case. KB, MB, GB and so on are powers
+/// of 1000; KiB and its kin, and a bare K, M or G, are powers of 1024. Throws
+/// ErrorCode::invalid_argument.
+std::uint64_t parse_size(std::string_view text);
+/// A size for people to read, such as "512 B" or "1.50 GiB".
+std::string format_size(std::uint64_t bytes);
 
 }  // namespace colstash

@@ -1,18 +1,16 @@
 #include "colstash/detail/buffer.h"
 
 #include <algorithm>
-#include <new>
 
 #include "colstash/detail/reservation.h"
 #include "colstash/error.h"
+#include "memory/pages.h"
 
 namespace colstash::detail {
 namespace {
 
-constexpr std::align_val_t kAlignment{Allocator::kAlignment};
-
 void* allocate_uncharged(std::size_t bytes) {
-  void* memory = ::operator new(bytes, kAlignment, std::nothrow);
+  void* memory = default_allocator()->allocate(bytes);
   if (memory == nullptr) {
     fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes for a decoded batch");
   }
@@ -22,9 +20,12 @@ void* allocate_uncharged(std::size_t bytes) {
 }  // namespace
 
 void Buffer::grow(std::size_t bytes) {
+  if (bytes > kLargestAllocation) {
+    fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes: no machine has that many");
+  }
   const std::size_t used = size();
   const std::size_t wanted = std::max({bytes, used + used / 2, kPadding});
-  const std::size_t rounded = (wanted + kPadding - 1) / kPadding * kPadding;
+  const std::size_t rounded = round_up(wanted, kPadding);
   void* memory = reservation_ != nullptr ? reservation_->allocate(rounded + kPadding)
                                          : allocate_uncharged(rounded + kPadding);
   if (used != 0) {
@@ -43,7 +44,7 @@ void Buffer::reset() noexcept {
   if (reservation_ != nullptr) {
     reservation_->deallocate(begin_, capacity() + kPadding);
   } else {
-    ::operator delete(begin_, kAlignment);
+    default_allocator()->deallocate(begin_, capacity() + kPadding);
   }
   begin_ = end_ = limit_ = nullptr;
 }

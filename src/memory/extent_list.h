@@ -1,4 +1,4 @@
-// The memory of one block: an append-only run of bytes, kept in extents that never move.
+// The memory of one block: an append-only run of bytes, kept in extents that growth never moves.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +22,8 @@ class ExtentList {
   /// contiguous, 8-byte aligned and followed by Buffer::kPadding readable bytes. Throws
   /// ErrorCode::over_budget or ErrorCode::out_of_memory, having changed nothing.
   void append(std::span<const std::byte> piece);
-  /// Gives back unused room, so that padding is under 1% or one small page. Nothing may be
-  /// appended afterwards.
+  /// Gives back unused room, so that padding is under 1% or one small page. This may move
+  /// pieces, so call at() again. Nothing may be appended afterwards.
   void finish() noexcept;
 
   /// The piece that begins `offset` bytes after the first.

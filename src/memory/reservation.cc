@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "colstash/error.h"
+#include "memory/refusals.h"
 
 namespace colstash::detail {
 namespace {
@@ -27,13 +27,11 @@ Reservation::~Reservation() {
 void* Reservation::allocate(std::size_t bytes) {
   const std::size_t footprint = memory_.allocator->footprint(bytes);
   if (!cover(in_use_ + footprint) && on_refusal_ == OnRefusal::fail) {
-    fail(ErrorCode::over_budget, "the budget of ", memory_.manager->limit(), " bytes refused ",
-         footprint, " more; raise the limit or release pinned blocks");
+    fail_over_budget(*memory_.manager, footprint);
   }
   void* memory = memory_.allocator->allocate(bytes);
   if (memory == nullptr) {
-    fail(ErrorCode::out_of_memory, "the ", memory_.allocator->name(), " allocator cannot supply ",
-         bytes, " bytes; lower the memory limit to what the machine has");
+    fail_out_of_memory(*memory_.allocator, bytes);
   }
   in_use_ += footprint;
   settle_overdraft();

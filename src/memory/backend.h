@@ -1,0 +1,31 @@
+// What differs between the built-in allocators: where their memory comes from.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+
+namespace colstash::detail {
+
+/// Every method may be called from any thread.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Returns null if there is no memory. `size` is a class_size().
+  virtual void* acquire(std::size_t size, std::size_t alignment) noexcept = 0;
+  /// Whole pages stop being resident before this returns, whichever thread acquired them.
+  virtual void release(void* memory, std::size_t size) noexcept = 0;
+};
+
+std::unique_ptr<Backend> make_pages_backend();
+/// Null if the library is not installed.
+std::unique_ptr<Backend> make_mimalloc_backend();
+/// Null if the program was not linked with the library.
+std::unique_ptr<Backend> make_jemalloc_backend();
+
+/// Guards the lists of all the built-in allocators. It is never held during a system call or a call
+/// to a back end, and a forked child always finds it free.
+std::mutex& allocator_mutex() noexcept;
+
+}  // namespace colstash::detail

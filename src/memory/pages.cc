@@ -1,0 +1,72 @@
+#include "memory/pages.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+
+namespace colstash::detail {
+namespace {
+
+// Advice only: where it is not taken, small pages serve.
+void allow_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes,
+                      [[maybe_unused]] bool allowed) noexcept {
+#ifdef MADV_HUGEPAGE
+  ::madvise(memory, bytes, allowed ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+#endif
+}
+
+}  // namespace
+
+std::size_t page_size() noexcept {
+  static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  return size;
+}
+
+void* map_pages(std::size_t bytes, std::size_t alignment) noexcept {
+  const std::size_t spare = alignment > page_size() ? alignment - page_size() : 0;
+  void* mapped =
+      ::mmap(nullptr, bytes + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) {
+    return nullptr;
+  }
+  const auto address = reinterpret_cast<std::uintptr_t>(mapped);
+  const std::size_t before = round_up(address, alignment) - address;
+  std::byte* aligned = static_cast<std::byte*>(mapped) + before;
+  unmap_pages(mapped, before);
+  unmap_pages(aligned + bytes, spare - before);
+  // Where huge pages are the default, one byte touched would make 2 MiB resident.
+  allow_huge_pages(aligned, bytes, false);
+  return aligned;
+}
+
+void unmap_pages(void* memory, std::size_t bytes) noexcept {
+  // Unmapping fails if it would split a mapping when the process already has too many.
+  if (bytes != 0 && ::munmap(memory, bytes) != 0) {
+    discard_pages(memory, bytes);
+  }
+}
+
+// The advice is withdrawn at once, and the huge pages stay. Left in place, it would let the kernel
+// fill in whatever is discarded later, and resident memory would creep above what is charged.
+void fault_in_huge_pages(void* memory, std::size_t bytes) noexcept {
+  const std::size_t whole = bytes / kHugePage * kHugePage;
+  allow_huge_pages(memory, whole, true);
+  for (std::size_t offset = 0; offset < whole; offset += kHugePage) {
+    static_cast<volatile char*>(memory)[offset] = 0;
+  }
+  allow_huge_pages(memory, whole, false);
+}
+
+void discard_pages(void* memory, std::size_t bytes) noexcept {
+  ::madvise(memory, bytes, MADV_DONTNEED);
+}
+
+// Part of a huge page that is merely discarded stays allocated until the system runs short.
+// MADV_FREE splits the page first.
+void split_and_discard_pages(void* memory, std::size_t bytes) noexcept {
+  ::madvise(memory, page_size(), MADV_FREE);
+  discard_pages(memory, bytes);
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,106 @@
+#include "memory/recycling_allocator.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "memory/pages.h"
+#include "memory/sanitizer.h"
+
+namespace colstash::detail {
+namespace {
+
+bool is_recycled(std::size_t size) noexcept {
+  return size >= kSmallestPagedClass && size <= kLargestClass;
+}
+
+std::size_t alignment_of(std::size_t size) noexcept {
+  if (size < kSmallestPagedClass) {
+    return Allocator::kAlignment;
+  }
+  return size < kHugePage ? page_size() : kHugePage;
+}
+
+}  // namespace
+
+RecyclingAllocator::RecyclingAllocator(std::string_view name,
+                                       std::unique_ptr<Backend> backend) noexcept
+    : name_(name), backend_(std::move(backend)) {}
+
+void* RecyclingAllocator::allocate(std::size_t bytes) noexcept {
+  if (bytes > kLargestAllocation) {
+    return nullptr;
+  }
+  // AddressSanitizer finds overruns, stale pointers and leaks only in memory that it handed out.
+  if constexpr (kAddressSanitizer) {
+    void* memory = nullptr;
+    return ::posix_memalign(&memory, kAlignment, bytes) == 0 ? memory : nullptr;
+  }
+  const std::size_t size = class_size(bytes);
+  if (is_recycled(size)) {
+    const std::scoped_lock lock(allocator_mutex());
+    if (Shelf& shelf = shelves_[class_index(size)]; shelf.top != nullptr) {
+      return take(shelf);
+    }
+  }
+  void* memory = backend_->acquire(size, alignment_of(size));
+  if (memory != nullptr && size >= kHugePage) {
+    fault_in_huge_pages(memory, size);
+  }
+  return memory;
+}
+
+void RecyclingAllocator::deallocate(void* memory, std::size_t bytes) noexcept {
+  if constexpr (kAddressSanitizer) {
+    std::free(memory);
+    return;
+  }
+  const std::size_t size = class_size(bytes);
+  if (!is_recycled(size)) {
+    backend_->release(memory, size);
+    return;
+  }
+  *static_cast<void**>(memory) = nullptr;  // so that any page fault happens outside the lock
+  {
+    const std::scoped_lock lock(allocator_mutex());
+    Shelf& shelf = shelves_[class_index(size)];
+    *static_cast<void**>(memory) = shelf.top;
+    shelf = {.top = memory, .size = size, .last_used = ++clock_};
+    kept_ += size;
+    if (kept_ <= kMostKept) {
+      return;
+    }
+  }
+  keep_at_most(kMostKept);
+}
+
+std::size_t RecyclingAllocator::shrink(void* memory, std::size_t bytes, std::size_t kept) noexcept {
+  const std::size_t size = class_size(bytes);
+  const std::size_t needed = std::min(round_up(kept, page_size()), size);
+  if (needed < size && !kAddressSanitizer) {
+    const auto discard = size < kHugePage ? discard_pages : split_and_discard_pages;
+    discard(static_cast<std::byte*>(memory) + needed, size - needed);
+  }
+  return needed;
+}
+
+void* RecyclingAllocator::take(Shelf& shelf) noexcept {
+  kept_ -= shelf.size;
+  return std::exchange(shelf.top, *static_cast<void**>(shelf.top));
+}
+
+void RecyclingAllocator::keep_at_most(std::size_t bytes) noexcept {
+  std::unique_lock lock(allocator_mutex());
+  while (kept_ > bytes) {
+    Shelf& stalest = *std::ranges::min_element(shelves_, {}, [](const Shelf& shelf) {
+      return std::pair(shelf.top == nullptr, shelf.last_used);
+    });
+    const std::size_t size = stalest.size;
+    void* memory = take(stalest);
+    lock.unlock();
+    backend_->release(memory, size);
+    lock.lock();
+  }
+}
+
+}  // namespace colstash::detail
