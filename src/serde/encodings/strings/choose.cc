@@ -1,0 +1,167 @@
+#include "serde/encodings/strings/choose.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "serde/encodings/strings/history.h"
+#include "serde/encodings/strings/sample.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+// A winner is kept for this many chunks before the others get another chance...
+constexpr int kMaxReuses = 15;
+// ...or until it stores this many times the share that it did, plus a share too small to matter.
+constexpr double kTolerance = 1.2;
+constexpr double kNegligibleRatio = 0.01;
+
+// Below both of these, looking for a cascade would take longer than all else that a put does.
+constexpr std::size_t kFewValues = 16;
+constexpr std::size_t kLittleText = 512;
+constexpr IdSet kWithoutCascade{Id::plain, Id::constant, Id::fixed_length};
+
+struct Candidate {
+  const Encoding* encoding;
+  Estimate estimate;
+};
+
+class Chooser {
+ public:
+  Chooser(const Strings& strings, IdSet candidates, const EncodeOptions& options, Buffer& out)
+      : strings_(strings), candidates_(candidates), options_(options), out_(out) {}
+
+  std::optional<StringBounds> write() {
+    pad(out_);
+    if (options_.depth == 0) {
+      write_plain();
+    } else if (!write_previous_winner()) {
+      write_best();
+    }
+    return std::move(bounds_);
+  }
+
+ private:
+  double plain_size() const {
+    return static_cast<double>(text_size(strings_) + sizeof(std::uint32_t) * (strings_.count + 1));
+  }
+
+  void write_plain() {
+    Attempt attempt{.strings = strings_, .scratch = nullptr, .inner_depth = 0};
+    try_encoding(kPlain, attempt, out_);
+  }
+
+  // Returns the size of the payload, or none if the encoding gave up or took over `most_bytes`.
+  std::optional<double> write_within(const Encoding& encoding, History* history, double byte_limit,
+                                     double most_bytes) {
+    const std::size_t start = out_.size();
+    Attempt attempt{strings_, options_.scratch, options_.depth - 1, history, byte_limit};
+    if (!try_encoding(encoding, attempt, out_)) {
+      return std::nullopt;
+    }
+    const auto size = static_cast<double>(out_.size() - start - sizeof(std::uint64_t));
+    if (size > most_bytes + kFormatAlignment) {
+      out_.resize(start);
+      return std::nullopt;
+    }
+    bounds_ = std::move(attempt.bounds);
+    return size;
+  }
+
+  bool write_previous_winner() {
+    if (options_.history == nullptr || !options_.history->winner || !options_.history->state) {
+      return false;
+    }
+    const Encoding* winner = find_encoding(*options_.history->winner);
+    if (winner == nullptr || !candidates_.contains(winner->id)) {
+      return false;
+    }
+    auto& history = *static_cast<History*>(options_.history->state.get());
+    if (history.reuses++ >= kMaxReuses) {
+      return false;
+    }
+    const double limit =
+        std::min(history.ratio * kTolerance + kNegligibleRatio, 1.0) * plain_size();
+    return write_within(*winner, &history, limit, limit).has_value();
+  }
+
+  // Cheapest first.
+  std::vector<Candidate> rank(bool tiny) const {
+    Sample sample(strings_, options_.scratch);
+    std::vector<Candidate> ranked;
+    ranked.reserve(encodings().size());
+    for (const Encoding* encoding : encodings()) {
+      if (!candidates_.contains(encoding->id) ||
+          (tiny && !kWithoutCascade.contains(encoding->id))) {
+        continue;
+      }
+      if (const std::optional<Estimate> estimate = encoding->estimate(sample)) {
+        const auto place = std::ranges::find_if(ranked, [&](const Candidate& other) {
+          return other.estimate.cost() > estimate->cost();
+        });
+        ranked.insert(place, {encoding, *estimate});
+        if (encoding->id == Id::constant) {
+          break;
+        }
+      }
+    }
+    return ranked;
+  }
+
+  // An encoding that won before keeps what it learned.
+  std::shared_ptr<History> history_for(const Encoding& encoding) const {
+    const EncodingHistory& previous = *options_.history;
+    if (previous.state && previous.winner == static_cast<EncodingId>(encoding.id)) {
+      return std::static_pointer_cast<History>(previous.state);
+    }
+    return std::make_shared<History>();
+  }
+
+  void write_best() {
+    const bool tiny = strings_.count < kFewValues && text_size(strings_) < kLittleText;
+    const bool remember = options_.history != nullptr && !tiny;
+    const std::vector<Candidate> ranked = rank(tiny);
+    for (std::size_t i = 0; i < ranked.size(); ++i) {
+      const Encoding& encoding = *ranked[i].encoding;
+      const double limit = i + 1 < ranked.size() ? ranked[i + 1].estimate.cost() : plain_size();
+      const std::shared_ptr<History> history = remember ? history_for(encoding) : nullptr;
+      const std::optional<double> size = write_within(encoding, history.get(), limit, plain_size());
+      if (!size) {
+        continue;
+      }
+      if (remember) {
+        history->ratio = *size / plain_size();
+        history->reuses = 0;
+        *options_.history = {static_cast<EncodingId>(encoding.id), history};
+      }
+      return;
+    }
+    write_plain();
+  }
+
+  const Strings& strings_;
+  IdSet candidates_;
+  const EncodeOptions& options_;
+  Buffer& out_;
+  std::optional<StringBounds> bounds_;
+};
+
+}  // namespace
+
+bool try_encoding(const Encoding& encoding, Attempt& attempt, Buffer& out) {
+  const std::size_t start = out.size();
+  bool encoded = false;
+  write_stream(out, static_cast<EncodingId>(encoding.id),
+               [&] { encoded = encoding.encode(attempt, out); });
+  if (!encoded) {
+    out.resize(start);
+  }
+  return encoded;
+}
+
+std::optional<StringBounds> write_strings(const Strings& strings, IdSet candidates,
+                                          const EncodeOptions& options, Buffer& out) {
+  return Chooser(strings, candidates, options, out).write();
+}
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,73 @@
+// Constant: one value, stored once.
+#include <algorithm>
+#include <cstring>
+
+#include "serde/encodings/strings/bounds.h"
+#include "serde/encodings/strings/encoding.h"
+#include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/string_list.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+class ConstantDecoder final : public StringDecoder {
+ public:
+  ConstantDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+      : value_(payload.text()), count_(count) {
+    require_text_fits(value_.size(), options);
+    require_text_fits(value_.size() * count, options);
+  }
+
+  void read(std::size_t /*begin*/, std::size_t count, std::uint32_t* ends, Buffer& bytes) override {
+    write_even_ends(value_.size(), count, bytes.size(), ends);
+    const std::size_t size = value_.size() * count;
+    char* out = bytes.extend<char>(size);
+    for (std::size_t done = value_.copy(out, size); done < size; done *= 2) {
+      std::memcpy(out + done, out, std::min(done, size - done));
+    }
+  }
+  void gather(Positions positions, std::uint32_t* ends, Buffer& bytes) override {
+    read(0, positions.size(), ends, bytes);
+  }
+  void match(const StringPredicate& predicate, std::uint8_t* out) override {
+    std::memset(out, predicate.matches(value_) ? 1 : 0, count_);
+  }
+  std::string describe() const override { return std::string(kConstant.name); }
+
+ private:
+  std::string_view value_;
+  std::size_t count_;
+};
+
+// Values of one length are all equal if their text equals itself moved by one value.
+bool is_constant(const Strings& strings, LengthRange lengths) {
+  return lengths.shortest == lengths.longest &&
+         std::memcmp(strings.bytes, strings.bytes + lengths.longest,
+                     text_size(strings) - lengths.longest) == 0;
+}
+
+std::optional<Estimate> estimate(Sample& sample) {
+  // One long value is better compressed than stored once.
+  constexpr std::uint32_t kLongValue = 4096;
+  if ((sample.strings().count == 1 && sample.lengths().longest >= kLongValue) ||
+      !is_constant(sample.strings(), sample.lengths())) {
+    return std::nullopt;
+  }
+  return Estimate{static_cast<double>(sample.lengths().longest)};
+}
+
+bool encode(Attempt& attempt, Buffer& out) {
+  const Strings& strings = attempt.strings;
+  if (!is_constant(strings, length_range(strings))) {
+    return false;
+  }
+  write_text(out, strings[0]);
+  attempt.bounds = bounds_between(strings[0], strings[0]);
+  return true;
+}
+
+}  // namespace
+
+const Encoding kConstant{Id::constant, "constant", estimate, encode, open_as<ConstantDecoder>};
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,42 @@
+#include "serde/encodings/strings/encoding.h"
+
+#include <array>
+
+#include "serde/encodings/strings/history.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+constexpr std::array kEncodings{
+    &kPlain,
+    &kConstant,
+    &kFixedLength,
+};
+
+}  // namespace
+
+std::span<const Encoding* const> encodings() {
+  return kEncodings;
+}
+
+const Encoding* find_encoding(EncodingId id) {
+  for (const Encoding* encoding : kEncodings) {
+    if (encoding->id == Id{id}) {
+      return encoding;
+    }
+  }
+  return nullptr;
+}
+
+EncodeOptions Attempt::inner(std::size_t slot) const {
+  EncodeOptions options{.scratch = scratch, .depth = inner_depth};
+  if (history != nullptr) {
+    if (slot >= history->inner.size()) {
+      history->inner.resize(slot + 1);
+    }
+    options.history = &history->inner[slot];
+  }
+  return options;
+}
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,39 @@
+#include "serde/encodings/strings/range_decoder.h"
+
+#include <array>
+
+namespace colstash::detail::strings {
+
+void RangeDecoder::gather(Positions positions, std::uint32_t* ends, Buffer& bytes) {
+  // Reading this many unwanted values costs about as much as starting another range.
+  constexpr std::uint32_t kLongestGap = 16;
+  std::array<std::uint32_t, kTile> indices;
+  while (!positions.empty()) {
+    const std::uint32_t first = positions.front();
+    std::size_t taken = 0;
+    std::uint32_t last = 0;
+    for (; taken < positions.size(); ++taken) {
+      const std::uint32_t index = positions[taken] - first;
+      if (index >= kTile || index - last > kLongestGap) {
+        break;
+      }
+      indices[taken] = last = index;
+    }
+    if (taken == last + 1) {
+      read(first, taken, ends, bytes);
+    } else {
+      append_selected(tile_.read(*this, first, last + 1), Positions(indices.data(), taken), ends,
+                      bytes);
+    }
+    positions = positions.subspan(taken);
+    ends += taken;
+  }
+}
+
+void RangeDecoder::match(const StringPredicate& predicate, std::uint8_t* out) {
+  for_each_tile(count_, [&](std::size_t begin, std::size_t size) {
+    match_strings(tile_.read(*this, begin, size), predicate, out + begin);
+  });
+}
+
+}  // namespace colstash::detail::strings

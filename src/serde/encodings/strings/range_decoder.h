@@ -1,0 +1,39 @@
+// The base of decoders that are good at reading ranges.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "serde/encodings/strings/string_list.h"
+
+namespace colstash::detail::strings {
+
+/// Values that a decoder works on at a time, so that its scratch stays small and in cache.
+inline constexpr std::size_t kTile = 1024;
+
+/// Calls `visit(done, size)` for each tile of `count` values.
+template <class Visit>
+void for_each_tile(std::size_t count, Visit visit, std::size_t tile = kTile) {
+  for (std::size_t done = 0; done < count; done += tile) {
+    visit(done, std::min(tile, count - done));
+  }
+}
+
+/// Gathers and matches by reading.
+class RangeDecoder : public StringDecoder {
+ public:
+  void gather(Positions positions, std::uint32_t* ends, Buffer& bytes) override;
+  void match(const StringPredicate& predicate, std::uint8_t* out) override;
+
+ protected:
+  RangeDecoder(std::size_t count, Reservation* scratch) : count_(count), tile_(scratch) {}
+
+  std::size_t count() const { return count_; }
+
+ private:
+  std::size_t count_;
+  StringList tile_;
+};
+
+}  // namespace colstash::detail::strings

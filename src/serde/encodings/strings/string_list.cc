@@ -1,0 +1,77 @@
+#include "serde/encodings/strings/string_list.h"
+
+#include "serde/encodings/strings/words.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+template <class Index, class Copy>
+void copy_selected(const Strings strings, std::span<const Index> indices, char* out, Copy copy) {
+#pragma GCC unroll 4
+  for (const std::size_t index : indices) {
+    const std::string_view value = strings[index];
+    copy(out, value.data(), value.size());
+    out += value.size();
+  }
+}
+
+}  // namespace
+
+void rebase_ends(const std::uint32_t* offsets, std::size_t count, std::size_t base,
+                 std::uint32_t* ends) {
+  const std::uint32_t shift = static_cast<std::uint32_t>(base) - offsets[0];
+  for (std::size_t i = 0; i < count; ++i) {
+    ends[i] = offsets[i + 1] + shift;
+  }
+}
+
+void write_even_ends(std::size_t length, std::size_t count, std::size_t base, std::uint32_t* ends) {
+  auto end = static_cast<std::uint32_t>(base);
+  for (std::size_t i = 0; i < count; ++i) {
+    end += static_cast<std::uint32_t>(length);
+    ends[i] = end;
+  }
+}
+
+void append_range(const Strings& strings, std::size_t begin, std::size_t count, std::uint32_t* ends,
+                  Buffer& bytes) {
+  const std::uint32_t* offsets = strings.offsets + begin;
+  const std::size_t size = offsets[count] - offsets[0];
+  rebase_ends(offsets, count, bytes.size(), ends);
+  std::memcpy(bytes.extend(size), strings.bytes + offsets[0], size);
+}
+
+template <class Index>
+void append_selected(const Strings& strings, std::span<const Index> indices, std::uint32_t* ends,
+                     Buffer& bytes) {
+  const std::uint32_t* offsets = strings.offsets;
+  std::size_t end = bytes.size();
+  std::uint32_t length_bits = 0;
+#pragma GCC unroll 4
+  for (const std::size_t index : indices) {
+    const std::uint32_t length = offsets[index + 1] - offsets[index];
+    length_bits |= length;
+    end += length;
+    *ends++ = static_cast<std::uint32_t>(end);
+  }
+  char* out = bytes.extend<char>(end - bytes.size());
+  // One copy of a fixed size beats a loop whose length cannot be predicted.
+  if (length_bits < 16) {
+    copy_selected(strings, indices, out,
+                  [](char* to, const char* from, std::size_t) { std::memcpy(to, from, 16); });
+  } else if (length_bits < 32) {
+    copy_selected(strings, indices, out,
+                  [](char* to, const char* from, std::size_t) { std::memcpy(to, from, 32); });
+  } else {
+    copy_selected(strings, indices, out, [](char* to, const char* from, std::size_t length) {
+      copy_blocks<Buffer::kPadding>(to, from, length);
+    });
+  }
+}
+
+template void append_selected(const Strings&, std::span<const std::uint16_t>, std::uint32_t*,
+                              Buffer&);
+template void append_selected(const Strings&, std::span<const std::uint32_t>, std::uint32_t*,
+                              Buffer&);
+
+}  // namespace colstash::detail::strings
