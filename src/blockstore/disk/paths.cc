@@ -1,0 +1,51 @@
+#include "blockstore/disk/paths.h"
+
+#include <random>
+
+#include "colstash/error.h"
+
+namespace colstash::detail {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789abcdef";
+
+std::string_view without_final_slashes(std::string_view path) {
+  while (path.size() > 1 && path.ends_with('/')) {
+    path.remove_suffix(1);
+  }
+  return path;
+}
+
+}  // namespace
+
+std::string tag_of(std::uint64_t bits) {
+  std::string tag(kTagLength, '0');
+  for (std::size_t place = kTagLength; place-- > 0; bits >>= 4) {
+    tag[place] = kDigits[bits & 0xFU];
+  }
+  return tag;
+}
+
+std::string random_tag() {
+  std::random_device entropy;
+  return tag_of(std::uniform_int_distribution<std::uint64_t>()(entropy));
+}
+
+bool is_tag(std::string_view text) {
+  return text.size() == kTagLength && text.find_first_not_of(kDigits) == std::string_view::npos;
+}
+
+std::string join_path(std::string_view directory, std::string_view name) {
+  return message(directory, directory.ends_with('/') ? "" : "/", name);
+}
+
+std::string parent_path(std::string_view path) {
+  path = without_final_slashes(path);
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) {
+    return ".";
+  }
+  return std::string(without_final_slashes(path.substr(0, slash + 1)));
+}
+
+}  // namespace colstash::detail

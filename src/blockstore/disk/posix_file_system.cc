@@ -1,0 +1,312 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifdef __linux__
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#endif
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "colstash/error.h"
+#include "colstash/file_system.h"
+
+namespace colstash {
+namespace {
+
+using detail::fail;
+
+ErrorCode code_of(int error) {
+  switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+      return ErrorCode::not_found;
+    case EEXIST:
+      return ErrorCode::already_exists;
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+      return ErrorCode::disk_full;
+    default:
+      return ErrorCode::io;
+  }
+}
+
+[[noreturn]] void fail_with_errno(const char* action, const std::string& path) {
+  const int error = errno;
+  fail(code_of(error), "cannot ", action, " ", path, ": ", std::generic_category().message(error));
+}
+
+// The system would stop reading at a NUL, and so act on some other file.
+const char* c_path(const std::string& path) {
+  if (path.find('\0') != std::string::npos) {
+    fail(ErrorCode::invalid_argument, "the path that begins ", path.c_str(), " holds a NUL byte");
+  }
+  return path.c_str();
+}
+
+template <class Call>
+auto uninterrupted(Call call) {
+  while (true) {
+    const auto result = call();
+    if (result >= 0 || errno != EINTR) {
+      return result;
+    }
+  }
+}
+
+class Descriptor {
+ public:
+  // O_NONBLOCK does nothing to a regular file, but keeps a FIFO in its place from hanging us.
+  Descriptor(const char* action, std::string path, int flags, mode_t mode = 0)
+      : path_(std::move(path)), number_(uninterrupted([&] {
+          return ::open(c_path(path_), flags | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, mode);
+        })) {
+    if (number_ < 0) {
+      fail_with_errno(action, path_);
+    }
+  }
+  Descriptor(Descriptor&& other) noexcept
+      : path_(std::move(other.path_)), number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor() {
+    if (number_ >= 0) {
+      ::close(number_);
+    }
+  }
+
+  int number() const { return number_; }
+  const std::string& path() const { return path_; }
+
+  struct stat status() const {
+    struct stat found = {};
+    if (::fstat(number_, &found) != 0) {
+      fail_with_errno("examine", path_);
+    }
+    return found;
+  }
+
+ private:
+  std::string path_;
+  int number_;
+};
+
+class PosixFile final : public File {
+ public:
+  explicit PosixFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+
+  std::uint64_t size() const override {
+    return static_cast<std::uint64_t>(descriptor_.status().st_size);
+  }
+
+  std::size_t read(std::uint64_t offset, std::span<std::byte> out) const override {
+    std::size_t filled = 0;
+    while (filled < out.size()) {
+      const ssize_t count = uninterrupted([&] {
+        return ::pread(descriptor_.number(), out.data() + filled, out.size() - filled,
+                       static_cast<off_t>(offset + filled));
+      });
+      if (count < 0) {
+        fail_with_errno("read", descriptor_.path());
+      }
+      if (count == 0) {
+        break;
+      }
+      filled += static_cast<std::size_t>(count);
+    }
+    return filled;
+  }
+
+  void append(std::span<const std::byte> bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count =
+          uninterrupted([&] { return ::write(descriptor_.number(), bytes.data(), bytes.size()); });
+      if (count < 0) {
+        fail_with_errno("write", descriptor_.path());
+      }
+      bytes = bytes.subspan(static_cast<std::size_t>(count));
+    }
+  }
+
+  void sync() override {
+    if (uninterrupted([&] { return ::fsync(descriptor_.number()); }) != 0) {
+      fail_with_errno("sync", descriptor_.path());
+    }
+  }
+
+ private:
+  Descriptor descriptor_;
+};
+
+// flock() and not fcntl(): it excludes other holders in this process too.
+class PosixLock final : public FileLock {
+ public:
+  explicit PosixLock(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
+
+  // A forked child shares the lock. So closing alone would not release it, and unlocking in the
+  // child would take it from the parent.
+  ~PosixLock() override {
+    if (::getpid() == holder_) {
+      ::flock(descriptor_.number(), LOCK_UN);
+    }
+  }
+
+ private:
+  Descriptor descriptor_;
+  pid_t holder_ = ::getpid();
+};
+
+bool still_has_its_name(const Descriptor& descriptor) {
+  const struct stat opened = descriptor.status();
+  struct stat named = {};
+  return ::lstat(descriptor.path().c_str(), &named) == 0 && named.st_dev == opened.st_dev &&
+         named.st_ino == opened.st_ino;
+}
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  std::unique_ptr<File> open(const std::string& path) override {
+    Descriptor descriptor("open", path, O_RDONLY);
+    if (!S_ISREG(descriptor.status().st_mode)) {
+      fail(ErrorCode::io, "cannot open ", path, ": it is not a regular file");
+    }
+    return std::make_unique<PosixFile>(std::move(descriptor));
+  }
+
+  std::unique_ptr<File> create(const std::string& path, FileAccess access) override {
+    const mode_t mode = access == FileAccess::owner ? 0600 : 0666;
+    return std::make_unique<PosixFile>(Descriptor("create", path, O_RDWR | O_CREAT | O_EXCL, mode));
+  }
+
+  std::unique_ptr<FileLock> try_lock(const std::string& path) override {
+    while (true) {
+      Descriptor descriptor("lock", path, O_RDWR | O_CREAT | O_NOFOLLOW, 0666);
+      if (uninterrupted([&] { return ::flock(descriptor.number(), LOCK_EX | LOCK_NB); }) != 0) {
+        if (errno == EWOULDBLOCK) {
+          return nullptr;
+        }
+        fail_with_errno("lock", path);
+      }
+      // The last holder may have removed the file between our opening it and locking it.
+      if (still_has_its_name(descriptor)) {
+        return std::make_unique<PosixLock>(std::move(descriptor));
+      }
+    }
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    if (std::rename(c_path(from), c_path(to)) != 0) {
+      fail_with_errno("rename", from);
+    }
+  }
+
+  void remove(const std::string& path) override {
+    if (::unlink(c_path(path)) != 0 && errno != ENOENT) {
+      fail_with_errno("remove", path);
+    }
+  }
+
+  bool make_directory(const std::string& path, FileAccess access) override {
+    if (::mkdir(c_path(path), access == FileAccess::owner ? 0700 : 0777) == 0) {
+      return true;
+    }
+    if (errno != EEXIST) {
+      fail_with_errno("make the directory", path);
+    }
+    return false;
+  }
+
+  bool remove_directory(const std::string& path) override {
+    if (::rmdir(c_path(path)) == 0 || errno == ENOENT) {
+      return true;
+    }
+    if (errno != ENOTEMPTY && errno != EEXIST) {
+      fail_with_errno("remove the directory", path);
+    }
+    return false;
+  }
+
+  void sync_directory(const std::string& path) override {
+    const Descriptor descriptor("sync", path, O_RDONLY | O_DIRECTORY);
+    // EINVAL comes from file systems that have no way to sync a directory.
+    if (uninterrupted([&] { return ::fsync(descriptor.number()); }) != 0 && errno != EINVAL) {
+      fail_with_errno("sync", path);
+    }
+  }
+
+  std::vector<std::string> list(const std::string& path) override {
+    const auto close = [](DIR* opened) { ::closedir(opened); };
+    const std::unique_ptr<DIR, decltype(close)> directory(::opendir(c_path(path)), close);
+    if (!directory) {
+      fail_with_errno("list", path);
+    }
+    std::vector<std::string> names;
+    while (true) {
+      errno = 0;
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this stream.
+      const dirent* entry = ::readdir(directory.get());
+      if (entry == nullptr) {
+        break;
+      }
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") {
+        names.emplace_back(name);
+      }
+    }
+    if (errno != 0) {
+      fail_with_errno("list", path);
+    }
+    return names;
+  }
+
+  FileStatus status(const std::string& path) override {
+    struct stat found = {};
+    if (::lstat(c_path(path), &found) != 0) {
+      if (code_of(errno) != ErrorCode::not_found) {
+        fail_with_errno("examine", path);
+      }
+      return {};
+    }
+    FileStatus result{FileStatus::Kind::other, static_cast<std::uint64_t>(found.st_size),
+                      found.st_uid == ::geteuid()};
+    if (S_ISREG(found.st_mode)) {
+      result.kind = FileStatus::Kind::file;
+    } else if (S_ISDIR(found.st_mode)) {
+      result.kind = FileStatus::Kind::directory;
+    }
+    return result;
+  }
+
+  std::string resolve(const std::string& path) override {
+    const auto release = [](char* text) { std::free(text); };
+    const std::unique_ptr<char, decltype(release)> resolved(::realpath(c_path(path), nullptr),
+                                                            release);
+    if (!resolved) {
+      fail_with_errno("find", path);
+    }
+    return resolved.get();
+  }
+
+#ifdef __linux__
+  bool in_memory(const std::string& path) override {
+    struct statfs found = {};
+    return ::statfs(c_path(path), &found) == 0 &&
+           (found.f_type == TMPFS_MAGIC || found.f_type == RAMFS_MAGIC);
+  }
+#endif
+};
+
+}  // namespace
+
+std::shared_ptr<FileSystem> posix_file_system() {
+  return std::make_shared<PosixFileSystem>();
+}
+
+}  // namespace colstash
