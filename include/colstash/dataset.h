@@ -67,6 +67,11 @@ class Dataset {
   Scalar min(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
   Scalar max(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
 
+  /// Writes a directory of block files and a manifest, computing what is missing, and returns once
+  /// they are durable. Whatever happens, an earlier save there or this one is left whole. Throws
+  /// ErrorCode::already_exists if the directory holds other files, or is being saved to.
+  void save(const std::string& directory, const Control& control = {}) const;
+
   /// Frees the name at once, and each block with its last pin. Does nothing the second time.
   void unpersist() const;
 
@@ -108,6 +113,14 @@ struct PersistOptions {
   /// A partition ends at about this many encoded bytes. 0 picks a size to suit the budget.
   std::uint64_t partition_bytes = 0;
   Control control{};
+};
+
+/// For a dataset that is loaded from a directory.
+struct LoadOptions {
+  std::string name{};  ///< Empty means the directory's own name.
+  Level level = Level::memory_and_disk;
+  /// Take the name from a dataset that has it, instead of throwing ErrorCode::already_exists.
+  bool replace = false;
 };
 
 /// Cuts what is appended into bounded partitions, and publishes them together. For one thread at a

@@ -17,6 +17,7 @@
 #include "colstash/control.h"
 #include "colstash/dataset.h"
 #include "colstash/detail/range_put.h"
+#include "colstash/job.h"
 #include "colstash/put_result.h"
 #include "colstash/stats.h"
 #include "colstash/store_options.h"
@@ -149,6 +150,15 @@ class Store {
   std::optional<Dataset> find(std::string_view name) const;
   /// Every dataset, by name.
   std::vector<Dataset> datasets() const;
+
+  // Checkpoints.
+
+  /// The dataset that Dataset::save() wrote. Only the manifest is read now. A block's file is
+  /// checked when it is read, and ErrorCode::corrupt then names one that is missing or damaged.
+  Dataset load(const std::string& directory, LoadOptions options = {});
+  /// Starts or resumes the job `id`, which keeps its checkpoints in a subdirectory of `directory`.
+  /// Throws ErrorCode::already_exists if that job is running, in this process or another.
+  Job job(const std::string& directory, const std::string& id);
 
   // Embedding.
 

@@ -1,0 +1,133 @@
+// Jobs that resume after a failure, from the stages that they had finished.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "colstash/control.h"
+#include "colstash/dataset.h"
+#include "colstash/store_options.h"
+#include "colstash/writer.h"
+
+namespace colstash {
+namespace detail {
+
+class JobState;
+
+/// The records of a stage: T if it was given, and otherwise those of the range.
+template <class T, class Range>
+using StageRecord = std::conditional_t<std::is_void_v<T>, std::ranges::range_value_t<Range>, T>;
+
+}  // namespace detail
+
+struct StageOptions {
+  /// A checkpoint that was saved under another version key is stale, and is computed again.
+  std::string version{};
+  Level level = Level::memory_and_disk;
+  /// The type of the records; a checkpoint that was saved with another is stale. Typed stages set
+  /// it themselves.
+  std::optional<Schema> schema{};
+  /// As in PersistOptions, for a stage that has no partitions of its own.
+  std::uint64_t partition_bytes = 0;
+  Control control{};
+};
+
+/// Where a stage's function puts its records. It calls one of these methods, once; the dataset is
+/// committed when it returns.
+class StageOutput {
+ public:
+  /// Every batch of a stream, which is released whatever happens.
+  virtual void write_arrow(ArrowArrayStream* stream) = 0;
+  /// A writer to append to, but not to commit.
+  virtual DatasetWriter& open(Schema schema) = 0;
+
+ protected:
+  ~StageOutput() = default;
+};
+
+/// Keeps a checkpoint of each stage in a directory of its own, which it holds locked. Any number of
+/// threads may use it at once. Ending it in any way but succeed() keeps the checkpoints.
+class Job {
+ public:
+  /// For the layers of colstash itself; see Store::job().
+  explicit Job(std::unique_ptr<detail::JobState> state);
+  Job(Job&& other) noexcept;
+  Job& operator=(Job&& other) noexcept;
+  /// As close(), but a failure goes to StoreOptions::on_warning.
+  ~Job();
+
+  // A stage is loaded if it has a finished checkpoint that is neither stale nor damaged. Otherwise
+  // `compute` runs, and the call returns as soon as the records are cached; they are saved in the
+  // background. `compute` is never called after that, so it may capture by reference.
+  //
+  // The dataset is named "<job id>/<stage name>", with "#2" and so on added if that is taken.
+  // Asking for a stage again in the same job gives the same dataset.
+
+  /// A stage whose records `compute()` returns as a range.
+  template <class T = void, std::invocable Compute>
+  auto stage(const std::string& name, Compute&& compute, StageOptions options = {}) {
+    using Record = detail::StageRecord<T, std::invoke_result_t<Compute>>;
+    options.schema = schema_of<Record>();
+    const std::function<void(StageOutput&)> fill = [&compute](StageOutput& output) {
+      auto&& records = compute();
+      DatasetWriter& writer = output.open(schema_of<Record>());
+      for (const Record& record : records) {
+        writer.append(record);
+      }
+    };
+    return DatasetOf<Record>(stage(name, fill, options));
+  }
+  /// The same for records whose type is known only at run time.
+  Dataset stage(const std::string& name, const std::function<void(StageOutput&)>& compute,
+                const StageOptions& options = {});
+
+  /// A stage whose partitions `compute(partition)` returns as ranges, on several threads. Each is
+  /// saved as it is finished, and only those that have no checkpoint are computed.
+  template <class T = void, std::invocable<std::size_t> Compute>
+  auto stage(const std::string& name, std::size_t partitions, Compute&& compute,
+             StageOptions options = {}) {
+    using Record = detail::StageRecord<T, std::invoke_result_t<Compute, std::size_t>>;
+    options.schema = schema_of<Record>();
+    const ComputeFunction fill = [&compute](std::size_t partition, PartitionOutput& output) {
+      auto&& records = compute(partition);
+      BlockWriter& writer = output.open(schema_of<Record>());
+      for (const Record& record : records) {
+        if (!writer.append(record)) {
+          return;
+        }
+      }
+    };
+    return DatasetOf<Record>(stage(name, partitions, fill, options));
+  }
+  /// The same for records whose type is known only at run time.
+  Dataset stage(const std::string& name, std::size_t partitions, const ComputeFunction& compute,
+                const StageOptions& options = {});
+
+  /// Returns once all that was staged is durable. Throws if something could not be saved.
+  void wait(const Control& control = {});
+  /// Ends the job and removes its checkpoints; its datasets stay readable. If a save failed and
+  /// wait() has not said so, it throws that instead, and ends the job as close() does.
+  void succeed(const Control& control = {});
+  /// Ends the job, once what was staged is saved, and keeps its checkpoints for the next run.
+  /// Throws if a save failed and wait() has not said so. Does nothing if the job has ended.
+  void close(const Control& control = {});
+
+  const std::string& id() const;
+  /// The absolute path of the directory that holds its checkpoints.
+  const std::string& directory() const;
+
+ private:
+  detail::JobState& state() const;
+
+  std::unique_ptr<detail::JobState> state_;
+};
+
+}  // namespace colstash
