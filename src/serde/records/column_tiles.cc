@@ -1,0 +1,56 @@
+// The compiled parts of ColumnRange.
+#include <utility>
+
+#include "colstash/error.h"
+#include "colstash/records/column_range.h"
+#include "colstash/vectors.h"
+
+namespace colstash::detail {
+
+ColumnTiles::ColumnTiles(Scan scan, Field description) : scan_(std::move(scan)) {
+  const Schema& schema = scan_.schema();
+  if (!is_table(schema) || schema.children.size() != 1) {
+    fail(ErrorCode::type_mismatch, "a ColumnRange needs a scan of one column, not of ",
+         type_text(schema));
+  }
+  const Field& column = schema.children[0];
+  in_union_ = column.type == Type::dense_union && description.type != Type::dense_union &&
+              column.children.size() == 1;
+  check_readable(std::move(description), in_union_ ? column.children[0] : column);
+}
+
+const Column* ColumnTiles::tile() {
+  if (tile_ == nullptr) {
+    if (const Column* batch = scan_.next()) {
+      tile_ = in_union_ ? &batch->child(0).child(0) : &batch->child(0);
+    }
+  }
+  return tile_;
+}
+
+ColumnCursor<DenseVector>::ColumnCursor(Scan scan)
+    : ColumnTiles(std::move(scan), Codec<DenseVector>::describe()) {}
+
+bool ColumnCursor<DenseVector>::next() {
+  const Column* lists = tile();
+  if (lists == nullptr) {
+    return false;
+  }
+  const auto offsets = lists->offsets();
+  const std::size_t dimension = offsets[row_ + 1] - offsets[row_];
+  std::size_t end = row_ + 1;
+  while (end < lists->size() && offsets[end + 1] - offsets[end] == dimension) {
+    ++end;
+  }
+  const std::size_t count = end - row_;
+  const auto values = lists->child(0).values<double>();
+  vectors_ = {count, dimension, values.subspan(offsets[row_], count * dimension)};
+  row_ = end;
+  if (row_ == lists->size()) {
+    row_ = 0;
+    finish_tile();
+  }
+  return true;
+}
+
+}  // namespace colstash::detail
