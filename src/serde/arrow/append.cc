@@ -1,0 +1,79 @@
+#include "serde/arrow/append.h"
+
+#include <algorithm>
+
+#include "colstash/arrow.h"
+#include "colstash/limits.h"
+#include "serde/arrow/array_import.h"
+#include "serde/arrow/measure.h"
+
+namespace colstash {
+namespace detail {
+namespace {
+
+/// Bounds the rows that are measured for a slice and then left to the next.
+constexpr std::size_t kMostSliceRows = ChunkLimits{}.rows;
+
+void refuse_null_rows(const ArrayView& table, Range rows) {
+  for (std::size_t row = rows.begin; row < rows.end(); ++row) {
+    if (table.is_null(row)) {
+      table.malformed("row ", row, " of a record batch is null; to keep null structs, give their ",
+                      "schema a name and mark it nullable");
+    }
+  }
+}
+
+std::size_t stage_rows(const ArrayView& batch, Range rows, BlockWriter& writer) {
+  const std::uint64_t room = std::min<std::uint64_t>(writer.room_in_bytes(), limits::kValueSize);
+  const std::size_t wanted = std::max<std::size_t>(rows_that_fit(batch, rows, room), 1);
+  if (batch.bitmap() != nullptr && is_table(batch.field())) {
+    refuse_null_rows(batch, {rows.begin, wanted});
+  }
+  return writer.stage(wanted, [&](Column& root, std::size_t count) {
+    import_rows(batch, {rows.begin, count}, root, writer.staging().rows);
+  });
+}
+
+}  // namespace
+
+std::size_t append_slice(const ArrayView& batch, const std::shared_ptr<const void>& owner,
+                         Range rows, DictionaryStager& dictionaries, BlockWriter& writer) {
+  if (writer.full() || !dictionaries.stage(batch, owner, writer)) {
+    return 0;
+  }
+  rows.count = std::min(rows.count, kMostSliceRows);
+  try {
+    return stage_rows(batch, rows, writer);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::limit_exceeded || writer.staging().rows == 0) {
+      throw;
+    }
+  }
+  // Offsets that overflow after other rows may fit in a chunk of their own.
+  return writer.end_chunk() ? stage_rows(batch, rows, writer) : 0;
+}
+
+}  // namespace detail
+
+std::size_t append_arrow(BlockWriter& writer, const ArrowArray& batch, std::size_t begin,
+                         std::size_t count) {
+  const detail::ArrayView view(writer.schema(), &batch);
+  if (begin > view.length()) {
+    detail::fail(ErrorCode::invalid_argument, "cannot append from row ", begin,
+                 " of an Arrow batch of ", view.length(), " rows");
+  }
+  count = std::min(count, view.length() - begin);
+  detail::DictionaryStager dictionaries;
+  std::size_t taken = 0;
+  while (taken < count) {
+    const std::size_t rows =
+        detail::append_slice(view, nullptr, {begin + taken, count - taken}, dictionaries, writer);
+    if (rows == 0) {
+      break;
+    }
+    taken += rows;
+  }
+  return taken;
+}
+
+}  // namespace colstash

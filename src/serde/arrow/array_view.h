@@ -1,0 +1,130 @@
+// An Arrow array from outside, with checked access to its parts.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "colstash/arrow_abi.h"
+#include "colstash/error.h"
+#include "colstash/schema.h"
+#include "serde/arrow/kernels.h"
+#include "serde/arrow/shape.h"
+
+namespace colstash::detail {
+
+struct Range {
+  std::size_t begin = 0;
+  std::size_t count = 0;
+
+  std::size_t end() const { return begin + count; }
+};
+
+/// Where a row of a union is.
+struct Choice {
+  std::uint8_t child;
+  std::size_t row;
+};
+
+/// Borrows an array and its field. The constructor checks the tree's buffers, children and lengths;
+/// offsets, views and type codes are checked as they are read. Row 0 is at the array's offset.
+class ArrayView {
+ public:
+  ArrayView(const Field& field, const ArrowArray* array) : ArrayView(field, array, nullptr) {}
+  ArrayView(const Field& field, const ArrowArray* array, const ArrayView* parent);
+  /// Children point at their parent, so a view never moves. std::vector only needs it declared.
+  ArrayView(ArrayView&& other) noexcept = default;
+
+  const Field& field() const { return *field_; }
+  const ArrowArray& array() const { return *array_; }
+  Shape shape() const { return shape_; }
+  std::size_t length() const { return length_; }
+  /// Of row 0 in the buffers, and in the children of a record or a sparse union.
+  std::size_t offset() const { return offset_; }
+  /// value_width() of the field.
+  std::size_t width() const { return width_; }
+  /// Null if no row is null.
+  const std::byte* bitmap() const { return bitmap_; }
+  /// The buffers that follow the bitmap.
+  const std::byte* buffer(std::size_t index) const {
+    return static_cast<const std::byte*>(buffers_[index]);
+  }
+  bool is_null(std::size_t row) const {
+    const std::size_t bit = offset_ + row;
+    return bitmap_ != nullptr &&
+           (std::to_integer<unsigned>(bitmap_[bit / 8] >> (bit % 8)) & 1) == 0;
+  }
+  /// The one child of a dictionary is its entries, and that of runs is their values.
+  const std::vector<ArrayView>& children() const { return children_; }
+
+  /// The bytes or child rows of some rows of Shape::offsets or fixed_size, or of one of list_view.
+  Range elements(Range rows) const;
+  /// What the elements of a string or binary count from.
+  const std::byte* bytes() const { return buffer(shape_ == Shape::offsets ? 1 : 0); }
+  /// A row of Shape::string_view that is not null.
+  std::string_view viewed_string(std::size_t row) const {
+    const std::size_t size = viewed_size(row);
+    const std::byte* start =
+        size <= StringView::kInlineBytes ? view_at(row) + sizeof(std::int32_t) : viewed_data(row);
+    return {reinterpret_cast<const char*>(start), size};
+  }
+  std::size_t viewed_size(std::size_t row) const {
+    const auto size = load<std::int32_t>(view_at(row));
+    if (size < 0) {
+      malformed("row ", row, " has the size ", size);
+    }
+    return static_cast<std::size_t>(size);
+  }
+  Choice choice(std::size_t row) const;
+  /// The run that holds a row, which is also the row of its value.
+  std::size_t run_of(std::size_t row) const;
+  /// The row after a run's last, which may lie beyond length().
+  std::size_t run_end(std::size_t run) const;
+
+  /// Throws an error that begins with the field's path.
+  template <class... Parts>
+  [[noreturn]] void reject(ErrorCode code, const Parts&... parts) const {
+    fail(code, subject(), " ", parts...);
+  }
+  template <class... Parts>
+  [[noreturn]] void malformed(const Parts&... parts) const {
+    reject(ErrorCode::invalid_argument, "is malformed: ", parts...);
+  }
+
+ private:
+  std::string subject() const;
+  void check_array(const ArrowArray* array) const;
+  void find_buffers();
+  void require_buffer(std::size_t index, const char* name) const;
+  void view_children();
+  void require_child_rows(std::size_t rows) const;
+  void check_elements();
+  const std::byte* view_at(std::size_t row) const {
+    return buffer(0) + (offset_ + row) * sizeof(StringView);
+  }
+  const std::byte* viewed_data(std::size_t row) const;
+  void index_type_codes();
+  void check_runs();
+  std::int64_t stored_run_end(std::size_t run) const;
+  std::size_t first_run_past(std::size_t position, Range runs) const;
+  std::int64_t offset_at(std::size_t buffer_index, std::size_t row) const;
+
+  const Field* field_;
+  const ArrowArray* array_;
+  const ArrayView* parent_;
+  Shape shape_;
+  std::size_t width_;
+  std::size_t length_ = 0;
+  std::size_t offset_ = 0;
+  const std::byte* bitmap_ = nullptr;
+  const void* const* buffers_ = nullptr;
+  std::vector<ArrayView> children_;
+  std::size_t element_count_ = 0;            // strings and lists: no row reaches past it
+  std::vector<std::uint8_t> child_of_code_;  // unions
+  Range runs_;                               // those that hold the rows, found to ascend
+  std::size_t run_end_width_ = 0;
+};
+
+}  // namespace colstash::detail

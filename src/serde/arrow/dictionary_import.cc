@@ -1,0 +1,106 @@
+#include "serde/arrow/dictionary_import.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "serde/arrow/array_import.h"
+
+namespace colstash::detail {
+namespace {
+
+/// Calls `visit(entries, column)` for each dictionary column that is not inside another's entries,
+/// until it returns false.
+template <class Visit>
+bool each_dictionary(const ArrayView& array, Column& column, const Visit& visit) {
+  if (array.shape() == Shape::runs) {
+    return each_dictionary(array.children().front(), column, visit);
+  }
+  if (array.shape() == Shape::dictionary) {
+    return visit(array.children().front(), column);
+  }
+  for (std::size_t index = 0; index < array.children().size(); ++index) {
+    if (!each_dictionary(array.children()[index], column.child(index), visit)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::shared_ptr<const Column> import_entries(const ArrayView& array, const Column& indices,
+                                             Reservation& reservation) {
+  auto entries = std::make_shared<Column>(indices.field().children.front(), &reservation);
+  each_dictionary(array, *entries, [&](const ArrayView& inner, Column& column) {
+    column.set_dictionary(import_entries(inner, column, reservation));
+    return true;
+  });
+  import_rows(array, {0, array.length()}, *entries, 0);
+  entries->seal(array.length());
+  return entries;
+}
+
+bool same_bytes(const Buffer& left, const Buffer& right) {
+  return left.size() == right.size() &&
+         (left.empty() || std::memcmp(left.data(), right.data(), left.size()) == 0);
+}
+
+/// May tell apart columns that differ only under nulls, which costs no more than ending a chunk.
+bool same_contents(const Column& left, const Column& right) {
+  return left.size() == right.size() && same_bytes(left.buffers().values, right.buffers().values) &&
+         same_bytes(left.buffers().offsets, right.buffers().offsets) &&
+         same_bytes(left.buffers().validity, right.buffers().validity) &&
+         std::ranges::equal(left.children(), right.children(), same_contents) &&
+         (!left.dictionary() || same_contents(*left.dictionary(), *right.dictionary()));
+}
+
+/// For arrays of one type, which an ArrayView has checked.
+bool same_memory(const ArrowArray* left, const ArrowArray* right) {
+  if (left == nullptr || left == right) {
+    return left == right;
+  }
+  // Each export of a view array has its own buffer of sizes, which the views make redundant.
+  constexpr std::int64_t kMostFixedBuffers = 3;
+  const std::int64_t compared = left->n_buffers - (left->n_buffers > kMostFixedBuffers ? 1 : 0);
+  return left->length == right->length && left->offset == right->offset &&
+         (left->null_count == 0) == (right->null_count == 0) &&
+         left->n_buffers == right->n_buffers &&
+         std::equal(left->buffers, left->buffers + compared, right->buffers) &&
+         std::equal(left->children, left->children + left->n_children, right->children,
+                    same_memory) &&
+         same_memory(left->dictionary, right->dictionary);
+}
+
+bool restage(const ArrayView& array, Column& indices, BlockWriter& writer) {
+  std::shared_ptr<const Column> entries;
+  if (!writer.with_room(
+          [&] { entries = import_entries(array, indices, writer.staging().reservation); })) {
+    return false;
+  }
+  if (indices.dictionary() && same_contents(*indices.dictionary(), *entries)) {
+    return true;
+  }
+  if (!writer.end_chunk()) {
+    return false;
+  }
+  indices.set_dictionary(std::move(entries));
+  return true;
+}
+
+}  // namespace
+
+bool DictionaryStager::stage(const ArrayView& batch, const std::shared_ptr<const void>& owner,
+                             BlockWriter& writer) {
+  std::size_t next = 0;
+  return each_dictionary(batch, writer.staging().root, [&](const ArrayView& array, Column& column) {
+    origins_.resize(std::max(origins_.size(), next + 1));
+    Origin& origin = origins_[next++];
+    const bool unchanged = column.dictionary() && column.dictionary() == origin.entries.lock() &&
+                           same_memory(origin.array, &array.array());
+    if (!unchanged && !restage(array, column, writer)) {
+      return false;
+    }
+    origin = {&array.array(), owner, column.dictionary()};
+    return true;
+  });
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,83 @@
+#include "serde/arrow/scan_export.h"
+
+#include "colstash/error.h"
+#include "serde/column_rows.h"
+
+namespace colstash {
+namespace detail {
+
+OwnedArrowArray ScanExporter::next() {
+  if (!error_) {
+    try {
+      OwnedArrowArray array = convert_next();
+      const bool wrap = array && form_ == Form::record_batches && !is_table(schema());
+      return wrap ? wrap_in_table(std::move(array)) : std::move(array);
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+  }
+  std::rethrow_exception(error_);
+}
+
+OwnedArrowArray ScanExporter::convert_next() {
+  if (pieces_.empty()) {
+    BatchUse use{.exported = true};
+    Column batch(schema());
+    if (!source_->next(batch, use)) {
+      return {};
+    }
+    if (fits_arrow(batch)) {
+      return arrays_.convert(batch, use.keeper);
+    }
+    halve(batch);
+  }
+  while (true) {
+    Column piece = std::move(pieces_.back());
+    pieces_.pop_back();
+    if (fits_arrow(piece)) {
+      return arrays_.convert(piece, nullptr);
+    }
+    halve(piece);
+  }
+}
+
+void ScanExporter::halve(const Column& batch) {
+  const std::size_t half = batch.size() / 2;
+  if (half == 0) {
+    fail(ErrorCode::limit_exceeded, "one record has more elements than the offsets or run ends of ",
+         type_text(schema()), " can count in Arrow");
+  }
+  append_rows(batch, half, batch.size() - half, pieces_.emplace_back(schema()));
+  append_rows(batch, 0, half, pieces_.emplace_back(schema()));
+}
+
+}  // namespace detail
+
+class ArrowScan::State : public detail::ScanExporter {
+ public:
+  explicit State(Scan scan) : ScanExporter(std::move(scan), Form::record_batches) {}
+};
+
+ArrowScan::ArrowScan(Scan scan) : state_(std::make_unique<State>(std::move(scan))) {}
+ArrowScan::ArrowScan(ArrowScan&& other) noexcept = default;
+ArrowScan& ArrowScan::operator=(ArrowScan&& other) noexcept = default;
+ArrowScan::~ArrowScan() = default;
+
+const Schema& ArrowScan::schema() const {
+  return state_->schema();
+}
+
+OwnedArrowArray ArrowScan::next() {
+  return state_->next();
+}
+
+ScanStats ArrowScan::stats() const {
+  return state_->stats();
+}
+
+OwnedArrowStream export_stream(Scan scan) {
+  auto batches = std::make_shared<ArrowScan>(std::move(scan));
+  return make_arrow_stream(export_schema(batches->schema()), [batches] { return batches->next(); });
+}
+
+}  // namespace colstash

@@ -1,0 +1,37 @@
+// The batches of a scan as Arrow arrays.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <vector>
+
+#include "colstash/arrow.h"
+#include "serde/arrow/array_export.h"
+#include "serde/batch_source.h"
+
+namespace colstash::detail {
+
+class ScanExporter {
+ public:
+  /// What the arrays of a schema that is not a table are.
+  enum class Form { record_batches, plain_arrays };
+
+  ScanExporter(Scan scan, Form form) : source_(std::move(scan).release()), form_(form) {}
+
+  const Schema& schema() const { return source_->schema(); }
+  ScanStats stats() const { return source_->stats(); }
+  /// Empty at the end. Once it has thrown, it throws the same again.
+  OwnedArrowArray next();
+
+ private:
+  OwnedArrowArray convert_next();
+  void halve(const Column& batch);
+
+  std::unique_ptr<BatchSource> source_;
+  Form form_;
+  ArrayExporter arrays_;
+  std::vector<Column> pieces_;  // of a batch that Arrow could not hold whole; the next is last
+  std::exception_ptr error_;
+};
+
+}  // namespace colstash::detail
