@@ -1,0 +1,12 @@
+# Each file is a program, and a test that passes if it exits with 0. One that needs arguments for
+# that sets <name>_arguments here.
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc *.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE colstash::colstash)
+  if(BUILD_TESTING)
+    add_test(NAME example_${name} COMMAND ${name} ${${name}_arguments})
+  endif()
+endforeach()
