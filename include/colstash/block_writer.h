@@ -81,24 +81,24 @@ class BlockWriter {
 
   /// Calls `fill(root, count)` to add the next `count` of `wanted` rows to the staged columns, and
   /// returns that count: at least 1, or 0 if the writer is full. When `fill` throws, what it added
-  /// is dropped; if the budget was the cause, it is called again once there is room.
+  /// is dropped. It is called again for the same rows if they must begin a new chunk.
   template <class Fill>
   std::size_t stage(std::size_t wanted, Fill&& fill) {
     detail::Staging& staging = *staging_;
     while (true) {
-      if (staging.rows >= staging.check_at_rows ||
-          staging.reservation.in_use() != staging.checked_in_use) [[unlikely]] {
-        if (!make_room()) {
-          return 0;
-        }
+      if (staging.rows >= staging.check_at_rows && !make_room()) [[unlikely]] {
+        return 0;
       }
       const std::size_t count = wanted == 1 ? 1 : std::min(wanted, room_in_rows());
       try {
         fill(staging.root, count);
-        staging.rows += count;
-        return count;
       } catch (...) {
         recover(count);
+        continue;
+      }
+      if (staging.reservation.in_use() == staging.checked_in_use || accept_growth()) [[likely]] {
+        staging.rows += count;
+        return count;
       }
     }
   }
@@ -117,6 +117,7 @@ class BlockWriter {
 
   bool make_room();
   std::size_t room_in_rows() const;
+  bool accept_growth();
   void recover(std::size_t count);
 
   std::unique_ptr<State> state_;

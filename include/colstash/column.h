@@ -95,7 +95,7 @@ class Column {
   void truncate(std::size_t rows) noexcept;
   /// Drops every row, keeping the memory.
   void clear() noexcept { truncate(0); }
-  /// Drops every row and frees the memory.
+  /// Drops every row and frees the memory, but keeps the dictionaries.
   void reset() noexcept;
   /// Sets size() alone, for code that has itself filled the buffers just as seal() leaves them.
   void set_size(std::size_t rows) noexcept { size_ = rows; }

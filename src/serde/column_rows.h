@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "colstash/column.h"
 
@@ -15,7 +16,13 @@ void append_rows(const Column& source, std::size_t begin, std::size_t count, Col
 /// allows, and otherwise zero or empty (so an empty fixed_list or fixed_binary is a placeholder).
 void append_placeholders(std::size_t count, Column& target);
 
+/// As append_placeholders(), but null even where the field does not allow it.
+void append_nulls(std::size_t count, Column& target);
+
 /// Whether two rows of columns of one type hold the same bits, or are both null.
 bool same_row(const Column& left, std::size_t left_row, const Column& right, std::size_t right_row);
+
+/// The entry that a valid row of a dictionary column points at.
+std::uint64_t dictionary_index(const Column& column, std::size_t row);
 
 }  // namespace colstash::detail
