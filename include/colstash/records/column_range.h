@@ -50,7 +50,7 @@ class ColumnCursor : public ColumnTiles {
     if (column == nullptr) {
       return false;
     }
-    if constexpr (Number<T>) {
+    if constexpr (PlainNumber<T>) {
       values_ = {reinterpret_cast<const T*>(column->data()), column->size()};
     } else {
       rebuild(*column);

@@ -36,17 +36,17 @@ concept Container = kIsTemplateInstance<T> && !kIsBytes<T> && requires(T& contai
 template <class T>
 concept Keyed = Container<T> && requires { typename T::key_type; };
 template <class T>
-concept Map = Keyed<T> && requires { typename T::mapped_type; };
+concept MapContainer = Keyed<T> && requires { typename T::mapped_type; };
 template <class T>
-concept Set = Keyed<T> && !Map<T>;
+concept SetContainer = Keyed<T> && !MapContainer<T>;
 template <class T>
-concept Sequence =
+concept SequenceContainer =
     Container<T> && !Keyed<T> &&
     requires(T& sequence, typename T::value_type value) { sequence.push_back(std::move(value)); };
 
 /// Whether the elements of T can be copied as one run of bytes.
 template <class T, class Element>
-concept RunOfNumbers = Number<Element> && requires(const T& elements) { std::data(elements); };
+concept RunOfNumbers = PlainNumber<Element> && requires(const T& elements) { std::data(elements); };
 
 template <class Element, class T>
 void write_list(Column& column, const T& elements) {
@@ -119,7 +119,7 @@ struct ListCodec : CodecBase {
   static void write(Column& column, const T& value) { write_list<Element>(column, value); }
 };
 
-template <Sequence T>
+template <SequenceContainer T>
 struct StandardCodec<T> : ListCodec<T> {
   using Element = typename T::value_type;
 
@@ -139,7 +139,7 @@ struct StandardCodec<T> : ListCodec<T> {
   };
 };
 
-template <Set T>
+template <SetContainer T>
 struct StandardCodec<T> : ListCodec<T> {
   using Element = typename T::value_type;
 
@@ -152,7 +152,7 @@ struct StandardCodec<T> : ListCodec<T> {
   };
 };
 
-template <Map T>
+template <MapContainer T>
 struct StandardCodec<T> : CodecBase {
   using Key = typename T::key_type;
   using Value = typename T::mapped_type;

@@ -30,7 +30,7 @@ Field record_field(std::string_view record_name, std::string_view names, std::ve
 /// `field` made nullable; if `wrapped`, by putting it in a record that is.
 Field nullable_field(Field field, bool wrapped);
 
-struct Alternative {
+struct VariantAlternative {
   std::string name;
   Field (*describe)();
   /// Alternatives of one name are told apart by their order, but only if this is the same.
@@ -38,7 +38,7 @@ struct Alternative {
 };
 
 /// Throws ErrorCode::invalid_argument if two kinds of alternative have one name.
-Field union_field(std::span<const Alternative> alternatives);
+Field union_field(std::span<const VariantAlternative> alternatives);
 
 /// Such as "int32" or "list<Person>". A record's fields are left out, so that they may change.
 std::string name_by_type(const Field& field);

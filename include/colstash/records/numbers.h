@@ -15,12 +15,12 @@ namespace colstash::detail {
 
 /// A type whose values are stored as they lie in memory.
 template <class T>
-concept Number =
+concept PlainNumber =
     !std::same_as<T, bool> && !Adapted<T> &&
     ((std::integral<T> && sizeof(T) <= 8) || std::same_as<T, float> || std::same_as<T, double>);
 
 /// Goes by size and sign, not by spelling. The signs of char and wchar_t vary, so they are fixed.
-template <Number T>
+template <PlainNumber T>
 constexpr Type number_type() {
   if constexpr (std::floating_point<T>) {
     return sizeof(T) == 4 ? Type::float32 : Type::float64;
@@ -53,7 +53,7 @@ struct FixedCodec : CodecBase {
   };
 };
 
-template <Number T>
+template <PlainNumber T>
 struct StandardCodec<T> : FixedCodec<T, T, number_type<T>()> {};
 
 template <>

@@ -14,11 +14,11 @@ namespace colstash {
 namespace detail {
 
 template <class T>
-class RecordCursor {
+class RebuildCursor {
  public:
   using Value = T;
 
-  explicit RecordCursor(Scan scan) : scan_(std::move(scan)) {
+  explicit RebuildCursor(Scan scan) : scan_(std::move(scan)) {
     check_readable(CheckedCodec<T>::describe(), scan_.schema());
   }
 
@@ -79,11 +79,11 @@ class RecordCursor {
 /// Each record is rebuilt in the same object, reusing that object's memory. To keep a record, copy
 /// it or move from it before advancing.
 template <class T>
-class RecordRange : public detail::SinglePass<detail::RecordCursor<T>> {
+class RecordRange : public detail::SinglePass<detail::RebuildCursor<T>> {
  public:
   /// Takes a scan made with record_scan_options<T>(), or the take_back() of a writer of T. Throws
   /// ErrorCode::type_mismatch if the scan's batches have any other type.
-  explicit RecordRange(Scan scan) : detail::SinglePass<detail::RecordCursor<T>>(std::move(scan)) {}
+  explicit RecordRange(Scan scan) : detail::SinglePass<detail::RebuildCursor<T>>(std::move(scan)) {}
 };
 
 }  // namespace colstash

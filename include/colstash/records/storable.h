@@ -115,7 +115,7 @@ constexpr auto find_flaw(TypeList<Enclosing...> /*enclosing*/) {
   } else if constexpr (Declared<T> && !Adapted<T>) {
     return []<auto... kMembers>(Declaration<T, kMembers...> /*declaration*/) {
       return (Finding<Flawless>() | ... |
-              find_flaw<typename Member<kMembers>::Value, kFields..., kMembers>(Inside()));
+              find_flaw<typename DataMember<kMembers>::Value, kFields..., kMembers>(Inside()));
     }(declaration_of<T>());
   } else {
     // The entries of a map, taken as records, are pairs whose first part is const.

@@ -18,7 +18,7 @@ namespace colstash::detail {
 
 /// Reaches a data member.
 template <auto kPointer>
-struct Member {
+struct DataMember {
   template <class Value, class Owner>
   static std::type_identity<Value> value_of(Value Owner::*);
   using Value = typename decltype(value_of(kPointer))::type;
@@ -46,7 +46,7 @@ struct PartReader {
   ReaderOf<std::remove_const_t<typename Part::Value>> reader;
 };
 
-/// Stores a T as a record with a field for each Part, which is a Member or a TupleElement.
+/// Stores a T as a record with a field for each Part, which is a DataMember or a TupleElement.
 template <class T, class... Part>
 struct StructCodec : CodecBase {
   template <class Of>
@@ -101,7 +101,7 @@ struct StructCodec : CodecBase {
 };
 
 template <class T, auto... kMembers>
-StructCodec<T, Member<kMembers>...> struct_codec(Declaration<T, kMembers...>);
+StructCodec<T, DataMember<kMembers>...> struct_codec(Declaration<T, kMembers...>);
 
 template <class T, std::size_t... kIndex>
 StructCodec<T, TupleElement<T, kIndex>...> struct_codec(Tag<T>, std::index_sequence<kIndex...>);

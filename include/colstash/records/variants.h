@@ -48,9 +48,9 @@ struct StandardCodec<std::variant<Types...>> : CodecBase {
 
   static Field describe() {
     // Numbers that are stored alike, as long and long long may be, count as one kind.
-    const std::array<Alternative, sizeof...(Types)> alternatives{
-        Alternative{alternative_name<Types>(), &Codec<Types>::describe,
-                    &typeid(std::conditional_t<std::is_arithmetic_v<Types>, int, Types>)}...};
+    const std::array<VariantAlternative, sizeof...(Types)> alternatives{VariantAlternative{
+        alternative_name<Types>(), &Codec<Types>::describe,
+        &typeid(std::conditional_t<std::is_arithmetic_v<Types>, int, Types>)}...};
     return union_field(alternatives);
   }
 

@@ -77,12 +77,12 @@ Field nullable_field(Field field, bool wrapped) {
   return field;
 }
 
-Field union_field(std::span<const Alternative> alternatives) {
+Field union_field(std::span<const VariantAlternative> alternatives) {
   Field field{.type = Type::dense_union};
   for (std::size_t i = 0; i < alternatives.size(); ++i) {
-    const Alternative& alternative = alternatives[i];
+    const VariantAlternative& alternative = alternatives[i];
     std::size_t ordinal = 1;
-    for (const Alternative& earlier : alternatives.first(i)) {
+    for (const VariantAlternative& earlier : alternatives.first(i)) {
       if (earlier.name != alternative.name) {
         continue;
       }
