@@ -1,0 +1,17 @@
+// The manifest as a file. colstash/saved.h has it as bytes.
+#pragma once
+
+#include <string>
+
+#include "colstash/file_system.h"
+#include "colstash/saved.h"
+
+namespace colstash::detail {
+
+/// Whether the file begins as a manifest does, and so is ours even if it is damaged further on.
+bool begins_like_manifest(const File& file);
+
+/// Reads the manifest of `directory`. Throws as SavedDataset's constructor does.
+Manifest read_manifest(FileSystem& files, const std::string& directory);
+
+}  // namespace colstash::detail

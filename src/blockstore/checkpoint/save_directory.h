@@ -1,0 +1,57 @@
+// Changing a saved dataset's directory so that a crash at any point leaves it whole.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "colstash/saved.h"
+
+namespace colstash::detail {
+
+/// Throws ErrorCode::already_exists if the directory holds anything that a save did not put there,
+/// and unsupported if a newer version saved it.
+void refuse_foreign_files(FileSystem& files, const std::string& directory);
+
+/// A directory that exists, and that the caller has locked. It never touches a file that a save did
+/// not make. Several threads may add() at once; the other methods need it to themselves.
+class SaveDirectory {
+ public:
+  /// Hears the paths of block files before they are removed. If it throws, they stay.
+  using TakeOver = std::function<void(const std::vector<std::string>& paths)>;
+
+  SaveDirectory(std::shared_ptr<FileSystem> files, std::string path, std::uint64_t stage_key,
+                TakeOver take_over);
+
+  /// Writes a partition's file, which gets its name only once it is whole and synced. What
+  /// `on_write` throws stops it.
+  SavedBlock add(const Block& block, std::size_t partition,
+                 const std::function<void(std::uint64_t bytes)>& on_write) const;
+  /// Makes what was added survive a power failure.
+  void sync() const { files_->sync_directory(path_); }
+  /// Replaces the manifest, in one step that comes after the blocks are durable.
+  void commit(Schema schema, std::vector<SavedBlock> blocks) const;
+
+  /// Removes what the manifest does not list: the files of earlier, failed and crashed saves. If
+  /// the manifest is damaged, every block file stays.
+  void remove_unlisted() const;
+  /// Removes the manifest, then the files, then the directory if that leaves it empty.
+  void remove_all() const;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  void write_atomically(const std::function<std::string(File&)>& fill) const;
+  std::vector<std::string> paths_where(const std::function<bool(const std::string&)>& wanted) const;
+  void remove(const std::vector<std::string>& paths) const;
+
+  std::shared_ptr<FileSystem> files_;
+  std::string path_;
+  std::uint64_t stage_key_;
+  TakeOver take_over_;
+};
+
+}  // namespace colstash::detail
