@@ -19,11 +19,11 @@ endif()
 colstash_find(COLSTASH_LZ4 liblz4 liblz4-dev)
 colstash_find(COLSTASH_HWY libhwy libhwy-dev)
 
-# Linking colstash::jemalloc makes make_allocator("jemalloc") work. jemalloc also exports malloc and
+# Linking colstash::jemalloc too makes make_allocator("jemalloc") work. It also exports malloc and
 # operator new, and the first library listed supplies those, so the usual ones are listed before it.
 find_library(COLSTASH_JEMALLOC_LIBRARY libjemalloc.so.2)
 if(COLSTASH_JEMALLOC_LIBRARY AND NOT TARGET colstash::jemalloc)
   add_library(colstash::jemalloc INTERFACE IMPORTED GLOBAL)
-  target_link_libraries(colstash::jemalloc INTERFACE colstash::colstash
+  target_link_libraries(colstash::jemalloc INTERFACE
     "-Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,-l:libc.so.6,${COLSTASH_JEMALLOC_LIBRARY},--pop-state")
 endif()

@@ -18,7 +18,7 @@ function(colstash_test directory layer)
   set_tests_properties(${name} PROPERTIES LABELS ${layer})
 endfunction()
 
-colstash_test(memory memory)
+colstash_test(memory memory $<TARGET_NAME_IF_EXISTS:colstash::jemalloc>)
 colstash_test(serde/encodings/numbers encodings)
 colstash_test(serde/encodings/strings encodings)
 colstash_test(serde serde)

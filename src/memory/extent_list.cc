@@ -43,6 +43,13 @@ std::uint64_t bytes_in(std::span<const Extent> extents) {
   return extents.back().end() - extents.front().offset;
 }
 
+// Whether one exact extent would be worth the copy. A page's remainder cannot be avoided.
+bool is_wasteful(std::span<const Extent> run) {
+  const std::uint64_t bytes = bytes_in(run);
+  const std::size_t unavoidable = bytes < page_size() ? Allocator::kAlignment : page_size();
+  return padding_of(run) >= std::max<std::uint64_t>(bytes / 200, unavoidable);
+}
+
 }  // namespace
 
 class ExtentList::State {
@@ -154,24 +161,23 @@ class ExtentList::State {
       while (count < rest.size() && bytes_in(rest.first(count)) < kMergedSize) {
         ++count;
       }
-      const std::span<Extent> run = rest.first(count);
-      if (padding_of(run) >= std::max<std::uint64_t>(bytes_in(run) / 200, Allocator::kAlignment)) {
-        merge(first, count);
+      while (count != 0 && is_wasteful(rest.first(count)) && !merge(first, count)) {
+        count /= 2;
       }
     }
   }
 
   // Replaces a run of extents by one that fits them exactly, if there is memory to do it with.
-  void merge(std::size_t first, std::size_t count) {
+  bool merge(std::size_t first, std::size_t count) {
     const std::span<Extent> run = std::span(extents_).subspan(first, count);
     const std::size_t bytes = bytes_in(run) + Buffer::kPadding;
     if (!reserve(memory_.allocator->footprint(bytes))) {
-      return;
+      return false;
     }
     Extent merged = allocate(run.front().offset, bytes);
     if (merged.data == nullptr) {
       free_extents({&merged, 1});
-      return;
+      return false;
     }
     for (const Extent& extent : run) {
       std::memcpy(merged.data + merged.used, extent.data, extent.used);
@@ -182,6 +188,7 @@ class ExtentList::State {
     run.front() = merged;
     const auto start = extents_.begin() + static_cast<std::ptrdiff_t>(first);
     extents_.erase(start + 1, start + static_cast<std::ptrdiff_t>(count));
+    return true;
   }
 
   // The footprint is already reserved. If the allocator fails, `data` is null.

@@ -1,0 +1,50 @@
+// What the operating system says about this process's memory.
+#pragma once
+
+#include <sys/resource.h>
+
+#include <cstdint>
+#include <fstream>
+#include <string>
+
+#include "memory/sanitizer.h"
+
+namespace colstash::testing {
+
+inline constexpr std::int64_t kMiB = 1 << 20;
+
+/// Sanitizers keep memory of their own for every byte of ours, so ours cannot be measured.
+inline constexpr bool kResidentIsMeasurable =
+    !detail::kAddressSanitizer && !detail::kThreadSanitizer;
+
+/// A figure from /proc/self/smaps_rollup, such as "Anonymous:", in bytes.
+inline std::int64_t mapped_bytes(const std::string& label) {
+  std::ifstream file("/proc/self/smaps_rollup");
+  std::string word;
+  while (file >> word && word != label) {
+  }
+  std::int64_t kibibytes = 0;
+  file >> kibibytes;
+  return kibibytes * 1024;
+}
+
+inline std::int64_t resident_bytes() {
+  return mapped_bytes("Anonymous:");
+}
+
+inline std::int64_t page_faults() {
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_minflt;
+}
+
+inline std::int64_t mapping_count() {
+  std::ifstream file("/proc/self/maps");
+  std::int64_t count = 0;
+  for (std::string line; std::getline(file, line);) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace colstash::testing
