@@ -8,9 +8,8 @@ namespace colstash::detail::strings {
 namespace {
 
 constexpr std::array kEncodings{
-    &kPlain,
-    &kConstant,
-    &kFixedLength,
+    &kPlain,        &kConstant,    &kFixedLength, &kVariableLength, &kDictionary,
+    &kSharedPrefix, &kSymbolTable, &kLz4,         &kTemplate,       &kAlphabet,
 };
 
 }  // namespace

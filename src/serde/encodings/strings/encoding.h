@@ -120,9 +120,19 @@ extern const Encoding kLz4;
 extern const Encoding kTemplate;
 extern const Encoding kAlphabet;
 
+/// The most text that a stream holds.
+inline constexpr std::uint64_t kMostText = std::numeric_limits<std::int32_t>::max();
+
+/// Encodings that need scratch as large as their text leave more than this to those that do not.
+inline constexpr std::size_t kMostTextToCopy = std::size_t{32} << 20;
+
 /// The bytes of all the values together, which we call their text.
 inline std::size_t text_size(const Strings& strings) {
   return strings.offsets[strings.count];
+}
+
+inline std::string_view text_of(const Strings& strings) {
+  return {strings.bytes, text_size(strings)};
 }
 
 /// Appends the end of a payload, with room for its padding: growing for that would copy it all.
@@ -133,8 +143,7 @@ inline void append_last(Buffer& out, const void* bytes, std::size_t size) {
 
 /// Throws ErrorCode::corrupt if a stream's text would be longer than its reader allows.
 inline void require_text_fits(std::uint64_t size, const DecodeOptions& options) {
-  require_sound(size <= std::numeric_limits<std::int32_t>::max() &&
-                    (!options.untrusted || size <= options.max_bytes),
+  require_sound(size <= kMostText && (!options.untrusted || size <= options.max_bytes),
                 "strings decode to more bytes than their column holds");
 }
 

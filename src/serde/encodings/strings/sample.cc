@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "serde/encodings/strings/lz4_block.h"
+
 namespace colstash::detail::strings {
 
 LengthRange length_range(const Strings& strings) {
@@ -23,6 +25,44 @@ Estimate Sample::packed_lengths(double count) const {
   const std::uint64_t longest = std::min<std::uint64_t>(lengths_.longest, usual_longest);
   const auto bits = static_cast<double>(std::bit_width(longest - lengths_.shortest));
   return {kStreamOverhead + count * bits / 8, count * 0.5};
+}
+
+std::string_view Sample::stretch(std::size_t bytes) const {
+  const std::string_view text = text_of(strings_);
+  return text.substr((text.size() - std::min(bytes, text.size())) / 2, bytes);
+}
+
+Estimate Sample::lz4_text(double bytes) {
+  constexpr std::size_t kFewestBytes = 4096;
+  constexpr std::size_t kMostBytes = 32768;
+  if (!lz4_ratio_) {
+    const std::string_view text =
+        stretch(std::clamp(text_size(strings_) / 16, kFewestBytes, kMostBytes));
+    Buffer block(scratch_);
+    append_lz4_block(text, block);
+    lz4_ratio_ = static_cast<double>(block.size()) / static_cast<double>(text.size() + 1);
+  }
+  return {kStreamOverhead + bytes * *lz4_ratio_, bytes * 0.4};
+}
+
+Estimate Sample::symbol_text(double bytes) {
+  constexpr double kTableBytes = 768;
+  return {kTableBytes + bytes * 0.35, bytes * 0.25};
+}
+
+Estimate Sample::compressed_text(double bytes) {
+  if (bytes < kLeastTextForSymbols) {
+    return {bytes * 0.75};
+  }
+  const Estimate symbols = symbol_text(bytes);
+  const Estimate lz4 = lz4_text(bytes);
+  return lz4.cost() < symbols.cost() ? lz4 : symbols;
+}
+
+std::optional<Estimate> Sample::if_worth_a_level(Estimate estimate) {
+  constexpr double kMargin = 0.9;
+  const Estimate direct = packed_lengths(count()) + compressed_text(text_bytes());
+  return estimate.cost() < direct.cost() * kMargin ? std::optional(estimate) : std::nullopt;
 }
 
 }  // namespace colstash::detail::strings

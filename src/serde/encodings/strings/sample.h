@@ -40,10 +40,19 @@ class Sample {
 
   /// A stream of `count` lengths like these.
   Estimate packed_lengths(double count) const;
-  /// `bytes` of text like this, in whichever encoding suits it.
+  /// Up to `bytes` from the middle of the text.
+  std::string_view stretch(std::size_t bytes) const;
+
+  /// `bytes` of text like this, under LZ4.
+  Estimate lz4_text(double bytes);
+  /// The same under a symbol table. Measuring would need training, so this is a hopeful guess,
+  /// and the encoder gives up if its table does worse than the next best encoding.
+  static Estimate symbol_text(double bytes);
+  /// The same in whichever encoding suits it.
   Estimate compressed_text(double bytes);
-  /// What LZ4 leaves of a stretch of the text.
-  double lz4_ratio();
+  /// For an estimate that rests on compressed_text(), and so is as hopeful: none unless it beats
+  /// compressing the values as they are.
+  std::optional<Estimate> if_worth_a_level(Estimate estimate);
 
  private:
   const Strings& strings_;
@@ -51,6 +60,9 @@ class Sample {
   LengthRange lengths_;
   std::optional<double> lz4_ratio_;
 };
+
+/// A symbol table does not pay for itself, or for its training, on less.
+inline constexpr double kLeastTextForSymbols = 4096;
 
 /// What an inner stream takes before its first value.
 inline constexpr double kStreamOverhead = 24;

@@ -1,0 +1,211 @@
+// Dictionary: each distinct value once, and a code for each row.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "serde/encodings/numbers.h"
+#include "serde/encodings/strings/bounds.h"
+#include "serde/encodings/strings/choose.h"
+#include "serde/encodings/strings/distinct.h"
+#include "serde/encodings/strings/entry_order.h"
+#include "serde/encodings/strings/range_decoder.h"
+#include "serde/encodings/strings/sample.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+constexpr NumberType kCodeType{NumberType::Kind::unsigned_integer, sizeof(Code)};
+constexpr IdSet kForEntries = IdSet::all_but({Id::dictionary});
+
+class DictionaryDecoder final : public StringDecoder {
+ public:
+  DictionaryDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+      : count_(count),
+        entry_count_(payload.varint()),
+        entries_(options.scratch),
+        tile_(options.scratch) {
+    require_sound(entry_count_ <= std::min(count, kMaxEntries),
+                  "a dictionary has too many entries");
+    codes_ = open_numbers(payload, kCodeType, count, options);
+    stored_entries_ = open_strings(payload, entry_count_, options);
+    if (options.untrusted) {
+      check(options);
+    }
+  }
+
+  void read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) override {
+    for_each_tile(count, [&](std::size_t done, std::size_t size) {
+      append_selected(entries(), read_codes(begin + done, size), ends + done, bytes);
+    });
+  }
+
+  void gather(Positions positions, std::uint32_t* ends, Buffer& bytes) override {
+    for_each_tile(positions.size(), [&](std::size_t done, std::size_t size) {
+      Code* codes = tile_.renew<Code>(size);
+      codes_->gather(positions.subspan(done, size), codes);
+      append_selected(entries(), tile_.view<Code>(), ends + done, bytes);
+    });
+  }
+
+  void match(const StringPredicate& predicate, std::uint8_t* out) override {
+    Buffer scratch(tile_.reservation());
+    auto* matches = scratch.extend<std::uint8_t>(entry_count_);
+    match_strings(entries(), predicate, matches);
+    // When the matching codes are adjacent, the codes need not be unpacked.
+    auto* end = matches + entry_count_;
+    auto* first = std::find(matches, end, 1);
+    auto* past_last = std::find(first, end, 0);
+    if (first == end) {
+      std::memset(out, 0, count_);
+    } else if (std::find(past_last, end, 1) == end) {
+      codes_->match({{Int256(first - matches), Int256(past_last - matches - 1)}}, out);
+    } else {
+      for_each_tile(count_, [&](std::size_t begin, std::size_t size) {
+        std::ranges::transform(read_codes(begin, size), out + begin,
+                               [matches](Code code) { return matches[code]; });
+      });
+    }
+  }
+
+  std::string describe() const override {
+    return message(kDictionary.name, "(", stored_entries_->describe(), ", ", codes_->describe(),
+                   ")");
+  }
+
+ private:
+  Strings entries() {
+    if (!entries_read_) {
+      entries_.read(*stored_entries_, 0, entry_count_);
+      entries_read_ = true;
+    }
+    return entries_.view();
+  }
+
+  std::span<const Code> read_codes(std::size_t begin, std::size_t count) {
+    codes_->read(begin, count, tile_.renew<Code>(count));
+    return tile_.view<Code>();
+  }
+
+  void check(const DecodeOptions& options) {
+    const Strings known = entries();
+    std::uint64_t total = 0;
+    for_each_tile(count_, [&](std::size_t begin, std::size_t size) {
+      for (const Code code : read_codes(begin, size)) {
+        require_sound(code < known.count, "a code is not in its dictionary of strings");
+        total += known[code].size();
+      }
+      require_text_fits(total, options);
+    });
+  }
+
+  std::size_t count_;
+  std::uint64_t entry_count_;
+  std::unique_ptr<NumberDecoder> codes_;
+  std::unique_ptr<StringDecoder> stored_entries_;
+  StringList entries_;
+  bool entries_read_ = false;
+  Buffer tile_;
+};
+
+struct Census {
+  double entries = 0;
+  double text_bytes = 0;
+};
+
+// Extrapolates from the values that `picked` holds once and twice (Chao and Lin's estimator for
+// sampling without replacement).
+std::optional<Census> census(const Strings& picked, double count, Reservation* scratch) {
+  Distinct distinct(scratch);
+  if (!distinct.find(picked)) {
+    return std::nullopt;
+  }
+  const std::span<const std::uint32_t> firsts = distinct.firsts();
+  Buffer tally(scratch);
+  auto* times = tally.extend<std::uint32_t>(firsts.size());
+  std::fill_n(times, firsts.size(), 0);
+  for (const Code code : distinct.codes()) {
+    ++times[code];
+  }
+  Census seen;
+  Census once;
+  double twice = 0;
+  for (std::size_t code = 0; code < firsts.size(); ++code) {
+    const auto length = static_cast<double>(picked[firsts[code]].size());
+    seen = {seen.entries + 1, seen.text_bytes + length};
+    if (times[code] == 1) {
+      once = {once.entries + 1, once.text_bytes + length};
+    }
+    twice += times[code] == 2 ? 1 : 0;
+  }
+  const double share = static_cast<double>(picked.count) / count;
+  if (once.entries == 0 || share == 1) {
+    return seen;
+  }
+  const double unseen_each = once.entries / (2 * twice + once.entries * share / (1 - share));
+  return Census{seen.entries + once.entries * unseen_each,
+                seen.text_bytes + once.text_bytes * unseen_each};
+}
+
+std::optional<Estimate> estimate(Sample& sample) {
+  constexpr std::size_t kFewestPicks = 256;
+  constexpr std::size_t kMostPicks = 2048;
+  const Strings& strings = sample.strings();
+  if (strings.count < 2 || sample.text_bytes() > kMostTextToCopy) {
+    return std::nullopt;
+  }
+  const std::size_t picks =
+      std::min(strings.count, std::clamp(strings.count / 32, kFewestPicks, kMostPicks));
+  Buffer positions(sample.scratch());
+  positions.reserve(picks * sizeof(std::uint32_t));
+  std::size_t changes = 1;
+  for (std::size_t pick = 0; pick < picks; ++pick) {
+    const std::size_t i = spread(pick, picks, strings.count);
+    positions.push(static_cast<std::uint32_t>(i));
+    changes += i > 0 && strings[i] != strings[i - 1] ? 1 : 0;
+  }
+  StringList picked(sample.scratch());
+  std::optional<Census> found = census(
+      picks == strings.count ? strings : picked.select(strings, positions.view<std::uint32_t>()),
+      sample.count(), sample.scratch());
+  if (!found) {
+    return std::nullopt;
+  }
+  // Picks that lie far apart cannot see runs, but there is at most one entry for each run.
+  const double runs = sample.count() * static_cast<double>(changes) / static_cast<double>(picks);
+  const double entries = std::min(found->entries, runs);
+  if (entries > kMaxEntries) {
+    return std::nullopt;
+  }
+  const double code_bits = std::ceil(std::log2(entries + 1));
+  const double code_bytes = std::min(sample.count() * code_bits, runs * (code_bits + 8)) / 8;
+  return sample.if_worth_a_level(
+      Estimate{kStreamOverhead + code_bytes, sample.count()} + sample.packed_lengths(entries) +
+      sample.compressed_text(found->text_bytes * entries / found->entries));
+}
+
+bool encode(Attempt& attempt, Buffer& out) {
+  const Strings& strings = attempt.strings;
+  StringList entries(attempt.scratch);
+  {
+    Distinct distinct(attempt.scratch);
+    if (text_size(strings) > kMostTextToCopy || !distinct.find(strings)) {
+      return false;
+    }
+    const Buffer positions = order_entries(strings, distinct, attempt.scratch);
+    write_varint(out, distinct.firsts().size());
+    encode_numbers({kCodeType, distinct.codes().data(), strings.count}, attempt.inner(0), out);
+    entries.select(strings, positions.view<std::uint32_t>());
+  }
+  attempt.bounds = write_strings(entries.view(), kForEntries, attempt.inner(1), out);
+  if (!attempt.bounds) {
+    attempt.bounds = bounds_of(entries.view());
+  }
+  return true;
+}
+
+}  // namespace
+
+const Encoding kDictionary{Id::dictionary, "dictionary", estimate, encode,
+                           open_as<DictionaryDecoder>};
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,28 @@
+// Converts between a template's strings and its numbers, with the best SIMD that the CPU has.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "serde/encodings/strings.h"
+#include "serde/encodings/strings/pattern.h"
+
+namespace colstash::detail::strings {
+
+/// Values that one call takes, at most.
+inline constexpr std::size_t kDigitBatch = 512;
+
+/// Parses `count` strings from `begin`. Writes the numbers of each field, as its type, to the
+/// matching pointer of `numbers`, and to `misfits` zero exactly for the strings that those numbers
+/// print as. Returns whether all do. Buffer::kPadding bytes past each output may be overwritten.
+bool parse_fields(const Pattern& pattern, const Strings& strings, std::size_t begin,
+                  std::size_t count, std::span<std::byte* const> numbers, std::uint32_t* misfits);
+
+/// Writes field.most_digits() digits for each number, and to `lengths` how many of the last of
+/// them it prints as. Returns the sum of those. Both outputs have room for `count` rounded up to a
+/// multiple of 16, and Buffer::kPadding readable bytes follow `numbers`.
+std::size_t print_field(const PatternField& field, const void* numbers, std::size_t count,
+                        std::uint32_t* digits, std::uint32_t* lengths);
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,147 @@
+#include "serde/encodings/strings/distinct.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/words.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+constexpr Code kEmpty = kMaxEntries;
+
+std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
+  return (std::rotl(hash, 26) ^ word) * 0x9E3779B97F4A7C15;
+}
+
+// For values of at most kWords words, whose lengths then cost no branch.
+template <std::size_t kWords>
+struct ShortKeys {
+  static std::uint64_t hash(std::string_view value) {
+    std::uint64_t hash = value.size();
+#pragma GCC unroll 4
+    for (std::size_t word = 0; word < kWords; ++word) {
+      hash = mix(hash, masked_word(value.data(), value.size(), word));
+    }
+    return hash;
+  }
+  static bool equal(std::string_view value, std::string_view other) {
+    std::uint64_t difference = value.size() ^ other.size();
+#pragma GCC unroll 4
+    for (std::size_t word = 0; word < kWords; ++word) {
+      difference |= masked_word(value.data(), value.size(), word) ^
+                    masked_word(other.data(), value.size(), word);
+    }
+    return difference == 0;
+  }
+};
+
+struct LongKeys {
+  using Tail = ShortKeys<kMaskedBytes / kWord>;
+
+  static std::uint64_t hash(std::string_view value) {
+    std::uint64_t hash = 0;
+    for (; value.size() > kMaskedBytes; value.remove_prefix(kMaskedBytes)) {
+      hash = mix(hash, Tail::hash({value.data(), kMaskedBytes}));
+    }
+    return mix(hash, Tail::hash(value));
+  }
+  static bool equal(std::string_view value, std::string_view other) {
+    return value.size() <= kMaskedBytes ? Tail::equal(value, other) : value == other;
+  }
+};
+
+// Open addressing with linear probing. Slots hold codes.
+template <class Keys>
+class CodeTable {
+ public:
+  CodeTable(const Strings& strings, Buffer& firsts)
+      : strings_(strings), firsts_(firsts), slots_(firsts.reservation()) {}
+
+  bool assign(Code* codes) {
+    const Strings strings = strings_;
+    std::size_t probes_left = kProbesPerValue * strings.count;
+    for (std::size_t i = 0; i < strings.count;) {
+      const std::size_t room = grow();
+      Code* slots = slots_.data<Code>();
+      const std::size_t mask = slots_.size() / sizeof(Code) - 1;
+      const int shift = std::countl_zero(mask);
+      std::size_t entries = firsts_.size() / sizeof(std::uint32_t);
+      firsts_.resize(room * sizeof(std::uint32_t));
+      auto* firsts = firsts_.data<std::uint32_t>();
+      for (; i < strings.count && entries < room; ++i) {
+        const std::string_view value = strings[i];
+        std::size_t slot = Keys::hash(value) >> shift;
+        while (slots[slot] != kEmpty && !Keys::equal(value, strings[firsts[slots[slot]]]))
+            [[unlikely]] {
+          slot = (slot + 1) & mask;
+          if (--probes_left == 0) {
+            return false;
+          }
+        }
+        if (slots[slot] == kEmpty) {
+          slots[slot] = static_cast<Code>(entries);
+          firsts[entries++] = static_cast<std::uint32_t>(i);
+        }
+        codes[i] = slots[slot];
+      }
+      firsts_.resize(entries * sizeof(std::uint32_t));
+      if (entries > kMaxEntries) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t kProbesPerValue = 16;
+  static constexpr std::size_t kFirstSlots = 4096;
+  static constexpr std::size_t kMostSlots = 2 * (kMaxEntries + 1);
+
+  // Returns how many entries the larger table takes. Each collision is a mispredicted branch, so
+  // a table is kept sparse until it is as large as it will get.
+  std::size_t grow() {
+    const std::size_t largest = std::min(std::bit_ceil(2 * strings_.count), kMostSlots);
+    const std::size_t size =
+        std::min(largest, std::max(kFirstSlots, 8 * slots_.size() / sizeof(Code)));
+    slots_.reset();
+    Code* slots = slots_.extend<Code>(size);
+    std::fill_n(slots, size, kEmpty);
+    const int shift = std::countl_zero(size - 1);
+    Code code = 0;
+    for (const std::uint32_t first : firsts_.view<std::uint32_t>()) {
+      std::size_t slot = Keys::hash(strings_[first]) >> shift;
+      while (slots[slot] != kEmpty) {
+        slot = (slot + 1) & (size - 1);
+      }
+      slots[slot] = code++;
+    }
+    return size == largest ? std::min(strings_.count, size / 2) : size / 8;
+  }
+
+  const Strings& strings_;
+  Buffer& firsts_;
+  Buffer slots_;
+};
+
+}  // namespace
+
+bool Distinct::find(const Strings& strings) {
+  firsts_.clear();
+  Code* codes = codes_.renew<Code>(strings.count);
+  const std::size_t longest = length_range(strings).longest;
+  if (longest <= kWord) {
+    return CodeTable<ShortKeys<1>>(strings, firsts_).assign(codes);
+  }
+  if (longest <= 2 * kWord) {
+    return CodeTable<ShortKeys<2>>(strings, firsts_).assign(codes);
+  }
+  if (longest <= 4 * kWord) {
+    return CodeTable<ShortKeys<4>>(strings, firsts_).assign(codes);
+  }
+  return CodeTable<LongKeys>(strings, firsts_).assign(codes);
+}
+
+}  // namespace colstash::detail::strings

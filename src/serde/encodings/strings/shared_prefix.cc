@@ -1,0 +1,191 @@
+// Shared prefix (front coding): each value as a count of bytes taken from the one before, and
+// the rest.
+#include <algorithm>
+#include <bit>
+
+#include "serde/encodings/numbers.h"
+#include "serde/encodings/strings/choose.h"
+#include "serde/encodings/strings/range_decoder.h"
+#include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/words.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+// The first value of each group this long shares nothing, so that reading can begin there.
+constexpr std::size_t kGroup = 128;
+static_assert(kTile % kGroup == 0);
+
+constexpr IdSet kForSuffixes =
+    IdSet::all_but({Id::shared_prefix, Id::dictionary, Id::number_template});
+
+class SharedPrefixDecoder final : public RangeDecoder {
+ public:
+  SharedPrefixDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+      : RangeDecoder(count, options.scratch),
+        prefixes_(open_numbers(payload, kUint32, count, options)),
+        suffixes_(open_strings(payload, count, options)),
+        tile_prefixes_(options.scratch),
+        tile_suffixes_(options.scratch),
+        group_(options.scratch) {
+    if (options.untrusted) {
+      check(options);
+    }
+  }
+
+  void read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) override {
+    const std::size_t skipped = begin % kGroup;
+    const std::size_t head = skipped == 0 ? 0 : std::min(count, kGroup - skipped);
+    if (head != 0) {
+      append_range(group_at(begin - skipped), skipped, head, ends, bytes);
+    }
+    for_each_tile(count - head, [&](std::size_t done, std::size_t size) {
+      read_groups(begin + head + done, size, ends + head + done, bytes);
+    });
+  }
+
+  std::string describe() const override {
+    return message(kSharedPrefix.name, "(", prefixes_->describe(), ", ", suffixes_->describe(),
+                   ")");
+  }
+
+ private:
+  struct Parts {
+    const std::uint32_t* prefixes;
+    Strings suffixes;
+  };
+
+  Parts read_parts(std::size_t begin, std::size_t count) {
+    auto* prefixes = tile_prefixes_.renew<std::uint32_t>(count);
+    prefixes_->read(begin, count, prefixes);
+    return {prefixes, tile_suffixes_.read(*suffixes_, begin, count)};
+  }
+
+  void check(const DecodeOptions& options) {
+    std::uint64_t total = 0;
+    for_each_tile(count(), [&](std::size_t begin, std::size_t size) {
+      const auto [prefixes, suffixes] = read_parts(begin, size);
+      std::uint64_t length = 0;
+      for (std::size_t i = 0; i < size; ++i) {
+        require_sound(prefixes[i] <= (i % kGroup == 0 ? 0 : length),
+                      "a shared prefix is longer than the string before it");
+        length = prefixes[i] + suffixes[i].size();
+        total += length;
+      }
+      require_text_fits(total, options);
+    });
+  }
+
+  Strings group_at(std::size_t begin) {
+    if (group_begin_ != begin) {
+      group_begin_.reset();
+      group_.clear();
+      const std::size_t size = std::min(kGroup, count() - begin);
+      read_groups(begin, size, group_.extend(size), group_.bytes());
+      group_begin_ = begin;
+    }
+    return group_.view();
+  }
+
+  void read_groups(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) {
+    const auto [prefixes, suffixes] = read_parts(begin, count);
+    std::size_t shared = bytes.size();
+    for (std::size_t i = 0; i < count; ++i) {
+      shared += prefixes[i];
+      ends[i] = static_cast<std::uint32_t>(shared + suffixes.offsets[i + 1]);
+    }
+    char* out = bytes.extend<char>(shared + text_size(suffixes) - bytes.size());
+    const char* previous = out;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t prefix = prefixes[i];
+      const std::string_view suffix = suffixes[i];
+      copy_blocks(out, previous, prefix);
+      copy_blocks(out + prefix, suffix.data(), suffix.size());
+      previous = out;
+      out += prefix + suffix.size();
+    }
+  }
+
+  std::unique_ptr<NumberDecoder> prefixes_;
+  std::unique_ptr<StringDecoder> suffixes_;
+  Buffer tile_prefixes_;
+  StringList tile_suffixes_;
+  StringList group_;  // The last that a read began in the middle of.
+  std::optional<std::size_t> group_begin_;
+};
+
+std::size_t shared_length(std::string_view previous, std::string_view value) {
+  const std::size_t most = std::min(previous.size(), value.size());
+  for (std::size_t at = 0; at < most; at += kWord) {
+    const std::uint64_t difference =
+        load<std::uint64_t>(previous.data() + at) ^ load<std::uint64_t>(value.data() + at);
+    if (difference != 0) {
+      return std::min(most, at + static_cast<std::size_t>(std::countr_zero(difference)) / 8);
+    }
+  }
+  return most;
+}
+
+std::optional<Estimate> estimate(Sample& sample) {
+  constexpr std::size_t kPicks = 64;
+  const Strings& strings = sample.strings();
+  if (sample.text_bytes() > kMostTextToCopy) {
+    return std::nullopt;
+  }
+  // What even distant values share would compress to almost nothing in any case.
+  const std::size_t picks = std::min(kPicks, strings.count);
+  double shared = 0;
+  double common = 0;
+  for (std::size_t pick = 0; pick < picks; ++pick) {
+    const std::size_t i = spread(pick, picks, strings.count);
+    const std::size_t distant = spread((pick + picks / 2) % picks, picks, strings.count);
+    const std::size_t length = i % kGroup == 0 ? 0 : shared_length(strings[i - 1], strings[i]);
+    shared += static_cast<double>(length);
+    common += static_cast<double>(std::min(length, shared_length(strings[distant], strings[i])));
+  }
+  const double saved = (shared - 0.7 * common) / static_cast<double>(picks) * sample.count();
+  if (saved < sample.count()) {
+    return std::nullopt;
+  }
+  const Estimate lengths = sample.packed_lengths(sample.count());
+  return sample.if_worth_a_level(
+      lengths + lengths + sample.compressed_text(std::max(sample.text_bytes() - saved, 0.0)) +
+      Estimate{0, sample.count() * 4});
+}
+
+bool encode(Attempt& attempt, Buffer& out) {
+  const Strings strings = attempt.strings;
+  if (text_size(strings) > kMostTextToCopy) {
+    return false;
+  }
+  Buffer scratch(attempt.scratch);
+  auto* prefixes = scratch.extend<std::uint32_t>(strings.count);
+  std::size_t shared = 0;
+  for (std::size_t i = 0; i < strings.count; ++i) {
+    const std::size_t length = i % kGroup == 0 ? 0 : shared_length(strings[i - 1], strings[i]);
+    prefixes[i] = static_cast<std::uint32_t>(length);
+    shared += length;
+  }
+  encode_numbers({kUint32, prefixes, strings.count}, attempt.inner(0), out);
+
+  StringList suffixes(attempt.scratch);
+  std::uint32_t* ends = suffixes.extend(strings.count);
+  char* text = suffixes.bytes().extend<char>(text_size(strings) - shared);
+  std::size_t end = 0;
+  for (std::size_t i = 0; i < strings.count; ++i) {
+    const std::size_t length = strings[i].size() - prefixes[i];
+    copy_blocks(text + end, strings[i].data() + prefixes[i], length);
+    end += length;
+    ends[i] = static_cast<std::uint32_t>(end);
+  }
+  scratch.reset();
+  write_strings(suffixes.view(), kForSuffixes, attempt.inner(1), out);
+  return true;
+}
+
+}  // namespace
+
+const Encoding kSharedPrefix{Id::shared_prefix, "shared_prefix", estimate, encode,
+                             open_as<SharedPrefixDecoder>};
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,103 @@
+#include "serde/encodings/strings/text_decoder.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace colstash::detail::strings {
+
+void write_lengths(const Attempt& attempt, Buffer& out) {
+  const Strings& strings = attempt.strings;
+  Buffer scratch(attempt.scratch);
+  auto* lengths = scratch.extend<std::uint32_t>(strings.count);
+  for (std::size_t i = 0; i < strings.count; ++i) {
+    lengths[i] = strings.offsets[i + 1] - strings.offsets[i];
+  }
+  write_varint(out, text_size(strings));
+  encode_numbers({kUint32, lengths, strings.count}, attempt.inner(0), out);
+}
+
+TextDecoder::TextDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+    : RangeDecoder(count, options.scratch), text_size_(payload.varint()), window_(options.scratch) {
+  require_text_fits(text_size_, options);
+  lengths_ = open_numbers(payload, kUint32, count, options);
+  if (options.untrusted) {
+    NumberSum total;
+    lengths_->add_to(total);
+    require_sound(total.integer == Int256(text_size_),
+                  "the lengths of strings do not add up to their text");
+  }
+}
+
+void TextDecoder::read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) {
+  const std::size_t base = bytes.size();
+  std::size_t from = 0;
+  std::size_t size = 0;
+  for_each_tile(count, [&](std::size_t done, std::size_t values) {
+    const std::uint32_t* tile = offsets(begin + done, values);
+    from = done == 0 ? tile[0] : from;
+    rebase_ends(tile, values, base + size, ends + done);
+    size = tile[values] - from;
+  });
+  char* out = bytes.extend<char>(size);
+  if (size != 0) {
+    read_text(from, size, out);
+  }
+}
+
+void TextDecoder::load_window(std::size_t begin, std::uint32_t first_offset) {
+  const std::size_t size = std::min(kTile, count() - begin);
+  window_begin_ = window_end_ = 0;  // In case the read throws.
+  auto* window = window_.renew<std::uint32_t>(size + 1);
+  lengths_->read(begin, size, window);
+  std::uint32_t offset = first_offset;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < size; ++i) {
+    offset += std::exchange(window[i], offset);
+  }
+  window[size] = offset;
+  window_begin_ = begin;
+  window_end_ = begin + size;
+}
+
+// `count` is at most kTile.
+const std::uint32_t* TextDecoder::offsets(std::size_t begin, std::size_t count) {
+  if (window_end_ == 0 || begin < window_begin_) {
+    load_window(0, 0);
+  }
+  while (begin + count > window_end_) {
+    const std::size_t next = std::min(begin, window_end_);
+    load_window(next, window_.data<std::uint32_t>()[next - window_begin_]);
+  }
+  return window_.data<std::uint32_t>() + (begin - window_begin_);
+}
+
+const char* PieceDecoder::cached(std::size_t piece) {
+  if (cached_piece_ != piece) {
+    cached_piece_.reset();
+    read_pieces(piece, 1, cached_.renew<char>(size_of(piece)));
+    cached_piece_ = piece;
+  }
+  return cached_.data<char>();
+}
+
+void PieceDecoder::read_text(std::size_t from, std::size_t size, char* out) {
+  const std::size_t end = from + size;
+  while (from < end) {
+    const std::size_t piece = from / piece_size_;
+    const std::size_t skipped = from % piece_size_;
+    const std::size_t whole = (end == text_size() ? pieces() : end / piece_size_) - piece;
+    std::size_t taken = 0;
+    if (skipped == 0 && whole > 0) {
+      read_pieces(piece, whole, out);
+      taken = std::min(whole * piece_size_, end - from);
+    } else {
+      taken = std::min(piece_size_ - skipped, end - from);
+      std::memcpy(out, cached(piece) + skipped, taken);
+    }
+    from += taken;
+    out += taken;
+  }
+}
+
+}  // namespace colstash::detail::strings
