@@ -1,0 +1,84 @@
+#include "options.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <limits>
+
+namespace block_dump {
+namespace {
+
+constexpr std::uint64_t kAllRecords = std::numeric_limits<std::uint64_t>::max();
+
+std::uint64_t parse_count(const std::string& text) {
+  if (text == "all") {
+    return kAllRecords;
+  }
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    throw UsageError("--records takes a whole number or 'all', not '" + text + "'");
+  }
+  return count;
+}
+
+Format parse_format(const std::string& text) {
+  if (text == "table") {
+    return Format::table;
+  }
+  if (text == "csv") {
+    return Format::csv;
+  }
+  if (text == "jsonl") {
+    return Format::jsonl;
+  }
+  throw UsageError("--format takes table, csv or jsonl, not '" + text + "'");
+}
+
+}  // namespace
+
+Options parse_options(int argc, const char* const* argv) {
+  Options options;
+  std::string records;
+  std::string format = "table";
+
+  CLI::App app("Describes, prints and checks what colstash saved.", "block-dump");
+  app.add_option("PATH", options.paths, "Block files, saved datasets or checkpoint trees")
+      ->required()
+      ->type_name("");
+  app.add_flag("--json", options.json, "Print one JSON document, for scripts");
+  app.add_flag("--verify", options.verify, "Decode everything, and report each damaged chunk");
+  app.add_flag("--chunks", options.chunks, "Describe every chunk too");
+  app.add_option("--records", records, "Print the first N records, or 'all', of each dataset")
+      ->type_name("N");
+  app.add_option("--columns", options.columns, "Show only these columns")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("a,b");
+  app.add_option("--format", format, "Records as a table, or alone as csv or jsonl")
+      ->type_name("FORMAT");
+  app.footer("Exit status: 0 for success, 1 for missing or damaged data, 2 for bad usage.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    Options only_help;
+    only_help.help = app.help();
+    return only_help;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + "; see block-dump --help");
+  }
+
+  options.format = parse_format(format);
+  if (app.count("--records") != 0) {
+    options.records = parse_count(records);
+  }
+  if (options.format != Format::table) {
+    if (options.json || options.chunks) {
+      throw UsageError("--format " + format + " prints only records, so it cannot go with " +
+                       (options.json ? "--json" : "--chunks"));
+    }
+    options.records = options.records.value_or(kAllRecords);
+  }
+  return options;
+}
+
+}  // namespace block_dump
