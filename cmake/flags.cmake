@@ -20,21 +20,3 @@ if(COLSTASH_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
-
-# colstash_precompile(<target> <group> [<header>...]) makes the targets of a group, which must have
-# the same flags, share one precompiled header of the standard library and the headers given.
-function(colstash_precompile target group)
-  if(NOT COLSTASH_PRECOMPILE)
-    return()
-  endif()
-  get_property(first GLOBAL PROPERTY colstash_precompiled_${group})
-  if(first)
-    target_precompile_headers(${target} REUSE_FROM ${first})
-    return()
-  endif()
-  set_property(GLOBAL PROPERTY colstash_precompiled_${group} ${target})
-  foreach(header algorithm array atomic chrono functional map memory mutex optional span stdexcept
-                 string unordered_map variant vector ${ARGN})
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endfunction()

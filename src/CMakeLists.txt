@@ -9,7 +9,6 @@ target_include_directories(colstash PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(colstash PUBLIC Threads::Threads
                       PRIVATE PkgConfig::COLSTASH_HWY PkgConfig::COLSTASH_LZ4 ${CMAKE_DL_LIBS})
-colstash_precompile(colstash c_api)
 
 # Each layer is also a library of its own that links only those below it, for its tests.
 function(colstash_layer name below)
@@ -22,7 +21,6 @@ function(colstash_layer name below)
   add_library(colstash_${name} STATIC ${sources})
   target_include_directories(colstash_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(colstash_${name} PUBLIC ${below})
-  colstash_precompile(colstash_${name} ${name})
   target_sources(colstash PRIVATE $<TARGET_OBJECTS:colstash_${name}>)
   add_dependencies(colstash colstash_${name})
 endfunction()

@@ -1,5 +1,22 @@
 find_package(GTest REQUIRED)
 
+# The programs that are worth running under ThreadSanitizer. Their tests have the label "threaded".
+add_custom_target(threaded_tests)
+
+if(COLSTASH_PRECOMPILE)
+  # A program, since a precompiled header suits only code that has the same flags.
+  file(CONFIGURE OUTPUT precompiled_headers.cc CONTENT "")
+  add_executable(precompiled_headers ${CMAKE_CURRENT_BINARY_DIR}/precompiled_headers.cc)
+  target_link_libraries(precompiled_headers PRIVATE GTest::gmock GTest::gtest_main)
+  target_compile_options(precompiled_headers PRIVATE -O0)
+  target_precompile_headers(precompiled_headers PRIVATE <gtest/gtest.h> <chrono> <filesystem>
+                            <fstream> <mutex> <random> <ranges> <span> <thread> <variant>)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # Otherwise each rebuild of the header would differ, and ccache would miss.
+    target_compile_options(precompiled_headers PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+  endif()
+endif()
+
 # One program for each directory, named like serde_arrow_test and linked against one layer, or
 # against the public library if that is "public". Further arguments are more libraries.
 function(colstash_test directory layer)
@@ -15,7 +32,14 @@ function(colstash_test directory layer)
   # The library is what needs to be fast; optimising the tests would triple their build time.
   target_compile_options(${name} PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES LABELS ${layer})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  if(layer MATCHES "memory|blockstore")
+    set_tests_properties(${name} PROPERTIES LABELS threaded)
+    add_dependencies(threaded_tests ${name})
+  endif()
+  if(COLSTASH_PRECOMPILE)
+    target_precompile_headers(${name} REUSE_FROM precompiled_headers)
+  endif()
 endfunction()
 
 colstash_test(memory memory $<TARGET_NAME_IF_EXISTS:colstash::jemalloc>)

@@ -88,7 +88,8 @@ class ExtentList::State {
     if (tiny || padding_of(extents_) >= std::max<std::uint64_t>(bytes / 100, page_size())) {
       try {
         merge_wasteful_runs();
-      } catch (...) {  // NOLINT(bugprone-empty-catch): what was not merged is whole, and charged
+      } catch (...) {
+        // What was not merged is whole, and charged.
       }
     }
   }

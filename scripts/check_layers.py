@@ -1,0 +1,70 @@
+"""Checks that includes point down the layers. Run it from the root, on the files to check."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from includes import Include, includes_of
+
+LAYERS = ("memory", "serde", "blockstore", "everything")
+
+# A public header that is not listed belongs to serde.
+PUBLIC_HEADERS = {
+    "memory": {"buffer", "error", "memory", "reservation"},
+    "blockstore": {
+        "control",
+        "dataset",
+        "file_system",
+        "job",
+        "put_result",
+        "range_put",
+        "saved",
+        "stats",
+        "store",
+        "store_options",
+        "writer",
+    },
+    "everything": {"c", "colstash"},
+}
+C_STANDARD_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
+# These measure parts that no public header exposes.
+MAY_SEE_INTERNALS = ("src/", "tests/", "bench/eviction/", "bench/kernels/")
+
+
+def layer_of(file: Path) -> str:
+    if file.parts[0] == "src":
+        return file.parts[1]
+    if file.parts[0] == "include":
+        return next((name for name, stems in PUBLIC_HEADERS.items() if file.stem in stems), "serde")
+    return "everything"
+
+
+def objection_to(file: Path, include: Include) -> str | None:
+    if include.file is None:
+        standard = include.name in C_STANDARD_HEADERS or include.name.isidentifier()
+        if file.parts[0] == "include" and not standard:
+            return "a public header may include only the standard library and other public headers"
+        return None
+    if include.file.parts[0] == "src" and not file.as_posix().startswith(MAY_SEE_INTERNALS):
+        return "only the public headers may be used here"
+    if LAYERS.index(layer_of(include.file)) > LAYERS.index(layer_of(file)):
+        return f"{layer_of(file)} may not include {layer_of(include.file)}, which is above it"
+    return None
+
+
+def violations(root: Path, files: list[Path]) -> Iterator[str]:
+    for file in files:
+        for include in includes_of(root, file):
+            if objection := objection_to(file, include):
+                yield f"{file}:{include.line}: {include.name}: {objection}"
+
+
+def main() -> int:
+    found = list(violations(Path(), [Path(name) for name in sys.argv[1:]]))
+    for violation in found:
+        print(violation)
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
