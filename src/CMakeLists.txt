@@ -28,5 +28,6 @@ endfunction()
 colstash_layer(memory "Threads::Threads;${CMAKE_DL_LIBS}" memory/*.cc)
 colstash_layer(encodings "colstash_memory;PkgConfig::COLSTASH_HWY;PkgConfig::COLSTASH_LZ4"
                serde/encodings/*.cc serde/encodings/*/*.cc)
-colstash_layer(serde colstash_encodings serde/*.cc serde/arrow/*.cc serde/records/*.cc)
+colstash_layer(serde colstash_encodings serde/*.cc serde/format/*.cc serde/write/*.cc serde/read/*.cc
+               serde/arrow/*.cc serde/records/*.cc)
 colstash_layer(blockstore colstash_serde blockstore/*.cc blockstore/*/*.cc)

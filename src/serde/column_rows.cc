@@ -121,7 +121,30 @@ bool same_list(const Column& left, std::size_t left_row, const Column& right,
   return true;
 }
 
+void supply_dictionaries(Column& column) {
+  struct NoEntries {
+    explicit NoEntries(Field values) : field(std::move(values)), entries(field) {}
+
+    Field field;
+    Column entries;
+  };
+  if (column.layout() == Layout::dictionary && !column.dictionary()) {
+    const auto owner = std::make_shared<NoEntries>(column.field().children[0]);
+    make_empty(owner->entries);
+    column.set_dictionary({owner, &owner->entries});
+  }
+  for (std::size_t i = 0; i < column.children().size(); ++i) {
+    supply_dictionaries(column.child(i));
+  }
+}
+
 }  // namespace
+
+void make_empty(Column& column) {
+  column.clear();
+  column.seal(0);
+  supply_dictionaries(column);
+}
 
 void append_rows(const Column& source, std::size_t begin, std::size_t count, Column& target) {
   if (source.layout() == Layout::dictionary) {

@@ -3,10 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "colstash/column.h"
 
 namespace colstash::detail {
+
+/// Leaves `column` sealed with no rows, and its dictionaries, if it has none yet, with no entries.
+void make_empty(Column& column);
 
 /// Appends rows of `source` to `target`, which has the same layout. Both must be sealed (a new
 /// column is), and `target` is again afterwards. It takes on the dictionaries of `source`.
@@ -24,5 +28,23 @@ bool same_row(const Column& left, std::size_t left_row, const Column& right, std
 
 /// The entry that a valid row of a dictionary column points at.
 std::uint64_t dictionary_index(const Column& column, std::size_t row);
+
+/// Calls `function` with the indices of a dictionary column, as a span of unsigned integers.
+template <class Function>
+void with_dictionary_indices(const Column& column, Function function) {
+  const auto call = [&]<class Index>(Index /*type*/) {
+    function(std::span(reinterpret_cast<const Index*>(column.data()), column.size()));
+  };
+  switch (value_width(column.field())) {
+    case 1:
+      return call(std::uint8_t{});
+    case 2:
+      return call(std::uint16_t{});
+    case 4:
+      return call(std::uint32_t{});
+    default:
+      return call(std::uint64_t{});
+  }
+}
 
 }  // namespace colstash::detail

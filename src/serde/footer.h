@@ -3,9 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "colstash/schema.h"
 #include "serde/encodings/bytes.h"
+#include "serde/format/checksum.h"
+#include "serde/format/chunk_summary.h"
 
 namespace colstash::detail {
 
@@ -14,13 +17,16 @@ inline constexpr std::size_t kHeaderSize = 16;
 /// The fixed bytes that end a footer, and say how long it is.
 inline constexpr std::size_t kTrailerSize = 24;
 
+/// The most rows that a chunk may have.
+inline constexpr std::size_t kMaxChunkRows = std::size_t{1} << 20;
+
 /// Where a segment is: a chunk, or the entries of an Arrow dictionary.
 struct SegmentEntry {
   std::uint64_t offset;  ///< From the start of the block's file.
   std::uint64_t size;
   std::uint64_t checksum;
   std::uint64_t rows;
-  std::uint64_t decoded_bytes;
+  std::uint64_t decoded_bytes;   ///< Caps what a reader allocates: see decoded_bytes().
   std::uint64_t summary_offset;  ///< Of its ChunkSummary, among the summaries.
 };
 
@@ -43,7 +49,11 @@ class Footer {
   std::size_t dictionary_count() const;
   /// Has size 0 in a slice that does not use it.
   SegmentEntry dictionary(std::size_t index) const;
-  Bytes summary(const SegmentEntry& chunk) const;
+  ChunkSummary summary(const SegmentEntry& chunk) const;
+  /// The chunks and dictionaries that it has, in the order of the file.
+  std::vector<SegmentEntry> segments() const;
+  /// If the records are a union, the rows of each alternative in these chunks.
+  std::vector<std::uint64_t> alternative_rows(std::size_t begin_chunk, std::size_t end_chunk) const;
 
   /// Parses the type table.
   Schema schema() const;
@@ -60,8 +70,5 @@ void check_header(Bytes header);
 std::uint64_t footer_size(Bytes trailer);
 /// Checks a footer from outside. Throws ErrorCode::corrupt or unsupported.
 void check_footer(Bytes footer);
-
-/// XXH3, 64 bits.
-std::uint64_t checksum(Bytes bytes);
 
 }  // namespace colstash::detail

@@ -1,0 +1,167 @@
+#include "serde/aggregate.h"
+
+#include <algorithm>
+
+#include "serde/keys.h"
+#include "serde/nulls.h"
+#include "serde/read/chunk_cursor.h"
+#include "serde/types.h"
+
+namespace colstash::detail {
+
+Aggregate::Aggregate(Kind kind, const Schema& schema, std::string column, Filter filter)
+    : kind_(kind),
+      column_(std::move(column)),
+      filter_(std::move(filter)),
+      field_(*plan_column(schema, {}, column_, Dictionaries::looked_up).plan.wanted) {
+  check_type();
+  scan_schema(schema, {.columns = std::vector<std::string>(), .filter = filter_});
+}
+
+Aggregate::Aggregate(Kind kind, const Block& block, std::string column, Filter filter)
+    : kind_(kind),
+      column_(std::move(column)),
+      filter_(std::move(filter)),
+      field_(
+          *plan_column(block.schema(), live_alternatives(block), column_, Dictionaries::looked_up)
+               .plan.wanted) {
+  check_type();
+}
+
+void Aggregate::check_type() const {
+  const Meaning meaning = meaning_of(field_.type);
+  const bool ordered = meaning != Meaning::none;
+  const bool adds = ordered && meaning != Meaning::bytes && meaning != Meaning::instant &&
+                    meaning != Meaning::time_of_day;
+  if (field_.type != Type::null && !(kind_ == Kind::sum ? adds : ordered)) {
+    fail(ErrorCode::type_mismatch, "column '", column_, "' holds ", type_text(field_),
+         ", which has no ", kind_ == Kind::sum ? "sum" : "minimum or maximum");
+  }
+}
+
+void Aggregate::add(const Block& block) {
+  ChunkCursor cursor(block, filter_);
+  const NamedColumn column =
+      plan_column(block.schema(), cursor.live(), column_, Dictionaries::looked_up);
+  if (column.plan.wanted->type != field_.type) {
+    fail(ErrorCode::type_mismatch, block.data()->name(), ": column '", column_, "' holds ",
+         type_text(*column.field), ", not ", type_text(field_));
+  }
+  Aggregate updated = *this;
+  cursor.naming_errors([&] {
+    while (field_.type != Type::null && cursor.advance()) {
+      updated.add_chunk(cursor, column);
+    }
+  });
+  *this = std::move(updated);
+}
+
+void Aggregate::add_chunk(ChunkCursor& cursor, const NamedColumn& column) {
+  if (kind_ != Kind::sum && cursor.all_rows() && column.summary &&
+      add_from_summary(cursor.summary().columns[*column.summary])) {
+    return;
+  }
+  const std::unique_ptr<ColumnReader> reader = cursor.open(column.plan);
+  if (kind_ == Kind::sum && cursor.all_rows() && reader->add_to(sum_, values_)) {
+    return;
+  }
+  Column tile(field_, &cursor.context().scratch);
+  Buffer packed(&cursor.context().scratch);
+  const Rows& rows = cursor.rows();
+  for (std::size_t done = 0; done < rows.size(); done += kTileRows) {
+    reader->read(rows.part(done, std::min(kTileRows, rows.size() - done)), tile);
+    add_tile(tile, packed);
+  }
+}
+
+// The bounds of numbers are exact. Those of strings are not, but can show that a chunk is no use.
+bool Aggregate::add_from_summary(const ColumnSummary& summary) {
+  if (layout_of(field_.type) == Layout::bytes) {
+    const std::optional<std::string>& bound = kind_ == Kind::min ? summary.low : summary.high;
+    return values_ != 0 && bound &&
+           (kind_ == Kind::min ? *bound >= best_string_ : *bound <= best_string_);
+  }
+  const std::optional<KeyRange> keys = summary.keys(number_type(field_));
+  if (keys) {
+    add_key_range(*keys);
+  }
+  return keys.has_value();
+}
+
+void Aggregate::add_tile(const Column& tile, Buffer& packed) {
+  if (tile.layout() == Layout::bytes) {
+    for (std::size_t row = 0; row < tile.size(); ++row) {
+      if (!tile.is_null(row)) {
+        add_string(tile.string(row));
+      }
+    }
+    return;
+  }
+  Numbers numbers{number_type(field_), tile.data(), tile.size()};
+  if (!tile.validity().empty()) {
+    drop_nulls(tile.data(), numbers.type.width, tile.validity(),
+               packed.renew(tile.size() * numbers.type.width));
+    numbers = {numbers.type, packed.data(), count_valid(tile.validity())};
+  }
+  if (numbers.count == 0) {
+    return;
+  }
+  if (kind_ == Kind::sum) {
+    add_numbers(numbers, sum_);
+    values_ += numbers.count;
+  } else {
+    add_key_range(key_range(numbers));
+  }
+}
+
+void Aggregate::add_key_range(const KeyRange& range) {
+  if (values_++ == 0 || (kind_ == Kind::min ? range.low < best_key_ : range.high > best_key_)) {
+    best_key_ = kind_ == Kind::min ? range.low : range.high;
+  }
+}
+
+void Aggregate::add_string(std::string_view value) {
+  if (values_++ == 0 || (kind_ == Kind::min ? value < best_string_ : value > best_string_)) {
+    best_string_ = value;
+  }
+}
+
+void Aggregate::merge(const Aggregate& other) {
+  if (other.values_ == 0) {
+    return;
+  }
+  if (kind_ == Kind::sum) {
+    if (!sum_.integer.checked_add(other.sum_.integer)) {
+      sum_.wraps += other.sum_.integer.negative() ? -1 : 1;
+    }
+    sum_.wraps += other.sum_.wraps;
+    sum_.floating += other.sum_.floating;
+    values_ += other.values_;
+  } else if (layout_of(field_.type) == Layout::bytes) {
+    add_string(other.best_string_);
+  } else {
+    add_key_range({other.best_key_, other.best_key_});
+  }
+}
+
+Scalar Aggregate::result() const {
+  if (values_ == 0) {
+    return {};
+  }
+  if (kind_ != Kind::sum) {
+    return layout_of(field_.type) == Layout::bytes ? best_string_ : scalar_of(best_key_, field_);
+  }
+  if (sum_.wraps != 0) {
+    fail(ErrorCode::overflow, "the sum of column '", column_, "' does not fit 256 bits");
+  }
+  switch (meaning_of(field_.type)) {
+    case Meaning::floating:
+      return sum_.floating;
+    case Meaning::boolean:
+      return sum_.integer.narrow<std::int64_t>();
+    default:
+      return scalar_of(sum_.integer, field_);
+  }
+}
+
+}  // namespace colstash::detail

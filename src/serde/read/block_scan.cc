@@ -1,0 +1,157 @@
+#include "serde/read/block_scan.h"
+
+#include <algorithm>
+
+#include "serde/field_lookup.h"
+#include "serde/read/batch_check.h"
+#include "serde/read/chunk_cursor.h"
+
+namespace colstash::detail {
+namespace {
+
+// The columns of a union whose records all have one type may be asked for by that type's names.
+const Schema& projected_from(const Schema& stored, const std::vector<std::size_t>& live,
+                             const std::vector<std::string>& columns) {
+  if (live.size() == 1 && is_table(stored.children[live[0]]) &&
+      std::ranges::any_of(columns, [](const std::string& name) { return name != "value"; })) {
+    return stored.children[live[0]];
+  }
+  return stored;
+}
+
+Schema project(const Schema& table, const std::vector<std::string>& columns) {
+  Schema projection{.type = Type::record, .metadata = table.metadata};
+  const FieldLookup lookup(table);
+  for (const std::string& name : columns) {
+    projection.children.push_back(table.children[lookup.at(name)]);
+  }
+  return projection;
+}
+
+Schema output_schema(const Schema& stored, const std::vector<std::size_t>& live,
+                     const ScanOptions& options) {
+  if (options.as) {
+    check_schema(*options.as);
+  }
+  if (!options.columns) {
+    return options.as ? *options.as : table_schema(stored);
+  }
+  const Schema& source = options.as ? *options.as : projected_from(stored, live, *options.columns);
+  return is_table(source) ? project(source, *options.columns)
+                          : project(table_schema(source), *options.columns);
+}
+
+class BlockScan final : public BatchSource {
+ public:
+  BlockScan(const Block& block, const ScanOptions& options)
+      : cursor_(std::in_place, block, options.filter),
+        schema_(output_schema(block.schema(), cursor_->live(), options)),
+        memory_(block.data()->memory()),
+        batch_rows_(options.batch_rows) {
+    make_plan();
+    if (options.as) {
+      check_ = {.nulls = true, .sizes = true, .size_error = ErrorCode::type_mismatch};
+      exports_as_stored_ =
+          *options.as == block.schema() || *options.as == table_schema(block.schema());
+    }
+  }
+
+  BlockScan(const Block& block, bool validate)
+      : cursor_(std::in_place, block, Filter(), validate),
+        schema_(block.schema()),
+        memory_(block.data()->memory()) {
+    plan_ = plan_as_stored(cursor_->block().schema());
+    check_.sizes = cursor_->context().untrusted;
+  }
+
+  const Schema& schema() const override { return schema_; }
+  ScanStats stats() const override { return stats_; }
+  Memory memory() const override { return memory_; }
+
+  bool next(Column& batch, BatchUse& use) override {
+    if (cursor_ && !cursor_->naming_errors([&] { return read(batch, use); })) {
+      cursor_.reset();  // and with it the pin
+    }
+    return cursor_.has_value();
+  }
+
+ private:
+  void make_plan() {
+    try {
+      plan_ = plan_records(cursor_->block().schema(), cursor_->live(), schema_);
+    } catch (const Error& error) {
+      rethrow_about(error, cursor_->block().data()->name());
+    }
+    check_.sizes = cursor_->context().untrusted;
+  }
+
+  bool next_chunk() {
+    reader_.reset();
+    const bool found = cursor_->advance();
+    stats_.chunks_read = cursor_->stats().chunks_read;
+    stats_.chunks_skipped = cursor_->stats().chunks_skipped;
+    yielded_ = 0;
+    return found;
+  }
+
+  bool read(Column& batch, BatchUse& use) {
+    if (yielded_ == cursor_->rows().size() && !next_chunk()) {
+      return false;
+    }
+    const std::size_t by_default = use.exported ? kMaxChunkRows : kTileRows;
+    const std::size_t count =
+        std::min(batch_rows_ != 0 ? batch_rows_ : by_default, cursor_->rows().size() - yielded_);
+    if (plan_.step == ReadPlan::Step::into_record && plan_.children.empty()) {
+      batch.set_size(count);  // no column is wanted, so the chunk stays where it is
+    } else {
+      if (!reader_) {
+        reader_ = cursor_->open(plan_);
+      }
+      cursor_->context().use = &use;
+      reader_->read(cursor_->rows().part(yielded_, count), batch);
+    }
+
+    // Arrow data may hold nulls that its own schema denies; it goes back to Arrow as it came.
+    BatchCheck check = check_;
+    if (use.exported && exports_as_stored_) {
+      check = {.sizes = cursor_->context().untrusted};
+    }
+    check.run(batch);
+    yielded_ += count;
+    stats_.rows += count;
+    return true;
+  }
+
+  std::optional<ChunkCursor> cursor_;
+  Schema schema_;
+  Memory memory_;
+  std::size_t batch_rows_ = 0;
+  ReadPlan plan_;
+  BatchCheck check_;
+  bool exports_as_stored_ = false;
+  std::unique_ptr<ColumnReader> reader_;
+  std::size_t yielded_ = 0;  // of the current chunk's rows
+  ScanStats stats_;
+};
+
+}  // namespace
+
+Schema scan_schema(const Schema& stored, const ScanOptions& options) {
+  for (const Condition& condition : options.filter) {
+    const NamedColumn column = plan_column(stored, {}, condition.column, Dictionaries::kept);
+    static_cast<void>(Predicate(condition, *column.field));
+  }
+  Schema schema = output_schema(stored, {}, options);
+  plan_records(stored, {}, schema);
+  return schema;
+}
+
+std::unique_ptr<BatchSource> scan_block(const Block& block, const ScanOptions& options) {
+  return std::make_unique<BlockScan>(block, options);
+}
+
+std::unique_ptr<BatchSource> scan_as_written(const Block& block, bool validate) {
+  return std::make_unique<BlockScan>(block, validate);
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,70 @@
+// Walks the chunks of a block, and finds the rows of each that pass a filter.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "colstash/block.h"
+#include "serde/error_context.h"
+#include "serde/read/segment_reader.h"
+
+namespace colstash::detail {
+
+/// Rows in a tile: small enough that several decoded columns stay in the first-level cache.
+inline constexpr std::size_t kTileRows = 1024;
+
+/// If the block's records are a union, the alternatives that have rows.
+std::vector<std::size_t> live_alternatives(const Block& block);
+
+class ChunkCursor {
+ public:
+  /// Checks the filter, and reads nothing. With `validate`, even a trusted block is checked.
+  ChunkCursor(Block block, const Filter& filter, bool validate = false);
+
+  /// Moves to the next chunk that has a row to yield. Readers of the last one must be gone.
+  bool advance();
+  const Rows& rows() const { return rows_; }
+  bool all_rows() const { return rows_.size() == entry_.rows; }
+  ChunkSummary summary() const { return context_.data->footer().summary(entry_); }
+  /// The first call loads the chunk.
+  std::unique_ptr<ColumnReader> open(const ReadPlan& plan);
+
+  /// Runs `work`, adding the block and chunk to the message of any error about the data.
+  template <class Work>
+  auto naming_errors(Work work) {
+    try {
+      return work();
+    } catch (const Error& error) {
+      rethrow_about(error, context_.data->name(), message(", chunk ", next_chunk_ - 1));
+    }
+  }
+
+  const Block& block() const { return block_; }
+  const std::vector<std::size_t>& live() const { return live_; }
+  ReadContext& context() { return context_; }
+  const ScanStats& stats() const { return stats_; }
+
+ private:
+  struct Test {
+    NamedColumn column;
+    Predicate predicate;
+  };
+
+  bool find_open_tests(std::vector<const Test*>& open_tests) const;
+  void match(const Test& test, std::uint8_t* out);
+  void select(const std::vector<const Test*>& tests);
+
+  Block block_;
+  std::vector<std::size_t> live_;
+  std::vector<Test> tests_;
+  ReadContext context_;
+  Buffer spare_;
+  Buffer positions_;
+  std::optional<SegmentReader> segment_;
+  std::size_t next_chunk_;
+  SegmentEntry entry_{};
+  Rows rows_;
+  ScanStats stats_;
+};
+
+}  // namespace colstash::detail

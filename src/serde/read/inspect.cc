@@ -1,0 +1,159 @@
+#include "colstash/inspect.h"
+
+#include <algorithm>
+
+#include "serde/error_context.h"
+#include "serde/keys.h"
+#include "serde/read/segment_reader.h"
+#include "serde/types.h"
+
+namespace colstash {
+namespace detail {
+namespace {
+
+std::uint64_t bitmap_bytes(std::uint64_t rows) {
+  return (rows + 7) / 8;
+}
+
+// What Arrow would hold for a node, children apart.
+std::uint64_t plain_bytes(const Node& node, const Field& field) {
+  const std::uint64_t validity = node.nulls != 0 ? bitmap_bytes(node.rows) : 0;
+  switch (layout_of(field.type)) {
+    case Layout::null:
+      return 0;
+    case Layout::record:
+      return validity;
+    case Layout::bytes:
+      return validity + node.word +
+             (field.type == Type::fixed_binary ? 0 : decoded_bytes(field, node.rows));
+    case Layout::alternatives:
+      return node.rows * (1 + sizeof(std::int32_t));
+    default:
+      if (field.type == Type::boolean) {
+        return validity + bitmap_bytes(node.rows);
+      }
+      return validity + (field.type == Type::fixed_list ? 0 : decoded_bytes(field, node.rows));
+  }
+}
+
+void add_bounds(const ColumnSummary& summary, const Field& field, ColumnInfo& info) {
+  if (layout_of(field.type) == Layout::bytes) {
+    info.low = summary.low ? Scalar(*summary.low) : Scalar();
+    info.high = summary.high ? Scalar(*summary.high) : Scalar();
+  } else if (layout_of(field.type) == Layout::fixed) {
+    if (const std::optional<KeyRange> keys = summary.keys(number_type(field))) {
+      info.low = scalar_of(keys->low, field);
+      info.high = scalar_of(keys->high, field);
+    }
+  }
+}
+
+class Inspector {
+ public:
+  Inspector(const Block& block, std::size_t chunk)
+      : block_(block), context_(block.data(), false), chunk_(chunk) {}
+
+  ChunkInfo run() {
+    const Footer footer = block_.data()->footer();
+    const SegmentEntry entry = footer.chunk(chunk_);
+    ColumnInfo root = describe_segment(entry, block_.schema());
+    ChunkInfo info{entry.rows, entry.offset, entry.size, entry.checksum, {}};
+
+    const bool table = is_table(block_.schema());
+    if (table) {
+      info.columns = std::move(root.children);
+    } else {
+      root.name = "value";
+      info.columns.push_back(std::move(root));
+    }
+    const ChunkSummary summary = footer.summary(entry);
+    for (std::size_t i = 0; i < info.columns.size(); ++i) {
+      add_bounds(summary.columns[i], table ? block_.schema().children[i] : block_.schema(),
+                 info.columns[i]);
+    }
+    return info;
+  }
+
+ private:
+  ColumnInfo describe_segment(const SegmentEntry& entry, const Field& field) {
+    Buffer spare(&context_.scratch);
+    const SegmentReader segment(context_, entry, field, spare);
+    return describe(segment.root(), field, segment.decode_options());
+  }
+
+  static std::string describe_values(const Node& node, const Field& field, DecodeOptions options) {
+    ByteReader reader(node.values);
+    if (layout_of(field.type) == Layout::bytes) {
+      options.max_bytes = node.word;
+      return open_strings(reader, node.valid_rows(), options)->describe();
+    }
+    const NumberType type = layout_of(field.type) == Layout::list ? kUint32 : number_type(field);
+    return open_numbers(reader, type, node.valid_rows(), options)->describe();
+  }
+
+  bool first_to_use(std::uint64_t dictionary) {
+    const Footer footer = block_.data()->footer();
+    for (std::size_t index = chunk_; index-- > 0;) {
+      if (std::ranges::count(footer.summary(footer.chunk(index)).dictionaries, dictionary) != 0) {
+        return false;
+      }
+    }
+    counted_.push_back(dictionary);
+    return std::ranges::count(counted_, dictionary) == 1;
+  }
+
+  ColumnInfo describe(const Node& node, const Field& field, const DecodeOptions& options) {
+    ColumnInfo info;
+    info.name = field.name;
+    info.type = type_text(field);
+    info.values = node.rows;
+    info.nulls = node.nulls;
+    info.bytes = node.size;
+    info.plain_bytes = plain_bytes(node, field);
+    if (!node.values.empty()) {
+      info.encoding = describe_values(node, field, options);
+    }
+    if (!node.null_mask.empty()) {
+      ByteReader reader(node.null_mask);
+      info.null_encoding = open_numbers(reader, kUint8, node.rows, options)->describe();
+    }
+
+    const std::vector<Node> children = node.read_children(field);
+    for (std::size_t i = 0; i < children.size(); ++i) {
+      info.children.push_back(describe(children[i], field.children[i], options));
+      info.bytes -= children[i].size;
+    }
+    if (field.type == Type::dictionary && node.word != kNoDictionary && first_to_use(node.word)) {
+      const SegmentEntry entry = dictionary_entry(block_.data()->footer(), node.word);
+      info.children.push_back(describe_segment(entry, field.children[0]));
+    }
+    for (const ColumnInfo& child : info.children) {
+      info.bytes += child.bytes;
+      info.plain_bytes += child.plain_bytes;
+    }
+    return info;
+  }
+
+  const Block& block_;
+  ReadContext context_;
+  std::size_t chunk_;
+  std::vector<std::uint64_t> counted_;  // dictionaries, which two columns may share
+};
+
+}  // namespace
+}  // namespace detail
+
+std::uint32_t format_version(const Block& block) {
+  return block.data()->footer().version();
+}
+
+ChunkInfo inspect_chunk(const Block& block, std::size_t chunk) {
+  const std::size_t index = block.slice(chunk, chunk + 1).first_chunk();
+  try {
+    return detail::Inspector(block, index).run();
+  } catch (const Error& error) {
+    detail::rethrow_about(error, block.data()->name(), detail::message(", chunk ", index));
+  }
+}
+
+}  // namespace colstash

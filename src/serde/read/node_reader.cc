@@ -1,0 +1,36 @@
+#include "serde/read/node_reader.h"
+
+namespace colstash::detail {
+
+NodeReader::NodeReader(const Node& node, SegmentReader& segment)
+    : node_(node), segment_(segment), nulls_(node, segment.decode_options()) {}
+
+void NodeReader::read(const Rows& rows, Column& out) {
+  out.buffers().lent = nullptr;
+  read_values(rows, nulls_.select(rows, out.buffers().validity), out);
+  out.set_size(rows.size());
+}
+
+bool NodeReader::match(const Predicate& predicate, std::uint8_t* out) {
+  if (predicate.tests_nulls()) {
+    predicate.match_nulls(validity(), {out, node_.rows});
+    return true;
+  }
+  if (node_.valid_rows() != 0 && !match_values(predicate, out)) {
+    return false;
+  }
+  if (node_.nulls != 0) {
+    spread_values(out, 1, validity(), node_.valid_rows());
+  }
+  return true;
+}
+
+std::unique_ptr<NumberDecoder> NodeReader::open_values(NumberType type) const {
+  if (node_.valid_rows() == 0) {
+    return nullptr;
+  }
+  ByteReader reader(node_.values);
+  return open_numbers(reader, type, node_.valid_rows(), segment_.decode_options());
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,52 @@
+// The readers of each layout, and what they share.
+#pragma once
+
+#include <memory>
+
+#include "serde/read/column_reader.h"
+#include "serde/read/null_mask.h"
+#include "serde/read/segment_reader.h"
+
+namespace colstash::detail {
+
+/// Handles a node's nulls, and leaves its values to a subclass.
+class NodeReader : public ColumnReader {
+ public:
+  void read(const Rows& rows, Column& out) final;
+  bool match(const Predicate& predicate, std::uint8_t* out) override;
+
+ protected:
+  NodeReader(const Node& node, SegmentReader& segment);
+
+  /// `values` are the positions in the stream of those `rows` that are not null. The validity of
+  /// `out` is already filled.
+  virtual void read_values(const Rows& rows, const Rows& values, Column& out) = 0;
+  /// Writes 1 or 0 for each value of the stream, which is not empty.
+  virtual bool match_values(const Predicate& /*predicate*/, std::uint8_t* /*out*/) { return false; }
+
+  /// The node's stream of numbers, or null if it has none.
+  std::unique_ptr<NumberDecoder> open_values(NumberType type) const;
+
+  const Node& node() const { return node_; }
+  SegmentReader& segment() const { return segment_; }
+  Validity validity() const { return nulls_.validity(); }
+
+ private:
+  Node node_;
+  SegmentReader& segment_;
+  NullMask nulls_;
+};
+
+std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,
+                                         SegmentReader& segment);
+std::unique_ptr<ColumnReader> open_bytes(const Node& node, SegmentReader& segment);
+std::unique_ptr<ColumnReader> open_dictionary(const ReadPlan& plan, const Node& node,
+                                              SegmentReader& segment);
+std::unique_ptr<ColumnReader> open_list(const ReadPlan& plan, const Node& node,
+                                        SegmentReader& segment);
+std::unique_ptr<ColumnReader> open_record(const ReadPlan& plan, const Node& node,
+                                          SegmentReader& segment);
+std::unique_ptr<ColumnReader> open_alternatives(const ReadPlan& plan, const Node& node,
+                                                SegmentReader& segment);
+
+}  // namespace colstash::detail

@@ -1,0 +1,31 @@
+// The decoded null mask of a node, which maps its rows to positions in its stream.
+#pragma once
+
+#include <cstdint>
+
+#include "serde/format/node.h"
+#include "serde/nulls.h"
+#include "serde/read/rows.h"
+
+namespace colstash::detail {
+
+class NullMask {
+ public:
+  NullMask(const Node& node, const DecodeOptions& options);
+
+  /// For every row of the node. Empty if none is null.
+  Validity validity() const { return validity_.view<std::uint8_t>(); }
+
+  /// Replaces `validity` with that of `rows`, as a Column has it, and returns the positions of
+  /// their values. Those last until the next call.
+  Rows select(const Rows& rows, Buffer& validity);
+
+ private:
+  std::size_t valid_before(std::size_t row) const;
+
+  Buffer validity_;
+  Buffer ranks_;  // for each group of eight rows, the valid rows before it
+  Buffer positions_;
+};
+
+}  // namespace colstash::detail

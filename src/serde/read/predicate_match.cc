@@ -1,0 +1,72 @@
+// Tests decoded columns. Only dictionaries and unions come this way: the rest are tested encoded.
+#include <algorithm>
+
+#include "serde/column_rows.h"
+#include "serde/read/predicate.h"
+
+namespace colstash::detail {
+namespace {
+
+Buffer match_all(const Predicate& predicate, const Column& column, Reservation* reservation) {
+  Buffer matches(reservation);
+  predicate.match(column, matches.extend<std::uint8_t>(column.size()));
+  return matches;
+}
+
+void match_dictionary(const Predicate& predicate, const Column& column, std::uint8_t* out) {
+  const Buffer entries =
+      match_all(predicate, *column.dictionary(), column.buffers().values.reservation());
+  const std::uint8_t for_null = predicate.matches_null() ? 1 : 0;
+  with_dictionary_indices(column, [&](auto indices) {
+    for (std::size_t row = 0; row < indices.size(); ++row) {
+      out[row] = column.is_null(row) ? for_null : entries.data<std::uint8_t>()[indices[row]];
+    }
+  });
+}
+
+void match_alternatives(const Predicate& predicate, const Column& column, std::uint8_t* out) {
+  std::vector<Buffer> alternatives;
+  for (const Column& child : column.children()) {
+    alternatives.push_back(match_all(predicate, child, column.buffers().values.reservation()));
+  }
+  const std::span<const std::uint8_t> tags = column.values<std::uint8_t>();
+  for (std::size_t row = 0; row < tags.size(); ++row) {
+    out[row] = alternatives[tags[row]].data<std::uint8_t>()[column.offsets()[row]];
+  }
+}
+
+}  // namespace
+
+void Predicate::match(const Column& column, std::uint8_t* out) const {
+  const std::size_t rows = column.size();
+  if (rows == 0 || kind_ == Kind::nothing) {
+    std::fill_n(out, rows, 0);
+  } else if (column.layout() == Layout::dictionary) {
+    match_dictionary(*this, column, out);
+  } else if (column.layout() == Layout::alternatives) {
+    match_alternatives(*this, column, out);
+  } else if (tests_nulls()) {
+    match_nulls(column.validity(), {out, rows});
+  } else {
+    if (kind_ == Kind::numbers) {
+      match_numbers({type_, column.data(), rows}, numbers_, out);
+    } else {
+      match_strings({column.offsets().data(), reinterpret_cast<const char*>(column.data()), rows},
+                    strings_, out);
+    }
+    for (const std::uint8_t valid : column.validity()) {
+      *out++ &= valid;
+    }
+  }
+}
+
+void Predicate::match_nulls(Validity validity, std::span<std::uint8_t> out) const {
+  const std::uint8_t flip = matches_null() ? 1 : 0;
+  if (validity.empty()) {
+    std::ranges::fill(out, 1 ^ flip);
+  }
+  std::ranges::transform(validity, out.begin(),
+                         [flip](std::uint8_t valid) { return valid ^ flip; });
+}
+
+}  // namespace colstash::detail

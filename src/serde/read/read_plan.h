@@ -1,0 +1,58 @@
+// Matches the type that a reader wants with the type that was stored, before anything is decoded.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "colstash/schema.h"
+
+namespace colstash::detail {
+
+/// How to make a Column of `wanted` from a node of `stored`. Both fields must outlive it.
+struct ReadPlan {
+  enum class Step : std::uint8_t {
+    decode,            ///< The layouts agree. There is a child for each child of `wanted`.
+    absent,            ///< Nothing is stored: every row is null.
+    look_up,           ///< A dictionary read as its values. The one child reads the entries.
+    into_record,       ///< Each child reads this same node, as a field of `wanted`.
+    into_alternative,  ///< The one child reads this same node, as alternative `index` of `wanted`.
+    only_child,        ///< The one child reads the child node that has all of the rows.
+  };
+
+  Step step = Step::decode;
+  const Field* stored = nullptr;
+  const Field* wanted = nullptr;
+  /// Which child of the parent's node this reads, under decode and only_child.
+  std::size_t source = 0;
+  std::size_t index = 0;
+  std::vector<ReadPlan> children{};
+};
+
+/// The plan that reads a field as itself.
+ReadPlan plan_as_stored(const Field& stored);
+
+/// The plan for a block's records. `live` lists the alternatives that have rows, if `stored` is a
+/// union. Throws ErrorCode::type_mismatch or not_found, naming the field and both types.
+ReadPlan plan_records(const Schema& stored, const std::vector<std::size_t>& live,
+                      const Schema& wanted);
+
+/// A column as filters and aggregates see it.
+struct NamedColumn {
+  const Field* field = nullptr;
+  /// Reads it from a chunk's root.
+  ReadPlan plan;
+  /// Its place in a ChunkSummary. A field of an alternative has none.
+  std::optional<std::size_t> summary;
+};
+
+/// Whether a dictionary column is read as its indices and entries, or as the values themselves.
+enum class Dictionaries : std::uint8_t { kept, looked_up };
+
+/// Finds a column of the table_schema(), or of the one alternative that has rows.
+NamedColumn plan_column(const Schema& stored, const std::vector<std::size_t>& live,
+                        std::string_view name, Dictionaries dictionaries);
+
+}  // namespace colstash::detail

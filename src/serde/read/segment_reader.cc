@@ -1,0 +1,98 @@
+#include "serde/read/segment_reader.h"
+
+#include "serde/column_rows.h"
+#include "serde/read/batch_check.h"
+
+namespace colstash::detail {
+namespace {
+
+// Below this, a copy costs a consumer less than keeping the whole block pinned.
+constexpr std::size_t kSmallestLoan = std::size_t{32} << 10;
+
+struct OwnedEntries {
+  OwnedEntries(Field values, Memory memory, bool charged)
+      : reservation(std::move(memory), Reservation::OnRefusal::overdraw),
+        field(std::move(values)),
+        entries(field, charged ? &reservation : nullptr) {}
+
+  Reservation reservation;
+  Field field;
+  Column entries;
+};
+
+// Keeps a block pinned, and its lender informed.
+struct Loan {
+  std::shared_ptr<const BlockData> block;
+  std::shared_ptr<const void> token;
+};
+
+}  // namespace
+
+ReadContext::ReadContext(std::shared_ptr<const BlockData> block, bool validate)
+    : data(std::move(block)),
+      scratch(data->memory(), Reservation::OnRefusal::overdraw),
+      untrusted(validate || !data->trusted()) {}
+
+SegmentReader::SegmentReader(ReadContext& context, const SegmentEntry& entry, const Field& stored,
+                             Buffer& spare)
+    : context_(context) {
+  const Bytes bytes = context.data->load(entry, spare);
+  in_place_ = bytes.data() != spare.data();
+  ByteReader reader(bytes);
+  root_ = Node::read(reader, stored);
+  if (context.untrusted) {
+    require_sound(root_.size == entry.size && root_.rows == entry.rows &&
+                      check_tree(root_, stored) == entry.decoded_bytes,
+                  "its size disagrees with the directory");
+  }
+}
+
+bool SegmentReader::may_lend(std::size_t bytes) {
+  BatchUse* use = context_.use;
+  if (!lends_ || use == nullptr || !use->exported) {
+    return lends_;
+  }
+  if (!in_place_ || bytes < kSmallestLoan) {
+    return false;
+  }
+  if (!use->keeper) {
+    if (std::shared_ptr<const void> token = context_.data->lend()) {
+      use->keeper = std::make_shared<Loan>(Loan{context_.data, std::move(token)});
+    }
+  }
+  return use->keeper != nullptr;
+}
+
+std::shared_ptr<const Column> SegmentReader::dictionary(const ReadPlan& plan, std::uint64_t id) {
+  const bool exported = context_.use != nullptr && context_.use->exported;
+  ReadContext::CachedDictionary& cached = context_.dictionaries[&plan];
+  if (!cached.entries || cached.id != id || cached.exported != exported) {
+    cached.entries.reset();
+    const auto owner =
+        std::make_shared<OwnedEntries>(*plan.wanted, context_.data->memory(), !exported);
+    if (id == kNoDictionary) {
+      make_empty(owner->entries);
+    } else {
+      read_entries(plan, id, owner->entries);
+    }
+    cached = {id, exported, {owner, &owner->entries}};
+  }
+  return cached.entries;
+}
+
+void SegmentReader::read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries) {
+  const SegmentEntry entry = dictionary_entry(context_.data->footer(), id);
+  Buffer spare(scratch());
+  SegmentReader segment(context_, entry, *plan.stored, spare);
+  segment.lends_ = false;
+  segment.open(plan)->read({0, entry.rows}, entries);
+  BatchCheck{.sizes = true}.run(entries);
+}
+
+SegmentEntry dictionary_entry(const Footer& footer, std::uint64_t id) {
+  require_sound(id < footer.dictionary_count() && footer.dictionary(id).size != 0,
+                "a column needs a dictionary that the block lacks");
+  return footer.dictionary(id);
+}
+
+}  // namespace colstash::detail

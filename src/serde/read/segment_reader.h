@@ -1,0 +1,67 @@
+// One loaded segment, and what its column readers need from the block around it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+
+#include "colstash/detail/reservation.h"
+#include "serde/batch_source.h"
+#include "serde/block_data.h"
+#include "serde/read/column_reader.h"
+
+namespace colstash::detail {
+
+/// What one pass over a block keeps from segment to segment.
+struct ReadContext {
+  struct CachedDictionary {
+    std::uint64_t id = 0;
+    bool exported = false;
+    std::shared_ptr<const Column> entries;
+  };
+
+  /// With `validate`, even trusted segments are checked.
+  ReadContext(std::shared_ptr<const BlockData> block, bool validate);
+
+  std::shared_ptr<const BlockData> data;
+  Reservation scratch;
+  bool untrusted;
+  /// That of the batch being read; null while filtering.
+  BatchUse* use = nullptr;
+  /// The last dictionary that each plan for entries has read.
+  std::unordered_map<const ReadPlan*, CachedDictionary> dictionaries;
+};
+
+class SegmentReader {
+ public:
+  /// Loads a segment whose root is a `stored`, into `spare` unless it is in memory already.
+  SegmentReader(ReadContext& context, const SegmentEntry& entry, const Field& stored,
+                Buffer& spare);
+
+  const Node& root() const { return root_; }
+  std::unique_ptr<ColumnReader> open(const ReadPlan& plan) {
+    return open_column(plan, root_, *this);
+  }
+
+  bool untrusted() const { return context_.untrusted; }
+  Reservation* scratch() const { return &context_.scratch; }
+  DecodeOptions decode_options() const { return {.scratch = scratch(), .untrusted = untrusted()}; }
+
+  /// Whether the batch being read may point at so many bytes of the segment, not copy them.
+  bool may_lend(std::size_t bytes);
+  /// The entries of a dictionary. They own all that they need, and so may outlive the block.
+  std::shared_ptr<const Column> dictionary(const ReadPlan& plan, std::uint64_t id);
+
+ private:
+  void read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries);
+
+  ReadContext& context_;
+  Node root_;
+  bool in_place_;
+  bool lends_ = true;
+};
+
+/// The directory entry of a dictionary that a node names.
+SegmentEntry dictionary_entry(const Footer& footer, std::uint64_t id);
+
+}  // namespace colstash::detail

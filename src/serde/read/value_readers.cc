@@ -1,0 +1,142 @@
+// Readers of the layouts that have no child nodes: numbers, strings and dictionary indices.
+#include <algorithm>
+
+#include "serde/column_rows.h"
+#include "serde/keys.h"
+#include "serde/read/node_reader.h"
+#include "serde/types.h"
+
+namespace colstash::detail {
+namespace {
+
+class FixedReader : public NodeReader {
+ public:
+  FixedReader(const Field& stored, const Node& node, SegmentReader& segment)
+      : NodeReader(node, segment), type_(number_type(stored)), decoder_(open_values(type_)) {
+    if (segment.untrusted() && stored.type == Type::boolean && decoder_) {
+      Buffer flags(segment.scratch());
+      decoder_->read(0, node.valid_rows(), flags.extend(node.valid_rows()));
+      require_sound(are_flags(flags.view<std::uint8_t>()), "a boolean is neither 0 nor 1");
+    }
+  }
+
+  bool add_to(NumberSum& sum, std::uint64_t& values) override {
+    if (decoder_) {
+      decoder_->add_to(sum);
+    }
+    values += node().valid_rows();
+    return true;
+  }
+
+ protected:
+  void read_values(const Rows& rows, const Rows& values, Column& out) override {
+    const std::size_t bytes = rows.size() * type_.width;
+    const bool whole_range = !values.empty() && values.is_range() && values.size() == rows.size();
+    if (whole_range && decoder_->lend() != nullptr && segment().may_lend(bytes)) {
+      out.buffers().values.clear();
+      out.buffers().lent =
+          static_cast<const std::byte*>(decoder_->lend()) + values[0] * type_.width;
+      return;
+    }
+    std::byte* target = out.buffers().values.renew(bytes);
+    if (values.is_range() && !values.empty()) {
+      decoder_->read(values[0], values.size(), target);
+    } else if (!values.empty()) {
+      decoder_->gather(values.list(), target);
+    }
+    if (values.size() != rows.size()) {
+      spread_values(target, type_.width, out.validity(), values.size());
+    }
+  }
+
+  bool match_values(const Predicate& predicate, std::uint8_t* out) override {
+    decoder_->match(predicate.numbers(), out);
+    return true;
+  }
+
+ private:
+  NumberType type_;
+  std::unique_ptr<NumberDecoder> decoder_;
+};
+
+class DictionaryReader final : public FixedReader {
+ public:
+  DictionaryReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
+      : FixedReader(*plan.stored, node, segment), entries_plan_(plan.children[0]) {}
+
+  // Indices are not the values: an entry may even be null.
+  bool match(const Predicate& /*predicate*/, std::uint8_t* /*out*/) override { return false; }
+  bool add_to(NumberSum& /*sum*/, std::uint64_t& /*values*/) override { return false; }
+
+ private:
+  void read_values(const Rows& rows, const Rows& values, Column& out) override {
+    FixedReader::read_values(rows, values, out);
+    out.set_dictionary(segment().dictionary(entries_plan_, node().word));
+    if (segment().untrusted() && !values.empty()) {
+      // Null rows hold 0. A negative index, taken as unsigned, is above what its type allows.
+      const Int256 highest_allowed = all_keys(number_type(out.field())).high;
+      out.set_size(rows.size());
+      with_dictionary_indices(out, [&](auto indices) {
+        const std::uint64_t highest = std::ranges::max(indices);
+        require_sound(highest < out.dictionary()->size() && highest <= highest_allowed,
+                      "an index points outside its dictionary");
+      });
+    }
+  }
+
+  const ReadPlan& entries_plan_;
+};
+
+class BytesReader final : public NodeReader {
+ public:
+  BytesReader(const Node& node, SegmentReader& segment) : NodeReader(node, segment) {
+    if (node.valid_rows() != 0) {
+      DecodeOptions options = segment.decode_options();
+      options.max_bytes = node.word;
+      ByteReader reader(node.values);
+      decoder_ = open_strings(reader, node.valid_rows(), options);
+    }
+  }
+
+ private:
+  void read_values(const Rows& rows, const Rows& values, Column& out) override {
+    auto* offsets = out.buffers().offsets.renew<std::uint32_t>(rows.size() + 1);
+    offsets[0] = 0;
+    Buffer& bytes = out.buffers().values;
+    bytes.clear();
+    bytes.reserve(values.size() == node().valid_rows() ? node().word : 0);
+    if (values.is_range() && !values.empty()) {
+      decoder_->read(values[0], values.size(), offsets + 1, bytes);
+    } else if (!values.empty()) {
+      decoder_->gather(values.list(), offsets + 1, bytes);
+    }
+    if (values.size() != rows.size()) {
+      spread_ends(offsets + 1, out.validity(), values.size());
+    }
+  }
+
+  bool match_values(const Predicate& predicate, std::uint8_t* out) override {
+    decoder_->match(predicate.strings(), out);
+    return true;
+  }
+
+  std::unique_ptr<StringDecoder> decoder_;
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,
+                                         SegmentReader& segment) {
+  return std::make_unique<FixedReader>(*plan.stored, node, segment);
+}
+
+std::unique_ptr<ColumnReader> open_dictionary(const ReadPlan& plan, const Node& node,
+                                              SegmentReader& segment) {
+  return std::make_unique<DictionaryReader>(plan, node, segment);
+}
+
+std::unique_ptr<ColumnReader> open_bytes(const Node& node, SegmentReader& segment) {
+  return std::make_unique<BytesReader>(node, segment);
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,116 @@
+#include "serde/write/column_encoder.h"
+
+#include "serde/encodings/numbers.h"
+#include "serde/encodings/strings.h"
+#include "serde/nulls.h"
+#include "serde/types.h"
+
+namespace colstash::detail {
+
+void check_sizes(const Column& column) {
+  const bool has_ends = column.layout() == Layout::bytes || column.layout() == Layout::list;
+  if (column.layout() == Layout::bytes && column.buffers().values.size() > limits::kValueSize) {
+    fail(ErrorCode::limit_exceeded, "field '", column.field().name,
+         "' holds 2 GiB or more of strings in one record");
+  }
+  if (has_ends && !column.offsets().empty() && column.offsets().back() > limits::kValueSize) {
+    fail(ErrorCode::limit_exceeded, "field '", column.field().name, "' holds more than ",
+         limits::kValueSize, " elements in one record");
+  }
+  for (const Column& child : column.children()) {
+    check_sizes(child);
+  }
+}
+
+ColumnSummary ColumnEncoder::encode(const Column& column, FieldHistory& history,
+                                    std::vector<ColumnSummary>* children) {
+  const std::size_t start = out_.size();
+  const std::size_t rows = column.size();
+  const std::size_t valid = column.validity().empty() ? rows : count_valid(column.validity());
+  out_.extend(sizeof(NodeHeader));
+  decoded_bytes_ += detail::decoded_bytes(column.field(), rows);
+  if (valid != 0 && valid != rows) {
+    encode_numbers({kUint8, column.validity().data(), rows}, options(history.null_mask), out_);
+  }
+
+  ColumnSummary summary{.nulls = rows - valid};
+  if (column.layout() == Layout::alternatives) {
+    out_.push(std::uint64_t{column.children().size()});
+  } else if (column.layout() == Layout::dictionary) {
+    out_.push(history.dictionary_ids.empty() ? kNoDictionary : history.dictionary_ids.back());
+  }
+  if (column.layout() == Layout::bytes) {
+    encode_bytes(column, valid, history.values, summary);
+  } else if (valid != 0 && column.layout() == Layout::list) {
+    encode_lengths(column, valid, history.values);
+  } else if (valid != 0 && column.layout() != Layout::record) {
+    const NumberType type = number_type(column.field());
+    const KeyRange keys = encode_valid(column, type, column.data(), valid, history.values);
+    if (meaning_of(column.field().type) != Meaning::none) {
+      summary.set_keys(keys, type);
+    }
+  }
+
+  history.children.resize(column.children().size());
+  for (std::size_t i = 0; i < column.children().size(); ++i) {
+    ColumnSummary child = encode(column.child(i), history.children[i]);
+    if (children != nullptr) {
+      children->push_back(std::move(child));
+    }
+  }
+  store(out_.data() + start, NodeHeader{out_.size() - start, static_cast<std::uint32_t>(rows),
+                                        static_cast<std::uint32_t>(rows - valid)});
+  return summary;
+}
+
+EncodeOptions ColumnEncoder::options(EncodingHistory& history) const {
+  return {.scratch = out_.reservation(), .depth = depth_, .history = &history};
+}
+
+KeyRange ColumnEncoder::encode_valid(const Column& column, NumberType type, const void* values,
+                                     std::size_t valid, EncodingHistory& history) {
+  Buffer packed(out_.reservation());
+  if (valid != column.size()) {
+    drop_nulls(values, type.width, column.validity(), packed.extend(valid * type.width));
+    values = packed.data();
+  }
+  return encode_numbers({type, values, valid}, options(history), out_);
+}
+
+void ColumnEncoder::encode_bytes(const Column& column, std::size_t valid, EncodingHistory& history,
+                                 ColumnSummary& summary) {
+  const std::uint64_t total = valid == 0 ? 0 : column.offsets().back();
+  out_.push(total);
+  decoded_bytes_ += total;
+  if (valid == 0) {
+    return;
+  }
+
+  // Null strings are empty, so only their offsets need to go.
+  const std::uint32_t* offsets = column.offsets().data();
+  Buffer packed(out_.reservation());
+  if (valid != column.size()) {
+    auto* kept = packed.extend<std::uint32_t>(valid + 1);
+    kept[0] = 0;
+    drop_nulls(offsets + 1, sizeof(std::uint32_t), column.validity(), kept + 1);
+    offsets = kept;
+  }
+  static constexpr std::array<char, Buffer::kPadding> kNoBytes{};
+  const char* bytes = total == 0 ? kNoBytes.data() : reinterpret_cast<const char*>(column.data());
+  StringBounds bounds = encode_strings({offsets, bytes, valid}, options(history), out_);
+  summary.low = std::move(bounds.low);
+  summary.high = std::move(bounds.high);
+}
+
+void ColumnEncoder::encode_lengths(const Column& column, std::size_t valid,
+                                   EncodingHistory& history) {
+  const std::span<const std::uint32_t> offsets = column.offsets();
+  Buffer buffer(out_.reservation());
+  auto* lengths = buffer.extend<std::uint32_t>(column.size());
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    lengths[row] = offsets[row + 1] - offsets[row];
+  }
+  encode_valid(column, kUint32, lengths, valid, history);
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,56 @@
+// Turns a sealed column into nodes.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "colstash/column.h"
+#include "serde/encodings/stream.h"
+#include "serde/format/chunk_summary.h"
+#include "serde/format/node.h"
+
+namespace colstash::detail {
+
+/// What is kept about a field from one chunk to the next. It mirrors the Column's tree.
+struct FieldHistory {
+  EncodingHistory null_mask;
+  EncodingHistory values;
+  std::vector<FieldHistory> children;
+
+  /// For a dictionary column: its entries as last stored, and the ids of the segments that they
+  /// need, their own being the last.
+  std::shared_ptr<const Column> dictionary;
+  std::vector<std::uint64_t> dictionary_ids;
+};
+
+/// Encodes one segment.
+class ColumnEncoder {
+ public:
+  /// Appends to `out`, and charges scratch to its reservation. `depth` is EncodeOptions::depth.
+  ColumnEncoder(Buffer& out, int depth) : out_(out), depth_(depth) {}
+
+  /// The dictionaries in `history` must be those of `column`. If `children` is given, the summaries
+  /// of a record's fields are added to it.
+  ColumnSummary encode(const Column& column, FieldHistory& history,
+                       std::vector<ColumnSummary>* children = nullptr);
+
+  std::uint64_t decoded_bytes() const { return decoded_bytes_; }
+
+ private:
+  EncodeOptions options(EncodingHistory& history) const;
+  KeyRange encode_valid(const Column& column, NumberType type, const void* values,
+                        std::size_t valid, EncodingHistory& history);
+  void encode_bytes(const Column& column, std::size_t valid, EncodingHistory& history,
+                    ColumnSummary& summary);
+  void encode_lengths(const Column& column, std::size_t valid, EncodingHistory& history);
+
+  Buffer& out_;
+  int depth_;
+  std::uint64_t decoded_bytes_ = 0;
+};
+
+/// Throws ErrorCode::limit_exceeded if a column holds more than a node can.
+void check_sizes(const Column& column);
+
+}  // namespace colstash::detail

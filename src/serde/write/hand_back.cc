@@ -1,0 +1,73 @@
+#include "serde/write/hand_back.h"
+
+#include "serde/charged_buffer.h"
+#include "serde/read/block_scan.h"
+
+namespace colstash::detail {
+namespace {
+
+// The segments that the sink took (the head), then those that it had no room for (the tail).
+class RefusedBlock final : public BlockData {
+ public:
+  RefusedBlock(std::shared_ptr<const BlockData> head, std::uint64_t tail_offset,
+               const Memory& memory)
+      : head_(std::move(head)), tail_offset_(tail_offset), tail_(memory), footer_(memory) {}
+
+  Buffer& tail() { return tail_.buffer; }
+  Buffer& footer_bytes() { return footer_.buffer; }
+
+  Footer footer() const override { return Footer(footer_.buffer.view()); }
+  Bytes load(const SegmentEntry& segment, Buffer& spare) const override {
+    if (footer().dictionary_count() == 0) {  // a later chunk might need an earlier dictionary
+      head_->discard_before(segment.offset);
+    }
+    if (segment.offset < tail_offset_) {
+      return head_->load(segment, spare);
+    }
+    return tail_.buffer.view().subspan(segment.offset - tail_offset_, segment.size);
+  }
+  bool trusted() const override { return true; }
+  std::uint64_t bytes() const override { return head_->bytes() + tail_.reservation.in_use(); }
+  Memory memory() const override { return head_->memory(); }
+  std::string name() const override { return "the records handed back"; }
+
+ private:
+  std::shared_ptr<const BlockData> head_;
+  std::uint64_t tail_offset_;
+  ChargedBuffer tail_;
+  ChargedBuffer footer_;
+};
+
+class TailSink final : public BlockSink {
+ public:
+  explicit TailSink(std::shared_ptr<RefusedBlock> block) : block_(std::move(block)) {}
+
+  void append(Bytes segment) override { block_->tail().append(segment.data(), segment.size()); }
+  std::shared_ptr<const BlockData> finish(Bytes footer) override {
+    block_->footer_bytes().append(footer.data(), footer.size());
+    return block_;
+  }
+  std::shared_ptr<const BlockData> abandon(Bytes footer) override { return finish(footer); }
+
+ private:
+  std::shared_ptr<RefusedBlock> block_;
+};
+
+}  // namespace
+
+Scan hand_back(Staging& staging, SegmentWriter& segments, BlockSink& sink) {
+  const Schema schema = staging.root.grown_field();
+  Buffer footer(&staging.reservation);
+  segments.footer().build(schema, footer);
+  const std::shared_ptr<const BlockData> head = sink.abandon(footer.view());
+
+  TailSink tail(std::make_shared<RefusedBlock>(head, segments.footer().offset(), head->memory()));
+  if (staging.rows != 0) {
+    staging.root.seal(staging.rows);
+    segments.write_chunk(staging.root, 0, tail);
+  }
+  segments.footer().build(schema, footer);
+  return Scan(scan_as_written(Block(tail.finish(footer.view()))));
+}
+
+}  // namespace colstash::detail

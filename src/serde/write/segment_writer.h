@@ -1,0 +1,42 @@
+// Writes staged rows to a sink: the dictionaries that they need, then their chunk.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "serde/format/footer_builder.h"
+#include "serde/write/column_encoder.h"
+
+namespace colstash::detail {
+
+class SegmentWriter {
+ public:
+  explicit SegmentWriter(Reservation* reservation) : encoded_(reservation), footer_(reservation) {}
+
+  /// Writes the sealed rows of `root`, with at most `depth` levels of encoding. If it throws, the
+  /// chunk is not written, and the call may be repeated.
+  void write_chunk(const Column& root, int depth, BlockSink& sink);
+
+  /// Frees the buffer that segments are encoded in.
+  void release_scratch() noexcept { encoded_.reset(); }
+  /// Frees the dictionaries that it remembers too.
+  void release_history() noexcept;
+
+  FooterBuilder& footer() { return footer_; }
+  const FooterBuilder& footer() const { return footer_; }
+
+ private:
+  void write_dictionaries(const Column& column, FieldHistory& history, int depth, BlockSink& sink,
+                          std::vector<std::uint64_t>& ids);
+  std::vector<std::uint64_t> write_dictionary(const Column& entries, int depth, BlockSink& sink);
+
+  Buffer encoded_;
+  FooterBuilder footer_;
+  FieldHistory history_;
+  // By the fingerprint of their segment, then its decoded bytes.
+  std::map<std::pair<std::array<std::uint64_t, 2>, std::uint64_t>, std::uint64_t> dictionary_ids_;
+};
+
+}  // namespace colstash::detail
