@@ -61,18 +61,42 @@ struct NullableCodec : CodecBase {
     void read(std::size_t row, Holder& holder) {
       if (validity != nullptr && validity[row] == 0) {
         holder.reset();
-      } else if constexpr (kIsSharedPointer<Holder>) {
-        // Never reused: the caller may have kept a copy of the pointer.
-        holder = std::make_shared<Value>(make_value<Value>(values, row));
-      } else if constexpr (kIsUniquePointer<Holder>) {
-        holder = std::make_unique<Value>(make_value<Value>(values, row));
-      } else if (holder) {
-        values.read(row, *holder);
+        return;
+      }
+      if constexpr (std::is_same_v<Holder, std::optional<Value>> ||
+                    std::is_same_v<Holder, std::unique_ptr<Value>>) {
+        // Not a shared pointer's value, of which the caller may have kept a copy.
+        if (holder) {
+          values.read(row, *holder);
+          return;
+        }
+      }
+      if constexpr (std::is_default_constructible_v<Value>) {
+        values.read(row, renew(holder));
       } else {
-        holder.emplace(make_value<Value>(values, row));
+        renew(holder, make_value<Value>(values, row));
       }
     }
   };
+
+ private:
+  template <class... Arguments>
+  static Value& renew(Holder& holder, Arguments&&... arguments) {
+    if constexpr (SmartPointer<Holder>) {
+      auto fresh = [&] {
+        if constexpr (kIsSharedPointer<Holder>) {
+          return std::make_shared<Value>(std::forward<Arguments>(arguments)...);
+        } else {
+          return std::make_unique<Value>(std::forward<Arguments>(arguments)...);
+        }
+      }();
+      Value& value = *fresh;
+      holder = std::move(fresh);
+      return value;
+    } else {
+      return holder.emplace(std::forward<Arguments>(arguments)...);
+    }
+  }
 };
 
 template <class T>

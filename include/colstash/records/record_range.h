@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "colstash/records/single_pass.h"
@@ -29,11 +30,7 @@ class RebuildCursor {
     if (row_ == rows_) [[unlikely]] {
       return next_batch();
     }
-    if constexpr (kReusable) {
-      reader_.read(row_, *record_);
-    } else {
-      record_.emplace(make_value<T>(reader_, row_));
-    }
+    rebuild(row_);
     ++row_;
     return true;
   }
@@ -43,6 +40,14 @@ class RebuildCursor {
 
   static constexpr bool kReusable = requires(Reader& reader, T& record) { reader.read(0, record); };
 
+  [[gnu::always_inline]] void rebuild(std::size_t row) {
+    if constexpr (kReusable) {
+      reader_.read(row, *record_);
+    } else {
+      record_.emplace(make_value<T>(reader_, row));
+    }
+  }
+
   [[gnu::noinline]] bool next_batch() {
     if (batch_ == nullptr) {
       batch_ = scan_.next();
@@ -51,10 +56,10 @@ class RebuildCursor {
       }
     }
     reader_.bind(*batch_);
-    if (!record_) {
-      record_.emplace(make_value<T>(reader_, 0));
-    } else if constexpr (kReusable) {
-      reader_.read(0, *record_);
+    if (record_) {
+      rebuild(0);
+    } else if constexpr (kReusable && std::is_default_constructible_v<T>) {
+      reader_.read(0, record_.emplace());
     } else {
       record_.emplace(make_value<T>(reader_, 0));
     }
