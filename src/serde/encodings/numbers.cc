@@ -1,54 +1,87 @@
 #include "serde/encodings/numbers.h"
 
-#include <cstring>
+#include <algorithm>
+#include <array>
 
-#include "serde/encodings/numbers/lanes.h"
+#include "serde/encodings/numbers/chooser.h"
+#include "serde/encodings/numbers/keys.h"
 
 namespace colstash::detail {
 namespace {
 
-constexpr EncodingId kPlain = 0;
+using namespace numbers;
 
-class PlainDecoder final : public NumberDecoder {
- public:
-  explicit PlainDecoder(const Numbers& values) : values_(values) {}
+constexpr std::array kEncodings{&kPlain,   &kConstant,        &kSequence,   &kBitPacked, &kWords,
+                                &kPatched, &kDivisor,         &kRuns,       &kSparse,    &kAlp,
+                                &kDelta,   &kSinglePrecision, &kDictionary, &kRepeats};
 
-  void read(std::size_t begin, std::size_t count, void* out) override {
-    const std::size_t width = values_.type.width;
-    if (count != 0) {
-      std::memcpy(out, numbers::advance(values_.values, begin, width), count * width);
-    }
-  }
-  void gather(Positions positions, void* out) override {
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      read(positions[i], 1, numbers::advance(out, i, values_.type.width));
-    }
-  }
-  const void* lend() const override { return values_.values; }
-  void match(const NumberPredicate& predicate, std::uint8_t* out) override {
-    match_numbers(values_, predicate, out);
-  }
-  void add_to(NumberSum& sum) override { add_numbers(values_, sum); }
-  std::string describe() const override { return "plain"; }
+// Real measurements and embeddings shrink by a few bits of exponent at most. They are worth more
+// plain, when they can be lent.
+constexpr double kLeastFloatSaving = 0.25;
 
- private:
-  Numbers values_;
-};
+bool is_numeric(EncodingId id) {
+  return id < std::numeric_limits<EncodingSet>::digits;
+}
+
+Precedent* precedent_in(EncodingHistory& history) {
+  if (!history.state || !history.winner || !is_numeric(*history.winner)) {
+    history.state = std::make_shared<Precedent>();
+    history.winner = static_cast<EncodingId>(Id::plain);
+  }
+  return static_cast<Precedent*>(history.state.get());
+}
 
 }  // namespace
 
-KeyRange encode_numbers(const Numbers& numbers, const EncodeOptions& /*options*/, Buffer& out) {
-  write_stream(out, kPlain,
-               [&] { out.append(numbers.values, numbers.count * numbers.type.width); });
-  return key_range(numbers);
+std::span<const Encoding* const> numbers::all_encodings() {
+  return kEncodings;
+}
+
+KeyRange encode_numbers(const Numbers& numbers, const EncodeOptions& options, Buffer& out) {
+  const KeyRange keys = key_range(numbers);
+  Input input{numbers};
+  Choice choice{.scratch = options.scratch, .depth = options.depth};
+  if (is_floating(numbers.type)) {
+    choice.least_saving = kLeastFloatSaving;
+  } else if (fits_lane(numbers.type)) {
+    const std::uint64_t mask = lane_mask(numbers.type.width);
+    input.known_extent = {keys.low.words[0] & mask, keys.high.words[0] & mask};
+  }
+  if (options.history != nullptr && numbers.count >= Sample::kWindow) {
+    choice.precedent = precedent_in(*options.history);
+  }
+
+  const std::size_t start = out.size();
+  try {
+    const Id winner = write_best(input, choice, out);
+    if (choice.precedent != nullptr) {
+      options.history->winner = static_cast<EncodingId>(winner);
+    }
+  } catch (...) {
+    if (out.size() > start) {
+      out.resize(start);
+    }
+    throw;
+  }
+  return keys;
 }
 
 std::unique_ptr<NumberDecoder> open_numbers(ByteReader& reader, NumberType type, std::size_t count,
-                                            const DecodeOptions& /*options*/) {
+                                            const DecodeOptions& options) {
   const Stream stream = read_stream(reader);
-  require_sound(stream.encoding == kPlain, "a stream of numbers has an unknown encoding");
-  require_sound(stream.payload.size() == count * type.width, "plain values have the wrong size");
-  return std::make_unique<PlainDecoder>(Numbers{type, stream.payload.data(), count});
+  const auto* found =
+      std::ranges::find(kEncodings, static_cast<Id>(stream.encoding), &Encoding::id);
+  require_sound(found != kEncodings.end(), "a stream of numbers has an unknown encoding");
+  const Encoding& encoding = **found;
+  require_sound(encoding.accepts(type), "a stream of numbers has an encoding for another type");
+  require_sound(options.depth > 0 || encoding.id == Id::plain, "encodings are nested too deeply");
+
+  DecodeOptions inner = options;
+  --inner.depth;
+  ByteReader payload(stream.payload);
+  auto decoder = encoding.open(payload, {type, count}, inner);
+  require_sound(payload.rest().empty(), "a stream of numbers has bytes left over");
+  return decoder;
 }
 
 }  // namespace colstash::detail

@@ -13,6 +13,32 @@ Int256 wide_at(const Numbers& numbers, std::size_t index) {
   return Int256::load(advance(numbers.values, index, numbers.type.width), numbers.type.width, true);
 }
 
+// Decimals of 16 bytes are common enough to deserve the compiler's own arithmetic.
+KeyRange range_of_16_bytes(const Numbers& numbers) {
+  auto low = load<__int128_t>(numbers.values);
+  auto high = low;
+  for (std::size_t i = 1; i < numbers.count; ++i) {
+    const auto key = load<__int128_t>(advance(numbers.values, i, sizeof(low)));
+    low = std::min(low, key);
+    high = std::max(high, key);
+  }
+  return {Int256::load(&low, sizeof(low), true), Int256::load(&high, sizeof(high), true)};
+}
+
+Int256 sum_of_16_bytes(const Numbers& numbers) {
+  LaneSum lower = 0;
+  __int128_t upper = 0;
+  for (std::size_t i = 0; i < numbers.count; ++i) {
+    lower += load<std::uint64_t>(advance(numbers.values, 2 * i, 8));
+    upper += load<std::int64_t>(advance(numbers.values, 2 * i + 1, 8));
+  }
+  Int256 word_size;
+  word_size.words[1] = 1;
+  return Int256::load(&upper, sizeof(upper), true) * word_size + to_int256(lower);
+}
+
+}  // namespace
+
 void add_integer(const Int256& value, NumberSum& sum) {
   const bool was_negative = sum.integer.negative();
   sum.integer = sum.integer + value;
@@ -20,8 +46,6 @@ void add_integer(const Int256& value, NumberSum& sum) {
     sum.wraps += was_negative ? -1 : 1;
   }
 }
-
-}  // namespace
 
 Int256 key_of(std::uint64_t lane, NumberType type) {
   return Int256::load(&lane, type.width, order_flip(type) != 0);
@@ -31,21 +55,26 @@ Int256 to_int256(LaneSum sum) {
   return Int256::load(&sum, sizeof(sum), false);
 }
 
-void add_repeated(NumberType type, const void* value, std::size_t times, NumberSum& sum) {
-  if (times == 0) {
-    return;
+NumberPredicate clamp(const NumberPredicate& predicate, NumberType type) {
+  const Int256 lowest = Int256::lowest(type.width, order_flip(type) != 0);
+  const Int256 highest = Int256::highest(type.width, order_flip(type) != 0);
+  NumberPredicate clamped;
+  for (const KeyRange& range : predicate) {
+    const KeyRange part{std::max(range.low, lowest), std::min(range.high, highest)};
+    if (part.low <= part.high) {
+      clamped.push_back(part);
+    }
   }
-  if (is_floating(type)) {
-    sum.floating += reduce_kernels(type.width).float_sum(value, 1) * static_cast<double>(times);
-    return;
-  }
-  const Int256 key = Int256::load(value, type.width, type.kind == NumberType::Kind::signed_integer);
-  if (Int256 product = key; product.checked_multiply(times)) {
-    add_integer(product, sum);
-    return;
-  }
-  for (std::size_t i = 0; i < times; ++i) {
-    add_integer(key, sum);
+  return clamped;
+}
+
+void add_repeated(NumberType type, std::uint64_t lane, std::size_t times, NumberSum& sum) {
+  if (!is_floating(type)) {
+    add_integer(key_of(lane, type) * times, sum);
+  } else if (times != 0) {  // infinity times zero would be NaN
+    alignas(8) const auto value = std::bit_cast<std::array<std::byte, sizeof(lane)>>(lane);
+    const double one = reduce_kernels(type.width).float_sum(value.data(), 1);
+    sum.floating += one * static_cast<double>(times);
   }
 }
 
@@ -53,6 +82,9 @@ void add_repeated(NumberType type, const void* value, std::size_t times, NumberS
 
 KeyRange key_range(const Numbers& input) {
   using namespace numbers;
+  if (input.type.width == 16) {
+    return range_of_16_bytes(input);
+  }
   if (!fits_lane(input.type)) {
     KeyRange range{wide_at(input, 0), wide_at(input, 0)};
     for (std::size_t i = 1; i < input.count; ++i) {
@@ -75,6 +107,10 @@ void match_numbers(const Numbers& input, const NumberPredicate& predicate, std::
 
 void add_numbers(const Numbers& input, NumberSum& sum) {
   using namespace numbers;
+  if (input.type.width == 16) {
+    add_integer(sum_of_16_bytes(input), sum);
+    return;
+  }
   if (!fits_lane(input.type)) {
     for (std::size_t i = 0; i < input.count; ++i) {
       add_integer(wide_at(input, i), sum);

@@ -12,7 +12,10 @@ namespace colstash::detail::numbers {
 Int256 key_of(std::uint64_t lane, NumberType type);
 Int256 to_int256(LaneSum sum);
 
-/// Adds one value, of any type, `times` times.
-void add_repeated(NumberType type, const void* value, std::size_t times, NumberSum& sum);
+/// Cuts ranges down to the keys of an integer type that fits a lane. Empty ones are dropped.
+NumberPredicate clamp(const NumberPredicate& predicate, NumberType type);
+
+void add_integer(const Int256& value, NumberSum& sum);
+void add_repeated(NumberType type, std::uint64_t lane, std::size_t times, NumberSum& sum);
 
 }  // namespace colstash::detail::numbers

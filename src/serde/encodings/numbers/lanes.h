@@ -20,6 +20,12 @@ struct Extent {
   std::uint64_t high;
 };
 
+/// The lanes from `start` up to `start + span`, which may wrap past zero.
+struct LaneInterval {
+  std::uint64_t start;
+  std::uint64_t span;
+};
+
 /// Calls `visit` with a zero of the unsigned type that is `width` bytes wide.
 template <class Visit>
 decltype(auto) with_lane(std::size_t width, Visit&& visit) {
@@ -40,6 +46,9 @@ constexpr bool is_floating(NumberType type) {
 }
 constexpr bool fits_lane(NumberType type) {
   return type.width <= sizeof(std::uint64_t);
+}
+constexpr bool is_integer_lane(NumberType type) {
+  return fits_lane(type) && !is_floating(type);
 }
 
 constexpr NumberType unsigned_type(std::size_t width) {
@@ -69,6 +78,10 @@ constexpr unsigned bits_for(std::uint64_t value) {
   return static_cast<unsigned>(std::bit_width(value));
 }
 
+constexpr std::uint64_t low_bits(unsigned bits) {
+  return bits == 0 ? 0 : ~std::uint64_t{0} >> (64 - bits);
+}
+
 /// The narrowest lane that holds `value`, in bytes.
 constexpr std::size_t width_for(std::uint64_t value) {
   return std::bit_ceil((bits_for(value) + 7) / 8);
@@ -96,6 +109,24 @@ inline void set_lane(void* values, std::size_t index, std::size_t width, std::ui
   with_lane(width, [&]<class Lane>(Lane) {
     store(advance(values, index, sizeof(Lane)), static_cast<Lane>(lane));
   });
+}
+
+/// Stores a lane in as few bytes as its magnitude needs, taking it to be signed.
+inline void write_lane(Buffer& out, std::uint64_t lane, std::size_t width) {
+  const std::uint64_t extended = sign_extend(lane, width);
+  write_varint(out, (extended << 1) ^ (0 - (extended >> 63)));
+}
+
+inline std::uint64_t read_lane(ByteReader& reader, std::size_t width) {
+  const std::uint64_t zigzag = reader.varint();
+  return ((zigzag >> 1) ^ (0 - (zigzag & 1))) & lane_mask(width);
+}
+
+/// Reads a number that must not exceed `most`.
+inline std::size_t read_count(ByteReader& reader, std::size_t most) {
+  const std::uint64_t count = reader.varint();
+  require_sound(count <= most, "a stream of numbers holds a count that is too large");
+  return count;
 }
 
 /// The bits of +infinity in a float of `width` bytes.

@@ -48,6 +48,9 @@ void Matcher::add_float_range(std::int64_t low, std::int64_t high) {
 }
 
 bool Matcher::contains_lane(std::uint64_t lane) const {
+  if (intervals_.empty()) {
+    return false;
+  }
   const auto after = std::ranges::upper_bound(intervals_, lane, {}, &LaneInterval::start);
   const LaneInterval& nearest = after == intervals_.begin() ? intervals_.back() : after[-1];
   return spread({nearest.start, lane}, type_.width) <= nearest.span;

@@ -16,10 +16,10 @@ class Matcher {
 
   /// Writes 1 or 0 for each value, and nothing beyond.
   void match(const void* values, std::size_t count, std::uint8_t* out) const;
+  bool contains_lane(std::uint64_t lane) const;
 
  private:
   void add_float_range(std::int64_t low, std::int64_t high);
-  bool contains_lane(std::uint64_t lane) const;
   bool contains_key(const Int256& key) const;
 
   NumberType type_;

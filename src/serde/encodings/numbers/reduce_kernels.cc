@@ -135,6 +135,26 @@ double float_sum(const void* values, std::size_t count) {
   return total;
 }
 
+// Seen from either end of the interval, every lane outside it is further off than those inside.
+template <class Lane>
+Inliers inliers(const void* values, std::size_t count, LaneInterval interval) {
+  using Counter = std::conditional_t<sizeof(Lane) == 1, std::uint16_t, Lane>;
+  const auto* lanes = static_cast<const Lane*>(values);
+  const auto start = static_cast<Lane>(interval.start);
+  const auto span = static_cast<Lane>(interval.span);
+  Counter inside = 0;
+  Lane from_start = span;
+  Lane from_end = span;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto offset = static_cast<Lane>(lanes[i] - start);
+    inside = static_cast<Counter>(inside + (offset <= span ? 1 : 0));
+    from_start = std::min(from_start, offset);
+    from_end = std::min(from_end, static_cast<Lane>(span - offset));
+  }
+  return {inside,
+          {static_cast<Lane>(start + from_start), static_cast<Lane>(start + span - from_end)}};
+}
+
 template <class Lane>
 std::size_t count_equal(const void* values, std::size_t count, std::uint64_t lane) {
   const hn::ScalableTag<Lane> tag;
@@ -166,8 +186,9 @@ std::size_t count_breaks(const void* values, std::size_t count, std::uint64_t st
 }
 
 template <class Lane>
-constexpr ReduceKernels kKernels{extent<Lane>,    float_extent<Lane>, mark<Lane>,        sum<Lane>,
-                                 float_sum<Lane>, count_equal<Lane>,  count_breaks<Lane>};
+constexpr ReduceKernels kKernels{extent<Lane>,      float_extent<Lane>, mark<Lane>,
+                                 sum<Lane>,         float_sum<Lane>,    inliers<Lane>,
+                                 count_equal<Lane>, count_breaks<Lane>};
 
 const ReduceKernels* select_reduce(std::size_t width) {
   return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });

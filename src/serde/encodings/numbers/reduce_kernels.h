@@ -8,10 +8,10 @@
 
 namespace colstash::detail::numbers {
 
-/// The lanes from `start` up to `start + span`, which may wrap past zero.
-struct LaneInterval {
-  std::uint64_t start;
-  std::uint64_t span;
+/// The lanes that lie in an interval.
+struct Inliers {
+  std::size_t count;
+  Extent extent;
 };
 
 /// `flip` is the order_flip() of the values' type.
@@ -25,6 +25,8 @@ struct ReduceKernels {
   LaneSum (*sum)(const void* values, std::size_t count, std::uint64_t flip);
   /// Adds in the same order on every CPU.
   double (*float_sum)(const void* values, std::size_t count);
+  /// At least one lane must be in the interval, and `count` is under 2^16.
+  Inliers (*inliers)(const void* values, std::size_t count, LaneInterval interval);
   std::size_t (*count_equal)(const void* values, std::size_t count, std::uint64_t lane);
   /// How many lanes are not `step` more than the one before.
   std::size_t (*count_breaks)(const void* values, std::size_t count, std::uint64_t step);

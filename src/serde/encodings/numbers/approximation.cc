@@ -1,0 +1,136 @@
+#include "serde/encodings/numbers/approximation.h"
+
+#include <optional>
+
+#include "serde/encodings/numbers/decoder.h"
+#include "serde/encodings/numbers/find_kernels.h"
+#include "serde/encodings/numbers/marks.h"
+
+namespace colstash::detail::numbers {
+namespace {
+
+constexpr EncodingSet kForStandIns = ~EncodingSet{0};
+constexpr EncodingSet kForExceptions = ~EncodingSet{0};
+constexpr std::size_t kStandInSlot = 2;
+constexpr double kTollPerException = 2;
+
+class ApproximatedDecoder final : public MappedDecoder {
+ public:
+  ApproximatedDecoder(const Encoding& encoding, ByteReader& payload, Shape shape,
+                      const Approximation& approximation, const DecodeOptions& options)
+      : MappedDecoder(shape, open_derived(payload, {approximation.type, shape.count}, options)),
+        encoding_(encoding),
+        approximation_(approximation),
+        exceptions_(payload, shape, options) {}
+
+  void read(std::size_t begin, std::size_t count, void* out) override {
+    MappedDecoder::read(begin, count, out);
+    exceptions_.apply(begin, count, out);
+  }
+  void gather(Positions positions, void* out) override {
+    MappedDecoder::gather(positions, out);
+    exceptions_.apply(positions, out);
+  }
+  std::string describe() const override { return described(encoding_, inner().describe()); }
+
+ private:
+  void map(const void* stand_ins, std::size_t count, void* out) const override {
+    approximation_.backward(stand_ins, count, approximation_.exponent, out);
+  }
+
+  const Encoding& encoding_;
+  Approximation approximation_;
+  Marks exceptions_;
+};
+
+using TilePositions = std::array<std::uint32_t, Tile::capacity(sizeof(float))>;
+
+// Writes the stand-ins of one tile, and the positions of those that do not give their float back.
+std::size_t approximate_tile(const Numbers& floats, const Approximation& approximation,
+                             std::size_t first, void* stand_ins, TilePositions& exceptions) {
+  Tile restored;
+  approximation.forward(floats.values, floats.count, approximation.exponent, stand_ins);
+  approximation.backward(stand_ins, floats.count, approximation.exponent, restored.data());
+  return find_kernels(floats.type.width)
+      .unequal(floats.values, restored.data(), floats.count, first, exceptions.data());
+}
+
+// An exception takes a neighbour's stand-in, which widens no range and breaks no run.
+void hide_exceptions(OwnedLanes& stand_ins, Positions exceptions) {
+  const std::size_t width = stand_ins.type.width;
+  std::size_t first_exact = 0;
+  while (first_exact < exceptions.size() && exceptions[first_exact] == first_exact) {
+    ++first_exact;
+  }
+  for (const std::uint32_t position : exceptions) {
+    const std::size_t neighbour = position < first_exact ? first_exact : position - 1;
+    set_lane(stand_ins.data(), position, width, lane_at(stand_ins.data(), neighbour, width));
+  }
+}
+
+struct Approximated {
+  OwnedLanes stand_ins;
+  Buffer exceptions;
+};
+
+std::optional<Approximated> approximate(const Numbers& floats, const Approximation& approximation,
+                                        Reservation* scratch) {
+  const std::size_t width = floats.type.width;
+  Approximated result{{approximation.type, floats.count, scratch}, Buffer(scratch)};
+  std::size_t exceptions = 0;
+  const std::size_t most = floats.count / 2;
+  for_each_tile(floats.count, width, [&](std::size_t first, std::size_t count) {
+    if (exceptions <= most) {
+      TilePositions found;
+      const std::size_t more = approximate_tile(
+          {floats.type, advance(floats.values, first, width), count}, approximation, first,
+          advance(result.stand_ins.data(), first, approximation.type.width), found);
+      result.exceptions.append(found.data(), more * sizeof(found[0]));
+      exceptions += more;
+    }
+  });
+  if (exceptions > most) {
+    return std::nullopt;
+  }
+  hide_exceptions(result.stand_ins, result.exceptions.view<std::uint32_t>());
+  return result;
+}
+
+}  // namespace
+
+std::size_t count_exceptions(const Numbers& floats, const Approximation& approximation) {
+  Tile stand_ins;
+  TilePositions found;
+  return approximate_tile(floats, approximation, 0, stand_ins.data(), found);
+}
+
+double estimate_approximated(const Sample& sample, const Approximation& approximation,
+                             const Choice& choice) {
+  const auto result = approximate(sample, approximation, choice.scratch);
+  if (!result) {
+    return kUnsuited;
+  }
+  return estimate_derived({result->stand_ins.view()}, static_cast<double>(sample.population),
+                          choice.child(kStandInSlot, kForStandIns)) +
+         estimate_marks(sample, result->exceptions, kTollPerException, choice,
+                        set_of(Id::dictionary));
+}
+
+bool write_approximated(const Numbers& floats, const Approximation& approximation,
+                        const Choice& choice, Buffer& out) {
+  auto result = approximate(floats, approximation, choice.scratch);
+  if (!result) {
+    return false;
+  }
+  write_derived(std::move(result->stand_ins), choice.child(kStandInSlot, kForStandIns), out);
+  write_marks(floats, std::move(result->exceptions), choice, kForExceptions, out);
+  return true;
+}
+
+std::unique_ptr<NumberDecoder> open_approximated(const Encoding& encoding, ByteReader& payload,
+                                                 Shape shape, const Approximation& approximation,
+                                                 const DecodeOptions& options) {
+  return std::make_unique<ApproximatedDecoder>(encoding, payload, shape, approximation, options);
+}
+
+}  // namespace colstash::detail::numbers

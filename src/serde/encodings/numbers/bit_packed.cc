@@ -1,0 +1,48 @@
+// Frame of reference: every value in the same number of bits above the lowest.
+#include "serde/encodings/numbers/keys.h"
+#include "serde/encodings/numbers/packed_array.h"
+
+namespace colstash::detail::numbers {
+namespace {
+
+class BitPackedDecoder final : public FramedDecoder {
+ public:
+  BitPackedDecoder(ByteReader& payload, Shape shape)
+      : FramedDecoder(shape), array_(payload, shape.type.width, shape.count) {}
+
+  void add_to(NumberSum& sum) override {
+    if (is_floating(type())) {
+      FramedDecoder::add_to(sum);
+      return;
+    }
+    add_repeated(type(), array_.base(), size(), sum);
+    add_integer(to_int256(array_.sum_above_base()), sum);
+  }
+  std::string describe() const override { return std::string(kBitPacked.name); }
+
+ private:
+  void read_frame(std::size_t frame, void* out) const override { array_.unpack_frame(frame, out); }
+
+  PackedArray array_;
+};
+
+double estimate(const Sample& sample, const Choice& /*choice*/, double /*ceiling*/) {
+  constexpr double kTypicalHeader = 4;
+  return kTypicalHeader + sample.bytes_at(bits_for(spread(sample.extent(), sample.type.width)));
+}
+
+bool encode(const Input& input, const Choice& /*choice*/, Buffer& out) {
+  write_packed(input, out);
+  return true;
+}
+
+std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
+                                    const DecodeOptions& /*options*/) {
+  return std::make_unique<BitPackedDecoder>(payload, shape);
+}
+
+}  // namespace
+
+const Encoding kBitPacked{Id::bit_packed, "bit_packed", fits_lane, 0, estimate, encode, open};
+
+}  // namespace colstash::detail::numbers

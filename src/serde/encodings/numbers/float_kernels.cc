@@ -1,0 +1,123 @@
+#include "serde/encodings/numbers/float_kernels.h"
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "serde/encodings/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "serde/encodings/numbers/float_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace colstash::detail::numbers::HWY_NAMESPACE {
+namespace {
+
+// The plain loops here are written so that the compiler vectorises them for each target.
+
+template <class Float>
+using Bits = std::conditional_t<sizeof(Float) == 8, std::uint64_t, std::uint32_t>;
+
+// Floats from 2 to 4 times this are spaced by one. So adding the shifter to a number of smaller
+// magnitude rounds it, and leaves the integer in the low bits.
+template <class Float>
+constexpr Float kDigitsLimit = Bits<Float>{1} << (std::numeric_limits<Float>::digits - 2);
+template <class Float>
+constexpr Float kShifter = 3 * kDigitsLimit<Float>;
+
+template <class Float>
+HWY_INLINE Float power_of_ten(unsigned exponent) {
+  Float power = 1;
+  for (unsigned i = 0; i < exponent; ++i) {
+    power *= 10;
+  }
+  return power;
+}
+
+template <class Float>
+void to_digits(const void* values, std::size_t count, unsigned exponent, void* HWY_RESTRICT out) {
+  const auto power = power_of_ten<Float>(exponent);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Float scaled = std::bit_cast<Float>(static_cast<const Bits<Float>*>(values)[i]) * power;
+    const Bits<Float> digits = std::bit_cast<Bits<Float>>(scaled + kShifter<Float>) -
+                               std::bit_cast<Bits<Float>>(kShifter<Float>);
+    const Bits<Float> fits = std::abs(scaled) < kDigitsLimit<Float> ? ~Bits<Float>{0} : 0;
+    static_cast<Bits<Float>*>(out)[i] = digits & fits;
+  }
+}
+
+template <class Float>
+HWY_INLINE Float to_float(Bits<Float> digits) {
+  return std::bit_cast<Float>(digits + std::bit_cast<Bits<Float>>(kShifter<Float>)) -
+         kShifter<Float>;
+}
+
+// Division is correctly rounded, so it gives the very float that parsing the decimal would.
+template <class Float>
+void from_digits(const void* values, std::size_t count, unsigned exponent, void* HWY_RESTRICT out) {
+  const auto* digits = static_cast<const Bits<Float>*>(values);
+  auto* floats = static_cast<Bits<Float>*>(out);
+  if (exponent == 0) {
+    for (std::size_t i = 0; i < count; ++i) {
+      floats[i] = std::bit_cast<Bits<Float>>(to_float<Float>(digits[i]));
+    }
+    return;
+  }
+  const auto power = power_of_ten<Float>(exponent);
+  for (std::size_t i = 0; i < count; ++i) {
+    floats[i] = std::bit_cast<Bits<Float>>(to_float<Float>(digits[i]) / power);
+  }
+}
+
+// NaNs and subnormal singles convert differently from one CPU, or one CPU mode, to another. They
+// become zero, as do finite values that no single holds.
+template <class Float>
+void to_single(const void* values, std::size_t count, unsigned /*exponent*/,
+               void* HWY_RESTRICT out) {
+  using Limits = std::numeric_limits<float>;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Bits<Float> bits = static_cast<const Bits<Float>*>(values)[i];
+    const Float magnitude = std::abs(std::bit_cast<Float>(bits));
+    const bool portable = ((magnitude >= Limits::min()) & (magnitude <= Limits::max())) |
+                          (magnitude == 0) | (magnitude == Limits::infinity());
+    const auto kept = std::bit_cast<Float>(bits & (portable ? ~Bits<Float>{0} : 0));
+    static_cast<std::uint32_t*>(out)[i] = std::bit_cast<std::uint32_t>(static_cast<float>(kept));
+  }
+}
+
+template <class Float>
+void from_single(const void* values, std::size_t count, unsigned /*exponent*/,
+                 void* HWY_RESTRICT out) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const Float value = std::bit_cast<float>(static_cast<const std::uint32_t*>(values)[i]);
+    static_cast<Bits<Float>*>(out)[i] = std::bit_cast<Bits<Float>>(value);
+  }
+}
+
+template <class Float>
+constexpr FloatKernels kKernels{sizeof(Float) == 8 ? 18 : 10, to_digits<Float>, from_digits<Float>,
+                                to_single<Float>, from_single<Float>};
+
+const FloatKernels* select_float(std::size_t width) {
+  return width == sizeof(float) ? &kKernels<float> : &kKernels<double>;
+}
+
+}  // namespace
+}  // namespace colstash::detail::numbers::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace colstash::detail::numbers {
+
+HWY_EXPORT(select_float);
+
+const FloatKernels& float_kernels(std::size_t width) {
+  return *HWY_DYNAMIC_DISPATCH(select_float)(width);
+}
+
+}  // namespace colstash::detail::numbers
+#endif

@@ -1,0 +1,26 @@
+// Kernels that turn floats into smaller things, and back. A round trip may change a value, and the
+// caller must check. All give the same bits on every CPU.
+#pragma once
+
+#include <cstddef>
+
+namespace colstash::detail::numbers {
+
+/// Outputs must not overlap inputs.
+using FloatMap = void (*)(const void* values, std::size_t count, unsigned exponent, void* out);
+
+struct FloatKernels {
+  /// The largest exponent whose power of ten is exact, and of use.
+  unsigned max_exponent;
+  /// Rounds `value * 10^exponent` to a signed integer of the same width; to 0 if that is too large.
+  FloatMap to_digits;
+  FloatMap from_digits;
+  /// Between these floats and 4-byte ones. They ignore the exponent.
+  FloatMap to_single;
+  FloatMap from_single;
+};
+
+/// For floats of 4 or 8 bytes, on the best SIMD target that this CPU has.
+const FloatKernels& float_kernels(std::size_t width);
+
+}  // namespace colstash::detail::numbers

@@ -1,0 +1,166 @@
+#include "serde/encodings/numbers/map_kernels.h"
+
+#include <algorithm>
+
+#include "serde/encodings/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "serde/encodings/numbers/map_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace colstash::detail::numbers::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// The plain loops here are written so that the compiler vectorises them for each target.
+
+// Lanes narrower than int would be promoted to it, and could overflow when multiplied.
+template <class Lane>
+HWY_INLINE Lane times(Lane left, Lane right) {
+  return static_cast<Lane>(std::common_type_t<Lane, unsigned>{left} * right);
+}
+
+template <class Lane>
+void fill(Line line, std::size_t count, void* out) {
+  auto* lanes = static_cast<Lane*>(out);
+  auto next = static_cast<Lane>(line.base);
+  for (std::size_t i = 0; i < count; ++i) {
+    lanes[i] = next;
+    next = static_cast<Lane>(next + static_cast<Lane>(line.factor));
+  }
+}
+
+template <class Lane, class Narrow>
+void widen_from(const Narrow* HWY_RESTRICT narrow, std::size_t count, Line line,
+                Lane* HWY_RESTRICT out) {
+  const auto base = static_cast<Lane>(line.base);
+  const auto factor = static_cast<Lane>(line.factor);
+  if (factor == 1) {
+    for (std::size_t i = 0; i < count; ++i) {
+      out[i] = static_cast<Lane>(base + narrow[i]);
+    }
+  } else {
+    for (std::size_t i = 0; i < count; ++i) {
+      out[i] = static_cast<Lane>(base + times<Lane>(narrow[i], factor));
+    }
+  }
+}
+
+template <class Lane>
+void widen(const void* narrow, std::size_t narrow_width, std::size_t count, Line line, void* out) {
+  with_lane(narrow_width, [&]<class Narrow>(Narrow) {
+    if constexpr (sizeof(Narrow) <= sizeof(Lane)) {
+      widen_from(static_cast<const Narrow*>(narrow), count, line, static_cast<Lane*>(out));
+    }
+  });
+}
+
+template <class Lane, class Narrow>
+void narrow_to(const Lane* HWY_RESTRICT lanes, std::size_t count, Line line,
+               Narrow* HWY_RESTRICT out) {
+  const auto base = static_cast<Lane>(line.base);
+  if (line.factor == 1) {
+    for (std::size_t i = 0; i < count; ++i) {
+      out[i] = static_cast<Narrow>(lanes[i] - base);
+    }
+    return;
+  }
+  const int twos = std::countr_zero(line.factor);
+  const auto inverse = static_cast<Narrow>(inverse_of(line.factor >> twos));
+  for (std::size_t i = 0; i < count; ++i) {
+    out[i] = times(static_cast<Narrow>(static_cast<Lane>(lanes[i] - base) >> twos), inverse);
+  }
+}
+
+template <class Lane>
+void narrow(const void* values, std::size_t count, Line line, std::size_t narrow_width, void* out) {
+  with_lane(narrow_width, [&]<class Narrow>(Narrow) {
+    if constexpr (sizeof(Narrow) <= sizeof(Lane)) {
+      narrow_to(static_cast<const Lane*>(values), count, line, static_cast<Narrow*>(out));
+    }
+  });
+}
+
+template <class Lane>
+void differences(const void* values, std::size_t count, void* HWY_RESTRICT out) {
+  const auto* lanes = static_cast<const Lane*>(values);
+  for (std::size_t i = 1; i < count; ++i) {
+    static_cast<Lane*>(out)[i - 1] = static_cast<Lane>(lanes[i] - lanes[i - 1]);
+  }
+}
+
+template <class Lane>
+std::uint64_t accumulate(void* values, std::size_t count, std::uint64_t start) {
+  auto* lanes = static_cast<Lane*>(values);
+  auto total = static_cast<Lane>(start);
+  HWY_UNROLL(8)
+  for (std::size_t i = 0; i < count; ++i) {
+    total = static_cast<Lane>(total + lanes[i]);
+    lanes[i] = total;
+  }
+  return total;
+}
+
+template <class Lane>
+void look_up(const void* table, const void* indices, std::size_t index_width, std::uint32_t first,
+             std::size_t count, void* out) {
+  with_lane(index_width, [=]<class Index>(Index) {
+    const auto* HWY_RESTRICT entries = static_cast<const Lane*>(table);
+    const auto* HWY_RESTRICT places = static_cast<const Index*>(indices);
+    auto* HWY_RESTRICT lanes = static_cast<Lane*>(out);
+    const std::size_t offset = first;
+    const std::size_t end = count;
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < end; ++i) {
+      lanes[i] = entries[places[i] - offset];
+    }
+  });
+}
+
+// Every run is written in steps of the whole padding, so that short runs of any length take the
+// same branches; the next run overwrites the excess.
+template <class Lane>
+void expand_runs(const void* values, const std::uint32_t* lasts, std::size_t begin,
+                 std::size_t count, void* out) {
+  constexpr std::size_t kStep = Buffer::kPadding / sizeof(Lane);
+  const hn::CappedTag<Lane, kStep> tag;
+  auto* lanes = static_cast<Lane*>(out);
+  for (std::size_t run = 0, done = 0; done < count; ++run) {
+    const auto value = hn::Set(tag, static_cast<const Lane*>(values)[run]);
+    const std::size_t end = std::min<std::size_t>(count, lasts[run] + 1 - begin);
+    do {
+      for (std::size_t i = 0; i < kStep; i += hn::Lanes(tag)) {
+        hn::StoreU(value, tag, lanes + done + i);
+      }
+      done += kStep;
+    } while (done < end);
+    done = end;
+  }
+}
+
+template <class Lane>
+constexpr MapKernels kKernels{fill<Lane>,       widen<Lane>,   narrow<Lane>,     differences<Lane>,
+                              accumulate<Lane>, look_up<Lane>, expand_runs<Lane>};
+
+const MapKernels* select_map(std::size_t width) {
+  return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });
+}
+
+}  // namespace
+}  // namespace colstash::detail::numbers::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace colstash::detail::numbers {
+
+HWY_EXPORT(select_map);
+
+const MapKernels& map_kernels(std::size_t width) {
+  return *HWY_DYNAMIC_DISPATCH(select_map)(width);
+}
+
+}  // namespace colstash::detail::numbers
+#endif

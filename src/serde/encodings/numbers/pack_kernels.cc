@@ -1,0 +1,142 @@
+#include "serde/encodings/numbers/pack_kernels.h"
+
+#include <algorithm>
+#include <array>
+
+#include "serde/encodings/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "serde/encodings/numbers/pack_kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace colstash::detail::numbers::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// A frame has as many rows as a lane has bits.
+template <class Lane>
+constexpr unsigned kRows = 8 * sizeof(Lane);
+template <class Lane>
+constexpr std::size_t kColumns = kFrame / kRows<Lane>;
+template <class Lane>
+using Tag = hn::CappedTag<Lane, kColumns<Lane>>;
+
+template <class Lane>
+void pack(const void* values, Packing packing, void* packed) {
+  const Tag<Lane> tag;
+  const auto base = hn::Set(tag, static_cast<Lane>(packing.base));
+  const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(packing.bits)));
+  for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(tag)) {
+    const Lane* in = static_cast<const Lane*>(values) + column;
+    Lane* out = static_cast<Lane*>(packed) + column;
+    auto word = hn::Zero(tag);
+    unsigned used = 0;
+    for (std::size_t row = 0; row < kRows<Lane>; ++row) {
+      const auto offsets = hn::And(hn::Sub(hn::LoadU(tag, in + row * kColumns<Lane>), base), mask);
+      word = hn::Or(word, hn::ShiftLeftSame(offsets, static_cast<int>(used)));
+      used += packing.bits;
+      if (used >= kRows<Lane>) {
+        hn::StoreU(word, tag, out);
+        out += kColumns<Lane>;
+        used -= kRows<Lane>;
+        word = used == 0 ? hn::Zero(tag)
+                         : hn::ShiftRightSame(offsets, static_cast<int>(packing.bits - used));
+      }
+    }
+  }
+}
+
+// The row that begins `first` bits into its columns, under other rows' bits that must be masked
+// off. A row within one word reads that word twice, which spares a branch.
+template <class Lane>
+HWY_INLINE auto unmasked_row(const Lane* columns, std::size_t first, unsigned bits) {
+  const Tag<Lane> tag;
+  const auto lower = hn::LoadU(tag, columns + first / kRows<Lane> * kColumns<Lane>);
+  const auto upper = hn::LoadU(tag, columns + (first + bits - 1) / kRows<Lane> * kColumns<Lane>);
+  return hn::Or(hn::ShiftRightSame(lower, static_cast<int>(first % kRows<Lane>)),
+                hn::ShiftLeftSame(upper, static_cast<int>((0 - first) % kRows<Lane>)));
+}
+
+template <class Lane>
+void unpack(const void* packed, Packing packing, void* out) {
+  const Tag<Lane> tag;
+  const auto base = hn::Set(tag, static_cast<Lane>(packing.base));
+  const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(packing.bits)));
+  for (std::size_t row = 0; row < kRows<Lane>; ++row) {
+    for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(tag)) {
+      const auto offsets =
+          unmasked_row(static_cast<const Lane*>(packed) + column, row * packing.bits, packing.bits);
+      hn::StoreU(hn::Add(hn::And(offsets, mask), base), tag,
+                 static_cast<Lane*>(out) + row * kColumns<Lane> + column);
+    }
+  }
+}
+
+// Nothing is widened: over a batch the upper halves of the lanes cannot overflow, and what the
+// wrapped total has beyond them is the sum of the lower halves. The same row of every frame needs
+// the same shifts, so the frames are the inner loop.
+template <class Lane>
+HWY_INLINE LaneSum sum_batch(const Lane* columns, unsigned bits, std::size_t frames) {
+  constexpr int kHalf = kRows<Lane> / 2;
+  const Tag<Lane> tag;
+  const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(bits)));
+  auto wrapped = hn::Zero(tag);
+  auto upper = hn::Zero(tag);
+  for (std::size_t row = 0; row < kRows<Lane>; ++row) {
+    for (std::size_t frame = 0; frame < frames; ++frame) {
+      const Lane* start = columns + frame * bits * kColumns<Lane>;
+      const auto offsets = hn::And(unmasked_row(start, row * bits, bits), mask);
+      wrapped = hn::Add(wrapped, offsets);
+      upper = hn::Add(upper, hn::ShiftRight<kHalf>(offsets));
+    }
+  }
+  std::array<Lane, kColumns<Lane>> uppers{};
+  std::array<Lane, kColumns<Lane>> lowers{};
+  hn::StoreU(upper, tag, uppers.data());
+  hn::StoreU(hn::Sub(wrapped, hn::ShiftLeft<kHalf>(upper)), tag, lowers.data());
+  LaneSum total = 0;
+  for (std::size_t i = 0; i < hn::Lanes(tag); ++i) {
+    total += (LaneSum{uppers[i]} << kHalf) + lowers[i];
+  }
+  return total;
+}
+
+template <class Lane>
+LaneSum sum(const void* packed, unsigned bits, std::size_t frames) {
+  // Half a byte has room for the 16 rows of two frames.
+  constexpr std::size_t kBatch = sizeof(Lane) == 1 ? 2 : 8;
+  LaneSum total = 0;
+  for (std::size_t frame = 0; frame < frames; frame += kBatch) {
+    const Lane* start = static_cast<const Lane*>(packed) + frame * bits * kColumns<Lane>;
+    for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(Tag<Lane>())) {
+      total += sum_batch(start + column, bits, std::min(kBatch, frames - frame));
+    }
+  }
+  return total;
+}
+
+template <class Lane>
+constexpr PackKernels kKernels{pack<Lane>, unpack<Lane>, sum<Lane>};
+
+const PackKernels* select_pack(std::size_t width) {
+  return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });
+}
+
+}  // namespace
+}  // namespace colstash::detail::numbers::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace colstash::detail::numbers {
+
+HWY_EXPORT(select_pack);
+
+const PackKernels& pack_kernels(std::size_t width) {
+  return *HWY_DYNAMIC_DISPATCH(select_pack)(width);
+}
+
+}  // namespace colstash::detail::numbers
+#endif

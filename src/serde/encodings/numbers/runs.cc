@@ -1,0 +1,101 @@
+// Each run of equal values once, with the position where it ends.
+#include "serde/encodings/numbers/decoder.h"
+#include "serde/encodings/numbers/find_kernels.h"
+#include "serde/encodings/numbers/keys.h"
+#include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/marks.h"
+#include "serde/encodings/numbers/reduce_kernels.h"
+
+namespace colstash::detail::numbers {
+namespace {
+
+constexpr EncodingSet kForValues = ~set_of(Id::runs);
+constexpr double kTollPerRun = 1.5;
+constexpr double kMostRunsPerValue = 0.7;
+
+class RunsDecoder final : public TiledDecoder {
+ public:
+  RunsDecoder(ByteReader& payload, Shape shape, const DecodeOptions& options)
+      : TiledDecoder(shape), runs_(payload, shape, options) {
+    require_sound(!runs_.positions().empty() && runs_.positions().back() == size() - 1,
+                  "runs of numbers do not fill their stream");
+  }
+
+  void read(std::size_t begin, std::size_t count, void* out) override {
+    const std::size_t run = runs_.first_from(begin);
+    map_kernels(width()).expand_runs(advance(runs_.values().values, run, width()),
+                                     runs_.positions().data() + run, begin, count, out);
+  }
+
+  void match(const NumberPredicate& predicate, std::uint8_t* out) override {
+    map_kernels(1).expand_runs(runs_.match(predicate).data(), runs_.positions().data(), 0, size(),
+                               out);
+  }
+
+  void add_to(NumberSum& sum) override {
+    if (is_floating(type())) {
+      TiledDecoder::add_to(sum);
+      return;
+    }
+    const std::uint64_t flip = order_flip(type());
+    const Positions lasts = runs_.positions();
+    LaneSum flipped = 0;
+    with_lane(width(), [&]<class Lane>(Lane) {
+      const auto* lanes = static_cast<const Lane*>(runs_.values().values);
+      for (std::size_t run = 0, begin = 0; run < lasts.size(); begin = lasts[run++] + 1) {
+        flipped += LaneSum{lanes[run] ^ flip} * (lasts[run] + 1 - begin);
+      }
+    });
+    add_integer(to_int256(flipped) - Int256(flip) * size(), sum);
+  }
+
+  std::string describe() const override { return described(kRuns, runs_.description()); }
+
+ private:
+  Marks runs_;
+};
+
+std::size_t count_runs(const Numbers& numbers) {
+  return 1 + reduce_kernels(numbers.type.width).count_breaks(numbers.values, numbers.count, 0);
+}
+
+Buffer last_positions(const Numbers& numbers, std::size_t runs, Reservation* scratch) {
+  const std::size_t width = numbers.type.width;
+  Buffer positions(scratch);
+  auto* lasts = positions.renew<std::uint32_t>(runs);
+  find_kernels(width).unequal(numbers.values, advance(numbers.values, 1, width), numbers.count - 1,
+                              0, lasts);
+  lasts[runs - 1] = static_cast<std::uint32_t>(numbers.count - 1);
+  return positions;
+}
+
+double estimate(const Sample& sample, const Choice& choice, double ceiling) {
+  const std::size_t runs = count_runs(sample);
+  const auto found = static_cast<double>(runs);
+  if (found > kMostRunsPerValue * static_cast<double>(sample.count) ||
+      sample.extrapolate(found) * (kTollPerRun + 1) / 8 >= ceiling) {
+    return kUnsuited;
+  }
+  return estimate_marks(sample, last_positions(sample, runs, choice.scratch), kTollPerRun, choice,
+                        kForValues);
+}
+
+bool encode(const Input& input, const Choice& choice, Buffer& out) {
+  const std::size_t runs = count_runs(input);
+  if (!marks_fit(runs, input)) {
+    return false;
+  }
+  write_marks(input, last_positions(input, runs, choice.scratch), choice, kForValues, out);
+  return true;
+}
+
+std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
+                                    const DecodeOptions& options) {
+  return std::make_unique<RunsDecoder>(payload, shape, options);
+}
+
+}  // namespace
+
+const Encoding kRuns{Id::runs, "runs", fits_lane, 0, estimate, encode, open};
+
+}  // namespace colstash::detail::numbers
