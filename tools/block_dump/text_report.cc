@@ -78,7 +78,8 @@ void add_columns(Table& table, std::span<const ColumnTotals> columns, std::uint6
           (encodings.empty() ? "nulls: " : "; nulls: ") + encodings_text(column.null_encodings);
     }
     const double times = ratio(column.plain_bytes, column.bytes);
-    table.add({indent + for_terminal(column.field->name),
+    const std::string& name = column.field->name;
+    table.add({indent + (name.empty() ? "(values)" : for_terminal(name)),
                for_terminal(colstash::type_text(*column.field)), format_size(column.bytes),
                column.bytes == 0 ? "" : fmt::format("{:.{}f}x", times, times < 100 ? 1 : 0),
                bar(ratio(column.bytes, all_bytes)), with_commas(column.nulls),

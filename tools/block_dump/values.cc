@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <stdexcept>
 
 #include "escape.h"
 
@@ -100,7 +101,7 @@ Scalar load_scalar(const std::byte* bytes, Type type, const Field& field) {
     case Type::duration:
       return Time{Time::Kind::duration, load<std::int64_t>(bytes), field.unit};
     default:
-      return std::string_view(reinterpret_cast<const char*>(bytes), colstash::value_width(field));
+      throw std::logic_error("cannot print a " + colstash::type_text(field));
   }
 }
 
@@ -233,9 +234,6 @@ Value value_at(const Column& column, std::size_t row) {
 Value value_of(const Scalar& scalar, const Field& field) {
   if (scalar.is_null()) {
     return {};
-  }
-  if (field.type == Type::dictionary) {
-    return value_of(scalar, field.children.front());
   }
   if (const auto* bytes = std::get_if<std::string>(&scalar.value())) {
     return bytes_value(*bytes, field.type);
