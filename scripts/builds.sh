@@ -44,8 +44,7 @@ configure_sanitized() {
 
 # Never built: it only tells clang-tidy how each file is compiled.
 configure_lint() {
-  configure_with_clang lint -DCOLSTASH_FUZZ=ON -DCOLSTASH_PYTHON=ON -DPython_EXECUTABLE="$python" \
-    -Dnanobind_DIR="$("$python" -m nanobind --cmake_dir)"
+  configure_with_clang lint -DCOLSTASH_FUZZ=ON -DCOLSTASH_PYTHON=ON -DPython_EXECUTABLE="$python"
 }
 
 # Prints the project's files, relative to the root. A source archive has no git to ask.
