@@ -1,0 +1,215 @@
+#include "colstash/block_writer.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "colstash/inspect.h"
+#include "colstash/limits.h"
+#include "memory/budget.h"
+#include "serde/memory_sink.h"
+#include "serde/sample_blocks.h"
+
+namespace colstash::test {
+namespace {
+
+constexpr std::uint64_t kKiB = 1024;
+
+// Stands for a disk: it keeps segments outside the budget.
+class UnboundedSink final : public detail::BlockSink {
+ public:
+  void append(detail::Bytes segment) override { sink_.append(segment); }
+  std::shared_ptr<const detail::BlockData> finish(detail::Bytes footer) override {
+    return sink_.finish(footer);
+  }
+  std::shared_ptr<const detail::BlockData> abandon(detail::Bytes footer) override {
+    return sink_.abandon(footer);
+  }
+  bool unbounded() const override { return true; }
+
+ private:
+  detail::MemorySink sink_{Memory()};
+};
+
+class Writing : public testing::Test {
+ protected:
+  void TearDown() override {
+    EXPECT_EQ(budget_->used(), 0U);
+    EXPECT_EQ(budget_->overdraft(), 0U);
+  }
+
+  BlockWriter in_memory(std::uint64_t limit) {
+    budget_->set_limit(limit);
+    return BlockWriter(schema_, {budget_});
+  }
+  BlockWriter unbounded(std::uint64_t limit) {
+    budget_->set_limit(limit);
+    return {schema_, {budget_}, {}, std::make_unique<UnboundedSink>()};
+  }
+
+  // Offers a row that does not compress, and notes it if it is taken.
+  bool offer(BlockWriter& writer, std::size_t text_size = 12) {
+    const std::uint64_t number = random_();
+    std::string text(text_size, ' ');
+    std::ranges::generate(text, [this] { return static_cast<char>(random_()); });
+    const bool taken = writer.stage(1, [&](Column& root, std::size_t /*count*/) {
+      root.child(0).buffers().values.push(number);
+      push_string(root.child(1), text);
+    }) == 1;
+    if (taken) {
+      taken_.push_back(detail::message("{", number, " '", text, "'}"));
+    }
+    return taken;
+  }
+
+  Schema schema_ = table({field("number", Type::uint64), field("text", Type::binary)});
+  std::shared_ptr<detail::Budget> budget_ = std::make_shared<detail::Budget>(0);
+  std::mt19937_64 random_{7};
+  Lines taken_;
+};
+
+TEST_F(Writing, ReservesAsItGoesAndKeepsOnlyTheBlock) {
+  BlockWriter writer = in_memory(1024 * kKiB * kKiB);
+  ASSERT_TRUE(offer(writer));
+  EXPECT_LT(budget_->used(), 32 * kKiB);
+  while (taken_.size() < 20'000) {
+    ASSERT_TRUE(offer(writer));
+  }
+  const Block block = writer.finish().value();
+  EXPECT_EQ(budget_->used(), block.bytes());
+  EXPECT_EQ(read_lines(block.scan()), taken_);
+  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"finished"}, [&] { offer(writer); }));
+}
+
+TEST_F(Writing, AFullWriterHandsBackEveryRowOnceInOrder) {
+  for (const std::uint64_t limit : {0 * kKiB, 1 * kKiB, 20 * kKiB, 100 * kKiB, 700 * kKiB}) {
+    SCOPED_TRACE(limit);
+    taken_.clear();
+    BlockWriter writer = in_memory(limit);
+    while (offer(writer)) {
+    }
+    EXPECT_TRUE(writer.full());
+    EXPECT_FALSE(offer(writer));
+    EXPECT_FALSE(writer.finish());
+    EXPECT_EQ(writer.rows(), taken_.size());
+    EXPECT_EQ(read_lines(std::move(writer).take_back()), taken_);
+    EXPECT_LE(budget_->peak(), limit);
+  }
+}
+
+TEST_F(Writing, MostOfABudgetIsUsableAndIsFreedAsRowsAreHandedBack) {
+  BlockWriter writer = in_memory(2048 * kKiB);
+  while (offer(writer)) {
+  }
+  EXPECT_GT(writer.encoded_bytes(), 1700 * kKiB);
+  Scan rest = std::move(writer).take_back();
+  while (rest.stats().rows < taken_.size() * 9 / 10) {
+    ASSERT_NE(rest.next(), nullptr);
+  }
+  EXPECT_LT(budget_->used(), 1024 * kKiB);
+}
+
+TEST_F(Writing, ARecordLargerThanTheBudgetIsRefusedInMemory) {
+  BlockWriter writer = in_memory(256 * kKiB);
+  ASSERT_TRUE(offer(writer));
+  EXPECT_FALSE(offer(writer, 1024 * kKiB));
+  EXPECT_EQ(budget_->peak_overdraft(), 0U);
+  EXPECT_EQ(read_lines(std::move(writer).take_back()), taken_);
+}
+
+TEST_F(Writing, AnUnboundedSinkTakesAnythingWithinTheBudget) {
+  BlockWriter writer = unbounded(256 * kKiB);
+  while (taken_.size() < 50'000) {
+    ASSERT_TRUE(offer(writer));
+  }
+  EXPECT_EQ(budget_->peak_overdraft(), 0U);
+  ASSERT_TRUE(offer(writer, 1024 * kKiB));
+  ASSERT_TRUE(offer(writer));
+  EXPECT_EQ(budget_->overdraft(), 0U);
+  EXPECT_EQ(read_lines(writer.finish().value().scan()), taken_);
+  EXPECT_LE(budget_->peak(), 256 * kKiB);
+}
+
+TEST_F(Writing, WithNoBudgetAtAllAnUnboundedSinkStillGetsChunksOfManyRows) {
+  BlockWriter writer = unbounded(0);
+  while (taken_.size() < 10'000) {
+    ASSERT_TRUE(offer(writer));
+  }
+  const Block block = writer.finish().value();
+  EXPECT_LT(block.chunk_count(), 20U);
+  EXPECT_LT(budget_->peak_overdraft(), 256 * kKiB);
+  EXPECT_EQ(read_lines(block.scan()), taken_);
+}
+
+TEST_F(Writing, ARowThatThrowsLeavesNoTrace) {
+  BlockWriter writer = in_memory(1024 * kKiB);
+  ASSERT_TRUE(offer(writer));
+  const auto half_a_row = [](Column& root, std::size_t /*count*/) {
+    push_string(root.child(1), "half");
+    throw std::domain_error("mine");
+  };
+  EXPECT_THROW(writer.stage(1, half_a_row), std::domain_error);
+  ASSERT_TRUE(offer(writer));
+  EXPECT_EQ(read_lines(writer.finish().value().scan()), taken_);
+}
+
+TEST_F(Writing, AListPastTheLimitIsRefusedAtOnce) {
+  BlockWriter writer(field("", Type::list, false, {field("item", Type::null, true)}));
+  const auto too_long = [](Column& root, std::size_t /*count*/) {
+    root.buffers().offsets.push(std::array<std::uint32_t, 2>{0, limits::kValueSize + 1});
+  };
+  EXPECT_TRUE(
+      fails_with(ErrorCode::limit_exceeded, {"elements"}, [&] { writer.stage(1, too_long); }));
+  EXPECT_EQ(writer.finish().value().count(), 0U);
+}
+
+TEST(Schemas, NestingIsLimited) {
+  Field column = field("item", Type::int32);
+  for (std::size_t level = 0; level < limits::kNesting; ++level) {
+    column = field("item", Type::list, false, {column});
+  }
+  for (const Schema& schema : {column, table({column})}) {
+    EXPECT_EQ(adopt(bytes_of(make_block(schema, 0, nullptr))).schema(), schema);
+  }
+  column = field("item", Type::list, false, {column});
+  EXPECT_TRUE(
+      fails_with(ErrorCode::limit_exceeded, {"64 levels"}, [&] { check_schema(table({column})); }));
+}
+
+TEST(Schemas, MergingJoinsAlternativesAndRefusesOtherChanges) {
+  const auto pets = [](std::vector<Field> kinds) {
+    return table({field("pet", Type::dense_union, false, std::move(kinds))});
+  };
+  const Field cat = field("Cat", Type::int32);
+  const Field dog = field("Dog", Type::string);
+  EXPECT_EQ(merge_schemas(pets({dog}), pets({cat, dog})), pets({dog, cat}));
+  EXPECT_TRUE(fails_with(ErrorCode::type_mismatch, {"'pet.Cat'", "int32", "int64"},
+                         [&] { merge_schemas(pets({cat}), pets({field("Cat", Type::int64)})); }));
+}
+
+TEST(Dictionaries, EachDistinctOneIsStoredOnce) {
+  const Schema schema = table({field("x", Type::dictionary, false, {field("", Type::string)})});
+  BlockWriter writer(schema);
+  for (const char* entry : {"red", "green", "red"}) {
+    auto entries = std::make_shared<Column>(schema.children[0].children[0]);
+    push_string(*entries, entry);
+    entries->seal(1);
+    ASSERT_TRUE(writer.end_chunk());
+    writer.staging().root.child(0).set_dictionary(entries);
+    ASSERT_EQ(
+        writer.stage(1, [](Column& root, std::size_t) { root.child(0).buffers().values.push(0); }),
+        1U);
+  }
+  const Block block = writer.finish().value();
+  EXPECT_EQ(block.data()->footer().dictionary_count(), 2U);
+  EXPECT_EQ(read_lines(block.scan()), (Lines{"{'red'}", "{'green'}", "{'red'}"}));
+  EXPECT_EQ(block.count({{"x", Op::equal, "red"}}), 2U);
+  EXPECT_EQ(block.min("x"), Scalar("green"));
+  EXPECT_EQ(read_lines(block.scan({.as = field("", Type::string)})),
+            (Lines{"'red'", "'green'", "'red'"}));
+  EXPECT_EQ(adopt(bytes_of(block.slice(1, 2))).data()->footer().segments().size(), 2U);
+  EXPECT_TRUE(inspect_chunk(block, 2).columns[0].children.empty());
+}
+
+}  // namespace
+}  // namespace colstash::test
