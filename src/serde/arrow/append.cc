@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "colstash/arrow.h"
-#include "colstash/limits.h"
 #include "serde/arrow/array_import.h"
 #include "serde/arrow/measure.h"
 
@@ -23,17 +22,6 @@ void refuse_null_rows(const ArrayView& table, Range rows) {
   }
 }
 
-std::size_t stage_rows(const ArrayView& batch, Range rows, BlockWriter& writer) {
-  const std::uint64_t room = std::min<std::uint64_t>(writer.room_in_bytes(), limits::kValueSize);
-  const std::size_t wanted = std::max<std::size_t>(rows_that_fit(batch, rows, room), 1);
-  if (batch.bitmap() != nullptr && is_table(batch.field())) {
-    refuse_null_rows(batch, {rows.begin, wanted});
-  }
-  return writer.stage(wanted, [&](Column& root, std::size_t count) {
-    import_rows(batch, {rows.begin, count}, root, writer.staging().rows);
-  });
-}
-
 }  // namespace
 
 std::size_t append_slice(const ArrayView& batch, const std::shared_ptr<const void>& owner,
@@ -42,15 +30,20 @@ std::size_t append_slice(const ArrayView& batch, const std::shared_ptr<const voi
     return 0;
   }
   rows.count = std::min(rows.count, kMostSliceRows);
-  try {
-    return stage_rows(batch, rows, writer);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::limit_exceeded || writer.staging().rows == 0) {
-      throw;
+  std::size_t wanted = rows_that_fit(batch, rows, writer.room_in_bytes());
+  if (wanted == 0) {
+    if (!writer.end_chunk()) {
+      return 0;
     }
+    // A row that is larger than any chunk has one to itself, and so all of a 32-bit offset.
+    wanted = std::max<std::size_t>(rows_that_fit(batch, rows, writer.room_in_bytes()), 1);
   }
-  // Offsets that overflow after other rows may fit in a chunk of their own.
-  return writer.end_chunk() ? stage_rows(batch, rows, writer) : 0;
+  if (batch.bitmap() != nullptr && is_table(batch.field())) {
+    refuse_null_rows(batch, {rows.begin, wanted});
+  }
+  return writer.stage(wanted, [&](Column& root, std::size_t count) {
+    import_rows(batch, {rows.begin, count}, root, writer.staging().rows);
+  });
 }
 
 }  // namespace detail

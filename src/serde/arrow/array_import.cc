@@ -94,14 +94,21 @@ class RowImport {
   bool is_valid(std::size_t index) const { return valid_ == nullptr || valid_[index] != 0; }
 
   void import_validity() {
-    if (array_.bitmap() == nullptr) {
+    // Rows that store no value still take a byte each, or nothing would bound a list of them.
+    const bool valueless = array_.shape() == Shape::null ||
+                           (array_.shape() == Shape::record && array_.children().empty());
+    if (array_.bitmap() == nullptr && !valueless) {
       return;
     }
     const std::size_t known = std::min(buffers_.validity.size(), at_);
     buffers_.validity.resize(at_ + rows_.count);
     auto* validity = buffers_.validity.data<std::uint8_t>();
     std::fill(validity + known, validity + at_, 1);
-    unpack_bitmap(array_.bitmap(), first_, rows_.count, validity + at_);
+    if (array_.bitmap() != nullptr) {
+      unpack_bitmap(array_.bitmap(), first_, rows_.count, validity + at_);
+    } else {
+      std::memset(validity + at_, array_.shape() == Shape::null ? 0 : 1, rows_.count);
+    }
     valid_ = validity + at_;
   }
 
