@@ -26,12 +26,13 @@ class RebuildCursor {
   const Scan& scan() const { return scan_; }
   T& value() { return *record_; }
 
-  bool next() {
-    if (row_ == rows_) [[unlikely]] {
+  [[gnu::always_inline]] bool next() {
+    const std::size_t row = row_;
+    if (row == rows_) [[unlikely]] {
       return next_batch();
     }
-    rebuild(row_);
-    ++row_;
+    rebuild(row);
+    row_ = row + 1;
     return true;
   }
 

@@ -18,7 +18,7 @@ class SinglePass {
     Cursor cursor;
     bool current = false;  // whether the cursor is on a value
 
-    void advance() {
+    [[gnu::always_inline]] void advance() {
       current = false;
       current = cursor.next();
     }
@@ -35,7 +35,7 @@ class SinglePass {
 
     value_type& operator*() const { return state_->cursor.value(); }
     value_type* operator->() const { return std::addressof(**this); }
-    Iterator& operator++() {
+    [[gnu::always_inline]] Iterator& operator++() {
       state_->advance();
       return *this;
     }

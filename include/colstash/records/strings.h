@@ -1,6 +1,7 @@
 // Text and bytes.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -17,16 +18,21 @@ namespace colstash::detail {
 /// Copies from kWidth up to twice that many bytes, as two moves that may overlap.
 template <std::size_t kWidth>
 void copy_both_ends(std::byte* target, const std::byte* source, std::size_t size) {
-  std::memcpy(target, source, kWidth);
-  std::memcpy(target + size - kWidth, source + size - kWidth, kWidth);
+  std::array<std::byte, kWidth> head;
+  std::array<std::byte, kWidth> tail;
+  std::memcpy(head.data(), source, kWidth);
+  std::memcpy(tail.data(), source + size - kWidth, kWidth);
+  std::memcpy(target, head.data(), kWidth);
+  std::memcpy(target + size - kWidth, tail.data(), kWidth);
 }
 
 /// A memcpy that makes no call for the short strings that most fields hold.
-inline void copy_bytes(std::byte* target, const std::byte* source, std::size_t size) {
-  if (size > 16) {
-    std::memcpy(target, source, size);
-  } else if (size >= 8) {
+[[gnu::always_inline]] inline void copy_bytes(std::byte* target, const std::byte* source,
+                                              std::size_t size) {
+  if (size >= 8 && size <= 16) [[likely]] {
     copy_both_ends<8>(target, source, size);
+  } else if (size > 16) {
+    std::memcpy(target, source, size);
   } else if (size >= 4) {
     copy_both_ends<4>(target, source, size);
   } else if (size >= 2) {
@@ -40,7 +46,7 @@ template <class T, Type kType>
 struct BytesCodec : CodecBase {
   static Field describe() { return plain_field(kType); }
 
-  static void write(Column& column, const T& value) {
+  [[gnu::always_inline]] static void write(Column& column, const T& value) {
     const auto* source = reinterpret_cast<const std::byte*>(value.data());
     const std::size_t size = value.size();
     Buffer& bytes = column.buffers().values;
@@ -57,7 +63,7 @@ struct BytesCodec : CodecBase {
       offsets = column.offsets().data();
     }
 
-    void read(std::size_t row, T& value) const {
+    [[gnu::always_inline]] void read(std::size_t row, T& value) const {
       const std::byte* source = bytes + offsets[row];
       const std::size_t size = offsets[row + 1] - offsets[row];
       if constexpr (std::same_as<T, std::string_view>) {

@@ -81,7 +81,7 @@ struct StructCodec : CodecBase {
       (PartReader<Part>::reader.bind(column.child(index++)), ...);
     }
 
-    void read([[maybe_unused]] std::size_t row, [[maybe_unused]] T& record)
+    [[gnu::always_inline]] void read([[maybe_unused]] std::size_t row, [[maybe_unused]] T& record)
       requires kAssignable
     {
       (PartReader<Part>::reader.read(row, Part::of(record)), ...);

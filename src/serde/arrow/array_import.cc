@@ -97,7 +97,9 @@ class RowImport {
     // Rows that store no value still take a byte each, or nothing would bound a list of them.
     const bool valueless = array_.shape() == Shape::null ||
                            (array_.shape() == Shape::record && array_.children().empty());
-    if (array_.bitmap() == nullptr && !valueless) {
+    // Typed records may follow, and may have only its validity to count such a record by.
+    const bool optional_record = array_.shape() == Shape::record && column_.field().nullable;
+    if (array_.bitmap() == nullptr && !valueless && !optional_record) {
       return;
     }
     const std::size_t known = std::min(buffers_.validity.size(), at_);
