@@ -38,14 +38,14 @@ class Dataset {
   Level level() const;
   std::size_t partitions() const;
   /// The type of its records, all alternatives included. Computes a partition if that is the only
-  /// way to know.
+  /// way to know; or all of them, if any might add a subclass.
   Schema schema(const Control& control = {}) const;
   /// As schema(), but never computes.
   std::optional<Schema> known_schema() const;
 
   /// What it occupies now, in memory and on disk, metadata included, each block once.
   std::uint64_t bytes() const;
-  /// Where each partition is now.
+  /// Where each partition is now. For a dataset made by puts, those never put are left out.
   std::vector<BlockInfo> blocks() const;
   Usage stats() const;
 
@@ -57,7 +57,14 @@ class Dataset {
   /// Every record that passes `filter`, in order.
   template <class T>
   RecordRange<T> records(const Filter& filter = {}, const Control& control = {}) const {
-    return RecordRange<T>(scan({.filter = filter, .as = schema_of<T>()}, control));
+    return RecordRange<T>(scan(record_scan_options<T>(schema(control), filter), control));
+  }
+  /// One column, as a span for each tile.
+  template <class T>
+  ColumnRange<T> column(std::string_view column_name, const Filter& filter = {},
+                        const Control& control = {}) const {
+    return ColumnRange<T>(
+        scan(column_scan_options<T>(schema(control), column_name, filter), control));
   }
 
   /// These work on several partitions at once, and otherwise as those of Block. With no filter,
@@ -146,6 +153,10 @@ class DatasetWriter {
   }
   /// Takes every row of a batch of the writer's schema. The batch stays the caller's.
   void append_arrow(const ArrowArray& batch);
+  /// The same for every row that is left in a stream.
+  void append_arrow(ArrowReader& reader);
+  /// See Writer::expect_rows().
+  void expect_rows(std::uint64_t rows);
 
   Dataset commit();
 

@@ -106,15 +106,14 @@ class PutResult : public PutOutcome {
 class ArrowPutResult : public PutOutcome {
  public:
   using PutOutcome::PutOutcome;
-  /// Takes over `returned`.
-  explicit ArrowPutResult(ArrowArrayStream* returned);
+  explicit ArrowPutResult(OwnedArrowStream returned);
 
   /// If the put did not fit: fills `out` with a stream of every row of the source, once and in
   /// order. May be called once.
   void export_records(ArrowArrayStream* out);
 
  private:
-  std::shared_ptr<ArrowArrayStream> returned_;
+  OwnedArrowStream returned_;
 };
 
 }  // namespace colstash

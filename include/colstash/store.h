@@ -135,6 +135,9 @@ class Store {
                                                        PersistOptions options = {}) {
     using Record = std::ranges::range_value_t<Range>;
     DatasetWriter output = dataset_writer(std::move(name), schema_of<Record>(), std::move(options));
+    if constexpr (std::ranges::sized_range<Range>) {
+      output.expect_rows(static_cast<std::uint64_t>(std::ranges::size(records)));
+    }
     for (const Record& record : records) {
       output.append(record);
     }

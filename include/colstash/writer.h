@@ -45,6 +45,10 @@ class Writer {
   /// many. That is all of them unless a memory_only block does not fit.
   std::uint64_t append_arrow(const ArrowArray& batch);
 
+  /// Says how many rows there will be in all. It is only a hint: with it, a memory_only block that
+  /// cannot fit is refused before others are dropped for it.
+  void expect_rows(std::uint64_t rows);
+
   /// Publishes the block, unless it did not fit or another is already there.
   PutStatus commit();
   /// Instead of commit(), or after one that did not fit: every row taken, once and in order.
@@ -78,7 +82,7 @@ class PartitionOutput {
   }
   /// Every batch of a stream, which is released whatever happens.
   void write_arrow(ArrowArrayStream* stream);
-  /// A writer to append to. If it ever refuses a row, the computation fails with over_budget.
+  /// A writer to append to. It takes every row or throws: what does not fit goes to disk.
   virtual BlockWriter& open(Schema schema) = 0;
   /// For a partition that has no rows, and so no schema of its own to offer.
   virtual void write_nothing() = 0;

@@ -19,7 +19,7 @@ struct BlockEntry;
 /// dropped, even by unpersist. It pins no memory. Any thread may use it.
 class BlockHold {
  public:
-  /// Takes over a hold that the index has counted.
+  /// The block must be pinned.
   BlockHold(std::shared_ptr<StoreCore> core, std::shared_ptr<BlockEntry> entry);
 
   std::size_t partition() const;

@@ -22,6 +22,9 @@ class RangePut final : public RecordCursor<std::ranges::range_value_t<Range>> {
 
   static PutResult<Record> run(Range&& range, Writer writer) {
     auto put = std::make_unique<RangePut>(std::forward<Range>(range));
+    if constexpr (std::ranges::sized_range<Range>) {
+      writer.expect_rows(static_cast<std::uint64_t>(std::ranges::size(put->range_)));
+    }
     put->feed(writer.block_writer());
     if (const PutStatus status = writer.commit(); status != PutStatus::did_not_fit) {
       return PutResult<Record>(status);

@@ -1,0 +1,54 @@
+// A BlockWriter at work in a store.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "blockstore/pending_block.h"
+#include "blockstore/pin.h"
+#include "blockstore/watch.h"
+#include "colstash/block_writer.h"
+#include "colstash/writer.h"
+
+namespace colstash::detail {
+
+/// What lies behind a Writer, a partition of a persist, and a computation. For one thread at a
+/// time.
+class BlockWrite {
+ public:
+  /// `watch` is checked for each chunk, and is told of the rows unless the block is computed.
+  BlockWrite(std::shared_ptr<StoreCore> core, WritePlan plan, Schema schema, Watch watch,
+             ChunkLimits limits = {});
+  BlockWrite(const BlockWrite&) = delete;
+  BlockWrite& operator=(const BlockWrite&) = delete;
+  ~BlockWrite();
+
+  /// Throws ErrorCode::invalid_argument once the write has ended.
+  BlockWriter& writer();
+  Outlook& outlook() { return pending_->outlook(); }
+  bool full() const { return writer_ && writer_->full(); }
+  std::uint64_t rows() const { return writer_ ? writer_->rows() : rows_; }
+
+  /// Publishes the block. `typed` is false if its schema says nothing of its dataset's.
+  PutStatus commit(bool typed = true);
+  /// After commit() has stored it: the block, pinned and not yet open. Otherwise null.
+  std::shared_ptr<Pin> take_pin() { return std::move(pin_); }
+  Scan take_back();
+
+ private:
+  class Sink;
+
+  void end();
+
+  std::shared_ptr<PendingBlock> pending_;
+  Watch watch_;
+  std::uint64_t rows_ = 0;  // that have reached the sink
+  std::optional<BlockWriter> writer_;
+  std::shared_ptr<Pin> pin_;
+};
+
+/// Throws ErrorCode::over_budget for `what`, such as "block people/3", with the remedies.
+[[noreturn]] void fail_to_fit(const StoreCore& core, const std::string& what);
+
+}  // namespace colstash::detail

@@ -1,0 +1,173 @@
+#include "colstash/dataset.h"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "blockstore/dataset_read.h"
+#include "blockstore/dataset_scan.h"
+#include "blockstore/store_core.h"
+#include "serde/aggregate.h"
+#include "serde/batch_source.h"
+
+namespace colstash {
+namespace {
+
+using detail::Access;
+using detail::Aggregate;
+using detail::DatasetRead;
+using detail::Watch;
+
+constexpr std::size_t kChunksBetweenChecks = 256;
+
+// Calls `use` on the block, in slices between which the call can be cancelled.
+void for_each_slice(const Block& block, const Watch& watch,
+                    const std::function<void(const Block&)>& use) {
+  for (std::size_t begin = 0; begin < block.chunk_count(); begin += kChunksBetweenChecks) {
+    if (begin != 0) {
+      watch.check();
+    }
+    use(block.slice(begin, std::min(block.chunk_count(), begin + kChunksBetweenChecks)));
+  }
+}
+
+// Merges in the order of the partitions, so that a sum of floats does not depend on the threads.
+class OrderedTotal {
+ public:
+  explicit OrderedTotal(Aggregate empty) : total_(std::move(empty)) {}
+
+  void add(std::size_t partition, Aggregate part) {
+    const std::lock_guard lock(mutex_);
+    waiting_.emplace(partition, std::move(part));
+    while (const auto next = waiting_.extract(merged_)) {
+      total_.merge(next.mapped());
+      ++merged_;
+    }
+  }
+  Scalar result() const { return total_.result(); }
+
+ private:
+  std::mutex mutex_;
+  Aggregate total_;
+  std::map<std::size_t, Aggregate> waiting_;
+  std::size_t merged_ = 0;
+};
+
+Scalar aggregate(const Dataset& dataset, Aggregate::Kind kind, std::string_view column,
+                 const Filter& filter, const Control& control) {
+  const DatasetRead read(dataset, control);
+  const Aggregate empty(kind, read.schema(false), std::string(column), filter);
+  OrderedTotal total(empty);
+  read.core().workers().run(
+      read.partitions(), read.watch(), [&](std::size_t partition, const Watch& watch) {
+        read.read(partition, Access::read, watch, [&](const Block& block) {
+          Aggregate part = empty;
+          for_each_slice(block, watch, [&](const Block& slice) { part.add(slice); });
+          total.add(partition, std::move(part));
+        });
+      });
+  read.watch().check();
+  return total.result();
+}
+
+detail::DatasetView view_of(const Dataset& dataset) {
+  dataset.core()->check_open();
+  return dataset.core()->index().view(*dataset.state());
+}
+
+}  // namespace
+
+Dataset::Dataset(std::shared_ptr<detail::StoreCore> core,
+                 std::shared_ptr<detail::DatasetState> state)
+    : core_(std::move(core)), state_(std::move(state)) {}
+
+const std::string& Dataset::name() const {
+  return state_->name;
+}
+
+Level Dataset::level() const {
+  return state_->level;
+}
+
+std::size_t Dataset::partitions() const {
+  return view_of(*this).partitions;
+}
+
+Schema Dataset::schema(const Control& control) const {
+  return DatasetRead(*this, control).schema(true);
+}
+
+std::optional<Schema> Dataset::known_schema() const {
+  const detail::DatasetView view = view_of(*this);
+  const Schema* known = detail::schema_in(view);
+  return known != nullptr ? std::optional(*known) : std::nullopt;
+}
+
+std::uint64_t Dataset::bytes() const {
+  return view_of(*this).bytes;
+}
+
+std::vector<BlockInfo> Dataset::blocks() const {
+  core_->check_open();
+  return core_->index().blocks(*state_, true);
+}
+
+Usage Dataset::stats() const {
+  return view_of(*this).usage;
+}
+
+Block Dataset::block(std::size_t partition, const Control& control) const {
+  const DatasetRead read(*this, control);
+  if (partition >= read.partitions()) {
+    detail::fail(ErrorCode::invalid_argument, "the dataset '", name(), "' has ", read.partitions(),
+                 " partitions, so there is no partition ", partition);
+  }
+  return Block(read.pin(partition, Access::read, read.watch()));
+}
+
+Scan Dataset::scan(const ScanOptions& options, const Control& control) const {
+  return detail::scan_dataset(*this, options, control);
+}
+
+std::uint64_t Dataset::count(const Filter& filter, const Control& control) const {
+  const DatasetRead read(*this, control);
+  std::atomic<std::uint64_t> total = 0;
+  if (filter.empty()) {
+    read.read_metadata([&](const Block& block) { total += block.count(); });
+    return total;
+  }
+  detail::scan_schema(read.schema(false), {.filter = filter});  // checks the filter
+  core_->workers().run(
+      read.partitions(), read.watch(), [&](std::size_t partition, const Watch& watch) {
+        read.read(partition, Access::read, watch, [&](const Block& block) {
+          std::uint64_t rows = 0;
+          for_each_slice(block, watch, [&](const Block& slice) { rows += slice.count(filter); });
+          total += rows;
+        });
+      });
+  read.watch().check();
+  return total;
+}
+
+Scalar Dataset::sum(std::string_view column, const Filter& filter, const Control& control) const {
+  return aggregate(*this, Aggregate::Kind::sum, column, filter, control);
+}
+
+Scalar Dataset::min(std::string_view column, const Filter& filter, const Control& control) const {
+  return aggregate(*this, Aggregate::Kind::min, column, filter, control);
+}
+
+Scalar Dataset::max(std::string_view column, const Filter& filter, const Control& control) const {
+  return aggregate(*this, Aggregate::Kind::max, column, filter, control);
+}
+
+void Dataset::unpersist() const {
+  if (core_->forked()) {
+    core_->check_open();
+  }
+  core_->index().retire(state_);
+  core_->options().allocator->trim();
+}
+
+}  // namespace colstash

@@ -1,0 +1,136 @@
+#include "blockstore/dataset_read.h"
+
+#include <algorithm>
+
+#include "blockstore/fetch.h"
+#include "blockstore/store_core.h"
+
+namespace colstash::detail {
+namespace {
+
+// A disk that damages every copy must end in an error.
+constexpr int kMostFailures = 3;
+
+DatasetView view_if_open(StoreCore& core, const DatasetState& dataset) {
+  core.check_open();
+  return core.index().view(dataset);
+}
+
+// A class hierarchy, which is a union that begins with the null pointer, may gain a subclass with
+// any block that is computed.
+bool may_gain_alternatives(const Field& field) {
+  if (field.type == Type::dense_union && !field.children.empty() &&
+      field.children[0].type == Type::null) {
+    return true;
+  }
+  return std::ranges::any_of(field.children, may_gain_alternatives);
+}
+
+}  // namespace
+
+const Schema* schema_in(const DatasetView& view) {
+  if (!view.schema_conflict.empty()) {
+    throw Error(ErrorCode::type_mismatch, view.schema_conflict);
+  }
+  return view.schema.get();
+}
+
+DatasetRead::DatasetRead(const Dataset& dataset, const Control& control)
+    : core_(dataset.core()),
+      dataset_(dataset.state()),
+      view_(view_if_open(*core_, *dataset_)),
+      watch_(*core_, control, view_.partitions) {
+  view_.recipe.reset();  // it is looked up for each partition, since it may be forgotten
+  core_->index().lease(*dataset_);
+}
+
+DatasetRead::~DatasetRead() {
+  if (!core_->forked()) {
+    core_->index().end_lease(dataset_);
+  }
+}
+
+BlockAddress DatasetRead::address(std::size_t partition) const {
+  return {{dataset_->name, partition}, dataset_};
+}
+
+std::shared_ptr<const Recipe> DatasetRead::recipe() const {
+  return view_if_open(*core_, *dataset_).recipe;
+}
+
+bool DatasetRead::must_compute(std::size_t partition) const {
+  core_->check_open();
+  return !core_->index().contains(address(partition)) && recipe();
+}
+
+Schema DatasetRead::schema(bool all_alternatives) const {
+  DatasetView now = view_if_open(*core_, *dataset_);
+  for (std::size_t next = 0; !now.schema && now.recipe && next < partitions(); ++next) {
+    watch_.check();
+    pin(next, Access::metadata, watch_);
+    now = view_if_open(*core_, *dataset_);
+  }
+  if (all_alternatives && now.recipe && now.schema && !now.every_partition_seen &&
+      may_gain_alternatives(*now.schema)) {
+    core_->workers().run(partitions(), watch_, [&](std::size_t partition, const Watch& watch) {
+      pin(partition, Access::metadata, watch);
+    });
+    now = view_if_open(*core_, *dataset_);
+  }
+  const Schema* known = schema_in(now);
+  return known != nullptr ? *known : Schema{.type = Type::record};
+}
+
+std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access,
+                                            const Watch& watch) const {
+  const WritePlan plan{.address = address(partition), .level = dataset_->level, .computed = true};
+  if (const std::shared_ptr<const Recipe> how = recipe()) {
+    return find_or_compute(core_, plan, *how, access, watch);
+  }
+  std::shared_ptr<const Pin> found = find_block(core_, plan.address, access, false);
+  if (!found) {
+    fail_lost(plan.address.id);
+  }
+  return found;
+}
+
+bool DatasetRead::can_recover(const Pin& pin, int failures) const {
+  return pin.superseded() && failures < kMostFailures && !core_->closed() &&
+         (recipe() || core_->index().contains(address(pin.entry()->partition)));
+}
+
+void DatasetRead::read(std::size_t partition, Access access, const Watch& watch,
+                       const std::function<void(const Block&)>& use) const {
+  for (int failures = 1;; ++failures) {
+    const std::shared_ptr<const Pin> pinned = pin(partition, access, watch);
+    try {
+      use(Block(pinned));
+    } catch (const Error&) {
+      if (!can_recover(*pinned, failures)) {
+        throw;
+      }
+      continue;
+    }
+    watch.add(pinned->footer().rows(), pinned->bytes());
+    watch.finish_partition();
+    return;
+  }
+}
+
+void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {
+  std::vector<std::size_t> missing;
+  for (std::size_t partition = 0; partition < partitions(); ++partition) {
+    if (must_compute(partition)) {
+      missing.push_back(partition);
+    } else {
+      watch_.check();
+      read(partition, Access::metadata, watch_, use);
+    }
+  }
+  core_->workers().run(missing.size(), watch_, [&](std::size_t number, const Watch& watch) {
+    read(missing[number], Access::metadata, watch, use);
+  });
+  watch_.check();
+}
+
+}  // namespace colstash::detail

@@ -1,0 +1,61 @@
+// One read of a dataset: a count, an aggregate or a scan.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "blockstore/block_index.h"
+#include "blockstore/pin.h"
+#include "blockstore/watch.h"
+#include "colstash/dataset.h"
+
+namespace colstash::detail {
+
+/// Holds a lease, so the dataset's blocks outlast an unpersist. Any thread may use it.
+class DatasetRead {
+ public:
+  /// Throws if the store is closed, or the dataset is retired.
+  DatasetRead(const Dataset& dataset, const Control& control);
+  DatasetRead(const DatasetRead&) = delete;
+  DatasetRead& operator=(const DatasetRead&) = delete;
+  ~DatasetRead();
+
+  StoreCore& core() const { return *core_; }
+  const Watch& watch() const { return watch_; }
+  /// As they were when the read began.
+  std::size_t partitions() const { return view_.partitions; }
+  /// Whether reading the partition now would compute it.
+  bool must_compute(std::size_t partition) const;
+
+  /// Computes as many partitions as it takes to know: none, one or, for a class hierarchy, all.
+  Schema schema(bool all_alternatives) const;
+
+  /// Computes the partition if it is missing, or throws ErrorCode::lost.
+  std::shared_ptr<const Pin> pin(std::size_t partition, Access access, const Watch& watch) const;
+  /// Whether a read of `pin` that has just failed should go on from another copy of its block.
+  /// `failures` counts this one, and bounds the attempts.
+  bool can_recover(const Pin& pin, int failures) const;
+  /// Calls `use` on a partition, and again if its file fails and it can be had another way. Then
+  /// counts the partition as done.
+  void read(std::size_t partition, Access access, const Watch& watch,
+            const std::function<void(const Block&)>& use) const;
+  /// Calls `use` for every partition's metadata: on this thread for those that are there, and on
+  /// several for those that must be computed.
+  void read_metadata(const std::function<void(const Block&)>& use) const;
+
+ private:
+  BlockAddress address(std::size_t partition) const;
+  std::shared_ptr<const Recipe> recipe() const;
+
+  const std::shared_ptr<StoreCore> core_;
+  const DatasetPointer dataset_;
+  DatasetView view_;
+  Watch watch_;
+};
+
+/// The schema in `view`, if it has one. Throws ErrorCode::type_mismatch if its blocks disagree.
+const Schema* schema_in(const DatasetView& view);
+
+}  // namespace colstash::detail

@@ -1,0 +1,235 @@
+#include "blockstore/dataset_write.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "blockstore/store_core.h"
+
+namespace colstash {
+namespace detail {
+namespace {
+
+constexpr std::size_t kLongestName = 65'536;
+// Partitions are what is evicted, so the budget should hold many.
+constexpr std::uint64_t kPartitionsInLimit = 32;
+constexpr std::uint64_t kSmallestPartition = std::uint64_t{64} << 10;
+constexpr std::uint64_t kLargestPartition = std::uint64_t{64} << 20;
+// Bounds the work of reading a partition that compresses to nearly nothing.
+constexpr std::uint64_t kMostRows = std::uint64_t{1} << 24;
+// Until a chunk is encoded nothing is known of a row's size, so the steps double from this.
+constexpr std::uint64_t kFirstRows = 1;
+
+std::uint64_t default_partition_bytes(const StoreCore& core) {
+  return std::clamp(core.ledger().limit() / kPartitionsInLimit, kSmallestPartition,
+                    kLargestPartition);
+}
+
+// A chunk must not be larger than the partitions that were asked for.
+ChunkLimits chunk_limits(const StoreCore& core, std::uint64_t asked) {
+  const bool small = asked != 0 && asked < default_partition_bytes(core) / 2;
+  return {.bytes = small ? std::min<std::size_t>(asked, std::size_t{8} << 20) : 0};
+}
+
+}  // namespace
+
+void check_name_and_level(std::string_view name, Level level) {
+  if (name.empty() || name.size() > kLongestName) {
+    fail(ErrorCode::invalid_argument, "a dataset's name must have from 1 to ", kLongestName,
+         " bytes, not ", name.size());
+  }
+  level_name(level);
+}
+
+Draft::Draft(std::shared_ptr<StoreCore> core, std::string name, DatasetOptions options,
+             std::size_t partitions, std::shared_ptr<const Recipe> recipe)
+    : core_(std::move(core)), replace_(options.replace) {
+  core_->check_open();
+  check_name_and_level(name, options.level);
+  if (options.schema) {
+    check_schema(*options.schema);
+  }
+  dataset_ =
+      core_->index().draft(std::move(name), std::move(options), partitions, std::move(recipe));
+}
+
+Draft::~Draft() {
+  if (!published_ && !core_->forked()) {
+    core_->index().retire(dataset_);
+    core_->options().allocator->trim();
+  }
+}
+
+Dataset Draft::publish() {
+  core_->check_open();
+  core_->index().publish(dataset_, replace_);
+  published_ = true;
+  return {core_, dataset_};
+}
+
+DatasetWrite::DatasetWrite(std::shared_ptr<StoreCore> core, std::string name, Schema schema,
+                           PersistOptions options, BlockHook on_written)
+    : core_(std::move(core)),
+      name_(std::move(name)),
+      schema_(std::move(schema)),
+      level_(options.level),
+      partition_bytes_(options.partition_bytes != 0 ? options.partition_bytes
+                                                    : default_partition_bytes(*core_)),
+      chunk_limits_(chunk_limits(*core_, options.partition_bytes)),
+      on_written_(std::move(on_written)),
+      watch_(*core_, std::move(options.control)) {
+  draft_.emplace(core_, name_,
+                 DatasetOptions{.level = level_, .replace = options.replace, .schema = schema_}, 0,
+                 nullptr);
+  start_partition();
+}
+
+// Rows that are staged are taken to encode as the partition's earlier ones did.
+std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows) {
+  require_open();
+  if (watch_.stopping()) {
+    watch_.check();
+  }
+  const std::uint64_t rows = writer().rows();
+  const std::uint64_t encoded_rows = rows - writer().staging().rows;
+  std::uint64_t wanted = kMostRows;
+  if (encoded_rows != 0) {
+    const double share = static_cast<double>(partition_bytes_) /
+                         static_cast<double>(std::max<std::uint64_t>(1, writer().encoded_bytes()));
+    wanted = static_cast<std::uint64_t>(
+        std::min(share * static_cast<double>(encoded_rows), static_cast<double>(kMostRows)));
+  }
+  if (rows != 0 && rows >= wanted) {
+    finish_partition();
+    start_partition();
+    return kFirstRows;
+  }
+  return std::min({most_rows, wanted - rows, std::max(rows, kFirstRows)});
+}
+
+BlockWriter& DatasetWrite::writer() {
+  require_open();
+  return block_->writer();
+}
+
+void DatasetWrite::expect_rows(std::uint64_t rows) {
+  require_open();
+  block_->outlook().expected_rows = rows;
+}
+
+Dataset DatasetWrite::commit() {
+  require_open();
+  block_->outlook().expected_rows = outlook_.rows + writer().rows();
+  finish_partition();
+  try {
+    watch_.check();
+    Dataset dataset = draft_->publish();
+    draft_.reset();
+    return dataset;
+  } catch (...) {
+    abandon();
+    throw;
+  }
+}
+
+void DatasetWrite::refuse() {
+  abandon();
+  fail_to_fit(*core_, message("the memory_only dataset '", name_, "'"));
+}
+
+void DatasetWrite::require_open() const {
+  if (!block_) {
+    fail(ErrorCode::invalid_argument, "the writer of the dataset '", name_,
+         "' has already been committed, or has failed");
+  }
+}
+
+void DatasetWrite::start_partition() {
+  block_.emplace(core_, WritePlan{.address = draft_->address(partitions_), .level = level_},
+                 schema_, watch_, chunk_limits_);
+  block_->outlook() = outlook_;
+}
+
+// A failure here loses rows, so nothing may be published after it.
+void DatasetWrite::finish_partition() {
+  try {
+    if (block_->commit() == PutStatus::did_not_fit) {
+      refuse();
+    }
+    outlook_ = block_->outlook();
+    if (on_written_) {
+      const std::shared_ptr<const Pin> pin = block_->take_pin();
+      on_written_(BlockHold(core_, pin->entry()));
+    }
+  } catch (...) {
+    abandon();
+    throw;
+  }
+  block_.reset();
+  ++partitions_;
+  watch_.finish_partition();
+}
+
+void DatasetWrite::abandon() {
+  block_.reset();
+  draft_.reset();
+}
+
+}  // namespace detail
+
+namespace {
+
+// A record costs a few nanoseconds, and a slice of a batch a few microseconds for each column.
+constexpr std::uint64_t kRecordsBetweenChecks = 1024;
+constexpr std::uint64_t kBatchRowsBetweenChecks = 65'536;
+
+}  // namespace
+
+DatasetWriter::DatasetWriter(std::unique_ptr<detail::DatasetWrite> write)
+    : write_(std::move(write)) {}
+DatasetWriter::DatasetWriter(DatasetWriter&& other) noexcept = default;
+DatasetWriter& DatasetWriter::operator=(DatasetWriter&& other) noexcept = default;
+DatasetWriter::~DatasetWriter() = default;
+
+void DatasetWriter::append_arrow(const ArrowArray& batch) {
+  rows_until_check_ = 0;
+  std::size_t taken = 0;
+  // An empty or malformed batch is still checked.
+  do {
+    const std::uint64_t most = batch.length > 0 ? write_->prepare(kBatchRowsBetweenChecks) : 0;
+    taken += colstash::append_arrow(write_->writer(), batch, taken, most);
+    if (write_->writer().full()) {
+      fail_to_fit();
+    }
+  } while (std::cmp_less(taken, batch.length));
+}
+
+void DatasetWriter::append_arrow(ArrowReader& reader) {
+  rows_until_check_ = 0;
+  while (!reader.at_end()) {
+    const std::uint64_t most = write_->prepare(kBatchRowsBetweenChecks);
+    if (reader.append_to(write_->writer(), most) == 0) {
+      fail_to_fit();
+    }
+  }
+}
+
+void DatasetWriter::expect_rows(std::uint64_t rows) {
+  write_->expect_rows(rows);
+}
+
+Dataset DatasetWriter::commit() {
+  rows_until_check_ = 0;
+  return write_->commit();
+}
+
+void DatasetWriter::check_partition() {
+  rows_until_check_ = write_->prepare(kRecordsBetweenChecks);
+  writer_ = &write_->writer();
+}
+
+void DatasetWriter::fail_to_fit() {
+  rows_until_check_ = 0;
+  write_->refuse();
+}
+
+}  // namespace colstash

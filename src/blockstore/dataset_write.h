@@ -1,0 +1,75 @@
+// A persist under way.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "blockstore/block_write.h"
+#include "blockstore/saved_blocks.h"
+#include "colstash/dataset.h"
+
+namespace colstash::detail {
+
+/// Owns a dataset that has no name yet, and retires it unless it is published.
+class Draft {
+ public:
+  /// Throws ErrorCode::already_exists if the name is taken and `options` do not say to replace.
+  Draft(std::shared_ptr<StoreCore> core, std::string name, DatasetOptions options,
+        std::size_t partitions, std::shared_ptr<const Recipe> recipe);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft();
+
+  BlockAddress address(std::size_t partition) const {
+    return {{dataset_->name, partition}, dataset_};
+  }
+  Dataset publish();
+
+ private:
+  std::shared_ptr<StoreCore> core_;
+  bool replace_;
+  DatasetPointer dataset_;
+  bool published_ = false;
+};
+
+/// What lies behind a DatasetWriter. For one thread at a time.
+class DatasetWrite {
+ public:
+  DatasetWrite(std::shared_ptr<StoreCore> core, std::string name, Schema schema,
+               PersistOptions options, BlockHook on_written);
+
+  /// Starts a new partition if this one is large enough. Returns how many rows, at most
+  /// `most_rows`, may be appended to writer() before it is called again.
+  std::uint64_t prepare(std::uint64_t most_rows);
+  BlockWriter& writer();
+  void expect_rows(std::uint64_t rows);
+  Dataset commit();
+  /// Ends the write, and throws ErrorCode::over_budget.
+  [[noreturn]] void refuse();
+
+ private:
+  void require_open() const;
+  void start_partition();
+  void finish_partition();
+  void abandon();
+
+  const std::shared_ptr<StoreCore> core_;
+  const std::string name_;
+  const Schema schema_;
+  const Level level_;
+  const std::uint64_t partition_bytes_;
+  const ChunkLimits chunk_limits_;
+  const BlockHook on_written_;
+  const Watch watch_;
+  std::optional<Draft> draft_;  // unset once it has ended
+  std::size_t partitions_ = 0;  // that are finished
+  Outlook outlook_;             // after those
+  std::optional<BlockWrite> block_;
+};
+
+/// Throws ErrorCode::invalid_argument if the name is empty or too long, or the level is unknown.
+void check_name_and_level(std::string_view name, Level level);
+
+}  // namespace colstash::detail

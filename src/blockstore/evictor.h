@@ -1,0 +1,62 @@
+// Makes room in the budget: the index chooses, and this does the writing.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "blockstore/block_index.h"
+#include "blockstore/ledger.h"
+
+namespace colstash::detail {
+
+class StoreCore;
+
+/// A block that is still being written, and may go on being written to disk instead.
+class SpillableWrite {
+ public:
+  virtual ~SpillableWrite() = default;
+
+  /// The memory that spill() would free.
+  virtual std::uint64_t held() const noexcept = 0;
+  /// May be called from any thread. Returns whether it freed anything.
+  virtual bool spill() = 0;
+};
+
+/// Every method may be called from any thread, under no lock.
+class Evictor {
+ public:
+  explicit Evictor(StoreCore& core) : core_(core) {}
+
+  /// Reserves from the ledger, evicting if it must.
+  bool reserve(std::uint64_t bytes, Claim& claim);
+  /// Evicts until a block could grow by `bytes` and leave the headroom free. Reserves nothing.
+  bool make_room(std::uint64_t bytes, Claim& claim);
+  /// Evicts one block, if `claim` could free all of `needed`. Returns false if it could not.
+  bool step(std::uint64_t needed, Claim& claim);
+
+  /// Reserves for the host's execution, evicting no further than the protected share.
+  bool reserve_execution(std::uint64_t bytes);
+  /// Frees at least `bytes` if it can, and returns what it freed.
+  std::uint64_t evict(std::uint64_t bytes);
+  /// Evicts while the budget is over its limit, as it may be after that was lowered.
+  void enforce_limit();
+
+  /// Reserves the index's memory for a block, or overdraws it while the index is small.
+  IndexCharge charge_index(const BlockId& id, bool new_dataset, Claim& claim);
+
+  void add_write(const std::shared_ptr<SpillableWrite>& write);
+  void remove_write(const SpillableWrite* write);
+
+ private:
+  Eviction evict_one(std::uint64_t needed, Claim& claim);
+  bool spill(Eviction& eviction);
+  std::shared_ptr<SpillableWrite> largest_write(std::uint64_t& total_held);
+
+  StoreCore& core_;
+  std::mutex mutex_;  // guards writes_
+  std::unordered_map<const SpillableWrite*, std::weak_ptr<SpillableWrite>> writes_;
+};
+
+}  // namespace colstash::detail

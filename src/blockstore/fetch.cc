@@ -1,0 +1,109 @@
+#include "blockstore/fetch.h"
+
+#include <optional>
+#include <utility>
+
+#include "blockstore/block_write.h"
+#include "blockstore/store_core.h"
+
+namespace colstash::detail {
+namespace {
+
+class Output final : public PartitionOutput {
+ public:
+  Output(const std::shared_ptr<StoreCore>& core, const WritePlan& plan, const Watch& watch)
+      : core_(core), plan_(plan), watch_(watch) {}
+
+  BlockWriter& open(Schema schema) override {
+    if (write_) {
+      fail(ErrorCode::invalid_argument, "the function that computes ", block_name(plan_.address.id),
+           " wrote it twice");
+    }
+    return write_.emplace(core_, plan_, std::move(schema), watch_).writer();
+  }
+
+  void write_nothing() override {
+    const DatasetPointer& dataset = plan_.address.dataset;
+    const auto schema = dataset ? core_->index().view(*dataset).schema : nullptr;
+    open(schema ? *schema : Schema{.type = Type::record});
+    typed_ = false;
+  }
+
+  /// Null if another thread has put the block meanwhile.
+  std::shared_ptr<Pin> commit() {
+    if (!write_) {
+      fail(ErrorCode::invalid_argument, "the function that computes ", block_name(plan_.address.id),
+           " returned without writing it");
+    }
+    write_->commit(typed_);
+    return write_->take_pin();
+  }
+
+ private:
+  const std::shared_ptr<StoreCore>& core_;
+  const WritePlan& plan_;
+  const Watch& watch_;
+  std::optional<BlockWrite> write_;
+  bool typed_ = true;
+};
+
+std::shared_ptr<const Pin> compute(const std::shared_ptr<StoreCore>& core, const WritePlan& plan,
+                                   const Recipe& recipe, const Watch& watch) {
+  // Whoever was computing it may have finished since the caller looked.
+  std::shared_ptr<const Pin> pin = find_block(core, plan.address, Access::read_again, true);
+  while (!pin) {
+    core->index().history(plan.address);  // refuses a name that takes no puts, before the work
+    watch.check();
+    Output output(core, plan, watch);
+    recipe.compute(plan.address.id.partition, output);
+    pin = output.commit();
+    if (!pin) {
+      pin = find_block(core, plan.address, Access::read_again, true);
+    } else if (recipe.on_computed) {
+      recipe.on_computed(BlockHold(core, pin->entry()));
+    }
+  }
+  return pin;
+}
+
+}  // namespace
+
+std::shared_ptr<const Pin> find_block(const std::shared_ptr<StoreCore>& core,
+                                      const BlockAddress& address, Access access,
+                                      bool can_compute) {
+  while (true) {
+    Pinned pinned = core->index().pin(address, access);
+    if (!pinned.entry) {
+      return nullptr;
+    }
+    const auto pin = std::make_shared<Pin>(core, std::move(pinned));
+    try {
+      pin->open();
+      return pin;
+    } catch (const Error&) {
+      if (!pin->superseded() || (!can_compute && !core->index().contains(address))) {
+        throw;
+      }
+    }
+  }
+}
+
+std::shared_ptr<const Pin> find_or_compute(const std::shared_ptr<StoreCore>& core,
+                                           const WritePlan& plan, const Recipe& recipe,
+                                           Access access, const Watch& watch) {
+  std::shared_ptr<const Pin> pin = find_block(core, plan.address, access, true);
+  if (!pin) {
+    pin = core->computations().share(plan.address, watch,
+                                     [&] { return compute(core, plan, recipe, watch); });
+    core->events().deliver();
+  }
+  return pin;
+}
+
+void fail_lost(const BlockId& id) {
+  fail(ErrorCode::lost, block_name(id),
+       " is not in the store, and there is no function to compute it: it was evicted, damaged, "
+       "removed or never put; store it again, at the level memory_and_disk if it must last");
+}
+
+}  // namespace colstash::detail

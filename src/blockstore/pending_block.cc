@@ -1,0 +1,200 @@
+#include "blockstore/pending_block.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "blockstore/spilled_block.h"
+#include "blockstore/store_core.h"
+
+namespace colstash::detail {
+namespace {
+
+// A block that can go to disk evicts others only until it has this share of the budget, so that a
+// huge one does not flush the cache on its way there.
+constexpr std::uint64_t kLargeBlocksInLimit = 4;
+
+}  // namespace
+
+// With nothing to go by, a stream is taken to be half way.
+std::uint64_t Outlook::bytes_to_come() const {
+  if (lost_some) {
+    return 0;
+  }
+  if (expected_rows == 0 || rows == 0) {
+    return bytes;
+  }
+  const auto rows_to_come = static_cast<double>(expected_rows - std::min(expected_rows, rows));
+  const double estimate = static_cast<double>(bytes) / static_cast<double>(rows) * rows_to_come;
+  return static_cast<std::uint64_t>(std::min(estimate, 0x1p62));
+}
+
+PendingBlock::PendingBlock(std::shared_ptr<StoreCore> core, WritePlan plan)
+    : core_(std::move(core)),
+      plan_(std::move(plan)),
+      history_(core_->index().history(plan_.address)),
+      in_memory_(core_->block_memory()) {}
+
+PendingBlock::~PendingBlock() {
+  if (registered_ && !core_->forked()) {
+    core_->evictor().remove_write(this);
+  }
+}
+
+void PendingBlock::append(Bytes segment) {
+  if (unbounded() && plan_.level != Level::disk_only && !std::exchange(registered_, true)) {
+    core_->evictor().add_write(shared_from_this());
+  }
+  outlook_.bytes += segment.size();
+  place(segment.size(), [&](BlockSink& sink) { sink.append(segment); });
+}
+
+std::shared_ptr<const BlockData> PendingBlock::finish(Bytes footer) {
+  std::shared_ptr<const BlockData> data;
+  place(footer.size(), [&](BlockSink& sink) {
+    data = sink.finish(footer);
+    ended_ = true;
+  });
+  return data;
+}
+
+std::shared_ptr<const BlockData> PendingBlock::abandon(Bytes footer) {
+  std::unique_lock lock(mutex_);
+  if (failure_) {
+    std::rethrow_exception(failure_);
+  }
+  ended_ = true;
+  held_ = 0;
+  BlockSink& sink = in_memory_ ? static_cast<BlockSink&>(*in_memory_) : *on_disk_;
+  lock.unlock();
+  return sink.abandon(footer);
+}
+
+void PendingBlock::place(std::size_t size, const std::function<void(BlockSink&)>& write) {
+  if (plan_.level != Level::disk_only && place_in_memory(size, write)) {
+    return;
+  }
+  if (!unbounded()) {
+    refused_ = true;
+    fail(ErrorCode::over_budget, block_name(plan_.address.id), " does not fit in memory");
+  }
+  if (plan_.level == Level::memory_only && !has_room(core_->spill_directory(), held_ + size)) {
+    fail(ErrorCode::disk_full, block_name(plan_.address.id),
+         " fits neither in the memory limit of ", format_size(core_->ledger().limit()),
+         " nor in disk_limit; raise one, or use more partitions");
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    move_to_disk();
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+  }
+  write(*on_disk_);
+}
+
+bool PendingBlock::place_in_memory(std::size_t size, const std::function<void(BlockSink&)>& write) {
+  if (const std::lock_guard lock(mutex_); !in_memory_) {
+    return false;
+  }
+  const std::uint64_t needed = core_->options().allocator->footprint(size + Buffer::kPadding);
+  Claim room = claim();
+  room.only_stale = !wants_memory(needed);
+  for (bool fits = core_->evictor().make_room(needed, room); fits;
+       fits = core_->evictor().step(needed, room)) {
+    outlook_.lost_some = outlook_.lost_some || room.lost_some;
+    const std::lock_guard lock(mutex_);
+    if (!in_memory_) {
+      return false;
+    }
+    appending_ = true;
+    try {
+      write(*in_memory_);
+      appending_ = false;
+      held_ = ended_ ? 0 : in_memory_->charged();
+      return true;
+    } catch (const Error& error) {
+      appending_ = false;
+      // The host refused, or another thread took the room.
+      if (error.code() != ErrorCode::over_budget) {
+        throw;
+      }
+    }
+  }
+  return false;
+}
+
+bool PendingBlock::wants_memory(std::uint64_t size) const {
+  return plan_.level == Level::memory_only ||
+         held_ + size <= core_->ledger().limit() / kLargeBlocksInLimit ||
+         !has_room(core_->spill_directory(), held_ + size);
+}
+
+Claim PendingBlock::claim() const {
+  const bool needs_memory = plan_.level == Level::memory_only;
+  return {.previous_use = history_.last_use,
+          .may_spill_writes = needs_memory && !plan_.computed,
+          .may_lose = needs_memory,
+          .spared = plan_.address.id.dataset,
+          .still_to_come = outlook_.bytes_to_come()};
+}
+
+// A write that can go to disk drops others' only copies just for a record too large for the
+// headroom. Once it has ended, what is staged is a reader's.
+Claim PendingBlock::staging_claim(std::uint64_t bytes) const {
+  Claim staging = claim();
+  staging.may_spill_writes = true;
+  staging.may_lose = !ended_ && (staging.may_lose || bytes > core_->ledger().headroom());
+  return staging;
+}
+
+bool PendingBlock::spill() {
+  const std::lock_guard lock(mutex_);
+  if (appending_ || core_->closed()) {
+    return false;
+  }
+  if (ended_ || !in_memory_) {  // since it was chosen
+    return true;
+  }
+  if (!has_room(core_->spill_directory(), held_)) {
+    return false;
+  }
+  move_to_disk();
+  return true;
+}
+
+void PendingBlock::move_to_disk() {
+  if (!in_memory_) {
+    return;
+  }
+  held_ = 0;
+  try {
+    on_disk_ = core_->spill_directory().sink(block_name(plan_.address.id), core_->reader_memory());
+    in_memory_->drain_to(*on_disk_);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  in_memory_.reset();
+}
+
+NewBlock PendingBlock::contents(std::shared_ptr<const BlockData> data) {
+  NewBlock block{.rows = data->footer().rows(), .level = plan_.level, .computed = plan_.computed};
+  const std::lock_guard lock(mutex_);
+  if (on_disk_) {
+    block.file = spilled_block(*on_disk_);
+    on_disk_.reset();
+  } else {
+    block.data = std::move(data);
+  }
+  return block;
+}
+
+Pinned PendingBlock::publish(std::shared_ptr<const BlockData> data, std::optional<Schema> schema) {
+  core_->check_open();
+  NewBlock block = contents(std::move(data));
+  block.schema = std::move(schema);
+  Claim room{.may_spill_writes = true};
+  block.charge = core_->evictor().charge_index(plan_.address.id, !history_.dataset_exists, room);
+  return core_->index().insert(plan_.address, block);
+}
+
+}  // namespace colstash::detail

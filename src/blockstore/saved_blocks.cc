@@ -1,0 +1,163 @@
+#include "blockstore/saved_blocks.h"
+
+#include <utility>
+
+#include "blockstore/dataset_read.h"
+#include "blockstore/dataset_write.h"
+#include "blockstore/fetch.h"
+#include "blockstore/store_core.h"
+
+namespace colstash::detail {
+namespace {
+
+BlockId id_of(const BlockEntry& entry) {
+  return {entry.dataset->name, entry.partition};
+}
+
+// Null if the block is gone.
+std::shared_ptr<const Pin> open_entry(const std::shared_ptr<StoreCore>& core,
+                                      const EntryPointer& entry) {
+  core->check_open();
+  Pinned pinned = core->index().pin(entry);
+  if (!pinned.entry) {
+    return nullptr;
+  }
+  const auto pin = std::make_shared<Pin>(core, std::move(pinned));
+  pin->open();
+  return pin;
+}
+
+void add_saved(const std::shared_ptr<StoreCore>& core, const Draft& draft, Level level,
+               SavedPartition saved) {
+  const BlockAddress address = draft.address(saved.partition);
+  Claim claim{.may_spill_writes = true};
+  NewBlock block{.file = std::move(saved.file),
+                 .charge = core->evictor().charge_index(address.id, false, claim),
+                 .rows = saved.rows,
+                 .level = level};
+  if (const Pinned pinned = core->index().insert(address, block); pinned.entry) {
+    core->index().unpin(pinned.entry);
+  }
+}
+
+void take_over(const std::shared_ptr<StoreCore>& core, const EntryPointer& entry,
+               const BlockFile& file) {
+  NewBlock copy;
+  if (core->index().replace_saved(*entry, file, copy)) {
+    return;
+  }
+  if (const std::shared_ptr<const Pin> pin = open_entry(core, entry)) {
+    const Level level = std::max(entry->dataset->level, Level::memory_and_disk);
+    const auto pending = std::make_shared<PendingBlock>(
+        core, WritePlan{.address = {id_of(*entry), entry->dataset}, .level = level});
+    copy = pending->contents(copy_block(Block(pin), *pending));
+    core->index().replace_saved(*entry, file, copy);
+  }
+}
+
+}  // namespace
+
+struct BlockHold::Shared {
+  Shared(std::shared_ptr<StoreCore> store, EntryPointer held)
+      : core(std::move(store)), entry(std::move(held)) {
+    core->index().hold(*entry);
+  }
+  Shared(const Shared&) = delete;
+  Shared& operator=(const Shared&) = delete;
+  ~Shared() {
+    if (!core->forked()) {
+      core->index().end_hold(entry);
+    }
+  }
+
+  const std::shared_ptr<StoreCore> core;
+  const EntryPointer entry;
+};
+
+BlockHold::BlockHold(std::shared_ptr<StoreCore> core, std::shared_ptr<BlockEntry> entry)
+    : shared_(std::make_shared<Shared>(std::move(core), std::move(entry))) {}
+
+std::size_t BlockHold::partition() const {
+  return shared_->entry->partition;
+}
+
+Block BlockHold::block() const {
+  std::shared_ptr<const Pin> pin = open_entry(shared_->core, shared_->entry);
+  if (!pin) {
+    fail_lost(id_of(*shared_->entry));
+  }
+  return Block(std::move(pin));
+}
+
+void BlockHold::back_with(std::shared_ptr<const BlockFile> file) const {
+  shared_->core->index().back_with(*shared_->entry, std::move(file));
+}
+
+void BlockHold::keep() const {
+  shared_->core->index().keep(*shared_->entry);
+}
+
+Dataset publish_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan) {
+  std::shared_ptr<const Recipe> recipe;
+  if (plan.compute) {
+    recipe = std::make_shared<Recipe>(Recipe{std::move(plan.compute), std::move(plan.on_computed)});
+  }
+  const Level level = plan.options.level;
+  Draft draft(core, std::move(plan.name), std::move(plan.options), plan.partitions,
+              std::move(recipe));
+  for (SavedPartition& saved : plan.saved) {
+    add_saved(core, draft, level, std::move(saved));
+  }
+  return draft.publish();
+}
+
+DatasetWriter dataset_writer(const std::shared_ptr<StoreCore>& core, std::string name,
+                             Schema schema, PersistOptions options, BlockHook on_written) {
+  return DatasetWriter(std::make_unique<DatasetWrite>(core, std::move(name), std::move(schema),
+                                                      std::move(options), std::move(on_written)));
+}
+
+void compute_missing(const Dataset& dataset, const Control& control) {
+  DatasetRead(dataset, control).read_metadata([](const Block& /*block*/) {});
+}
+
+void forget_compute(const Dataset& dataset) {
+  if (!dataset.core()->forked()) {
+    dataset.core()->index().forget_recipe(*dataset.state());
+  }
+}
+
+void visit_blocks(const Dataset& dataset, const Control& control,
+                  const std::function<void(std::size_t partition, const Block& block)>& visit) {
+  const DatasetRead read(dataset, control);
+  for (std::size_t partition = 0; partition < read.partitions(); ++partition) {
+    read.watch().check();
+    read.read(partition, Access::metadata, read.watch(),
+              [&](const Block& block) { visit(partition, block); });
+  }
+}
+
+void take_over_files(const std::shared_ptr<StoreCore>& core,
+                     const std::function<bool(const BlockFile&)>& doomed, const Control& control) {
+  if (core->closed()) {
+    return;
+  }
+  const Watch watch(*core, control);
+  for (const auto& [entry, file] : core->index().saved_blocks()) {
+    if (!doomed(*file)) {
+      continue;
+    }
+    watch.check();
+    try {
+      take_over(core, entry, *file);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::corrupt) {
+        throw;
+      }
+      core->index().give_up(entry, *file);
+      core->warn(message(error.what(), "; ", block_name(id_of(*entry)), " is dropped"));
+    }
+  }
+}
+
+}  // namespace colstash::detail
