@@ -43,8 +43,9 @@ KeyRange encode_numbers(const Numbers& numbers, const EncodeOptions& options, Bu
   Choice choice{.scratch = options.scratch, .depth = options.depth};
   if (is_floating(numbers.type)) {
     choice.least_saving = kLeastFloatSaving;
-  } else if (fits_lane(numbers.type)) {
-    const std::uint64_t mask = lane_mask(numbers.type.width);
+  } else if (fits_lane(numbers.type) ||
+             (keys.low.fits<std::int64_t>() && keys.high.fits<std::int64_t>())) {
+    const std::uint64_t mask = lane_mask(std::min<std::size_t>(numbers.type.width, 8));
     input.known_extent = {keys.low.words[0] & mask, keys.high.words[0] & mask};
   }
   if (options.history != nullptr && numbers.count >= Sample::kWindow) {

@@ -28,6 +28,11 @@ double plain_bytes(NumberType type, std::size_t count) {
   return static_cast<double>(count * type.width);
 }
 
+// At this cost or more, a stream stays plain.
+double cost_limit(NumberType type, std::size_t count, const Choice& choice) {
+  return plain_bytes(type, count) * (1 - choice.least_saving);
+}
+
 bool is_allowed(const Encoding& encoding, NumberType type, std::size_t count,
                 const Choice& choice) {
   const EncodingSet allowed = choice.allowed & (count < kShortStream ? kForShortStreams : ~0ULL);
@@ -38,7 +43,7 @@ bool is_allowed(const Encoding& encoding, NumberType type, std::size_t count,
 // Calls `visit(encoding, cost)` for each that beats plain, and returns the best cost.
 template <class Visit>
 double estimate_each(const Sample& sample, const Choice& choice, Visit&& visit) {
-  const double limit = plain_bytes(sample.type, sample.population) * (1 - choice.least_saving);
+  const double limit = cost_limit(sample.type, sample.population, choice);
   double best = limit;
   for (const Encoding* encoding : all_encodings()) {
     if (encoding->estimate == nullptr ||
@@ -64,7 +69,7 @@ class Contest {
         choice_(choice),
         out_(out),
         start_(out.size()),
-        cost_(plain_bytes(input.type, input.count) * (1 - choice.least_saving)) {}
+        cost_(cost_limit(input.type, input.count, choice)) {}
 
   bool follow_precedent() {
     Precedent* precedent = choice_.precedent;
@@ -84,10 +89,14 @@ class Contest {
   }
 
   void search() {
+    const std::vector<Candidate> ranked = candidates();
+    if (ranked.empty() || ranked.front().encoding != leader_) {
+      start_again();  // the precedent no longer suits the data
+    }
     int attempts = 0;
-    for (const auto& [estimate, encoding] : candidates()) {
+    for (const auto& [estimate, encoding] : ranked) {
       const bool promising = leader_ == nullptr || estimate < cost_ * kWorthAnotherAttempt;
-      if (promising && (tried_ & set_of(encoding->id)) == 0 && attempts++ < kMostAttempts) {
+      if (promising && encoding != leader_ && attempts++ < kMostAttempts) {
         forget_children();
         attempt(*encoding);
       }
@@ -130,7 +139,6 @@ class Contest {
   }
 
   void attempt(const Encoding& encoding) {
-    tried_ |= set_of(encoding.id);
     const std::size_t end = out_.size();
     if (write_as(encoding, input_, choice_, out_)) {
       const std::size_t size = out_.size() - end;
@@ -150,6 +158,12 @@ class Contest {
     forget_children();
   }
 
+  void start_again() {
+    out_.resize(start_);
+    leader_ = nullptr;
+    cost_ = cost_limit(input_.type, input_.count, choice_);
+  }
+
   void forget_children() const {
     if (choice_.precedent != nullptr) {
       choice_.precedent->children = {};
@@ -162,7 +176,6 @@ class Contest {
   std::size_t start_;
   double cost_;  // of the leader; with none, the cost to beat
   const Encoding* leader_ = nullptr;
-  EncodingSet tried_ = 0;
 };
 
 }  // namespace
@@ -209,9 +222,9 @@ Id write_best(const Input& input, const Choice& choice, Buffer& out) {
   pad(out);
   Contest contest(input, choice, out);
   if (choice.depth > 0 && input.count * input.type.width > kFormatAlignment) {
-    // These two give up at the first value that does not fit, so they need no estimate.
+    // These two soon see when values do not fit, so they need no estimate. Any pair is a sequence.
     for (const Encoding* exact : {&kConstant, &kSequence}) {
-      if (write_as(*exact, input, choice, out)) {
+      if ((input.count > 2 || exact == &kConstant) && write_as(*exact, input, choice, out)) {
         return exact->id;
       }
     }

@@ -7,8 +7,7 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForDifferences =
-    set_of(Id::patched, Id::runs, Id::sparse, Id::dictionary, Id::repeats);
+constexpr EncodingSet kForDifferences = set_of(Id::patched, Id::runs, Id::sparse, Id::repeats);
 
 class DeltaDecoder final : public TiledDecoder {
  public:
@@ -93,6 +92,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kDelta{Id::delta, "delta", fits_lane, 0.25, estimate, encode, open};
+const Encoding kDelta{Id::delta, "delta", fits_lane, 0.5, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -148,8 +148,9 @@ bool write_divided(const Input& integers, const Choice& choice, Buffer& out) {
   return reduced.divided();
 }
 
-void write_derived(OwnedLanes lanes, const Choice& choice, Buffer& out) {
-  const Reduced reduced({lanes.view()}, choice.scratch);
+void write_derived(OwnedLanes lanes, const Choice& choice, Buffer& out,
+                   std::optional<Extent> known_extent) {
+  const Reduced reduced({lanes.view(), known_extent}, choice.scratch);
   if (!reduced.borrows_input()) {
     lanes.buffer.reset();
   }

@@ -37,7 +37,8 @@ std::uint64_t common_divisor(const Numbers& integers, Extent extent);
 double estimate_derived(const Input& sample, double population, const Choice& choice);
 
 /// Frees the lanes, of which there is at least one, as soon as it can.
-void write_derived(OwnedLanes lanes, const Choice& choice, Buffer& out);
+void write_derived(OwnedLanes lanes, const Choice& choice, Buffer& out,
+                   std::optional<Extent> known_extent = {});
 /// The same, but only if the integers have a common divisor.
 bool write_divided(const Input& integers, const Choice& choice, Buffer& out);
 

@@ -241,6 +241,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kDictionary{Id::dictionary, "dictionary", fits_lane, 0.25, estimate, encode, open};
+const Encoding kDictionary{Id::dictionary, "dictionary", fits_lane, 0.6, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -46,7 +46,8 @@ struct Shape {
 };
 
 struct Input : Numbers {
-  /// Of the lanes, if an earlier step had to find it.
+  /// Of the lanes, if an earlier step had to find it. Wider integers have one only if they all fit
+  /// a signed lane.
   std::optional<Extent> known_extent{};
 
   Extent extent() const;

@@ -10,7 +10,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 // A patch costs its position, and a little more for the time it takes, beyond its upper bits.
-constexpr std::size_t kPatchBits = 8 + 2;
+constexpr std::size_t kPatchBits = 8 + 3;
 
 std::uint64_t median(std::uint64_t first, std::uint64_t second, std::uint64_t third) {
   return std::clamp(third, std::min(first, second), std::max(first, second));

@@ -15,6 +15,19 @@ Int256 wide_at(const Numbers& numbers, std::size_t index) {
 
 // Decimals of 16 bytes are common enough to deserve the compiler's own arithmetic.
 KeyRange range_of_16_bytes(const Numbers& numbers) {
+  auto narrow_low = load<std::int64_t>(numbers.values);
+  auto narrow_high = narrow_low;
+  std::int64_t beyond_a_word = 0;
+  for (std::size_t i = 0; i < numbers.count; ++i) {
+    const auto word = load<std::int64_t>(advance(numbers.values, 2 * i, 8));
+    beyond_a_word |= load<std::int64_t>(advance(numbers.values, 2 * i + 1, 8)) ^ (word >> 63);
+    narrow_low = std::min(narrow_low, word);
+    narrow_high = std::max(narrow_high, word);
+  }
+  if (beyond_a_word == 0) {
+    return {narrow_low, narrow_high};
+  }
+
   auto low = load<__int128_t>(numbers.values);
   auto high = low;
   for (std::size_t i = 1; i < numbers.count; ++i) {

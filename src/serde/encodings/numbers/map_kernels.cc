@@ -92,14 +92,46 @@ void differences(const void* values, std::size_t count, void* HWY_RESTRICT out) 
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+// Adds to each lane all those before it in the vector.
+template <std::size_t kShift = 1, class Tag, class Vector>
+HWY_INLINE Vector accumulate_vector(Tag tag, Vector lanes) {
+  if constexpr (kShift < hn::MaxLanes(Tag())) {
+    return accumulate_vector<2 * kShift>(tag,
+                                         hn::Add(lanes, hn::ShiftLeftLanes<kShift>(tag, lanes)));
+  } else {
+    return lanes;
+  }
+}
+
+// Returns how many it did. Only 128-bit vectors shift their lanes cheaply.
+template <class Lane>
+std::size_t accumulate_vectors(Lane* lanes, std::size_t count, Lane start) {
+  const hn::Full128<Lane> tag;
+  // Byte indices that copy the last lane to all of them.
+  constexpr auto kLastLane = static_cast<Lane>(0x0F0E'0D0C'0B0A'0908U >> (64 - 8 * sizeof(Lane)));
+  auto carry = hn::Set(tag, start);
+  std::size_t done = 0;
+  for (; done + hn::Lanes(tag) <= count; done += hn::Lanes(tag)) {
+    const auto sums = accumulate_vector(tag, hn::LoadU(tag, lanes + done));
+    hn::StoreU(hn::Add(sums, carry), tag, lanes + done);
+    carry = hn::Add(carry, hn::TableLookupBytes(sums, hn::Set(tag, kLastLane)));
+  }
+  return done;
+}
+#endif
+
 template <class Lane>
 std::uint64_t accumulate(void* values, std::size_t count, std::uint64_t start) {
   auto* lanes = static_cast<Lane*>(values);
-  auto total = static_cast<Lane>(start);
-  HWY_UNROLL(8)
-  for (std::size_t i = 0; i < count; ++i) {
-    total = static_cast<Lane>(total + lanes[i]);
-    lanes[i] = total;
+  std::size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  done = accumulate_vectors(lanes, count, static_cast<Lane>(start));
+#endif
+  auto total = done == 0 ? static_cast<Lane>(start) : lanes[done - 1];
+  for (; done < count; ++done) {
+    total = static_cast<Lane>(total + lanes[done]);
+    lanes[done] = total;
   }
   return total;
 }

@@ -8,8 +8,7 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForGaps =
-    set_of(Id::patched, Id::runs, Id::sparse, Id::dictionary, Id::repeats);
+constexpr EncodingSet kForGaps = set_of(Id::patched, Id::runs, Id::sparse);
 
 // The distance of each position from the one before. The first is counted from -1.
 OwnedLanes gaps_between(Positions positions, Reservation* scratch) {

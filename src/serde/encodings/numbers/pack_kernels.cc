@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "serde/encodings/simd_targets.h"
 
@@ -61,7 +62,7 @@ HWY_INLINE auto unmasked_row(const Lane* columns, std::size_t first, unsigned bi
 }
 
 template <class Lane>
-void unpack(const void* packed, Packing packing, void* out) {
+void unpack_any(const void* packed, Packing packing, void* out) {
   const Tag<Lane> tag;
   const auto base = hn::Set(tag, static_cast<Lane>(packing.base));
   const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(packing.bits)));
@@ -73,6 +74,46 @@ void unpack(const void* packed, Packing packing, void* out) {
                  static_cast<Lane*>(out) + row * kColumns<Lane> + column);
     }
   }
+}
+
+// Unrolled for one number of bits, with every shift a constant, it is three times as fast.
+template <class Lane, unsigned kBits>
+void unpack_fixed(const Lane* HWY_RESTRICT packed, Lane lowest, Lane* HWY_RESTRICT out) {
+  const Tag<Lane> tag;
+  const auto base = hn::Set(tag, lowest);
+  const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(kBits)));
+  HWY_UNROLL(64)
+  for (unsigned row = 0; row < kRows<Lane>; ++row) {
+    const unsigned skipped = row * kBits % kRows<Lane>;
+    const Lane* words = packed + row * kBits / kRows<Lane> * kColumns<Lane>;
+    auto offsets = hn::ShiftRightSame(hn::LoadU(tag, words), static_cast<int>(skipped));
+    if (skipped + kBits > kRows<Lane>) {
+      offsets = hn::Or(offsets, hn::ShiftLeftSame(hn::LoadU(tag, words + kColumns<Lane>),
+                                                  static_cast<int>(kRows<Lane> - skipped)));
+    }
+    hn::StoreU(hn::Add(hn::And(offsets, mask), base), tag, out + row * kColumns<Lane>);
+  }
+}
+
+template <class Lane, unsigned... kIndex>
+constexpr auto fixed_unpackers(std::integer_sequence<unsigned, kIndex...> /*indices*/) {
+  return std::array{&unpack_fixed<Lane, kIndex + 1>...};
+}
+
+// Unrolling takes much code, so it is kept for common sizes on targets whose vectors hold a row.
+template <class Lane>
+void unpack(const void* packed, Packing packing, void* out) {
+  if constexpr (hn::MaxLanes(Tag<Lane>()) == kColumns<Lane>) {
+    constexpr unsigned kMostFixed = sizeof(Lane) == 8 ? 24 : kRows<Lane>;
+    static constexpr auto kFixed =
+        fixed_unpackers<Lane>(std::make_integer_sequence<unsigned, kMostFixed>());
+    if (packing.bits <= kMostFixed) {
+      kFixed[packing.bits - 1](static_cast<const Lane*>(packed), static_cast<Lane>(packing.base),
+                               static_cast<Lane*>(out));
+      return;
+    }
+  }
+  unpack_any<Lane>(packed, packing, out);
 }
 
 // Nothing is widened: over a batch the upper halves of the lanes cannot overflow, and what the

@@ -168,6 +168,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kPatched{Id::patched, "patched", fits_lane, 0.05, estimate, encode, open};
+const Encoding kPatched{Id::patched, "patched", fits_lane, 0.12, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -12,7 +12,10 @@ bool accepts(NumberType /*type*/) {
 }
 
 bool encode(const Input& input, const Choice& /*choice*/, Buffer& out) {
-  out.append(input.values, input.count * input.type.width);
+  // Not memcpy: on Zen 3 it is ten times slower when the target is just ahead of the source within
+  // a page, which is where a stream's header puts it.
+  const std::size_t bytes = input.count * input.type.width;
+  map_kernels(1).widen(input.values, 1, bytes, {0, 1}, out.extend(bytes));
   return true;
 }
 

@@ -13,7 +13,7 @@ constexpr EncodingSet kForLiterals = ~set_of(Id::repeats);
 constexpr EncodingSet kForFields = set_of(Id::patched, Id::sparse, Id::runs);
 constexpr std::size_t kLiteralSlot = 3;
 // What a copy costs: its three fields, and its time.
-constexpr double kCopyBytes = 5;
+constexpr double kCopyBytes = 8;
 
 // A copy follows `literals` values, and repeats `length` values from `distance` before.
 enum Field : std::size_t { kLiterals, kLength, kDistance };
@@ -64,6 +64,8 @@ double estimate(const Sample& sample, const Choice& /*choice*/, double ceiling) 
   constexpr std::size_t kEarlyProbes = 3;
   constexpr std::size_t kReach = 32768;
   constexpr double kHeaders = 96;
+  // A few probes are a rough guide, and the search for copies is slow.
+  constexpr double kCaution = 1.3;
   if (sample.whole == nullptr || sample.population < 2 * Sample::kWindow ||
       ceiling < 4 * kHeaders) {
     return kUnsuited;
@@ -92,7 +94,7 @@ double estimate(const Sample& sample, const Choice& /*choice*/, double ceiling) 
     }
     bytes_per_value += bytes / kProbes;
   }
-  return kHeaders + bytes_per_value * static_cast<double>(whole.count);
+  return kHeaders + kCaution * bytes_per_value * static_cast<double>(whole.count);
 }
 
 std::size_t hash_stretch(const std::byte* bytes, std::size_t size, unsigned bits) {
@@ -117,14 +119,21 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
   Copies copies{{{kUint32, choice.scratch}, {kUint32, choice.scratch}, {kUint32, choice.scratch}}};
   OwnedLanes literals(input.type, choice.scratch);
   literals.buffer.reserve(input.count * width);
+  // Most candidates fail at their far end, where chance and runs of one value help them least.
+  const auto copy_length = [&, bytes = advance(input.values, shortest, width) - 8](
+                               std::size_t earlier, std::size_t later) -> std::size_t {
+    const bool ends_match =
+        load<std::uint64_t>(bytes + earlier * width) == load<std::uint64_t>(bytes + later * width);
+    return ends_match ? common_length(input, earlier, later) : 0;
+  };
   std::size_t done = 0;
   std::size_t distance = 1;
   for (std::size_t next = 1; next + shortest <= input.count;) {
     std::uint32_t& slot =
         latest[hash_stretch(advance(input.values, next, width), shortest * width, table_bits)];
     const std::size_t earlier = std::exchange(slot, static_cast<std::uint32_t>(next));
-    const std::size_t resumed = common_length(input, next - distance, next);
-    const std::size_t found = common_length(input, earlier, next);
+    const std::size_t resumed = copy_length(next - distance, next);
+    const std::size_t found = copy_length(earlier, next);
     const std::size_t length = std::max(resumed, found);
     if (length < shortest) {
       ++next;
@@ -201,6 +210,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kRepeats{Id::repeats, "repeats", fits_lane, 0.1, estimate, encode, open};
+const Encoding kRepeats{Id::repeats, "repeats", fits_lane, 0.6, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -10,7 +10,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForValues = ~set_of(Id::runs);
-constexpr double kTollPerRun = 1.5;
+constexpr double kTollPerRun = 4;
 constexpr double kMostRunsPerValue = 0.7;
 
 class RunsDecoder final : public TiledDecoder {

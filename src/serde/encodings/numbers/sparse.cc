@@ -14,7 +14,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForExceptions = ~EncodingSet{0};
-constexpr double kTollPerException = 1;
+constexpr double kTollPerException = 3;
 constexpr double kMostExceptionsPerValue = 0.6;
 
 class SparseDecoder final : public TiledDecoder {

@@ -15,6 +15,19 @@ std::uint64_t sign_of(std::uint64_t word) {
   return 0 - (word >> 63);
 }
 
+// Sets the words from `index` upwards: that one from `words`, and the others to its sign.
+[[gnu::always_inline]] inline void spread_words(const void* words, std::size_t count,
+                                                std::size_t index, std::size_t words_each,
+                                                std::byte* out) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto word = load<std::uint64_t>(advance(words, i, kWordSize));
+    store(advance(out, i * words_each + index, kWordSize), word);
+    for (std::size_t higher = index + 1; higher < words_each; ++higher) {
+      store(advance(out, i * words_each + higher, kWordSize), sign_of(word));
+    }
+  }
+}
+
 class WordsDecoder final : public TiledDecoder {
  public:
   WordsDecoder(ByteReader& payload, Shape shape, const DecodeOptions& options)
@@ -61,18 +74,15 @@ class WordsDecoder final : public TiledDecoder {
  private:
   template <class Fetch>
   void assemble(std::size_t count, void* out, Fetch&& fetch) {
-    const std::size_t stride = width();
     Tile tile;
     for_each_tile(count, kWordSize, [&](std::size_t first, std::size_t some) {
-      for (std::size_t index = 0; index < stride / kWordSize; ++index) {
-        const bool stored = index < words_.size();
-        if (stored) {
-          fetch(*words_[index], first, some, tile.data());
-        }
-        std::byte* place = advance(out, first, stride) + index * kWordSize;
-        for (std::size_t i = 0; i < some; ++i) {
-          const auto word = load<std::uint64_t>(advance(tile.data(), i, kWordSize));
-          store(place + i * stride, stored ? word : sign_of(word));
+      std::byte* integers = advance(out, first, width());
+      for (std::size_t index = 0; index < words_.size(); ++index) {
+        fetch(*words_[index], first, some, tile.data());
+        if (width() == 2 * kWordSize && index == 0) {  // the usual case, compiled by itself
+          spread_words(tile.data(), some, 0, 2, integers);
+        } else {
+          spread_words(tile.data(), some, index, width() / kWordSize, integers);
         }
       }
     });
@@ -87,8 +97,8 @@ std::uint64_t word_at(const Numbers& integers, std::size_t position, std::size_t
 }
 
 // Words above these only repeat the sign.
-std::size_t words_needed(const Numbers& integers) {
-  std::size_t needed = integers.type.width / kWordSize;
+std::size_t words_needed(const Input& integers) {
+  std::size_t needed = integers.known_extent ? 1 : integers.type.width / kWordSize;
   for (; needed > 1; --needed) {
     std::uint64_t differing = 0;
     for (std::size_t i = 0; i < integers.count; ++i) {
@@ -104,8 +114,9 @@ std::size_t words_needed(const Numbers& integers) {
 OwnedLanes words_of(const Numbers& integers, std::size_t index, Reservation* scratch) {
   OwnedLanes words(kWord, integers.count, scratch);
   auto* lanes = words.buffer.data<std::uint64_t>();
-  for (std::size_t i = 0, count = integers.count; i < count; ++i) {
-    lanes[i] = word_at(integers, i, index);
+  const Numbers source = integers;  // a copy, which no store can alias
+  for (std::size_t i = 0; i < source.count; ++i) {
+    lanes[i] = word_at(source, i, index);
   }
   return words;
 }
@@ -129,7 +140,8 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
   const std::size_t needed = words_needed(input);
   write_varint(out, needed);
   for (std::size_t index = 0; index < needed; ++index) {
-    write_derived(words_of(input, index, choice.scratch), choice.child(index, choice.allowed), out);
+    write_derived(words_of(input, index, choice.scratch), choice.child(index, choice.allowed), out,
+                  input.known_extent);
   }
   return true;
 }

@@ -1,0 +1,5 @@
+if(TARGET benchmark::benchmark)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(kernels_bench ${sources})
+  target_link_libraries(kernels_bench PRIVATE colstash_encodings benchmark::benchmark_main)
+endif()

@@ -1,0 +1,177 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "colstash/detail/reservation.h"
+#include "memory/audited_memory.h"
+#include "serde/encodings/numbers/answers.h"
+
+namespace colstash::detail::numbers {
+namespace {
+
+constexpr std::size_t kChunk = 32768;
+
+struct Outcome {
+  std::string cascade;
+  double bits;  // for each value
+};
+
+Outcome encode(const TestColumn& column, const EncodeOptions& options = {}) {
+  Buffer bytes;
+  encode_numbers(column.numbers(), options, bytes);
+  ByteReader reader(bytes.view());
+  const auto decoder = open_numbers(reader, column.type, column.count(),
+                                    {.untrusted = true, .depth = options.depth});
+  EXPECT_TRUE(reader.rest().empty());
+  Buffer values;
+  decoder->read(0, column.count(), values.renew(column.bytes.size()));
+  EXPECT_EQ(std::memcmp(values.data(), column.at(0), values.size()), 0);
+  return {decoder->describe(),
+          8.0 * static_cast<double>(bytes.size()) / static_cast<double>(column.count())};
+}
+
+class NumberChooser : public ::testing::Test {
+ protected:
+  template <class T, class Make>
+  void expect(const std::string& cascade, double most_bits, Make make) {
+    const Outcome outcome = encode(column_of<T>(kChunk, make));
+    EXPECT_TRUE(outcome.cascade.starts_with(cascade)) << outcome.cascade;
+    EXPECT_LE(outcome.bits, most_bits) << outcome.cascade;
+  }
+
+  double uniform() { return std::uniform_real_distribution()(random); }
+
+  Random random = seeded_random();
+};
+
+TEST_F(NumberChooser, RandomIntegersCostTheirBits) {
+  expect<std::int32_t>("bit_packed", 31.01, [&](auto) { return random() >> 33; });
+  expect<std::int64_t>("plain", 64.01, [&](auto) { return random(); });
+}
+
+TEST_F(NumberChooser, RandomFloatsStayPlain) {
+  expect<double>("plain", 64.01, [&](auto) { return uniform(); });
+  expect<float>("plain", 32.01, [&](auto) { return std::normal_distribution()(random); });
+}
+
+TEST_F(NumberChooser, RegularIntegersCostNothing) {
+  expect<double>("constant", 0.01, [](auto) { return std::nan("7"); });
+  expect<std::int64_t>("sequence", 0.01, [](std::size_t i) { return 1000 - 7 * i; });
+}
+
+TEST_F(NumberChooser, OutliersDoNotWidenTheRest) {
+  expect<std::int64_t>("patched", 5, [&](auto) {
+    return random() % 100 == 0 ? (random() >> 24) - (1ULL << 39) : random() % 16;
+  });
+}
+
+TEST_F(NumberChooser, SortedKeysAndTimesCostTheirGaps) {
+  std::uint64_t key = 5'000'000'000;
+  expect<std::int64_t>("delta", 2.1, [&](auto) { return key += random() % 4; });
+  expect<std::int64_t>("delta(divisor", 5.1,
+                       [&](auto) { return key += random() % 32 * 1'000'000; });
+}
+
+TEST_F(NumberChooser, MultiplesCostTheirQuotients) {
+  expect<std::int64_t>("divisor", 10.1, [&](auto) { return random() % 1024 * 86'400'000 + 17; });
+}
+
+TEST_F(NumberChooser, RunsAndRareValuesCostTheirNumber) {
+  std::uint64_t value = 0;
+  expect<std::int32_t>("runs", 0.9,
+                       [&](auto) { return value = random() % 50 == 0 ? random() : value; });
+  expect<std::uint8_t>("sparse", 0.12, [&](auto) { return random() % 100 != 0; });
+}
+
+TEST_F(NumberChooser, FewDistinctValuesCostTheirCodes) {
+  expect<double>("dictionary", 6.2, [&](auto) { return std::sqrt(random() % 64); });
+}
+
+TEST_F(NumberChooser, RepeatedStretchesAreStoredOnce) {
+  expect<std::int64_t>("repeats", 3.5, [&](std::size_t i) {
+    if (i % 1500 == 0) {
+      random.seed(1);
+    }
+    return random();
+  });
+}
+
+TEST_F(NumberChooser, DecimalsCostTheirDigits) {
+  const auto cents = [&](auto) { return random() % (1 << 20); };
+  expect<__int128_t>("words", 20.1, cents);
+  expect<double>("alp", 20.1, [&](std::size_t i) { return static_cast<double>(cents(i)) / 100; });
+  expect<double>("alp", 21, [&](std::size_t i) {
+    return random() % 10 == 0 ? std::nan("") : static_cast<double>(cents(i));
+  });
+  expect<double>("single_precision", 32.1,
+                 [&](auto) { return std::normal_distribution<float>()(random); });
+}
+
+TEST_F(NumberChooser, AValueThatTheSampleMissesIsKept) {
+  for (const std::size_t odd : {std::size_t{0}, kChunk / 3, kChunk - 1}) {
+    expect<std::int64_t>("", 1, [&](std::size_t i) { return i == odd ? ~0ULL << 60 : i * 1000; });
+    expect<double>("", 11, [&](std::size_t i) {
+      return i == odd ? -0.0 : static_cast<double>(random() % 1000) / 10;
+    });
+  }
+}
+
+TEST_F(NumberChooser, ShortStreamsStayShort) {
+  EXPECT_LE(encode(column_of<std::int64_t>(10, [&](auto) { return random() % 100; })).bits * 10 / 8,
+            24);
+}
+
+TEST_F(NumberChooser, CascadesKeepToTheDepthAllowed) {
+  for_each_column(
+      random, [] { return 700; },
+      [](const TestColumn& column) {
+        EXPECT_EQ(encode(column, {.depth = 0}).cascade, "plain");
+        for (const int depth : {1, 2, 3}) {
+          encode(column, {.depth = depth});
+        }
+      });
+}
+
+TEST_F(NumberChooser, HistoryGivesWayWhenTheDataChanges) {
+  EncodingHistory history;
+  for_each_column(
+      random, [] { return 700; },
+      [&](const TestColumn& column) { encode(column, {.history = &history}); });
+
+  history = {};
+  const TestColumn sparse =
+      column_of<std::int64_t>(kChunk, [&](auto) { return random() % 99 == 0; });
+  const TestColumn noise = column_of<std::int64_t>(kChunk, [&](auto) { return random() % 4096; });
+  for (const TestColumn* column : {&sparse, &sparse, &noise, &noise, &sparse}) {
+    EXPECT_EQ(encode(*column, {.history = &history}).cascade, encode(*column).cascade);
+  }
+}
+
+TEST_F(NumberChooser, ScratchIsAboutTwiceTheInput) {
+  for_each_column(
+      random, [&] { return random() % 4 == 0 ? 16384 : 100; },
+      [](const TestColumn& column) {
+        const testing::AuditedMemory audited(5 * column.bytes.size() / 2 + 48 * 1024);
+        Reservation scratch(audited.memory());
+        EXPECT_NO_THROW(encode(column, {.scratch = &scratch}));
+        EXPECT_EQ(scratch.in_use(), 0U);
+      });
+}
+
+TEST_F(NumberChooser, RefusedScratchLeavesTheOutputAsItWas) {
+  const TestColumn column = column_of<double>(kChunk, [&](auto) { return random() % 100'000; });
+  const testing::AuditedMemory audited(column.bytes.size() / 2);
+  Reservation scratch(audited.memory());
+  Buffer out;
+  out.push(std::uint64_t{7});
+  EXPECT_EQ(
+      testing::error_of([&] { encode_numbers(column.numbers(), {.scratch = &scratch}, out); }),
+      ErrorCode::over_budget);
+  EXPECT_EQ(out.size(), 8U);
+  EXPECT_EQ(scratch.in_use(), 0U);
+  EXPECT_EQ(encode(column, {.scratch = &scratch, .depth = 0}).cascade, "plain");
+}
+
+}  // namespace
+}  // namespace colstash::detail::numbers

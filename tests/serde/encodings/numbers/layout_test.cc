@@ -1,0 +1,139 @@
+// Streams put together by hand from docs/encodings.md.
+#include <gtest/gtest.h>
+
+#include <initializer_list>
+#include <vector>
+
+#include "memory/audited_memory.h"
+#include "serde/encodings/numbers/answers.h"
+#include "serde/encodings/numbers/encoding.h"
+
+namespace colstash::detail::numbers {
+namespace {
+
+using Octets = std::vector<std::uint8_t>;
+
+// Every part after the first starts at a multiple of 8, as a stream does.
+Octets stream(Id id, std::initializer_list<Octets> parts) {
+  Buffer bytes;
+  write_stream(bytes, static_cast<EncodingId>(id), [&] {
+    for (const Octets& part : parts) {
+      pad(bytes);
+      bytes.append(part.data(), part.size());
+    }
+  });
+  const auto view = bytes.view<std::uint8_t>();
+  return {view.begin(), view.end()};
+}
+
+Octets plain(const Octets& values) {
+  return stream(Id::plain, {values});
+}
+
+template <class T>
+std::vector<T> decode(const Octets& encoded, std::size_t count) {
+  Buffer bytes;
+  bytes.append(encoded.data(), encoded.size());
+  Buffer values;
+  T* out = values.renew<T>(count);
+  open_untrusted(bytes, type_of<T>(), count)->read(0, count, out);
+  return {out, out + count};
+}
+
+template <class T = std::uint8_t>
+bool is_refused(const Octets& encoded, std::size_t count) {
+  return testing::error_of([&] { decode<T>(encoded, count); }) == ErrorCode::corrupt;
+}
+
+// The start of a derived stream whose lanes are bytes, with a base of 0 and a factor of 1.
+const Octets kBytes{1, 0, 1};
+
+Octets after(Octets first, const Octets& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Octets runs(const Octets& lengths) {
+  const auto count = static_cast<std::uint8_t>(lengths.size());
+  return stream(Id::runs,
+                {after({count}, kBytes), plain(lengths), {0}, stream(Id::sequence, {{14, 2}})});
+}
+
+Octets dictionary(const Octets& codes) {
+  return stream(Id::dictionary, {{2, 0}, plain({50, 60}), plain(codes)});
+}
+
+Octets repeats(std::uint8_t literals, std::uint8_t length, std::uint8_t distance) {
+  return stream(Id::repeats, {after({1, 3}, kBytes),
+                              plain({literals}),
+                              kBytes,
+                              plain({length}),
+                              kBytes,
+                              plain({distance}),
+                              {0},
+                              plain({7, 8, 9})});
+}
+
+TEST(NumberLayout, TheDocumentedExampleDecodes) {
+  const Octets bytes{3, 5, 0, 0, 0, 0, 0, 0, 0xC8, 0x01, 3, 0x5D, 0x08, 0, 0, 0};
+  EXPECT_EQ(decode<std::int32_t>(bytes, 4), (std::vector{105, 103, 101, 104}));
+}
+
+TEST(NumberLayout, AFullFrameIsInterleaved) {
+  // One bit for each 32-bit lane: 8 columns, so bit 2 of word 3 is value 2 * 8 + 3.
+  Octets frame(32);
+  frame[3 * 4] = 1 << 2;
+  std::vector<std::uint32_t> expected(256);
+  expected[19] = 1;
+  EXPECT_EQ(decode<std::uint32_t>(stream(Id::bit_packed, {{0, 1}, frame}), 256), expected);
+}
+
+TEST(NumberLayout, EachEncodingDecodesAsDocumented) {
+  EXPECT_EQ(decode<std::uint8_t>(stream(Id::constant, {{9}}), 2), (Octets{9, 9}));
+  EXPECT_EQ(decode<std::uint8_t>(stream(Id::sequence, {{20, 3}}), 3), (Octets{10, 8, 6}));
+  EXPECT_EQ(decode<std::uint8_t>(stream(Id::patched, {{20, 0, 4, 0, 2, 0}, {0x39, 1, 10, 0}}), 3),
+            (Octets{11, 32, 13}));
+  EXPECT_EQ(decode<std::uint8_t>(stream(Id::divisor, {{1, 2, 10}, plain({0, 3})}), 2),
+            (Octets{1, 31}));
+  EXPECT_EQ(decode<std::uint8_t>(stream(Id::delta, {{20, 0}, plain({1, 255})}), 2),
+            (Octets{11, 10}));
+  EXPECT_EQ(decode<std::uint8_t>(runs({1, 2}), 3), (Octets{7, 8, 8}));
+  EXPECT_EQ(decode<std::uint8_t>(
+                stream(Id::sparse, {after({8, 1}, kBytes), plain({2}), {0}, plain({9})}), 3),
+            (Octets{4, 9, 4}));
+  EXPECT_EQ(decode<std::uint8_t>(dictionary({1, 0, 1}), 3), (Octets{60, 50, 60}));
+  EXPECT_EQ(decode<std::uint8_t>(repeats(2, 3, 2), 6), (Octets{7, 8, 7, 8, 7, 9}));
+  EXPECT_EQ(decode<double>(stream(Id::alp, {after({2}, kBytes), plain({199, 5}), {0}}), 2),
+            (std::vector{1.99, 0.05}));
+  EXPECT_EQ(decode<double>(stream(Id::single_precision, {{0}, plain({0, 0, 0xC0, 0x3F}), {0}}), 1),
+            std::vector{1.5});
+  EXPECT_TRUE(decode<__int128_t>(stream(Id::words, {{1, 1, 9, 1}, plain({2})}), 1)[0] == -3);
+}
+
+TEST(NumberLayout, UnsoundStructureIsRefused) {
+  EXPECT_TRUE(is_refused(stream(static_cast<Id>(63), {{0}}), 1));
+  EXPECT_TRUE(is_refused(plain({1, 2, 3}), 2));
+  EXPECT_TRUE(is_refused<double>(stream(Id::sequence, {{0, 2}}), 2));
+  EXPECT_TRUE(is_refused(stream(Id::bit_packed, {{0, 9, 0, 0}}), 1));
+  EXPECT_TRUE(is_refused(stream(Id::divisor, {{1, 0, 0}, plain({1})}), 1));
+  EXPECT_TRUE(is_refused(runs({1, 1}), 3));
+  EXPECT_TRUE(is_refused(runs({1, 3}), 3));
+  EXPECT_TRUE(is_refused(runs({0, 3}), 3));
+  EXPECT_TRUE(is_refused(dictionary({1, 2, 1}), 3));
+  EXPECT_TRUE(is_refused(repeats(2, 3, 3), 6));
+  EXPECT_TRUE(is_refused(repeats(2, 3, 0), 6));
+  EXPECT_TRUE(is_refused(repeats(2, 5, 2), 6));
+  EXPECT_TRUE(is_refused(repeats(2, 1, 2), 6));
+}
+
+TEST(NumberLayout, ACascadeThatIsTooDeepIsRefused) {
+  Octets bytes = plain({1});
+  for (int level = 0; level < kMaxCascade; ++level) {
+    bytes = stream(Id::delta, {{0, 0}, bytes});
+  }
+  EXPECT_EQ(decode<std::uint8_t>(bytes, 1), Octets{1});
+  EXPECT_TRUE(is_refused(stream(Id::delta, {{0, 0}, bytes}), 1));
+}
+
+}  // namespace
+}  // namespace colstash::detail::numbers
