@@ -37,6 +37,11 @@ std::size_t whole_vectors(std::size_t count) {
   return (count + kLanes - 1) / kLanes * kLanes;
 }
 
+// Kept scalar: a compiler's emulated gather would crowd the vector units, which have the real work.
+HWY_INLINE std::uint64_t word_at(const char* text, std::size_t offset) {
+  return opaque(load<std::uint64_t>(text + offset));
+}
+
 HWY_INLINE Vector all(std::uint32_t value) {
   return hn::Set(kTag, value);
 }
@@ -106,8 +111,9 @@ class BatchParser {
       std::array<char, kWord> word{};
       const std::size_t size = text.copy(word.data(), kWord, at);
       expect_word(load<std::uint64_t>(word.data()), word_mask(size));
-      for (std::size_t i = 0; i < padded_; i += kLanes) {
-        advance(i, all(static_cast<std::uint32_t>(size)));
+      const Vector beyond = all(beyond_);
+      for (std::size_t i = 0, padded = padded_; i < padded; i += kLanes) {
+        advance(i, all(static_cast<std::uint32_t>(size)), beyond);
       }
     }
   }
@@ -115,8 +121,9 @@ class BatchParser {
   // These three set how many digits the next number has.
   void expect_digits(std::uint32_t digits) { std::fill_n(lengths_.begin(), padded_, digits); }
   void expect_digits_until_last(std::uint32_t bytes) {
-    for (std::size_t i = 0; i < padded_; i += kLanes) {
-      hn::StoreU(hn::LoadU(kTag, ends_ + i) - hn::LoadU(kTag, &cursors_[i]) - all(bytes), kTag,
+    const std::uint32_t* ends = ends_;
+    for (std::size_t i = 0, padded = padded_; i < padded; i += kLanes) {
+      hn::StoreU(hn::LoadU(kTag, ends + i) - hn::LoadU(kTag, &cursors_[i]) - all(bytes), kTag,
                  &lengths_[i]);
     }
   }
@@ -138,18 +145,23 @@ class BatchParser {
     take_group(0, low_digits);
     auto* low_out = kWide ? lows.data() : reinterpret_cast<std::uint32_t*>(out);
     const Vector width = all(field.width);
-    for (std::size_t i = 0; i < padded_; i += kLanes) {
-      Vector misfits = hn::LoadU(kTag, misfits_ + i);
+    std::uint32_t* const all_misfits = misfits_;
+    for (std::size_t i = 0, padded = padded_; i < padded; i += kLanes) {
+      const Vector length = hn::LoadU(kTag, &lengths_[i]);
+      Vector misfits = hn::LoadU(kTag, all_misfits + i);
       Vector high = hn::Zero(kTag);
       if constexpr (kWide) {
-        high = from_group(&high_digits[2 * i], misfits);
+        const auto two_groups = length > all(kGroupDigits);
+        Vector high_misfits = hn::Zero(kTag);
+        high = hn::IfThenElseZero(two_groups, from_group(&high_digits[2 * i], high_misfits));
+        misfits = misfits | hn::IfThenElseZero(two_groups, high_misfits);
         hn::StoreU(high, kTag, &highs[i]);
       }
       const Vector low = from_group(&low_digits[2 * i], misfits);
       hn::StoreU(low, kTag, low_out + i);
       // This also catches too few digits, too many, and zeros that are not padding.
-      misfits = misfits | (printed_length<kWide>(high, low, width) ^ hn::LoadU(kTag, &lengths_[i]));
-      hn::StoreU(misfits, kTag, misfits_ + i);
+      misfits = misfits | (printed_length<kWide>(high, low, width) ^ length);
+      hn::StoreU(misfits, kTag, all_misfits + i);
     }
     if constexpr (kWide) {
       auto* numbers = reinterpret_cast<std::uint64_t*>(out);
@@ -172,18 +184,18 @@ class BatchParser {
 
   // A string that is too short runs on into the next, but never far into the padding. It is then
   // left with a negative count of digits for the last number.
-  HWY_INLINE void advance(std::size_t i, Vector bytes) {
-    hn::StoreU(hn::Min(hn::LoadU(kTag, &cursors_[i]) + bytes, all(beyond_)), kTag, &cursors_[i]);
+  HWY_INLINE void advance(std::size_t i, Vector bytes, Vector beyond) {
+    hn::StoreU(hn::Min(hn::LoadU(kTag, &cursors_[i]) + bytes, beyond), kTag, &cursors_[i]);
   }
 
   void expect_word(std::uint64_t word, std::uint64_t mask) {
     std::uint64_t differences = 0;
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < count_; ++i) {
-      differences |= load<std::uint64_t>(text_ + cursors_[i]) ^ word;
+      differences |= word_at(text_, cursors_[i]) ^ word;
     }
     for (std::size_t i = 0; (differences & mask) != 0 && i < count_; ++i) {
-      misfits_[i] |= ((load<std::uint64_t>(text_ + cursors_[i]) ^ word) & mask) != 0 ? 1 : 0;
+      misfits_[i] |= ((word_at(text_, cursors_[i]) ^ word) & mask) != 0 ? 1 : 0;
     }
   }
 
@@ -198,22 +210,24 @@ class BatchParser {
     }
   }
 
-  // Takes up to a group of each number's digits, leaving its last `spared`, and puts zeros before.
+  // Takes up to a group of each number's digits, leaving its last `spared`, and moves them to the
+  // end of the group. Where there are none to take, the group is left as rubbish.
   void take_group(std::uint32_t spared, Groups& groups) {
     Batch<std::uint32_t> starts;
-    Batch<std::uint32_t> half_shifts;  // Halved, because a shift by 64 is undefined.
-    for (std::size_t i = 0; i < padded_; i += kLanes) {
+    Batch<std::uint32_t> shifts;
+    const std::size_t padded = padded_;
+    const Vector beyond = all(beyond_);
+    for (std::size_t i = 0; i < padded; i += kLanes) {
       const Vector length = hn::Max(hn::LoadU(kTag, &lengths_[i]), all(spared)) - all(spared);
       const Vector taken = hn::Min(length, all(kGroupDigits));
       hn::StoreU(hn::LoadU(kTag, &cursors_[i]), kTag, &starts[i]);
-      hn::StoreU(hn::ShiftLeft<2>(all(kGroupDigits) - taken), kTag, &half_shifts[i]);
-      advance(i, taken);
+      hn::StoreU(hn::ShiftLeft<3>(all(kGroupDigits) - taken), kTag, &shifts[i]);
+      advance(i, taken, beyond);
     }
     const char* text = text_;
 #pragma GCC unroll 8
-    for (std::size_t i = 0, padded = padded_; i < padded; ++i) {
-      const std::uint64_t digits = load<std::uint64_t>(text + starts[i]) ^ kZeroDigits;
-      store(&groups[2 * i], digits << half_shifts[i] << half_shifts[i]);
+    for (std::size_t i = 0; i < padded; ++i) {
+      store(&groups[2 * i], (word_at(text, starts[i]) ^ kZeroDigits) << shifts[i] % 64);
     }
   }
 

@@ -53,12 +53,13 @@ class IdSet {
   std::uint64_t bits_ = 0;
 };
 
-/// What an encoding is expected to take: to store, and to decode in full.
+/// What an encoding is expected to take. The time is that of decoding in full, plus a share of the
+/// time to encode, since data is read more often than written.
 struct Estimate {
   double bytes = 0;
   double nanoseconds = 0;
 
-  /// The two on one scale: a byte saved is worth this much decoding.
+  /// The two on one scale: a byte saved is worth this much time.
   double cost() const {
     constexpr double kNanosecondsPerByte = 8;
     return bytes + nanoseconds / kNanosecondsPerByte;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "serde/encodings/strings/digit_kernels.h"
+#include "serde/encodings/strings/string_list.h"
 #include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
@@ -24,27 +25,53 @@ struct Column {
   const std::uint32_t* lengths;
 };
 
-// The usual identifier: its text stays in registers.
-template <bool kHasSuffix>
-void join_one(const Column column, std::string_view suffix, std::size_t count, char* text,
-              std::size_t end, std::uint32_t* ends) {
+bool all_equal(const std::uint32_t* lengths, std::size_t count) {
+  std::uint32_t differences = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    differences |= lengths[i] ^ lengths[0];
+  }
+  return differences == 0;
+}
+
+// The usual identifier, whose text stays in registers. `length_of(i)` counts a number's digits.
+template <bool kHasSuffix, class LengthOf>
+void join_each(const Column column, std::string_view suffix, std::size_t count, char* out,
+               LengthOf length_of) {
   const auto before_block = load<Block>(column.before.data());
   const auto suffix_block = load<Block>(suffix.data());
-  char* after_text = text + column.before.size();
-  const std::size_t constant = column.before.size() + suffix.size();
+  const std::size_t before = column.before.size();
+  const std::size_t constant = before + suffix.size();
   const char* digits_end = column.first_end;
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t length = column.lengths[i];
-    store(text + end, before_block);
-    std::memcpy(after_text + end, digits_end - length, kBlock);
+    const std::size_t length = length_of(i);
+    store(out, before_block);
+    std::memcpy(out + before, digits_end - length, kBlock);
     if constexpr (kHasSuffix) {
-      store(after_text + end + length, suffix_block);
+      store(out + before + length, suffix_block);
     }
     digits_end += column.stride;
+    out += constant + length;
+  }
+}
+
+template <bool kHasSuffix>
+void join_one(const Column column, std::string_view suffix, std::size_t count, char* text,
+              std::size_t end, std::uint32_t* ends) {
+  const std::size_t constant = column.before.size() + suffix.size();
+  if (all_equal(column.lengths, count)) {
+    const std::size_t length = column.lengths[0];
+    write_even_ends(constant + length, count, end, ends);
+    join_each<kHasSuffix>(column, suffix, count, text + end,
+                          [length](std::size_t) { return length; });
+    return;
+  }
+  join_each<kHasSuffix>(column, suffix, count, text + end, [&](std::size_t i) {
+    const std::size_t length = column.lengths[i];
     end += constant + length;
     ends[i] = static_cast<std::uint32_t>(end);
-  }
+    return length;
+  });
 }
 
 void join_any(std::span<const Column> columns, std::string_view suffix, std::size_t count,
@@ -92,7 +119,7 @@ std::size_t PatternPrinter::convert(std::size_t field, const void* numbers, std:
 
 void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uint32_t* ends,
                             Buffer& bytes) {
-  std::array<Column, Pattern::kMaxFields> columns{};
+  std::array<Column, Pattern::kMaxFields> columns;
   const std::size_t fields = pattern_.fields.size();
   std::string_view rest(text_.data<char>(), text_.size());
   for (std::size_t index = 0; index < fields; ++index) {

@@ -24,7 +24,7 @@ Estimate Sample::packed_lengths(double count) const {
   const auto usual_longest = static_cast<std::uint64_t>(4 * text_bytes() / this->count());
   const std::uint64_t longest = std::min<std::uint64_t>(lengths_.longest, usual_longest);
   const auto bits = static_cast<double>(std::bit_width(longest - lengths_.shortest));
-  return {kStreamOverhead + count * bits / 8, count * 0.5};
+  return {kStreamOverhead + count * bits / 8, count * 1.5};
 }
 
 std::string_view Sample::stretch(std::size_t bytes) const {
@@ -32,7 +32,7 @@ std::string_view Sample::stretch(std::size_t bytes) const {
   return text.substr((text.size() - std::min(bytes, text.size())) / 2, bytes);
 }
 
-Estimate Sample::lz4_text(double bytes) {
+double Sample::lz4_ratio() {
   constexpr std::size_t kFewestBytes = 4096;
   constexpr std::size_t kMostBytes = 32768;
   if (!lz4_ratio_) {
@@ -42,21 +42,27 @@ Estimate Sample::lz4_text(double bytes) {
     append_lz4_block(text, block);
     lz4_ratio_ = static_cast<double>(block.size()) / static_cast<double>(text.size() + 1);
   }
-  return {kStreamOverhead + bytes * *lz4_ratio_, bytes * 0.4};
+  return *lz4_ratio_;
+}
+
+Estimate Sample::lz4_text(double bytes) {
+  // Its time goes with the number of matches, and so with the bytes that it stores.
+  const double stored = bytes * lz4_ratio();
+  return {kStreamOverhead + stored, stored * 1.6};
 }
 
 Estimate Sample::symbol_text(double bytes) {
   constexpr double kTableBytes = 768;
-  return {kTableBytes + bytes * 0.35, bytes * 0.25};
+  const double stored = bytes * lz4_ratio() * 0.75;
+  return {kTableBytes + stored, bytes * 0.6};
 }
 
 Estimate Sample::compressed_text(double bytes) {
   if (bytes < kLeastTextForSymbols) {
     return {bytes * 0.75};
   }
-  const Estimate symbols = symbol_text(bytes);
-  const Estimate lz4 = lz4_text(bytes);
-  return lz4.cost() < symbols.cost() ? lz4 : symbols;
+  return std::min({lz4_text(bytes), symbol_text(bytes)},
+                  [](Estimate left, Estimate right) { return left.cost() < right.cost(); });
 }
 
 std::optional<Estimate> Sample::if_worth_a_level(Estimate estimate) {

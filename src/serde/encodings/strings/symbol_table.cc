@@ -12,7 +12,11 @@ namespace colstash::detail::strings {
 namespace {
 
 // The codes of long repeats repeat too, and LZ4 finds those.
-constexpr IdSet kForCodes{Id::variable_length, Id::lz4};
+constexpr IdSet kForCodes{Id::plain, Id::variable_length, Id::lz4};
+
+// Symbols that do better than this are kept even if they seem to lose: LZ4 may yet shrink the
+// codes.
+constexpr double kPoorRatio = 0.7;
 
 // Pieces whose codes are read at a time.
 constexpr std::size_t kBatch = 16;
@@ -62,7 +66,9 @@ class SymbolTableDecoder final : public PieceDecoder {
 };
 
 std::optional<Estimate> estimate(Sample& sample) {
-  if (sample.text_bytes() < kLeastTextForSymbols || sample.text_bytes() > kMostTextToCopy) {
+  constexpr double kNoRepeats = 0.99;
+  if (sample.text_bytes() < kLeastTextForSymbols || sample.text_bytes() > kMostTextToCopy ||
+      sample.lz4_ratio() > kNoRepeats) {
     return std::nullopt;
   }
   return sample.packed_lengths(sample.count()) + sample.symbol_text(sample.text_bytes());
@@ -102,9 +108,11 @@ bool encode(Attempt& attempt, Buffer& out) {
   StringList codes(attempt.scratch);
   {
     SymbolMatcher matcher(attempt.scratch);
-    const double expected = prepare(matcher, text, attempt) * static_cast<double>(text.size());
+    const double ratio = prepare(matcher, text, attempt);
+    const double expected = ratio * static_cast<double>(text.size());
     write_symbols(matcher.symbols(), out);
-    if (static_cast<double>(out.size() - start) + expected > attempt.byte_limit) {
+    if (ratio > kPoorRatio &&
+        static_cast<double>(out.size() - start) + expected > attempt.byte_limit) {
       return false;
     }
     codes.bytes().reserve(static_cast<std::size_t>(expected * 1.1));

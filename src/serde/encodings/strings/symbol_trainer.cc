@@ -164,7 +164,8 @@ void train_symbols(std::string_view text, SymbolMatcher& matcher, Reservation* s
   matcher.finish();
   Trainer trainer(matcher, scratch);
   for (std::size_t round = 1; round <= kRounds; ++round) {
-    trainer.run_round(text, bytes * round / kRounds, round, round < kRounds);
+    const std::size_t share = std::max(bytes * round * round / (kRounds * kRounds), bytes / 8);
+    trainer.run_round(text, share, round, round < kRounds);
   }
 }
 

@@ -19,9 +19,10 @@ using PieceCodes = std::array<char, 2 * kSymbolPiece>;
                                         Lane& lane) {
   const auto word = load<std::uint64_t>(piece + lane.done);
   const std::size_t code = matcher.code_for(word);
-  store(lane.out, static_cast<std::uint16_t>(code | word << 8));
-  lane.out += (code + kRow + 1) >> 8;  // Two bytes for kEscape, otherwise one.
   lane.done += matcher.length_of(code);
+  lane.out[0] = static_cast<char>(code);
+  lane.out[1] = static_cast<char>(word);
+  lane.out += (code + kRow + 1) >> 8;  // Two bytes for kEscape, otherwise one.
 }
 
 void finish_piece(const SymbolMatcher& matcher, std::string_view piece, Lane lane,
@@ -86,7 +87,7 @@ bool SymbolMatcher::add(Symbol symbol) {
       return false;
     }
     code = static_cast<std::uint8_t>(count_);
-  } else if (std::ranges::find(symbols(), symbol) != symbols().end()) {
+  } else if (count_ > 0 && symbol == symbols_.front()) {
     return false;
   }
   words_[count_] = symbol.word;

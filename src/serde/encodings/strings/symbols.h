@@ -35,7 +35,7 @@ class SymbolMatcher {
   explicit SymbolMatcher(Reservation* scratch) : row_bytes_(scratch) { clear(); }
 
   void clear();
-  /// False if the table is full, or has the symbol, or has another where this one would go.
+  /// False if the table is full, or has a symbol where this one would go.
   bool add(Symbol symbol);
   /// Call after the last add() and before matching.
   void finish();
@@ -44,10 +44,10 @@ class SymbolMatcher {
 
   /// `word` holds the next eight bytes of text.
   std::size_t code_for(std::uint64_t word) const {
-    const std::size_t shorter = rows_[word & 0xFF][word >> 8 & 0xFF];
-    const std::size_t longer = long_codes_[slot(word)];
-    const bool matches = (word & masks_[longer]) == words_[longer];
-    return __builtin_expect_with_probability(matches, true, 0.5) != 0 ? longer : shorter;
+    // Compilers would otherwise choose with a branch, which is mispredicted half the time.
+    const std::size_t shorter = opaque(rows_[word & 0xFF][word >> 8 & 0xFF]);
+    const std::size_t longer = opaque(long_codes_[slot(word)]);
+    return opaque((word & masks_[longer]) == words_[longer] ? longer : shorter);
   }
   /// Bytes of text that a code covers.
   std::size_t length_of(std::size_t code) const { return lengths_[code]; }

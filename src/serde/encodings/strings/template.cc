@@ -62,7 +62,7 @@ std::optional<Estimate> estimate(Sample& sample) {
   Estimate total{static_cast<double>(parsed->pattern.text_size())};
   for (std::size_t field = 0; field < parsed->numbers.size(); ++field) {
     total = total + Estimate{kStreamOverhead + sample.count() * bits_per_number(*parsed, field) / 8,
-                             sample.count() * 1.5};
+                             sample.count() * 2.5};
   }
   // Each exception in the sample stands for this many, which take a position and a length too.
   const double weight = sample.count() / static_cast<double>(picked.count);
@@ -90,7 +90,7 @@ std::optional<StringBounds> bounds_from(const Parsed& parsed, const KeyRange& ra
   }
   // Numbers of different lengths do not sort as their text does. Usually they begin with all
   // sorts of digits, and then no bounds could say more than that some digit follows the text.
-  constexpr std::size_t kMostPicks = 16;
+  constexpr std::size_t kMostPicks = 32;
   constexpr int kManyDigits = 3;
   const PatternField& field = parsed.pattern.fields.front();
   const std::size_t count = parsed.field(0).count;

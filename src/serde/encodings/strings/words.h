@@ -33,6 +33,12 @@ inline std::uint64_t masked_word(const char* text, std::size_t length, std::size
   return load<std::uint64_t>(text + index * kWord) & word_mask(length, index);
 }
 
+/// Returns `value`, but hides from the optimiser where it came from.
+inline std::uint64_t opaque(std::uint64_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 /// Copies `length` bytes in whole blocks, so it reads and writes up to kBlock bytes too many.
 template <std::size_t kBlock = 32>
 void copy_blocks(char* to, const char* from, std::size_t length) {
