@@ -1,0 +1,93 @@
+// Predicates on values and on bounds.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "serde/encodings/strings/stream_checks.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+using enum StringPredicate::Kind;
+
+StringBounds bounds_for(const Values& values) {
+  return choose(values).bounds.value();
+}
+
+TEST(StringPredicates, CompareByUnsignedBytes) {
+  EXPECT_TRUE((StringPredicate{greater, {"z"}}.matches("\x80")));
+  EXPECT_TRUE((StringPredicate{less, {std::string("a\0", 2)}}.matches("a")));
+  EXPECT_FALSE((StringPredicate{less, {"a"}}.matches("a")));
+  EXPECT_TRUE((StringPredicate{less_equal, {"a"}}.matches("a")));
+  EXPECT_FALSE((StringPredicate{greater_equal, {"ab"}}.matches("a")));
+  EXPECT_TRUE((StringPredicate{not_equal, {"a"}}.matches("A")));
+  EXPECT_TRUE((StringPredicate{starts_with, {""}}.matches("")));
+  EXPECT_FALSE((StringPredicate{starts_with, {"ab"}}.matches("a")));
+  EXPECT_TRUE((StringPredicate{one_of, {"a", "c"}}.matches("c")));
+  EXPECT_FALSE((StringPredicate{one_of, {}}.matches("")));
+}
+
+// Over two letters, the strings of up to four include a witness for every answer of yes.
+TEST(StringPredicates, MayMatchExactlyWhenSomeStringWithinTheBoundsDoes) {
+  Values all{""};
+  for (std::size_t i = 0; all[i].size() < 4; ++i) {
+    all.push_back(all[i] + '\0');
+    all.push_back(all[i] + '\xFF');
+  }
+  const Values shorter(all.begin(), all.begin() + 7);
+  std::vector<StringBounds> every_bounds;
+  for (const std::string& low : shorter) {
+    every_bounds.push_back({low, std::nullopt});
+    for (const std::string& high : shorter) {
+      if (low <= high) {
+        every_bounds.push_back({low, high});
+      }
+    }
+  }
+  Random random(test_seed());
+  for (const StringBounds& bounds : every_bounds) {
+    for (int attempt = 0; attempt < 20; ++attempt) {
+      for (const StringPredicate& predicate : predicates_near(shorter, random)) {
+        Values witnesses = all;
+        witnesses.insert(witnesses.end(), predicate.operands.begin(), predicate.operands.end());
+        const bool expected = std::ranges::any_of(witnesses, [&](const std::string& value) {
+          return value >= bounds.low && value <= bounds.high.value_or(value) &&
+                 predicate.matches(value);
+        });
+        ASSERT_EQ(predicate.may_match(bounds), expected) << static_cast<int>(predicate.kind);
+      }
+    }
+  }
+}
+
+TEST(StringBounds, AreTheEndsThemselvesWhenThoseAreShort) {
+  const StringBounds bounds = bounds_for({"pear", "apple", "quince", "fig"});
+  EXPECT_EQ(bounds.low, "apple");
+  EXPECT_EQ(bounds.high, "quince");
+}
+
+TEST(StringBounds, RoundOutwardsWhenTheEndsAreLong) {
+  const std::string stem(30, 'm');
+  const StringBounds bounds = bounds_for({stem + "abc", stem + "b\xFF", stem + "b\xFFz"});
+  EXPECT_EQ(bounds.low, stem + "ab");
+  EXPECT_EQ(bounds.high, stem + "c");
+  EXPECT_EQ(bounds_for({std::string(33, '\xFF')}).high, std::nullopt);
+}
+
+TEST(StringBounds, OfIdsInOrderAreExact) {
+  const StringBounds bounds =
+      bounds_for(generate(1'000, [](auto i) { return message("id-", 5'000 + i); }));
+  EXPECT_EQ(bounds.low, "id-5000");
+  EXPECT_EQ(bounds.high, "id-5999");
+}
+
+TEST(StringBounds, OfIdsInTheOrderOfTheirTextAreExact) {
+  Values ids = generate(10'000, [](auto i) { return message("id-", i); });
+  std::ranges::sort(ids);
+  const StringBounds bounds = bounds_for({ids.begin() + 2'300, ids.begin() + 3'300});
+  EXPECT_EQ(bounds.low, ids[2'300]);
+  EXPECT_EQ(bounds.high, ids[3'299]);
+}
+
+}  // namespace
+}  // namespace colstash::detail::strings
