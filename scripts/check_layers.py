@@ -34,6 +34,8 @@ MAY_SEE_INTERNALS = ("src/", "tests/", "bench/eviction/", "bench/kernels/")
 def layer_of(file: Path) -> str:
     if file.parts[0] == "src":
         return file.parts[1]
+    if file.parts[:3] == ("include", "colstash", "c"):
+        return "everything"
     if file.parts[0] == "include":
         return next((name for name, stems in PUBLIC_HEADERS.items() if file.stem in stems), "serde")
     return "everything"

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <limits>
 
-#include "serde/arrow/kernels.h"
+#include "serde/arrow/bitmaps.h"
+#include "serde/arrow/indices.h"
 #include "serde/arrow/node.h"
 #include "serde/arrow/reshape.h"
 #include "serde/arrow/shape.h"
+#include "serde/arrow/string_views.h"
 #include "serde/column_rows.h"
 
 namespace colstash::detail {
@@ -58,31 +59,6 @@ Buffer sizes_of(const Column& column) {
   auto* sizes = buffer.extend<Integer>(rows);
   for (std::size_t row = 0; row < rows; ++row) {
     sizes[row] = static_cast<Integer>(offsets[row + 1] - offsets[row]);
-  }
-  return buffer;
-}
-
-/// Views into one data buffer, which is the column's own.
-Buffer string_views(const Column& column) {
-  // Reading from `kMask + kInlineBytes - size` gives ones over `size` bytes, and then zeros.
-  static constexpr std::array<std::uint32_t, 6> kMask{~0U, ~0U, ~0U, 0, 0, 0};
-  const std::size_t rows = column.size();
-  const std::uint32_t* offsets = column.offsets().data();
-  const std::byte* bytes = column.data() != nullptr ? column.data() : kZeros.data();
-  Buffer buffer;
-  auto* views = buffer.extend<StringView>(rows);
-  for (std::size_t row = 0; row < rows; ++row) {
-    const std::uint32_t size = offsets[row + 1] - offsets[row];
-    const std::byte* text = bytes + offsets[row];  // short ones are read on into the padding
-    const std::byte* mask = reinterpret_cast<const std::byte*>(kMask.data()) +
-                            StringView::kInlineBytes -
-                            std::min<std::size_t>(size, StringView::kInlineBytes);
-    const std::uint64_t rest = size <= StringView::kInlineBytes
-                                   ? load<std::uint64_t>(text + 4) & load<std::uint64_t>(mask + 4)
-                                   : std::uint64_t{offsets[row]} << 32;
-    views[row] = {static_cast<std::int32_t>(size),
-                  load<std::uint32_t>(text) & load<std::uint32_t>(mask),
-                  static_cast<std::int32_t>(rest), static_cast<std::int32_t>(rest >> 32)};
   }
   return buffer;
 }
@@ -230,7 +206,7 @@ class ArrayExporter::Conversion {
   void add_string_views() {
     Buffer data_size;
     data_size.push<std::int64_t>(column_.offsets().empty() ? 0 : column_.offsets().back());
-    node_->add(string_views(column_));
+    node_->add(make_views(column_));
     add_values();
     node_->add(std::move(data_size));
   }

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <optional>
 #include <vector>
 
 #include "colstash/limits.h"
-#include "serde/arrow/kernels.h"
+#include "serde/arrow/bitmaps.h"
+#include "serde/arrow/indices.h"
+#include "serde/arrow/string_views.h"
 
 namespace colstash::detail {
 namespace {
@@ -196,26 +197,8 @@ class RowImport {
 
   void import_string_views() {
     std::uint32_t* offsets = extend_offsets();
-    const std::size_t count = rows_.count;
-    std::uint64_t end = offsets[0];
-    for (std::size_t index = 0; index < count; ++index) {
-      end += is_valid(index) ? array_.viewed_size(rows_.begin + index) : 0;
-      offsets[index + 1] = checked_offset(end);
-    }
-    buffers_.values.resize(end);
-    std::byte* bytes = buffers_.values.data();
-    for (std::size_t index = 0; index < count; ++index) {
-      if (!is_valid(index)) {
-        continue;
-      }
-      const std::string_view text = array_.viewed_string(rows_.begin + index);
-      if (text.size() <= StringView::kInlineBytes) {
-        // A copy of fixed size is much the faster, and overshoots only into the buffer's padding.
-        std::memcpy(bytes + offsets[index], text.data(), StringView::kInlineBytes);
-      } else {
-        std::memcpy(bytes + offsets[index], text.data(), text.size());
-      }
-    }
+    buffers_.values.resize(checked_offset(offsets[0] + viewed_bytes(array_, rows_)));
+    copy_viewed_strings(array_, rows_, offsets, buffers_.values.data());
   }
 
   void import_fields() {

@@ -205,22 +205,6 @@ Range ArrayView::elements(Range rows) const {
   return {begin, count};
 }
 
-const std::byte* ArrayView::viewed_data(std::size_t row) const {
-  const auto view = load<StringView>(view_at(row));
-  // The data buffers follow the views, and a buffer of their sizes follows them.
-  const auto data_buffers = static_cast<std::size_t>(array_->n_buffers - 3);
-  const auto index = static_cast<std::size_t>(view.buffer);
-  const std::byte* sizes = buffer(1 + data_buffers);
-  if (index >= data_buffers || sizes == nullptr || buffer(1 + index) == nullptr) {
-    malformed("row ", row, " is in data buffer ", view.buffer, ", which it lacks");
-  }
-  if (view.offset < 0 ||
-      std::int64_t{view.offset} + view.size > load_at<std::int64_t>(sizes, index)) {
-    malformed("row ", row, " reaches outside data buffer ", view.buffer);
-  }
-  return buffer(1 + index) + view.offset;
-}
-
 void ArrayView::index_type_codes() {
   require_buffer(0, "type codes");
   child_of_code_.assign(std::numeric_limits<std::uint8_t>::max() + 1, kNoChild);

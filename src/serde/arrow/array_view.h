@@ -4,16 +4,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "colstash/arrow_abi.h"
 #include "colstash/error.h"
 #include "colstash/schema.h"
-#include "serde/arrow/kernels.h"
+#include "serde/arrow/bitmaps.h"
 #include "serde/arrow/shape.h"
+#include "serde/encodings/bytes.h"
 
 namespace colstash::detail {
+
+/// Arrow's buffers may have any alignment.
+template <class T>
+T load_at(const std::byte* values, std::size_t index) {
+  return load<T>(values + index * sizeof(T));
+}
 
 struct Range {
   std::size_t begin = 0;
@@ -29,7 +35,7 @@ struct Choice {
 };
 
 /// Borrows an array and its field. The constructor checks the tree's buffers, children and lengths;
-/// offsets, views and type codes are checked as they are read. Row 0 is at the array's offset.
+/// offsets and type codes are checked as they are read. Row 0 is at the array's offset.
 class ArrayView {
  public:
   ArrayView(const Field& field, const ArrowArray* array) : ArrayView(field, array, nullptr) {}
@@ -52,9 +58,7 @@ class ArrayView {
     return static_cast<const std::byte*>(buffers_[index]);
   }
   bool is_null(std::size_t row) const {
-    const std::size_t bit = offset_ + row;
-    return bitmap_ != nullptr &&
-           (std::to_integer<unsigned>(bitmap_[bit / 8] >> (bit % 8)) & 1) == 0;
+    return bitmap_ != nullptr && !bit_at(bitmap_, offset_ + row);
   }
   /// The one child of a dictionary is its entries, and that of runs is their values.
   const std::vector<ArrayView>& children() const { return children_; }
@@ -63,20 +67,6 @@ class ArrayView {
   Range elements(Range rows) const;
   /// What the elements of a string or binary count from.
   const std::byte* bytes() const { return buffer(shape_ == Shape::offsets ? 1 : 0); }
-  /// A row of Shape::string_view that is not null.
-  std::string_view viewed_string(std::size_t row) const {
-    const std::size_t size = viewed_size(row);
-    const std::byte* start =
-        size <= StringView::kInlineBytes ? view_at(row) + sizeof(std::int32_t) : viewed_data(row);
-    return {reinterpret_cast<const char*>(start), size};
-  }
-  std::size_t viewed_size(std::size_t row) const {
-    const auto size = load<std::int32_t>(view_at(row));
-    if (size < 0) {
-      malformed("row ", row, " has the size ", size);
-    }
-    return static_cast<std::size_t>(size);
-  }
   Choice choice(std::size_t row) const;
   /// The run that holds a row, which is also the row of its value.
   std::size_t run_of(std::size_t row) const;
@@ -101,10 +91,6 @@ class ArrayView {
   void view_children();
   void require_child_rows(std::size_t rows) const;
   void check_elements();
-  const std::byte* view_at(std::size_t row) const {
-    return buffer(0) + (offset_ + row) * sizeof(StringView);
-  }
-  const std::byte* viewed_data(std::size_t row) const;
   void index_type_codes();
   void check_runs();
   std::int64_t stored_run_end(std::size_t run) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "serde/arrow/string_views.h"
+
 namespace colstash::detail {
 namespace {
 
@@ -23,8 +25,9 @@ class Room {
       case Shape::fixed_size:
         return take(rows.count, kOffsetBytes) && take_elements(array, array.elements(rows));
       case Shape::list_view:
+        return take(rows.count, kOffsetBytes) && take_list_views(array, rows);
       case Shape::string_view:
-        return take(rows.count, kOffsetBytes) && take_views(array, rows);
+        return take(rows.count, kOffsetBytes) && take(viewed_bytes(array, rows), 1);
       case Shape::record:
         return take_fields(array, rows);
       case Shape::dense_union:
@@ -54,15 +57,9 @@ class Room {
                                     : take_rows(array.children().front(), elements);
   }
 
-  bool take_views(const ArrayView& array, Range rows) {
+  bool take_list_views(const ArrayView& array, Range rows) {
     for (std::size_t row = rows.begin; row < rows.end(); ++row) {
-      if (array.is_null(row)) {
-        continue;
-      }
-      const bool fits = array.shape() == Shape::string_view
-                            ? take(array.viewed_size(row), 1)
-                            : take_elements(array, array.elements({row, 1}));
-      if (!fits) {
+      if (!array.is_null(row) && !take_elements(array, array.elements({row, 1}))) {
         return false;
       }
     }

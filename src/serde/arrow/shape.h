@@ -16,7 +16,7 @@ enum class Shape {
   offsets,      ///< Each row ends where the next begins.
   fixed_size,   ///< Each row has Field::size elements.
   list_view,    ///< Each row has an offset and a size.
-  string_view,  ///< Each row is a StringView.
+  string_view,  ///< Each row has 16 bytes that hold its string or point to it.
   record,
   dense_union,
   sparse_union,

@@ -86,7 +86,7 @@ TEST(MalformedArrow, ViewsMustLieInsideWhatTheyView) {
   EXPECT_TRUE(is_refused(field, viewing(far_view(text, -1, 0)), "which it lacks"));
   EXPECT_TRUE(is_refused(field, viewing(far_view(text, 0, 1)), "outside data buffer 0"));
   EXPECT_TRUE(is_refused(field, viewing(far_view(text, 0, -1)), "outside data buffer 0"));
-  EXPECT_TRUE(is_refused(field, viewing(raw<int>({-4, 0, 0, 0})), "the size -4"));
+  EXPECT_TRUE(is_refused(field, viewing(raw<int>({-4, 0, 0, 0})), "negative size"));
 }
 
 TEST(MalformedArrow, TypeCodesAndUnionOffsetsAreChecked) {
