@@ -159,6 +159,9 @@ class DatasetWriter {
   void expect_rows(std::uint64_t rows);
 
   Dataset commit();
+  /// Instead of commit(): every row taken, once and in order. Nothing is published, and the blocks
+  /// are evicted as those of a dataset are, until the scan ends.
+  Scan take_back() &&;
 
  private:
   void check_partition();

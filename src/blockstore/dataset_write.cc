@@ -131,6 +131,14 @@ Dataset DatasetWrite::commit() {
   }
 }
 
+Scan DatasetWrite::take_back() {
+  require_open();
+  finish_partition();
+  Scan scan = draft_->unpublished().scan();
+  abandon();
+  return scan;
+}
+
 void DatasetWrite::refuse() {
   abandon();
   fail_to_fit(*core_, message("the memory_only dataset '", name_, "'"));
@@ -220,6 +228,11 @@ void DatasetWriter::expect_rows(std::uint64_t rows) {
 Dataset DatasetWriter::commit() {
   rows_until_check_ = 0;
   return write_->commit();
+}
+
+Scan DatasetWriter::take_back() && {
+  rows_until_check_ = 0;
+  return write_->take_back();
 }
 
 void DatasetWriter::check_partition() {

@@ -25,6 +25,8 @@ class Draft {
   BlockAddress address(std::size_t partition) const {
     return {{dataset_->name, partition}, dataset_};
   }
+  /// A scan that is opened on this finishes even if the draft is destroyed.
+  Dataset unpublished() const { return {core_, dataset_}; }
   Dataset publish();
 
  private:
@@ -46,6 +48,7 @@ class DatasetWrite {
   BlockWriter& writer();
   void expect_rows(std::uint64_t rows);
   Dataset commit();
+  Scan take_back();
   /// Ends the write, and throws ErrorCode::over_budget.
   [[noreturn]] void refuse();
 
