@@ -1,0 +1,47 @@
+"""Reading what the extension exports, with pyarrow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from colstash import _native
+
+
+@dataclass(frozen=True)
+class _Exported:
+    capsule: object
+
+    def __arrow_c_schema__(self) -> object:
+        return self.capsule
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.capsule
+
+
+def read_schema(capsule: object) -> pa.Schema:
+    return pa.schema(_Exported(capsule))
+
+
+class Stream:
+    """The batches of a stream capsule. A failure is raised as it first was, not as its text."""
+
+    def __init__(self, capsule: object, failure: _native.Failure) -> None:
+        self._reader = pa.RecordBatchReader.from_stream(_Exported(capsule))
+        self._failure = failure
+        self.schema: pa.Schema = self._reader.schema
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        try:
+            yield from self._reader
+        except (OSError, pa.ArrowException) as error:
+            flattened = error
+        else:
+            return
+        finally:
+            self.close()
+        self._failure.raise_if_set()
+        raise flattened
+
+    def close(self) -> None:
+        self._reader.close()

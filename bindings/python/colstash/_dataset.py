@@ -1,0 +1,157 @@
+"""A dataset of a store."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from colstash import _native
+from colstash._arguments import Path, check_path
+from colstash._errors import ClosedError, NotFoundError
+from colstash._filters import Filter
+from colstash._native import format_size
+from colstash._progress import progress_line
+from colstash._scan import Scan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from colstash._store import Store
+
+
+class Dataset:
+    """Rows under a name, in numbered partitions that are each stored as one block.
+
+    Made by a `Store` or a `Job`; it keeps its store alive. Many threads may use it at once.
+    pyarrow, Polars and DuckDB read it directly, as often as they like. A read computes or loads
+    the partitions that are missing, or raises: it is never short.
+    """
+
+    def __init__(self, store: "Store", native: _native.Dataset, computation: object = None) -> None:
+        self._store = store
+        self._native = native
+        self._computation = computation  # The extension refers to it only weakly.
+
+    def __repr__(self) -> str:
+        try:
+            blocks = self.blocks()
+            size = self.nbytes
+        except (ClosedError, NotFoundError):
+            return f"<colstash.Dataset {self.name!r}: gone from its store>"
+        places = Counter(block["location"] for block in blocks)
+        rows = sum(block["rows"] for block in blocks)
+        labels = {"memory": "in memory", "disk": "on disk", "absent": "absent"}
+        where = ", ".join(f"{places[key]} {label}" for key, label in labels.items() if places[key])
+        bound = "at least " if places["absent"] else ""
+        return (
+            f"<colstash.Dataset {self.name!r}: {bound}{rows:,} rows, "
+            f"{format_size(size)}, {self.level}; blocks: {where or 'none'}>"
+        )
+
+    @property
+    def store(self) -> "Store":
+        """The store that it is in."""
+        return self._store
+
+    @property
+    def name(self) -> str:
+        """Its name in the store."""
+        return self._native.name()
+
+    @property
+    def level(self) -> str:
+        """Where its blocks may be kept."""
+        return self._native.level()
+
+    @property
+    def partitions(self) -> int:
+        """The number of its partitions."""
+        return self._native.partitions()
+
+    @property
+    def nbytes(self) -> int:
+        """What it occupies now, in memory and on disk, metadata included, each block once."""
+        return self._native.bytes()
+
+    @property
+    def schema(self) -> pa.Schema:
+        """Its columns. Computes a partition if that is the only way to know them."""
+        return self._rows().schema
+
+    def blocks(self) -> list[dict[str, Any]]:
+        """For each `partition`, its `rows`, `bytes` and `location`: memory, disk or absent."""
+        return self._native.blocks()
+
+    def stats(self) -> dict[str, int]:
+        """Its share of `Store.stats`."""
+        return self._native.stats()
+
+    def scan(self, columns: Iterable[str] | None = None, filter: Filter | None = None) -> Scan:
+        """Some columns of the rows that pass a filter, to be read later.
+
+        A filter is a list of conditions that must all hold, such as `("delay", ">", 60)`,
+        `("origin", "in", ["JFK", "LGA"])` or `("tail", "is_null")`. The operators are
+        `== != < <= > >= in is_null is_not_null starts_with`. Null matches nothing, -0.0 equals
+        0.0, NaN equals NaN and is above every number, and strings compare by bytes.
+        """
+        scan = Scan(self, columns, filter)
+        if self._native.knows_schema():
+            scan.__arrow_c_schema__()  # Reports a bad column or value now, where it was written.
+        return scan
+
+    def count(self, filter: Filter | None = None) -> int:
+        """The number of rows, or of those that pass a filter. With none, reads only metadata."""
+        return self._rows(filter).count()
+
+    def sum(self, column: str, filter: Filter | None = None) -> Any:
+        """The sum of a column's values, or None if it has none. Only floats are rounded."""
+        return self._rows(filter).sum(column)
+
+    def min(self, column: str, filter: Filter | None = None) -> Any:
+        """The least of a column's values, or None if it has none."""
+        return self._rows(filter).min(column)
+
+    def max(self, column: str, filter: Filter | None = None) -> Any:
+        """The greatest of a column's values, or None if it has none. NaN is above every number."""
+        return self._rows(filter).max(column)
+
+    def batches(self, rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        """One pass, in order, as batches of at most `rows` rows. By default a chunk is a batch."""
+        return self._rows().batches(rows)
+
+    def head(self, rows: int = 5) -> pa.Table:
+        """The first rows."""
+        return self._rows().head(rows)
+
+    def to_arrow(self) -> pa.Table:
+        """Every row, decoded. The table belongs to the caller and is not charged to the store."""
+        return self._rows().to_arrow()
+
+    def to_pandas(self, **options: Any) -> "pd.DataFrame":
+        """Every row, as a data frame. The options are those of `pyarrow.Table.to_pandas`."""
+        return self._rows().to_pandas(**options)
+
+    def save(self, directory: Path) -> None:
+        """Writes a directory of block files and a manifest, and returns once they are durable.
+
+        Whatever happens, an earlier save there or this one is left whole. A directory that holds
+        other files is refused.
+        """
+        with progress_line(self.name, self._store.progress) as report:
+            self._native.save(check_path(directory, "directory"), report)
+
+    def unpersist(self) -> None:
+        """Frees its name now, and its blocks once open passes end. Does nothing a second time."""
+        self._native.unpersist()
+        self._store._forget(self.name, self._computation)
+
+    def __arrow_c_schema__(self) -> object:
+        return self._rows().__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """A new pass over every row."""
+        return self._rows().__arrow_c_stream__(requested_schema)
+
+    def _rows(self, filter: Filter | None = None) -> Scan:
+        return Scan(self, None, filter)

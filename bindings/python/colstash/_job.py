@@ -1,0 +1,124 @@
+"""Jobs that resume from the stages that they had finished."""
+
+import os
+import warnings
+from collections.abc import Callable
+from types import TracebackType
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from colstash import _native
+from colstash._arguments import Level, check_count, check_text
+from colstash._computation import Computation, NativeSource
+from colstash._dataset import Dataset
+from colstash._errors import Error, InvalidArgumentError
+from colstash._progress import progress_line
+from colstash._sources import Source, to_schema
+
+if TYPE_CHECKING:
+    from colstash._store import Store
+
+
+class Job:
+    """Keeps a checkpoint of each of its stages, so that a run that fails can be resumed.
+
+    Made by `Store.job`, for use in a `with` statement. Leaving that without an error removes the
+    checkpoints; leaving it by an exception keeps them. Its datasets stay readable either way.
+    """
+
+    def __init__(self, store: "Store", native: _native.Job, id: str) -> None:
+        self._native = native
+        self._store = store
+        self._id = id
+        self._ended = False
+
+    def __repr__(self) -> str:
+        return f"<colstash.Job {self.id!r} in {self.directory!r}{', ended' * self._ended}>"
+
+    @property
+    def id(self) -> str:
+        """What tells it from other jobs, and from one run to the next stays the same."""
+        return self._id
+
+    @property
+    def directory(self) -> str:
+        """Where its checkpoints are."""
+        return os.fsdecode(self._native.directory())
+
+    def stage(
+        self,
+        name: str,
+        compute: Callable[..., Source],
+        *,
+        partitions: int | None = None,
+        version: str | int | None = None,
+        schema: Any = None,
+        level: Level = "memory_and_disk",
+    ) -> Dataset:
+        """Loads the stage if it has a finished checkpoint, and otherwise computes it.
+
+        `compute()` returns anything that `Store.persist` takes. The call returns as soon as that is
+        cached, and it is saved in the background. With `partitions`, `compute(partition)` runs on
+        several threads, and only for the partitions that have no checkpoint.
+
+        A checkpoint that was saved with another `version` or `schema` is stale, and is replaced.
+        """
+        if not callable(compute):
+            raise InvalidArgumentError(f"compute must be a function, not {type(compute).__name__}")
+        declared = to_schema(schema)
+        if partitions is None:
+            computation = Computation(lambda _: compute(), declared)
+        else:
+            partitions = check_count(partitions, "partitions")
+            computation = Computation(compute, declared)
+
+        def whole(partition: int) -> NativeSource:
+            empty = pa.schema([]) if declared is None else declared
+            return computation.compute(partition) or (empty.__arrow_c_schema__(), lambda: None)
+
+        with progress_line(check_text(name, "a stage's name"), self._store.progress) as report:
+            native = self._native.stage(
+                name,
+                partitions,
+                whole if partitions is None else computation.compute,
+                "" if version is None else check_text(str(version), "version"),
+                computation.schema_capsule(),
+                check_text(level, "level"),
+                report,
+            )
+        return Dataset(self._store, native)
+
+    def wait(self) -> None:
+        """Returns once all that was staged is durable. Raises if something could not be saved."""
+        self._native.wait()
+
+    def succeed(self) -> None:
+        """Ends the job and removes its checkpoints. Raises instead if a save has failed."""
+        self._ended = True
+        self._native.succeed()
+
+    def close(self) -> None:
+        """Ends the job once all that was staged is saved, and keeps its checkpoints."""
+        self._ended = True
+        self._native.close()
+
+    def __enter__(self) -> "Job":
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        if error is None and not self._ended:
+            self.succeed()
+            return
+        try:
+            self.close()
+        except Error as failure:
+            if error is None:
+                raise
+            # The caller's own exception matters more, and must not be replaced.
+            warnings.warn(f"job {self.id!r}: {failure}", RuntimeWarning, stacklevel=2)

@@ -1,0 +1,126 @@
+"""Reading rows and aggregates."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from colstash import _native
+from colstash._arguments import check_count, check_text
+from colstash._capsules import Stream, read_schema
+from colstash._errors import InvalidArgumentError
+from colstash._filters import Conditions, Filter, NativeFilter, column_type
+from colstash._progress import progress_line
+from colstash._values import from_native
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from colstash._dataset import Dataset
+
+
+class Scan:
+    """Some columns of the rows of a dataset that pass a filter.
+
+    Made by `Dataset.scan`. It holds no data: pyarrow, Polars and DuckDB can open it any number of
+    times, and nothing is decoded until they pull.
+    """
+
+    def __init__(
+        self, dataset: "Dataset", columns: Iterable[str] | None, filter: Filter | None
+    ) -> None:
+        if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
+            raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
+        self._dataset = dataset
+        self._native = dataset._native
+        self._columns = None if columns is None else [check_text(c, "a column") for c in columns]
+        self._conditions = Conditions(filter)
+        self._tally = _native.Tally()
+
+    def __repr__(self) -> str:
+        columns = "" if self._columns is None else f", columns {self._columns}"
+        where = f", where {self._conditions!r}" if self._conditions.native else ""
+        return f"<colstash.Scan of {self._dataset.name!r}{columns}{where}>"
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns that it yields."""
+        return read_schema(self.__arrow_c_schema__())
+
+    def stats(self) -> dict[str, int]:
+        """`chunks_read`, `chunks_skipped` and `rows`, for the pass that was pulled last."""
+        return self._tally.read()
+
+    def count(self) -> int:
+        """The number of rows that pass the filter."""
+        with progress_line(self._dataset.name, self._dataset.store.progress) as report:
+            return self._native.count(self._filter(), report)
+
+    def sum(self, column: str) -> Any:
+        """The sum of a column's values, or None if it has none. Only floats are rounded."""
+        return self._aggregate(self._native.sum, column)
+
+    def min(self, column: str) -> Any:
+        """The least of a column's values, or None if it has none."""
+        return self._aggregate(self._native.min, column)
+
+    def max(self, column: str) -> Any:
+        """The greatest of a column's values, or None if it has none. NaN is above every number."""
+        return self._aggregate(self._native.max, column)
+
+    def batches(self, rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        """One pass, in order, as batches of at most `rows` rows. By default a chunk is a batch."""
+        return iter(self._open(0 if rows is None else check_count(rows, "rows", least=1)))
+
+    def head(self, rows: int = 5) -> pa.Table:
+        """The first rows. No more is decoded or computed than they need."""
+        wanted = check_count(rows, "rows")
+        taken = []
+        with closing(self._open(wanted)) as stream:
+            batches = iter(stream)
+            while wanted and (batch := next(batches, None)) is not None:
+                taken.append(batch.slice(0, min(wanted, batch.num_rows)))
+                wanted -= taken[-1].num_rows
+            return pa.Table.from_batches(taken, stream.schema)
+
+    def to_arrow(self) -> pa.Table:
+        """Every row, decoded. The table belongs to the caller and is not charged to the store."""
+        stream = self._open(0)
+        return pa.Table.from_batches(list(stream), stream.schema)
+
+    def to_pandas(self, **options: Any) -> "pd.DataFrame":
+        """Every row, as a data frame. The options are those of `pyarrow.Table.to_pandas`."""
+        frame: pd.DataFrame = self.to_arrow().to_pandas(**options)
+        return frame
+
+    def __arrow_c_schema__(self) -> object:
+        return self._native.schema(self._columns, self._filter())
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """A new pass. As the interface allows, the stored types are given whatever is requested."""
+        return self._export(0, None)
+
+    def _filter(self) -> NativeFilter:
+        if self._conditions.has_instants():
+            self._conditions.check_time_zones(self._dataset.schema)
+        return self._conditions.native
+
+    def _export(self, batch_rows: int, failure: _native.Failure | None) -> object:
+        return self._native.scan(
+            self._columns, self._filter(), batch_rows, self._tally, failure, self._dataset
+        )
+
+    def _open(self, batch_rows: int) -> Stream:
+        failure = _native.Failure()
+        return Stream(self._export(batch_rows, failure), failure)
+
+    def _aggregate(self, function: Any, column: str) -> Any:
+        check_text(column, "a column")
+        with progress_line(self._dataset.name, self._dataset.store.progress) as report:
+            result = function(column, self._filter(), report)
+        if result is None or isinstance(result, float):
+            return result
+        return from_native(
+            result, column_type(read_schema(self._native.schema([column], [])), column)
+        )

@@ -1,0 +1,186 @@
+"""Whatever can be persisted, as Arrow batches."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from functools import reduce
+from itertools import chain
+from typing import Any, Protocol, TypeAlias, TypeGuard
+
+import pyarrow as pa
+
+from colstash._conversion import convert_batch, widen_schema
+from colstash._dataset import Dataset
+from colstash._errors import InvalidArgumentError, TypeMismatchError
+from colstash._rows import rows_to_batches
+from colstash._scan import Scan
+
+_SETTLING_BYTES = 8 << 20
+_NO_ITEM = object()
+
+
+class ArrowStream(Protocol):
+    """A table, frame, relation or reader of any library that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class ArrowArray(Protocol):
+    """An array or record batch of any library that speaks Arrow."""
+
+    def __arrow_c_array__(self, requested_schema: Any = None) -> object: ...
+
+
+Source: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
+
+
+def to_schema(schema: Any) -> pa.Schema | None:
+    """Checks what was given as `schema=`."""
+    try:
+        return None if schema is None else pa.schema(schema)
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"schema must be an Arrow schema: {error}") from None
+
+
+def is_foreign_stream(source: object) -> TypeGuard[ArrowStream]:
+    """Whether the C stream interface is the best way to read it.
+
+    That interface turns exceptions into text, so readers that may run Python code are iterated.
+    """
+    return hasattr(type(source), "__arrow_c_stream__") and not isinstance(
+        source, pa.RecordBatchReader | Dataset | Scan
+    )
+
+
+def to_batches(source: Source, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    """Batches of `schema`. With none, each has the types that it needs, and they may differ.
+
+    Arrow data with no rows gives one empty batch, to tell its schema.
+    """
+    batches = _own_batches(source, schema)
+    return batches if schema is None else (convert_batch(batch, schema) for batch in batches)
+
+
+def gather(source: Source) -> pa.Table:
+    """All of the source, as one table."""
+    batches = _settle(list(to_batches(source, None)))
+    return pa.Table.from_batches(batches) if batches else pa.table({})
+
+
+def _is_arrow(item: object) -> bool:
+    return hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
+
+
+def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    if isinstance(source, Mapping):
+        source = _columns_to_table(source, schema)
+    if _is_arrow(source):
+        yield from _arrow_batches(source)
+        return
+    if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable):
+        raise InvalidArgumentError(
+            f"cannot persist {_describe(source)}: give an object with __arrow_c_stream__, such as "
+            "a table or a data frame, or an iterable of batches, frames, dicts or dataclasses"
+        )
+    items = iter(source)
+    first = next(items, _NO_ITEM)
+    if first is _NO_ITEM:
+        return
+    if _is_arrow(first):
+        for item in chain([first], items):
+            if not _is_arrow(item):
+                raise TypeMismatchError(f"the source has {_describe(item)} among its batches")
+            yield from _arrow_batches(item)
+        return
+
+    batches = rows_to_batches(chain([first], items), schema)
+    if schema is None:
+        # Types mostly settle early, and a collection is small as Arrow beside its own objects.
+        yield from _settle(_take(batches, None if isinstance(source, Sized) else _SETTLING_BYTES))
+    yield from batches
+
+
+def _describe(item: object) -> str:
+    if isinstance(item, str | os.PathLike):
+        return "a path or text (read the file with pyarrow, Polars or DuckDB first)"
+    if dataclasses.is_dataclass(item):
+        return "a single record"
+    return f"an object of type {type(item).__name__}"
+
+
+def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> pa.Table:
+    arrays = {}
+    for name, values in columns.items():
+        if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+            raise InvalidArgumentError(
+                f"a dict as the source holds columns, but {name!r} is no sequence; "
+                "for one row, give a list of one dict"
+            )
+        if _is_arrow(values):
+            arrays[name] = pa.chunked_array(values)
+        else:
+            fields = None if schema is None else pa.schema(f for f in schema if f.name == name)
+            batches = _settle(list(rows_to_batches(({name: value} for value in values), fields)))
+            arrays[name] = pa.Table.from_batches(batches)[0] if batches else pa.nulls(0)
+    try:
+        return pa.table(arrays)
+    except pa.ArrowInvalid as error:
+        raise InvalidArgumentError(f"the columns differ in length: {error}") from None
+
+
+def _arrow_batches(source: Any) -> Iterator[pa.RecordBatch]:
+    if isinstance(source, pa.RecordBatch):
+        yield source
+        return
+    schema, batches = _open_arrow(source)
+    empty = True
+    for batch in batches:
+        empty = False
+        yield batch
+    if empty:
+        columns = [pa.nulls(0, field.type) for field in schema]
+        yield pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _open_arrow(source: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    if isinstance(source, Dataset | Scan):
+        return source.schema, source.batches()
+    if isinstance(source, pa.RecordBatchReader):
+        return source.schema, source
+    if isinstance(source, pa.Array | pa.ChunkedArray) or getattr(source, "ndim", 2) == 1:
+        return _open_column(pa.chunked_array(source))
+    if not hasattr(source, "__arrow_c_stream__"):
+        return _open_column(pa.chunked_array([pa.array(source)]))
+    try:
+        reader = pa.RecordBatchReader.from_stream(source)
+    except pa.ArrowInvalid as error:
+        if "non-struct" not in str(error):
+            raise
+        return _open_column(pa.chunked_array(source))
+    return reader.schema, reader
+
+
+def _open_column(column: pa.ChunkedArray) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    if pa.types.is_struct(column.type) and not column.null_count:
+        return pa.schema(column.type), map(pa.RecordBatch.from_struct_array, column.chunks)
+    table = pa.table({"value": column})
+    return table.schema, table.to_batches()
+
+
+def _take(batches: Iterator[pa.RecordBatch], most_bytes: int | None) -> list[pa.RecordBatch]:
+    taken = []
+    size = 0
+    for batch in batches:
+        taken.append(batch)
+        size += batch.get_total_buffer_size() + batch.num_rows
+        if most_bytes is not None and size >= most_bytes:
+            break
+    return taken
+
+
+def _settle(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    """The batches, with one schema."""
+    if not batches:
+        return []
+    schema = reduce(widen_schema, (batch.schema for batch in batches))
+    return [convert_batch(batch, schema) for batch in batches]

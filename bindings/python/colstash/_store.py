@@ -1,0 +1,266 @@
+"""The store."""
+
+import atexit
+import threading
+import warnings
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from types import TracebackType
+from typing import Any
+
+from colstash import _native
+from colstash._arguments import Level, Path, check_count, check_path, check_text
+from colstash._computation import Computation
+from colstash._dataset import Dataset
+from colstash._errors import ClosedError, InvalidArgumentError, NotFoundError
+from colstash._job import Job
+from colstash._native import format_size
+from colstash._progress import progress_line
+from colstash._sizes import parse_size
+from colstash._sources import Source, is_foreign_stream, to_batches, to_schema
+from colstash._writing import write_batches
+
+
+class Store:
+    """Datasets within one budget of memory, and a disk behind it.
+
+    Any number of threads may use a store at once. Long calls release the GIL, and Ctrl-C stops
+    them. In a forked child, calls on the parent's store raise `ClosedError`.
+
+    Args:
+        memory_limit: Bytes, or text such as "2GiB". By default, a share of what the machine or its
+            cgroup allows.
+        spill_dir: Where blocks go that do not fit. By default, a temporary directory.
+        disk_limit: The most that spilled blocks may take, as bytes or text.
+        threads: The most threads that one call uses; 1 is the caller's only. By default, one
+            for each core.
+        progress: Whether long calls show a progress line when standard error is a terminal.
+    """
+
+    def __init__(
+        self,
+        memory_limit: int | str | None = None,
+        *,
+        spill_dir: Path | None = None,
+        disk_limit: int | str | None = None,
+        threads: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        self.progress = progress
+        self._computations: dict[str, Computation] = {}
+        self._naming = threading.RLock()  # Keeps `_computations` in step with the names.
+        self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+        self._native = _native.Store(
+            0 if memory_limit is None else _parse_memory_limit(memory_limit),
+            b"" if spill_dir is None else check_path(spill_dir, "spill_dir"),
+            None if disk_limit is None else parse_size(disk_limit, "disk_limit"),
+            0 if threads is None else check_count(threads, "threads"),
+            _warn,
+        )
+        _stores.add(self)
+
+    def __repr__(self) -> str:
+        try:
+            stats = self.stats()
+        except ClosedError:
+            return "<colstash.Store: closed>"
+        count = len(stats["datasets"])
+        return (
+            f"<colstash.Store: {count} dataset{'s' * (count != 1)}, "
+            f"{format_size(stats['memory_used'])} of {format_size(stats['memory_limit'])} "
+            f"in memory, {format_size(stats['disk_used'])} on disk>"
+        )
+
+    def persist(
+        self,
+        name: str,
+        source: Source,
+        *,
+        level: Level = "memory_and_disk",
+        schema: Any = None,
+        replace: bool = False,
+    ) -> Dataset:
+        """Reads the source now, once, and keeps it. If this raises, nothing is kept.
+
+        Args:
+            name: What `store[name]` finds it by.
+            source: Anything with `__arrow_c_stream__` or `__arrow_c_array__`; a dict of columns; or
+                an iterable of batches, frames, dicts, dataclasses, named tuples or plain values.
+                The types of an iterable widen to hold whatever comes late in it.
+            level: "memory_only" raises `OverBudgetError` if the data does not fit,
+                "memory_and_disk" spills what does not, and "disk_only" goes straight to disk.
+            schema: The columns, as anything that `pyarrow.schema` takes. A value that would be
+                changed or dropped to fit them is an error.
+            replace: Take the name from a dataset that has it, once the new one is complete.
+        """
+        check_text(name, "a dataset's name")
+        declared = to_schema(schema)
+        superseded = self._computations.get(name)
+        with progress_line(name, self.progress) as report:
+            options = (check_text(level, "level"), bool(replace), report)
+            if declared is None and is_foreign_stream(source):
+                native = self._native.persist(name, source.__arrow_c_stream__(), *options)
+            else:
+                native = write_batches(
+                    to_batches(source, declared),
+                    declared,
+                    lambda capsule: self._native.writer(name, capsule, *options),
+                )
+        self._forget(name, superseded)
+        return Dataset(self, native)
+
+    def dataset(
+        self,
+        name: str,
+        partitions: int,
+        compute: Callable[[int], Source],
+        *,
+        level: Level = "memory_and_disk",
+        schema: Any = None,
+        replace: bool = False,
+    ) -> Dataset:
+        """A dataset whose partitions are computed when they are first read, and again if lost.
+
+        `compute(partition)` returns anything that `persist` takes, and the same rows each time. It
+        may run on several threads at once, and may read other datasets. What it raises reaches the
+        reader. Without `schema`, the rows that are computed first fix the types.
+        """
+        computation = Computation(compute, to_schema(schema))
+        with self._naming:
+            native = self._native.dataset(
+                check_text(name, "a dataset's name"),
+                check_count(partitions, "partitions"),
+                computation.weakly(),
+                computation.schema_capsule(),
+                check_text(level, "level"),
+                bool(replace),
+            )
+            self._computations[name] = computation
+        return Dataset(self, native, computation)
+
+    def load(
+        self,
+        directory: Path,
+        name: str | None = None,
+        *,
+        level: Level = "memory_and_disk",
+        replace: bool = False,
+    ) -> Dataset:
+        """The dataset that `Dataset.save` wrote, by default under the directory's own name.
+
+        Only the manifest is read now. A file that is missing or damaged raises `CorruptError`,
+        which names it, when it is read.
+        """
+        superseded = self._computations.copy()
+        native = self._native.load(
+            check_path(directory, "directory"),
+            "" if name is None else check_text(name, "a dataset's name"),
+            check_text(level, "level"),
+            bool(replace),
+        )
+        self._forget(native.name(), superseded.get(native.name()))
+        return Dataset(self, native)
+
+    def job(self, directory: Path, id: str) -> Job:
+        """Starts or resumes a job, which keeps its checkpoints in a subdirectory of `directory`.
+
+        Raises `AlreadyExistsError` if that job is running, in this process or another.
+        """
+        native = self._native.job(check_path(directory, "directory"), check_text(id, "a job's id"))
+        job = Job(self, native, id)
+        self._jobs.add(job)
+        return job
+
+    def names(self) -> list[str]:
+        """The names of its datasets, in order."""
+        return self._native.names()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names())
+
+    def __len__(self) -> int:
+        return len(self.names())
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._native.find(check_text(name, "a name")) is not None
+
+    def __getitem__(self, name: str) -> Dataset:
+        native = self._native.find(check_text(name, "a dataset's name"))
+        if native is None:
+            raise NotFoundError(f"the store has no dataset {name!r}")
+        return Dataset(self, native, self._computations.get(name))
+
+    def stats(self) -> dict[str, Any]:
+        """Bytes, peaks, hits, misses, evictions, spills and pins; and under "datasets", by name."""
+        return self._native.stats()
+
+    @property
+    def memory_limit(self) -> int:
+        """In bytes. Setting it, to bytes or text, evicts down to the new limit."""
+        return self._native.memory_limit()
+
+    @memory_limit.setter
+    def memory_limit(self, size: int | str) -> None:
+        self._native.set_memory_limit(_parse_memory_limit(size))
+
+    @property
+    def closed(self) -> bool:
+        """Whether calls on it raise `ClosedError`."""
+        return self._native.closed()
+
+    def close(self) -> None:
+        """Stops computations, and removes every dataset and spill file. What was read stays valid.
+
+        Jobs that are still open first save what they have staged, and keep their checkpoints.
+        """
+        try:
+            for job in list(self._jobs):
+                with suppress(ClosedError):
+                    job.close()
+        finally:
+            with suppress(ClosedError):
+                self._native.close()
+            self._computations.clear()
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def _forget(self, name: str, computation: object) -> None:
+        """Lets go of the function of a dataset that has lost its name."""
+        if computation is not None:
+            with self._naming:
+                if self._computations.get(name) is computation:
+                    del self._computations[name]
+
+
+def _parse_memory_limit(size: int | str) -> int:
+    if limit := parse_size(size, "memory_limit"):
+        return limit
+    raise InvalidArgumentError("memory_limit must be more than 0")
+
+
+def _warn(message: bytes) -> None:
+    warnings.warn(message.decode(errors="backslashreplace"), RuntimeWarning, stacklevel=1)
+
+
+_stores: "weakref.WeakSet[Store]" = weakref.WeakSet()
+
+
+@atexit.register
+def _close_stores() -> None:
+    """Removes spill files and ends threads while those can still run Python code."""
+    with ExitStack() as closing:
+        for store in list(_stores):
+            closing.callback(store.close)

@@ -1,0 +1,148 @@
+"""Single values, between Python and the extension. Nothing is rounded on the way."""
+
+import datetime as dt
+import decimal
+import enum
+import math
+import uuid
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+NativeValue: TypeAlias = bool | int | float | bytes | str | tuple[int, int, int] | None
+
+# The numbers of Time::Kind, and the units in the order of TimeUnit.
+_INSTANT, _TIME_OF_DAY, _DURATION = range(3)
+_UNITS = ("s", "ms", "us", "ns")
+_NANOSECONDS = (10**9, 10**6, 10**3, 1)
+_DAY = 86_400 * 10**9
+_EPOCH = dt.datetime(1970, 1, 1)
+_DECIMAL_DIGITS = 76
+
+
+def to_native(value: Any) -> NativeValue:
+    """Raises ValueError, with the reason, for what no column can be compared with."""
+    value = unwrap(value)
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value) if -(2**63) <= value < 2**64 else _number(Decimal(value))
+    if isinstance(value, float):
+        return float(value)
+    if isinstance(value, Decimal):
+        return _number(value)
+    if isinstance(value, str):
+        return value.encode()
+    if isinstance(value, bytes | bytearray | memoryview):
+        return bytes(value)
+    if isinstance(value, uuid.UUID):
+        return value.bytes
+    return _time(*_nanoseconds(value))
+
+
+def unwrap(value: Any) -> Any:
+    """The plain Python value in a scalar of NumPy, pandas or Arrow, where there is an exact one."""
+    if isinstance(value, enum.Enum):
+        value = value.value
+    if isinstance(value, pa.Scalar):
+        in_nanoseconds = value.is_valid and value.type == pa.time64("ns")
+        return value if in_nanoseconds else value.as_py()
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
+        if value.dtype.kind in "mM":
+            return value[()] if value == value else None
+        if value.dtype.kind == "f" and (value == float(value) or math.isnan(value)):
+            return float(value)
+        return value.item()
+    return value
+
+
+def _number(value: Decimal) -> NativeValue:
+    if not value.is_finite():
+        return math.nan if value.is_nan() else float(value)
+    if len(value.as_tuple().digits) <= _DECIMAL_DIGITS:
+        return str(value)
+    # Only a double can equal so long a number. Any other compares as its neighbour does on the
+    # side away from the nearest double, provided that no decimal column can hold that neighbour.
+    double = float(value)
+    if Decimal(double) == value:
+        return double
+    rounding = decimal.ROUND_CEILING if value > Decimal(double) else decimal.ROUND_FLOOR
+    neighbour = decimal.Context(_DECIMAL_DIGITS, rounding, Emax=decimal.MAX_EMAX).plus(value)
+    if neighbour == value or value.adjusted() > _DECIMAL_DIGITS:
+        return str(neighbour)
+    if value == value.to_integral_value() and value.copy_abs() < 2**255:
+        return str(value)
+    raise ValueError(f"it has more than {_DECIMAL_DIGITS} digits")
+
+
+def _span(value: dt.timedelta) -> int:
+    seconds = value.days * 86_400 + value.seconds
+    return seconds * 10**9 + value.microseconds * 1000 + getattr(value, "nanoseconds", 0)
+
+
+def _clock(value: dt.time | dt.datetime) -> int:
+    seconds = value.hour * 3600 + value.minute * 60 + value.second
+    return seconds * 10**9 + value.microsecond * 1000 + getattr(value, "nanosecond", 0)
+
+
+def _nanoseconds(value: Any) -> tuple[int, int]:
+    """The kind of a time, and its count of nanoseconds."""
+    if isinstance(value, dt.date):
+        count = (value.toordinal() - _EPOCH.toordinal()) * _DAY
+        if isinstance(value, dt.datetime):
+            count += _clock(value) - _span(value.utcoffset() or dt.timedelta())
+        return _INSTANT, count
+    if isinstance(value, dt.timedelta):
+        return _DURATION, _span(value)
+    if isinstance(value, dt.time):
+        if value.tzinfo is not None:
+            raise ValueError("stored times of day have no time zone")
+        return _TIME_OF_DAY, _clock(value)
+    if isinstance(value, pa.Time64Scalar):
+        return _TIME_OF_DAY, value.value
+    if type(value).__name__ in ("datetime64", "timedelta64"):
+        kind = _INSTANT if value.dtype.kind == "M" else _DURATION
+        for unit, size in zip(_UNITS, _NANOSECONDS, strict=True):
+            converted = value.astype(f"{value.dtype.kind}8[{unit}]", casting="same_kind")
+            if converted == value:
+                return kind, int(converted.astype("int64")) * size
+        raise ValueError("it is finer than a nanosecond")
+    raise ValueError(f"no column holds a {type(value).__name__}")
+
+
+def _time(kind: int, nanoseconds: int) -> NativeValue:
+    unit = next(index for index, size in enumerate(_NANOSECONDS) if nanoseconds % size == 0)
+    count = nanoseconds // _NANOSECONDS[unit]
+    if not -(2**63) <= count < 2**63:
+        raise ValueError(f"it is beyond 64 bits of {_UNITS[unit]}")
+    return kind, count, unit
+
+
+def stored_type(kind: pa.DataType) -> pa.DataType:
+    """The type of a column's values, whatever wraps them."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return stored_type(kind.storage_type)
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return stored_type(kind.value_type)
+    return kind
+
+
+def from_native(value: NativeValue, kind: pa.DataType) -> Any:
+    """The result of an aggregate, as pyarrow would give a value of the column's type."""
+    kind = stored_type(kind)
+    if isinstance(value, bytes):
+        is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
+        return value.decode(errors="surrogateescape") if is_text else value
+    if pa.types.is_decimal(kind) and isinstance(value, str | int):
+        return Decimal(value)
+    if isinstance(value, str):
+        return int(value)
+    if not isinstance(value, tuple):
+        return value
+    nanoseconds = value[1] * _NANOSECONDS[value[2]]
+    if pa.types.is_date(kind):
+        return _EPOCH.date() + dt.timedelta(days=nanoseconds // _DAY)
+    return pa.scalar(nanoseconds // _NANOSECONDS[_UNITS.index(kind.unit)], kind).as_py()

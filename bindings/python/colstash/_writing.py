@@ -1,0 +1,70 @@
+"""Persisting batches whose types may widen as they come."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from itertools import chain
+
+import pyarrow as pa
+
+from colstash import _native
+from colstash._capsules import Stream
+from colstash._conversion import convert_batch, widen_schema
+from colstash._errors import LostError, OverBudgetError
+
+
+def write_batches(
+    batches: Iterable[pa.RecordBatch],
+    declared: pa.Schema | None,
+    open_writer: Callable[[object], _native.Writer],
+) -> _native.Dataset:
+    """Writes them all, with a schema that holds them all. `open_writer` takes a schema capsule.
+
+    When a batch needs a wider schema, the rows so far are set aside, still encoded and within the
+    store's budget. At the end they are converted, once, however often the schema has changed.
+    """
+    with ExitStack() as cleanup:
+
+        def start(schema: pa.Schema) -> _native.Writer:
+            writer = open_writer(schema.__arrow_c_schema__())
+            cleanup.callback(writer.abandon)
+            return writer
+
+        def take_back(writer: _native.Writer) -> Stream:
+            failure = _native.Failure()
+            stream = Stream(writer.take_back(failure), failure)
+            cleanup.callback(stream.close)
+            writer.abandon()
+            return stream
+
+        set_aside = []
+        schema = pa.schema([]) if declared is None else declared
+        # Opened before the source is touched, so that a taken name or a bad level costs no rows.
+        writer = start(schema)
+        for index, batch in enumerate(batches):
+            if index == 0 and declared is None:
+                writer.abandon()
+                schema = batch.schema
+                writer = start(schema)
+            elif not batch.schema.equals(schema):
+                wider = widen_schema(schema, batch.schema)
+                if not wider.equals(schema):
+                    set_aside.append(take_back(writer))
+                    schema = wider
+                    writer = start(schema)
+            _append(writer, batch, schema)
+
+        if set_aside:
+            set_aside.append(take_back(writer))
+            writer = start(schema)
+            try:
+                for batch in chain.from_iterable(set_aside):
+                    _append(writer, batch, schema)
+            except LostError as error:
+                raise OverBudgetError(
+                    "the rows did not fit while their types were widened; give schema="
+                ) from error
+        return writer.commit()
+
+
+def _append(writer: _native.Writer, batch: pa.RecordBatch, schema: pa.Schema) -> None:
+    writer.append(convert_batch(batch, schema).__arrow_c_array__()[1])

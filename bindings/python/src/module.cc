@@ -1,0 +1,46 @@
+#include "module.h"
+
+#include <string_view>
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include "colstash/error.h"
+#include "colstash/memory.h"
+
+namespace colstash::python {
+namespace {
+
+void raise(ErrorCode code, std::string_view message) {
+  const nb::object error =
+      nb::module_::import_("colstash._errors")
+          .attr("from_code")(static_cast<int>(code), nb::bytes(message.data(), message.size()));
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+}
+
+void translate(const std::exception_ptr& exception, void* /*payload*/) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const PythonException& error) {
+    error.restore();
+  } catch (const Error& error) {
+    raise(error.code(), error.what());
+  }
+}
+
+}  // namespace
+}  // namespace colstash::python
+
+NB_MODULE(_native, module) {
+  using namespace colstash::python;  // NOLINT(google-build-using-namespace)
+  // Daemon threads and other libraries may rightly hold our objects at exit.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  module.attr("VERSION") = COLSTASH_PYTHON_VERSION;
+  module.def("parse_size", colstash::parse_size);
+  module.def("format_size", colstash::format_size);
+  bind_scan_pass(module);
+  bind_dataset(module);
+  bind_job(module);
+  bind_store(module);
+}

@@ -1,0 +1,159 @@
+#include "colstash/store.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "callbacks.h"
+#include "capsules.h"
+#include "module.h"
+#include "scan_pass.h"
+
+namespace colstash::python {
+namespace {
+
+using Self = const Owned<Store>&;
+// Empty once it is abandoned, which Python does without waiting for the object to be collected.
+using OpenWriter = Owned<std::optional<DatasetWriter>>;
+
+void construct(Owned<Store>* self, std::uint64_t memory_limit, const nb::bytes& spill_dir,
+               std::optional<std::uint64_t> disk_limit, std::size_t threads, nb::handle warn) {
+  StoreOptions options{.memory_limit = memory_limit,
+                       .spill_dir = to_path(spill_dir),
+                       .disk_limit = disk_limit.value_or(kNoDiskLimit),
+                       .threads = threads,
+                       .on_warning = warning_function(warn)};
+  new (self) Owned<Store>(without_gil([&] { return Store(std::move(options)); }));
+}
+
+PersistOptions persist_options(const std::string& level, bool replace, nb::handle report) {
+  return {.level = parse_level(level), .replace = replace, .control = interruptible(report)};
+}
+
+Owned<Dataset> persist(Self self, const std::string& name, nb::handle capsule,
+                       const std::string& level, bool replace, nb::handle report) {
+  const PersistOptions options = persist_options(level, replace, report);
+  OwnedArrowStream stream = from_capsule<ArrowArrayStream>(capsule);
+  return Owned(without_gil([&] { return self->persist(name, stream.get(), options); }));
+}
+
+OpenWriter writer(Self self, const std::string& name, nb::handle schema_capsule,
+                  const std::string& level, bool replace, nb::handle report) {
+  const PersistOptions options = persist_options(level, replace, report);
+  const Schema schema = import_schema(*from_capsule<ArrowSchema>(schema_capsule));
+  return OpenWriter(without_gil([&] { return self->dataset_writer(name, schema, options); }));
+}
+
+Owned<Dataset> dataset(Self self, const std::string& name, std::size_t partitions,
+                       nb::handle compute, nb::handle schema, const std::string& level,
+                       bool replace) {
+  const DatasetOptions options{
+      .level = parse_level(level), .replace = replace, .schema = schema_from_capsule(schema)};
+  const ComputeFunction function = partition_function(compute);
+  return Owned(without_gil([&] { return self->dataset(name, partitions, function, options); }));
+}
+
+Owned<Dataset> load(Self self, const nb::bytes& directory, const std::string& name,
+                    const std::string& level, bool replace) {
+  const std::string path = to_path(directory);
+  const LoadOptions options{.name = name, .level = parse_level(level), .replace = replace};
+  return Owned(without_gil([&] { return self->load(path, options); }));
+}
+
+Owned<Job> job(Self self, const nb::bytes& directory, const std::string& id) {
+  const std::string path = to_path(directory);
+  return Owned(without_gil([&] { return self->job(path, id); }));
+}
+
+nb::object find(Self self, const std::string& name) {
+  std::optional<Dataset> found = without_gil([&] { return self->find(name); });
+  return found ? nb::cast(Owned(std::move(*found))) : nb::none();
+}
+
+std::vector<std::string> names(Self self) {
+  std::vector<std::string> all;
+  for (const Dataset& each : self->datasets()) {
+    all.push_back(each.name());
+  }
+  return all;
+}
+
+nb::dict stats(Self self) {
+  const Stats stats = without_gil([&] { return self->stats(); });
+  nb::dict datasets;
+  for (const auto& [name, usage] : stats.datasets) {
+    datasets[nb::cast(name)] = to_dict(usage);
+  }
+  nb::dict figures = to_dict(stats);
+  figures["memory_limit"] = stats.memory_limit;
+  figures["overdraft"] = stats.overdraft;
+  figures["overdraft_peak"] = stats.overdraft_peak;
+  figures["datasets"] = datasets;
+  return figures;
+}
+
+void append(const OpenWriter& writer, nb::handle capsule) {
+  const OwnedArrowArray batch = from_capsule<ArrowArray>(capsule);
+  without_gil([&] { writer->value().append_arrow(*batch); });
+}
+
+nb::capsule take_back(const OpenWriter& writer, const Failure& failure) {
+  Scan taken = without_gil([&] { return std::move(writer->value()).take_back(); });
+  return export_pass(std::move(taken), Tally{}, &failure, nb::none());
+}
+
+}  // namespace
+
+nb::dict to_dict(const Usage& usage) {
+  nb::dict figures;
+  figures["memory_used"] = usage.memory_used;
+  figures["memory_peak"] = usage.memory_peak;
+  figures["disk_used"] = usage.disk_used;
+  figures["disk_peak"] = usage.disk_peak;
+  figures["blocks"] = usage.blocks;
+  figures["pins"] = usage.pins;
+  figures["hits"] = usage.hits;
+  figures["disk_hits"] = usage.disk_hits;
+  figures["misses"] = usage.misses;
+  figures["evictions"] = usage.evictions;
+  figures["spills"] = usage.spills;
+  figures["drops"] = usage.drops;
+  figures["promotions"] = usage.promotions;
+  figures["computations"] = usage.computations;
+  return figures;
+}
+
+void bind_store(nb::module_& module) {
+  const nb::call_guard<GilReleased> released;
+  const nb::arg any;
+  const auto optional = nb::arg().none();
+
+  const auto commit = [](const OpenWriter& self) { return Owned(self->value().commit()); };
+  const auto abandon = [](const OpenWriter& self) { self->reset(); };
+  nb::class_<OpenWriter>(module, "Writer")
+      .def("append", append)
+      .def("take_back", take_back)
+      .def("commit", commit, released)
+      .def("abandon", abandon, released);
+
+  const auto memory_limit = [](Self self) { return self->memory_limit(); };
+  const auto set_limit = [](Self self, std::uint64_t bytes) { self->set_memory_limit(bytes); };
+  const auto close = [](Self self) { self->close(); };
+  const auto closed = [](Self self) { return self->closed(); };
+  nb::class_<Owned<Store>>(module, "Store")
+      .def("__init__", construct, any, any, optional, any, any)
+      .def("persist", persist, any, any, any, any, optional)
+      .def("writer", writer, any, any, any, any, optional)
+      .def("dataset", dataset, any, any, any, optional, any, any)
+      .def("load", load)
+      .def("job", job)
+      .def("find", find)
+      .def("names", names, released)
+      .def("stats", stats)
+      .def("memory_limit", memory_limit, released)
+      .def("set_memory_limit", set_limit, released)
+      .def("close", close, released)
+      .def("closed", closed, released);
+}
+
+}  // namespace colstash::python

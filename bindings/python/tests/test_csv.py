@@ -1,0 +1,198 @@
+"""CSV files as people save them give the clean file's table, or a message that names the cause."""
+
+import datetime as dt
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+import pytest
+
+from colstash._bench.files import read_file
+from colstash._bench.reading import Reading, TextOptions, UnreadableFileError
+
+Read: TypeAlias = Callable[..., Reading]
+
+HEADER = "code,name,price,day\n"
+BODY = '001,"Müller, José",1234.5,2024-01-31\n042,Zoë,-0.25,2024-02-01\n'
+CLEAN = HEADER + BODY
+TABLE = pa.table(
+    {
+        "code": ["001", "042"],
+        "name": ["Müller, José", "Zoë"],
+        "price": [1234.5, -0.25],
+        "day": [dt.date(2024, 1, 31), dt.date(2024, 2, 1)],
+    }
+)
+GERMAN = "code;name;price;day\n001;Müller, José;1.234,5;31.01.2024\n042;Zoë;-0,25;01.02.2024\n"
+
+
+@pytest.fixture
+def read(tmp_path: Path) -> Read:
+    def read_content(content: str | bytes, **options: Any) -> Reading:
+        path = tmp_path / "file [1].csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_file(path, TextOptions(**options))
+
+    return read_content
+
+
+def test_each_value_is_as_typed(read: Read) -> None:
+    reading = read('\ufeffcode,text\r\n001,"a, b"\r\n2,"two\r\nlines"\r\n3," ""NA"" "\r\n4,NA\r\n')
+    assert reading.table.to_pydict() == {
+        "code": ["001", "2", "3", "4"],
+        "text": ["a, b", "two\r\nlines", ' "NA" ', "NA"],
+    }
+
+
+SAME_AS_CLEAN = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": GERMAN,
+    "quoted decimal commas": CLEAN.replace("1234.5", '"1234,5"').replace("-0.25", '"-0,25"'),
+    "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "tabs": GERMAN.replace(";", "\t"),
+    "excel hint": "sep=;\n" + GERMAN,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 1).rstrip(),
+    "title": "Report\n" + CLEAN,
+    "padded title": "Report,,,\n,,,\n" + CLEAN,
+    "title with commas": "Sales, by code\n\n" + GERMAN,
+    "export details": "# Source: shop\nExported,2025-06-22\nBy,Ann,,\n" + CLEAN,
+    "empty rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,,\n") + "\x1a",
+    "trailing delimiters": CLEAN.replace("\n", ",\n"),
+    "trailing delimiters below the header": HEADER + BODY.replace("\n", ",\n"),
+    "spaces": CLEAN.replace(",", ", ").replace(",  ", ", "),
+    "month first": CLEAN.replace("2024-01-31", "1/31/2024").replace("2024-02-01", "2/1/2024"),
+    "month names": CLEAN.replace("2024-01-31", "31 Jan 2024").replace("2024-02-01", "1-FEB-2024"),
+    **{
+        encoding: CLEAN.encode(encoding)
+        for encoding in ("utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+    },
+}
+
+
+@pytest.mark.parametrize("name", SAME_AS_CLEAN)
+def test_it_gives_the_clean_files_table(read: Read, name: str) -> None:
+    assert read(SAME_AS_CLEAN[name]).table.equals(TABLE)
+
+
+def test_it_says_what_it_took(read: Read) -> None:
+    choices = read(("Report;;;\n\n" + GERMAN + "\n").encode("cp1252")).csv
+    assert choices is not None
+    assert (choices.encoding, choices.delimiter) == ("windows-1252", ";")
+    assert (choices.header_line, choices.skipped_lines) == (3, [1, 2, 6])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN + "007,short\n" + BODY, "line 4 .* 2 fields"),
+        (CLEAN + "007,Doe, Jane,5,\n", "line 4 .* 5 fields"),
+        (CLEAN + "2 rows exported\n", "line 4 .* 1 field "),
+        ('a,b\n1,"two\nlines"\n2\n', "line 4 "),
+        ("a,b\n" + "1,2\n" * 30_000 + "3,4,5\n", "line 30002 "),
+        ("a,b\n1,2,3\n4,5,6\n", "line 2 .* 3 fields"),
+        ("a,b\nx,y,z\nu,v,w\n", "line 2 .* 3 fields"),
+        ("a,b,c\n1\n2\n3\n", "line 2 .* 1 field "),
+        ("name\nDoe, Jane\nRoe, Ann\n", "line 2 "),
+        ('a,b\n\n1,2\n3,"open\n5,6\n', "line 4.* quote|quotes.*line 4"),
+        ('a,b\n\n1,"x\ny"\n3,"5" tall\n', "line 5 .* quote"),
+        ("Report,,\n1,2,3\n4,5,6\n", "line 1 .*--skip"),
+        ("a;b\n1.234;x\n", "'1.234' on line 2 .*--decimal"),
+        ('a,b\n7,x\n"1,234",x\n', "'1,234' on line 3 .*--decimal"),
+        ("day,n\n01/02/2024,1\n", "'01/02/2024' on line 2 .*--dates"),
+        ("a,b\nПижмы,1\n".encode("cp1251"), "line 2 .*--encoding"),
+        ("a,b\n東京,1\n".encode("shift_jis"), "line 2 .*--encoding"),
+        (CLEAN.encode("mac_roman"), "line 2 .*--encoding"),
+        (CLEAN.encode() + BODY.encode("cp1252"), "line 2 is UTF-8 and line 4 is not"),
+        (bytes(range(256)), "not Parquet, Arrow or text"),
+        ("\n\n", "no header"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_what_would_be_misread_is_an_error(read: Read, content: str | bytes, cause: str) -> None:
+    with pytest.raises(UnreadableFileError, match=cause):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "columns"),
+    [
+        ("a;b\n1.234;x\n", {"decimal": ","}, {"a": [1234], "b": ["x"]}),
+        ("a;b\n1.234;0,5\n", {}, {"a": [1234], "b": [0.5]}),
+        ("a\n01/02/2024\n", {"day_first": True}, {"a": [dt.date(2024, 2, 1)]}),
+        ("a\nПижмы\n".encode("cp1251"), {"encoding": "cp1251"}, {"a": ["Пижмы"]}),
+        ('a\tb\n"5" tall\t1\n', {"quote": ""}, {"a": ['"5" tall'], "b": [1]}),
+        ("a b\n1 2\n", {"delimiter": " "}, {"a": [1], "b": [2]}),
+        ("x,y\na,b\nc,d\n", {"skip": 1}, {"a": ["c"], "b": ["d"]}),
+        ("a,b\n", {"header": False}, {"column0": ["a"], "column1": ["b"]}),
+        ("a,1\nb,2\n", {}, {"column0": ["a", "b"], "column1": [1, 2]}),
+        ("land,2019,2020\nx,1,2\n", {}, {"land": ["x"], "2019": [1], "2020": [2]}),
+        (",a\nx,y\n", {}, {"column0": ["x"], "a": ["y"]}),
+        ("a,a,a_1\n1,2,3\n", {}, {"a": [1], "a_2": [2], "a_1": [3]}),
+        ("a\n1\n\n2\n\n", {}, {"a": [1, None, 2]}),
+        ("a,b\n", {}, {"a": [], "b": []}),
+    ],
+)
+def test_options_and_context_settle_what_is_ambiguous(
+    read: Read, content: str | bytes, options: dict[str, Any], columns: dict[str, Any]
+) -> None:
+    assert read(content, **options).table.to_pydict() == columns
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1", "NA", ""], [1, None, None]),
+        (["18446744073709551615"], [2**64 - 1]),
+        (["-123456789012345678901"], [Decimal("-123456789012345678901")]),
+        (["9007199254740993", "0.5"], [Decimal("9007199254740993.0"), Decimal("0.5")]),
+        (["0.30000000000000004", "1.000000000000000000e+00", "-inf"], [0.1 + 0.2, 1.0, -1e999]),
+        (["TRUE", "false"], [True, False]),
+        (
+            ["2024-01-01T10:00:00", "2024-01-02"],
+            [dt.datetime(2024, 1, 1, 10), dt.datetime(2024, 1, 2)],
+        ),
+        (["23:59:59.5"], [dt.time(23, 59, 59, 500_000)]),
+        *(
+            (cells, cells)
+            for cells in (
+                ["1", "0x1F"],
+                ["1e999"],
+                ["9" * 40],
+                ["+4915112345678"],
+                ["192.168.100.200"],
+                ["T", "F"],
+                ["Nan", "Inf"],
+                ["2024-02-30"],
+                ["2024-01-01 10:00", "2024-01-01 10:00Z"],
+            )
+        ),
+    ],
+)
+def test_a_column_gets_a_type_only_if_nothing_is_lost(
+    read: Read, cells: list[str], values: list[Any]
+) -> None:
+    content = "x,n\n" + "".join(f"{cell},1\n" for cell in cells)
+    assert repr(read(content).table["x"].to_pylist()) == repr(values)
+
+
+def test_offsets_from_utc_are_applied(read: Read) -> None:
+    [instant] = read("at\n2024-01-01T10:00:00+02:00\n").table["at"].to_pylist()
+    assert instant == dt.datetime(2024, 1, 1, 8, tzinfo=dt.timezone.utc)
+
+
+def test_a_late_fraction_among_integers_is_kept(read: Read) -> None:
+    assert read("a,b\n" + "1,x\n" * 50_000 + "1.5,x\n").table["a"][-1].as_py() == 1.5
+
+
+def test_what_keeps_a_column_as_text_is_pointed_out(read: Read) -> None:
+    reading = read("id,price\n1,5\n2,#DIV/0!\n3,7\nTotal,12\n")
+    assert reading.table["price"].to_pylist() == ["5", "#DIV/0!", "7", "12"]
+    assert reading.notes == [
+        "column 'id' is kept as text because of 'Total' on line 5",
+        "column 'price' is kept as text because of '#DIV/0!' on line 3",
+        "line 5 looks like totals or a footer, and is kept as data",
+    ]

@@ -1,0 +1,293 @@
+"""Filters and aggregates."""
+
+import datetime as dt
+import math
+import random
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import colstash
+from colstash._bench.equality import first_difference
+
+UTC = dt.timezone.utc
+NOON = dt.datetime(2024, 5, 6, 12)
+
+
+def matching(store: colstash.Store, values: Any, op: str, operand: Any) -> list[int]:
+    table = pa.table({"row": range(len(values)), "x": values})
+    scan = store.persist("x", table, replace=True).scan(["row"], [("x", op, operand)])
+    rows: list[int] = pa.table(scan)["row"].to_pylist()
+    assert scan.count() == len(rows)
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("values", "op", "operand", "rows"),
+    [
+        ([1.0, math.nan], "==", math.nan, [1]),
+        ([1.0, math.nan], ">", 5, [1]),
+        ([b"a"], "==", b"a", [0]),
+        ([-0.0, 0.0, 1.0], "==", 0.0, [0, 1]),
+        ([1, None], "!=", 2, [0]),
+        ([1, None], "==", None, []),
+        ([1, None, 3], "in", {3, None}, [2]),
+        ([1, 2], "in", [], []),
+        ([1, 2, 3], "in", np.array([1, 3]), [0, 2]),
+        (["a", "b"], "in", pa.array(["b"]), [1]),
+        (["z", "é"], ">", "z", [1]),
+        (["a\0b", "a"], "starts_with", "a\0", [0]),
+        ([1, 2], "<", 1.5, [0]),
+        ([2**53, 2**53 + 1], "==", float(2**53), [0]),
+        ([float(2**53)], "==", 2**53 + 1, []),
+        (pa.array([2**64 - 1, 0], pa.uint64()), "==", 2**64 - 1, [0]),
+        (pa.array([0], pa.uint8()), ">", -1, [0]),
+        ([1, 2], "<", 10**30, [0, 1]),
+        ([1, 2], ">", -(10**400), [0, 1]),
+        ([1e300, math.inf], "==", int(1e300), [0]),
+        ([1e300, math.inf], "<", int(1e300) + 1, [0]),
+        ([1e300, math.inf], ">", int(1e300) - 1, [0, 1]),
+        ([1e300, math.inf], ">", 10**400, [1]),
+        ([Decimal(10**37), Decimal(10**37 + 1)], "==", 10**37 + 1, [1]),
+        ([Decimal("1.10"), Decimal("1.11")], "<", Decimal("1.1000001"), [0]),
+        ([1, 2], ">=", np.int8(2), [1]),
+        ([True, False], "==", np.True_, [0]),
+        (pa.array([0.1], pa.float32()), "==", np.float32(0.1), [0]),
+        ([dt.date(2024, 5, 6), dt.date(2024, 5, 7)], ">", NOON, [1]),
+        ([NOON, NOON.replace(day=5)], ">=", NOON.date(), [0]),
+        (pa.array([NOON], pa.timestamp("s")), "<", NOON.replace(microsecond=1), [0]),
+        (pa.array([NOON], pa.timestamp("ns")), "<", dt.datetime.max, [0]),
+        (pa.array([0, 1], pa.timestamp("ns")), "==", pd.Timestamp(1), [1]),
+        (pa.array([0, 1], pa.timestamp("ns")), "==", np.datetime64(1, "ns"), [1]),
+        (pa.array([0, 1], pa.timestamp("ns")), "==", pa.scalar(1, pa.timestamp("ns")), [1]),
+        ([dt.date(2024, 5, 1)], "==", np.datetime64("2024-05"), [0]),
+        (
+            [NOON.replace(tzinfo=UTC)],
+            "==",
+            dt.datetime.fromisoformat("2024-05-06 14:00+02:00"),
+            [0],
+        ),
+        ([dt.time(1), dt.time(2)], ">", dt.time(1, 0, 0, 1), [1]),
+        ([dt.timedelta(days=-1), dt.timedelta(0)], "<", dt.timedelta(microseconds=-1), [0]),
+        (pa.array([1, 2], pa.duration("ns")), ">", np.timedelta64(1, "ns"), [1]),
+        (pa.array(["b", "a", None]).dictionary_encode(), "<", "b", [1]),
+    ],
+)
+def test_operands_compare_exactly(
+    store: colstash.Store, values: Any, op: str, operand: Any, rows: list[int]
+) -> None:
+    assert matching(store, values, op, operand) == rows
+
+
+def test_decimal_looking_doubles_among_infinities_filter_as_plain_ones(
+    store: colstash.Store,
+) -> None:
+    values = [n / 100 for n in range(3000)]
+    values[5], values[1500], values[2999] = math.inf, -math.inf, math.nan
+    assert matching(store, values, ">", 29.96) == [5, 2997, 2998, 2999]
+    assert matching(store, values, "<=", 0.01) == [0, 1, 1500]
+    assert matching(store, values, "==", math.inf) == [5]
+
+
+@pytest.mark.parametrize(
+    ("values", "operand"),
+    [
+        ([1], "1"),
+        (["a"], 1),
+        ([1], [1]),
+        ([1], object()),
+        ([NOON], 5),
+        ([NOON], dt.timedelta(1)),
+        ([NOON], NOON.replace(tzinfo=UTC)),
+        (pa.array([NOON], pa.timestamp("s", "Asia/Tokyo")), NOON),
+        ([[1]], 1),
+    ],
+)
+def test_an_ill_typed_operand_is_an_error_that_names_the_column(
+    store: colstash.Store, values: Any, operand: Any
+) -> None:
+    with pytest.raises(colstash.TypeMismatchError, match="'x'"):
+        matching(store, values, "==", operand)
+
+
+def test_an_unknown_column_or_operator_is_named(store: colstash.Store) -> None:
+    dataset = store.persist("d", [{"delay": 1}])
+    for call in (
+        lambda: dataset.scan(columns=["dealy"]),
+        lambda: dataset.scan(filter=[("dealy", ">", 1)]),
+        lambda: dataset.sum("dealy"),
+    ):
+        with pytest.raises(colstash.NotFoundError, match="dealy"):
+            call()
+    with pytest.raises(colstash.InvalidArgumentError, match="like"):
+        dataset.count([("delay", "like", 1)])
+
+
+@pytest.mark.parametrize(
+    "filter",
+    [
+        "n > 1",
+        ("n", ">", 1),
+        [("n", ">")],
+        [[("n", ">", 1)]],
+        [("n", "in", "ab")],
+        [("n", "is_null", 1)],
+    ],
+)
+def test_a_malformed_filter_is_refused(store: colstash.Store, filter: Any) -> None:
+    with pytest.raises(colstash.InvalidArgumentError):
+        store.persist("d", [{"n": 1}]).count(filter)
+
+
+def test_a_scan_reports_the_chunks_that_bounds_ruled_out(store: colstash.Store) -> None:
+    dataset = store.persist("sorted", pa.table({"n": np.arange(4 * 65_536)}))
+    scan = dataset.scan(filter=[("n", ">=", 4 * 65_536 - 2)])
+    assert scan.stats() == {"chunks_read": 0, "chunks_skipped": 0, "rows": 0}
+    for _ in range(2):
+        assert pa.table(scan).num_rows == 2
+        assert scan.stats() == {"chunks_read": 1, "chunks_skipped": 3, "rows": 2}
+
+
+@pytest.mark.parametrize(
+    ("values", "total"),
+    [
+        ([2**63 - 1] * 3, 3 * (2**63 - 1)),
+        ([-(2**63)] * 3, -3 * 2**63),
+        ([Decimal("9" * 36 + ".99")] * 2, Decimal("1" + "9" * 36 + ".98")),
+        ([dt.timedelta(1), None, dt.timedelta(0, 1)], dt.timedelta(1, 1)),
+        (pa.array([None], pa.int8()), None),
+    ],
+)
+def test_a_sum_is_exact(store: colstash.Store, values: Any, total: Any) -> None:
+    result = store.persist("d", pa.table({"x": values})).sum("x")
+    assert (result, type(result)) == (total, type(total))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pa.array([False, True]),
+        pa.array(["a" * 100, "a" * 100 + "é"]),
+        pa.array([b"\0", b"\xff"]),
+        pa.array([dt.date.min, dt.date.max], pa.date64()),
+        pa.array([-1, 1], pa.timestamp("ns", "Asia/Tokyo")),
+        pa.array([1, 2], pa.time32("ms")),
+        pa.array([Decimal(1), Decimal(2)]),
+        pa.array(["a", "b"]).dictionary_encode(),
+    ],
+    ids=lambda values: str(values.type),
+)
+def test_min_and_max_have_the_columns_type(store: colstash.Store, values: pa.Array) -> None:
+    dataset = store.persist("d", pa.table({"x": values}))
+    assert repr([dataset.min("x"), dataset.max("x")]) == repr(values.to_pylist())
+
+
+# Each is DuckDB's SQL for a column, from the row number `n` and a hash `h` of it and the seed.
+COLUMNS = {
+    "sorted": "n * 3 - 1000",
+    "tiny": "(h % 200 - 100)::tinyint",
+    "runs": "(n // 777 % 40)::smallint",
+    "sparse": "case when h % 97 = 0 then h % 100000 else 0 end::integer",
+    "outliers": "case when h % 501 = 0 then -h else h % 64 * 1000 end",
+    "unsigned": "h::ubigint * 4",
+    "constant": "7",
+    "flag": "h % 3 = 0",
+    "price": """case h % 300 when 0 then 'nan'::double when 1 then 'inf'::double
+                when 2 then '-inf'::double when 3 then -0.0::double
+                else (h % 9000 - 4500) / 100 end""",
+    "late_nan": "case when n = 140000 then 'nan'::double else sqrt(n) end",
+    "single": "((h % 1000) / 8)::float",
+    "money": "((h % 2000000 - 1000000) * 0.01)::decimal(12, 2)",
+    "wide": "(h::hugeint * 1000000007 - n)::decimal(38, 0)",
+    "day": "date '1969-01-01' + (n // 100)::integer",
+    "instant": "timestamp '2020-01-01' + to_microseconds(n * 1000000 + h % 5)",
+    "clock": "time '00:00' + to_seconds(h % 86400)",
+    "city": "['Oslo', 'Orléans', '', 'Or', '東京', 'oslo'][h % 6 + 1]",
+    "kind": "['b', 'a', 'c'][h % 3 + 1]",
+    "id": "case when h % 1000 = 0 then 'none' else 'id-' || n end",
+    "padded": "'img_' || lpad((h % 5000)::varchar, 5, '0') || '.png'",
+    "url": "'https://example.org/' || md5(h::varchar)[1:h % 20]",
+    "blob": "unhex(md5((h % 300)::varchar)[1:h % 4 * 2])",
+}
+SUMMABLE = ["sorted", "tiny", "runs", "sparse", "outliers", "unsigned", "single", "money", "wide"]
+OPERATORS = ["==", "!=", "<", "<=", ">", ">=", "in", "is_null", "is_not_null", "starts_with"]
+
+
+def random_condition(generator: random.Random, table: pa.Table) -> tuple[Any, str, list[Any]]:
+    """The condition, its SQL, and the parameters of that."""
+    name = generator.choice(list(COLUMNS))
+    op = generator.choice(OPERATORS)
+
+    def value() -> Any:
+        found = table[name][generator.randrange(len(table))].as_py()
+        if isinstance(found, float) and generator.random() < 0.3:
+            return generator.choice([math.nan, math.inf, -math.inf, 0.0, -0.0])
+        if type(found) in (int, Decimal) and name != "unsigned" and generator.random() < 0.3:
+            return found + 1
+        return found
+
+    def parameter(operand: Any) -> str:  # Bound directly, a NaN would become null.
+        return f"'{operand!r}'::double" if isinstance(operand, float) else "?"
+
+    if op in ("is_null", "is_not_null"):
+        return (name, op), f"{name} {op.replace('_', ' ')}", []
+    operands = [value() for _ in range(generator.randint(1, 5) if op == "in" else 1)]
+    if op == "starts_with":
+        if not isinstance(operands[0], str):
+            return random_condition(generator, table)
+        prefix = operands[0][: generator.randint(0, len(operands[0]))]
+        return (name, op, prefix), f"starts_with({name}, ?)", [prefix]
+    sql = f"{name} {op} ({', '.join(map(parameter, operands))})"
+    bound = [operand for operand in operands if not isinstance(operand, float)]
+    return (name, op, operands if op == "in" else operands[0]), sql, bound
+
+
+def test_random_scans_and_aggregates_agree_with_duckdb(store: colstash.Store, seed: int) -> None:
+    generator = random.Random(seed)
+    nulls = ["false", "h % 11 = 5", "n between 60000 and 135000", "h % 50 > 0"]
+    columns = [
+        f"case when {generator.choice(nulls)} then null else {sql} end as {name}"
+        for name, sql in COLUMNS.items()
+    ]
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.execute(f"""
+            create table t as select n, {", ".join(columns)}
+            from (select range as n, (hash(range, {seed}) >> 2)::bigint as h from range(150000))
+        """)
+        table = pa.table(connection.sql("from t"))
+        position = table.column_names.index("kind")
+        dataset = store.persist(
+            "t", table.set_column(position, "kind", table["kind"].dictionary_encode())
+        )
+
+        for _ in range(250):
+            parts = [random_condition(generator, table) for _ in range(generator.randint(1, 3))]
+            filter = [condition for condition, _, _ in parts]
+            where = " and ".join(sql for _, sql, _ in parts)
+            parameters = [value for _, _, values in parts for value in values]
+            shown, summed = generator.choice(list(COLUMNS)), generator.choice(SUMMABLE)
+
+            query = f"select n, {shown} from t where {where} order by n"
+            expected = pa.table(connection.sql(query, params=parameters))
+            found = pa.table(dataset.scan(["n", shown], filter)).cast(expected.schema)
+            assert first_difference(found, expected) is None, (filter, shown)
+
+            query = (
+                f"select count(*), sum({summed}), min({shown}), max({shown}) from t where {where}"
+            )
+            answers = (
+                dataset.count(filter),
+                dataset.sum(summed, filter),
+                dataset.min(shown, filter),
+                dataset.max(shown, filter),
+            )
+            for ours, theirs in zip(
+                answers, *connection.sql(query, params=parameters).fetchall(), strict=True
+            ):
+                both_nan = isinstance(ours, float) and math.isnan(ours) and math.isnan(theirs)
+                assert ours == theirs or both_nan, (filter, summed, shown)

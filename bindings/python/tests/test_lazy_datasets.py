@@ -1,0 +1,164 @@
+"""Datasets that are computed by a Python function."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import colstash
+
+PATIENCE = 60
+
+
+def test_partitions_are_computed_when_needed_and_once(store: colstash.Store) -> None:
+    calls = []
+
+    def compute(partition: int) -> pa.Table:
+        calls.append(partition)
+        return pa.table({"n": [partition] * 10})
+
+    dataset = store.dataset("days", 20, compute)
+    scan = dataset.scan(["n"], [("n", ">", 3)])
+    assert (calls, dataset.nbytes) == ([], 0)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: scan.sum("n"), range(8))) == [10 * sum(range(4, 20))] * 8
+    assert sorted(calls) == list(range(20))
+
+
+def test_head_does_not_compute_everything() -> None:
+    with colstash.Store(threads=1) as store:
+        dataset = store.dataset("days", 100, lambda partition: [partition] * 3)
+        assert dataset.head(4)["value"].to_pylist() == [0, 0, 0, 1]
+        assert store.stats()["computations"] == 2
+
+
+def test_partitions_are_computed_on_several_threads(store: colstash.Store) -> None:
+    both = threading.Barrier(2, timeout=PATIENCE)
+    assert store.dataset("pair", 2, lambda _: [both.wait()]).count() == 2
+
+
+def test_one_thread_means_the_callers() -> None:
+    with colstash.Store(threads=1) as store:
+        dataset = store.dataset("ids", 8, lambda _: [str(threading.get_ident())])
+        assert set(pa.table(dataset)["value"].to_pylist()) == {str(threading.get_ident())}
+
+
+def test_other_libraries_pull_while_workers_run_python(store: colstash.Store) -> None:
+    def lazy(name: str) -> colstash.Dataset:
+        return store.dataset(name, 30, lambda partition: ({"n": n} for n in range(partition)))
+
+    total = sum(sum(range(partition)) for partition in range(30))
+    assert pl.DataFrame(lazy("polars"))["n"].sum() == total
+    with duckdb.connect(config={"threads": 4}) as connection:
+        connection.register("whole", lazy("whole"))
+        connection.register("part", lazy("part"))
+        assert connection.sql("select sum(n) from whole").fetchall() == [(total,)]
+        assert connection.sql("from part limit 1").fetchall() == [(0,)]
+    store.close()
+
+
+def test_a_function_may_read_other_datasets(store: colstash.Store) -> None:
+    base = store.dataset("base", 4, lambda partition: range(partition * 10, partition * 10 + 10))
+    parts = store.dataset("parts", 8, lambda n: base.scan(filter=[("value", "<", n)]))
+    counts = store.dataset("counts", 8, lambda n: [parts.count([("value", "==", n)])])
+    assert counts.to_arrow()["value"].to_pylist() == [7, 6, 5, 4, 3, 2, 1, 0]
+
+
+def test_a_cycle_of_functions_is_an_error(store: colstash.Store) -> None:
+    store.dataset("a", 2, lambda _: [store["b"].count()])
+    store.dataset("b", 2, lambda _: [store["a"].count()])
+    with pytest.raises(colstash.Error, match=r"cycle|itself"):
+        store["a"].count()
+
+
+@pytest.mark.parametrize("read", ["count", "to_arrow", "to_pandas"])
+@pytest.mark.parametrize("midway", [False, True])
+def test_the_functions_exception_passes_through_and_it_is_tried_again(
+    store: colstash.Store, read: str, midway: bool
+) -> None:
+    failure = LookupError("mine")
+    broken = True
+
+    def compute(partition: int) -> Iterator[pa.Table]:
+        if midway:
+            yield pa.table({"n": [partition]})
+        if broken and partition == 5:
+            raise failure
+        yield pa.table({"n": [partition]})
+
+    dataset = store.dataset("flaky", 8, compute)
+    with pytest.raises(LookupError) as raised:
+        getattr(dataset, read)()
+    assert raised.value is failure
+    assert failure.__context__ is None
+    assert raised.traceback[-1].name == "compute"
+    with pytest.raises(OSError, match="LookupError: mine"):
+        pa.table(dataset)
+    broken = False
+    assert dataset.count() == 8 * (1 + midway)
+
+
+def test_a_function_that_returns_nothing_is_an_error(store: colstash.Store) -> None:
+    with pytest.raises(colstash.InvalidArgumentError, match="NoneType"):
+        store.dataset("forgot", 1, lambda _: None).count()  # type: ignore[arg-type,return-value]
+
+
+def test_empty_partitions_need_no_schema(store: colstash.Store) -> None:
+    dataset = store.dataset("gaps", 4, lambda n: [{"n": n}] if n == 2 else [])
+    assert pa.table(dataset).to_pylist() == [{"n": 2}]
+    assert store.dataset("nothing", 3, lambda _: []).count() == 0
+    assert pa.table(store.dataset("none", 0, lambda _: [1])).num_rows == 0
+
+
+def test_frames_of_different_lengths_share_a_schema(store: colstash.Store) -> None:
+    dataset = store.dataset("frames", 3, lambda n: pd.DataFrame({"n": [n] * (n + 1)}))
+    assert dataset.to_pandas()["n"].tolist() == [0, 1, 1, 2, 2, 2]
+
+
+def test_a_partition_that_needs_wider_types_asks_for_a_schema() -> None:
+    def compute(partition: int) -> list[dict[str, Any]]:
+        return [{"x": (1, None, 2.5)[partition]}]
+
+    with colstash.Store(threads=1) as store:
+        with pytest.raises(colstash.TypeMismatchError, match=r"'x'.*partition 2.*schema="):
+            store.dataset("inferred", 3, compute).count()
+        declared = store.dataset("declared", 3, compute, schema={"x": pa.float64()})
+        assert declared.schema.names == ["x"]
+        assert declared.stats()["computations"] == 0
+        assert declared.to_arrow()["x"].to_pylist() == [1, None, 2.5]
+
+
+def random_column(partition: int) -> pa.Table:
+    return pa.table({"x": np.random.default_rng(partition).integers(0, 2**62, 1 << 16)})
+
+
+def test_evicted_blocks_are_computed_again() -> None:
+    expected = sum(sum(random_column(n)["x"].to_pylist()) for n in range(24))
+    with colstash.Store("6MiB", threads=2) as store:
+        dataset = store.dataset("big", 24, random_column, level="memory_only")
+        assert dataset.sum("x") == dataset.sum("x") == expected
+        assert 24 < store.stats()["computations"] < 48
+        assert store.stats()["memory_peak"] <= 6 << 20
+
+
+def test_a_damaged_spill_file_is_computed_again_or_named(
+    store: colstash.Store, tmp_path: Path
+) -> None:
+    lazy = store.dataset("lazy", 1, random_column, level="disk_only")
+    expected = lazy.sum("x")
+    persisted = store.persist("persisted", random_column(0), level="disk_only")
+    for path in (tmp_path / "spill").rglob("*"):
+        if path.is_file() and path.stat().st_size > 1000:
+            with path.open("r+b") as file:
+                file.write(bytes(200))
+    assert lazy.sum("x") == expected
+    with pytest.raises(colstash.Error, match="persisted/0"):
+        persisted.sum("x")
