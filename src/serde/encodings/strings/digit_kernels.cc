@@ -42,17 +42,19 @@ HWY_INLINE std::uint64_t word_at(const char* text, std::size_t offset) {
   return opaque(load<std::uint64_t>(text + offset));
 }
 
+// Given a constant that it can see, GCC rebuilds the vector inside loops and multiplies by
+// shifting.
 HWY_INLINE Vector all(std::uint32_t value) {
-  return hn::Set(kTag, value);
+  return hn::Set(kTag, static_cast<std::uint32_t>(opaque(value)));
 }
 
 // At least one. Lanes compare as signed, which more targets do in one instruction.
 HWY_INLINE Vector digit_count(Vector group) {
   const hn::RebindToSigned<Tag> tag;
-  auto count = hn::Set(tag, 1);
+  auto count = hn::BitCast(tag, all(1));
 #pragma GCC unroll 8
-  for (const std::int32_t most : {9, 99, 999, 9'999, 99'999, 999'999, 9'999'999}) {
-    count = count - hn::VecFromMask(tag, hn::BitCast(tag, group) > hn::Set(tag, most));
+  for (const std::uint32_t most : {9, 99, 999, 9'999, 99'999, 999'999, 9'999'999}) {
+    count = count - hn::VecFromMask(tag, hn::BitCast(tag, group) > hn::BitCast(tag, all(most)));
   }
   return hn::BitCast(kTag, count);
 }
