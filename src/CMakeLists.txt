@@ -13,11 +13,6 @@ target_link_libraries(colstash PUBLIC Threads::Threads
 # Each layer is also a library of its own that links only those below it, for its tests.
 function(colstash_layer name below)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  if(NOT sources)
-    add_library(colstash_${name} INTERFACE)
-    target_link_libraries(colstash_${name} INTERFACE ${below})
-    return()
-  endif()
   add_library(colstash_${name} STATIC ${sources})
   target_include_directories(colstash_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(colstash_${name} PUBLIC ${below})

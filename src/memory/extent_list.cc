@@ -12,8 +12,8 @@
 namespace colstash::detail {
 namespace {
 
-// A huge page costs about as much to fault in as this many bytes of small ones.
-constexpr std::size_t kHugePagesFrom = std::size_t{512} << 10;
+// A smaller block would probably leave most of a huge page unused, having paid to clear it.
+constexpr std::size_t kHugePagesFrom = std::size_t{1} << 20;
 constexpr std::size_t kLargestStep = std::size_t{8} << 20;
 constexpr std::uint64_t kStepsInLimit = 32;
 // A page is a small share of this much, so finish() gains nothing by merging further.
@@ -115,9 +115,10 @@ class ExtentList::State {
  private:
   // Room for what will probably follow: a footer at first, and later more chunks like these.
   std::size_t preferred_size(std::size_t needed) const {
-    std::uint64_t step = std::max<std::uint64_t>(size_, needed + (needed / 8));
+    std::uint64_t step = size_ + needed + (needed / 8);
     if (size_ + needed >= kHugePagesFrom) {
-      step = round_up(std::max<std::size_t>(needed, std::min(size_ / 8, kLargestStep)), kHugePage);
+      step = round_up(std::max<std::size_t>(needed, std::min<std::uint64_t>(size_, kLargestStep)),
+                      kHugePage);
     }
     if (memory_.manager) {
       step = std::min(step, memory_.manager->limit() / kStepsInLimit);

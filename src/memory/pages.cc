@@ -6,17 +6,6 @@
 #include <cstdint>
 
 namespace colstash::detail {
-namespace {
-
-// Advice only: where it is not taken, small pages serve.
-void allow_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes,
-                      [[maybe_unused]] bool allowed) noexcept {
-#ifdef MADV_HUGEPAGE
-  ::madvise(memory, bytes, allowed ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-#endif
-}
-
-}  // namespace
 
 std::size_t page_size() noexcept {
   static const auto size = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
@@ -47,26 +36,19 @@ void unmap_pages(void* memory, std::size_t bytes) noexcept {
   }
 }
 
-// The advice is withdrawn at once, and the huge pages stay. Left in place, it would let the kernel
-// fill in whatever is discarded later, and resident memory would creep above what is charged.
-void fault_in_huge_pages(void* memory, std::size_t bytes) noexcept {
-  const std::size_t whole = bytes / kHugePage * kHugePage;
-  allow_huge_pages(memory, whole, true);
-  for (std::size_t offset = 0; offset < whole; offset += kHugePage) {
-    static_cast<volatile char*>(memory)[offset] = 0;
-  }
-  allow_huge_pages(memory, whole, false);
+void allow_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes,
+                      [[maybe_unused]] bool allowed) noexcept {
+#ifdef MADV_HUGEPAGE
+  ::madvise(memory, bytes, allowed ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+#endif
 }
 
 void discard_pages(void* memory, std::size_t bytes) noexcept {
   ::madvise(memory, bytes, MADV_DONTNEED);
 }
 
-// Part of a huge page that is merely discarded stays allocated until the system runs short.
-// MADV_FREE splits the page first.
-void split_and_discard_pages(void* memory, std::size_t bytes) noexcept {
-  ::madvise(memory, page_size(), MADV_FREE);
-  discard_pages(memory, bytes);
+void split_huge_page(void* unneeded_page) noexcept {
+  ::madvise(unneeded_page, page_size(), MADV_FREE);
 }
 
 }  // namespace colstash::detail

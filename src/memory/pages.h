@@ -20,12 +20,13 @@ std::size_t page_size() noexcept;
 void* map_pages(std::size_t bytes, std::size_t alignment) noexcept;
 void unmap_pages(void* memory, std::size_t bytes) noexcept;
 
-/// Makes each whole huge page of the range resident now, where the system allows it. First touch
-/// is several times faster this way. `memory` is aligned to kHugePage, and holds nothing yet.
-void fault_in_huge_pages(void* memory, std::size_t bytes) noexcept;
+/// Whether first touch takes a huge page, where the system has them. That is several times faster,
+/// but the kernel then also fills in whatever is discarded. Pages already there stay as they are.
+void allow_huge_pages(void* memory, std::size_t bytes, bool allowed) noexcept;
 /// Frees the physical memory behind whole pages, which stay mapped.
 void discard_pages(void* memory, std::size_t bytes) noexcept;
-/// The same, for a range that may begin inside a huge page.
-void split_and_discard_pages(void* memory, std::size_t bytes) noexcept;
+/// Turns the huge page around this small one, which is no longer needed, into small pages. Until
+/// then, a discarded part of it is reclaimed only when the system runs short.
+void split_huge_page(void* unneeded_page) noexcept;
 
 }  // namespace colstash::detail

@@ -37,15 +37,12 @@ void* RecyclingAllocator::allocate(std::size_t bytes) noexcept {
     return ::posix_memalign(&memory, kAlignment, bytes) == 0 ? memory : nullptr;
   }
   const std::size_t size = class_size(bytes);
-  if (is_recycled(size)) {
-    const std::scoped_lock lock(allocator_mutex());
-    if (Shelf& shelf = shelves_[class_index(size)]; shelf.top != nullptr) {
-      return take(shelf);
-    }
+  void* memory = is_recycled(size) ? reuse(size) : nullptr;
+  if (memory == nullptr) {
+    memory = backend_->acquire(size, alignment_of(size));
   }
-  void* memory = backend_->acquire(size, alignment_of(size));
   if (memory != nullptr && size >= kHugePage) {
-    fault_in_huge_pages(memory, size);
+    allow_huge_pages(memory, size, true);
   }
   return memory;
 }
@@ -56,6 +53,9 @@ void RecyclingAllocator::deallocate(void* memory, std::size_t bytes) noexcept {
     return;
   }
   const std::size_t size = class_size(bytes);
+  if (size >= kHugePage) {
+    allow_huge_pages(memory, size, false);  // the back end may use it for small allocations
+  }
   if (!is_recycled(size)) {
     backend_->release(memory, size);
     return;
@@ -77,11 +77,25 @@ void RecyclingAllocator::deallocate(void* memory, std::size_t bytes) noexcept {
 std::size_t RecyclingAllocator::shrink(void* memory, std::size_t bytes, std::size_t kept) noexcept {
   const std::size_t size = class_size(bytes);
   const std::size_t needed = std::min(round_up(kept, page_size()), size);
-  if (needed < size && !kAddressSanitizer) {
-    const auto discard = size < kHugePage ? discard_pages : split_and_discard_pages;
-    discard(static_cast<std::byte*>(memory) + needed, size - needed);
+  if (needed == size || kAddressSanitizer) {
+    return needed;
   }
+  std::byte* tail = static_cast<std::byte*>(memory) + needed;
+  if (size >= kHugePage) {
+    allow_huge_pages(memory, size, false);
+    // Splitting is slow, so a small share is left for the system to reclaim when it has to.
+    if (round_up(needed, kHugePage) - needed > needed / 16) {
+      split_huge_page(tail);
+    }
+  }
+  discard_pages(tail, size - needed);
   return needed;
+}
+
+void* RecyclingAllocator::reuse(std::size_t size) noexcept {
+  const std::scoped_lock lock(allocator_mutex());
+  Shelf& shelf = shelves_[class_index(size)];
+  return shelf.top != nullptr ? take(shelf) : nullptr;
 }
 
 void* RecyclingAllocator::take(Shelf& shelf) noexcept {

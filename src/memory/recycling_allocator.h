@@ -40,6 +40,7 @@ class RecyclingAllocator final : public Allocator {
     std::uint64_t last_used = 0;
   };
 
+  void* reuse(std::size_t size) noexcept;
   void* take(Shelf& shelf) noexcept;
   void keep_at_most(std::size_t bytes) noexcept;
 

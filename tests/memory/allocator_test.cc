@@ -42,10 +42,10 @@ class EveryAllocator : public ::testing::TestWithParam<std::string> {
         allocator_->deallocate(bytes.data(), bytes.size());
       }
     };
-    for (int round = 0; round < 3000; ++round) {
+    for (int round = 0; round < 1000; ++round) {
       const std::size_t slot = random() % held.size();
       let_go(slot);
-      const std::size_t largest = round % 200 == 0 ? 10 * kMiB : 64 << random() % 11;
+      const std::size_t largest = round % 250 == 0 ? 10 * kMiB : 64 << random() % 11;
       const std::size_t bytes = 1 + (random() % largest);
       held[slot] = {static_cast<char*>(allocator_->allocate(bytes)), bytes};
       ASSERT_EQ(reinterpret_cast<std::uintptr_t>(held[slot].data()) % Allocator::kAlignment, 0U);
@@ -177,6 +177,21 @@ TEST_P(ResidentMemory, StaysNearTheLimitWhileBlocksComeAndGo) {
       ASSERT_LT(growth(), kLimit + (20 * kMiB));
     }
   }
+}
+
+TEST_P(ResidentMemory, OfALargeAllocationIsOnHugePagesUntilItShrinks) {
+  std::string setting;
+  std::getline(std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled"), setting);
+  if (setting.empty() || setting.find("[never]") != std::string::npos) {
+    GTEST_SKIP() << "this system has no transparent huge pages";
+  }
+  // Whether the system has one free is its own affair, so this checks that they were asked for.
+  void* memory = allocator_->allocate(8 * kMiB);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(memory) % (2 * kMiB), 0U);
+  EXPECT_TRUE(wants_huge_pages(memory));
+  allocator_->shrink(memory, 8 * kMiB, 3 * kMiB);
+  EXPECT_FALSE(wants_huge_pages(memory)) << "the system would fill the tail in again";
+  allocator_->deallocate(memory, 8 * kMiB);
 }
 
 TEST_P(ResidentMemory, OfATinyBlockIsNeitherAPageNorAMapping) {

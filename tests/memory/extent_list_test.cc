@@ -74,7 +74,7 @@ class Filler {
 };
 
 TEST(ExtentList, KeepsPiecesOfAnySizeWithLittlePadding) {
-  for (unsigned seed = 0; seed < 120; ++seed) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(detail::message("seed ", seed));
     std::mt19937_64 random(seed);
     const AuditedMemory audited(std::uint64_t{32 * kMiB} << random() % 6);

@@ -32,6 +32,22 @@ inline std::int64_t resident_bytes() {
   return mapped_bytes("Anonymous:");
 }
 
+/// Whether the mapping around `memory` has been marked for huge pages.
+inline bool wants_huge_pages(const void* memory) {
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  std::ifstream file("/proc/self/smaps");
+  bool inside = false;
+  for (std::string line; std::getline(file, line);) {
+    if (const std::size_t dash = line.find('-'); dash < line.find(' ')) {
+      inside = std::stoull(line, nullptr, 16) <= address &&
+               address < std::stoull(line.substr(dash + 1), nullptr, 16);
+    } else if (inside && line.starts_with("VmFlags:")) {
+      return line.find(" hg") != std::string::npos;
+    }
+  }
+  return false;
+}
+
 inline std::int64_t page_faults() {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
