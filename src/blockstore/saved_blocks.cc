@@ -40,6 +40,20 @@ void add_saved(const std::shared_ptr<StoreCore>& core, const Draft& draft, Level
   }
 }
 
+std::unique_ptr<Draft> draft_of(const std::shared_ptr<StoreCore>& core, DatasetPlan plan) {
+  std::shared_ptr<const Recipe> recipe;
+  if (plan.compute) {
+    recipe = std::make_shared<Recipe>(Recipe{std::move(plan.compute), std::move(plan.on_computed)});
+  }
+  const Level level = plan.options.level;
+  auto draft = std::make_unique<Draft>(core, std::move(plan.name), std::move(plan.options),
+                                       plan.partitions, std::move(recipe));
+  for (SavedPartition& saved : plan.saved) {
+    add_saved(core, *draft, level, std::move(saved));
+  }
+  return draft;
+}
+
 void take_over(const std::shared_ptr<StoreCore>& core, const EntryPointer& entry,
                const BlockFile& file) {
   NewBlock copy;
@@ -98,43 +112,22 @@ void BlockHold::keep() const {
 }
 
 Dataset publish_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan) {
-  std::shared_ptr<const Recipe> recipe;
-  if (plan.compute) {
-    recipe = std::make_shared<Recipe>(Recipe{std::move(plan.compute), std::move(plan.on_computed)});
-  }
-  const Level level = plan.options.level;
-  Draft draft(core, std::move(plan.name), std::move(plan.options), plan.partitions,
-              std::move(recipe));
-  for (SavedPartition& saved : plan.saved) {
-    add_saved(core, draft, level, std::move(saved));
-  }
-  return draft.publish();
+  return draft_of(core, std::move(plan))->publish();
+}
+
+Dataset compute_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan,
+                        const Control& control) {
+  const std::unique_ptr<Draft> draft = draft_of(core, std::move(plan));
+  const Dataset dataset(core, draft->address(0).dataset);
+  DatasetRead(dataset, control).read_metadata([](const Block& /*block*/) {});
+  core->index().forget_recipe(*dataset.state());
+  return draft->publish();
 }
 
 DatasetWriter dataset_writer(const std::shared_ptr<StoreCore>& core, std::string name,
                              Schema schema, PersistOptions options, BlockHook on_written) {
   return DatasetWriter(std::make_unique<DatasetWrite>(core, std::move(name), std::move(schema),
                                                       std::move(options), std::move(on_written)));
-}
-
-void compute_missing(const Dataset& dataset, const Control& control) {
-  DatasetRead(dataset, control).read_metadata([](const Block& /*block*/) {});
-}
-
-void forget_compute(const Dataset& dataset) {
-  if (!dataset.core()->forked()) {
-    dataset.core()->index().forget_recipe(*dataset.state());
-  }
-}
-
-void visit_blocks(const Dataset& dataset, const Control& control,
-                  const std::function<void(std::size_t partition, const Block& block)>& visit) {
-  const DatasetRead read(dataset, control);
-  for (std::size_t partition = 0; partition < read.partitions(); ++partition) {
-    read.watch().check();
-    read.read(partition, Access::metadata, read.watch(),
-              [&](const Block& block) { visit(partition, block); });
-  }
 }
 
 void take_over_files(const std::shared_ptr<StoreCore>& core,

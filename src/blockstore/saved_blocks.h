@@ -60,20 +60,13 @@ struct DatasetPlan {
 
 /// Publishes a dataset, reading no file and computing nothing.
 Dataset publish_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan);
+/// Computes the partitions that are not saved, on several threads, and only then publishes the
+/// dataset. So no other caller ever runs the function or the hook, and it keeps neither.
+Dataset compute_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan,
+                        const Control& control);
 /// As Store::dataset_writer(), and calls `on_written` for each partition as it is finished.
 DatasetWriter dataset_writer(const std::shared_ptr<StoreCore>& core, std::string name,
                              Schema schema, PersistOptions options, BlockHook on_written);
-
-/// Computes the partitions that are missing, on several threads.
-void compute_missing(const Dataset& dataset, const Control& control);
-/// Releases the compute function and the hook. No later read calls them.
-void forget_compute(const Dataset& dataset);
-
-/// Calls `visit` for each partition, on the calling thread and in order, as a scan would reach
-/// them: it computes what is missing, and goes on if the dataset is unpersisted. If a block's spill
-/// file proves damaged and the block can be computed again, it is visited again.
-void visit_blocks(const Dataset& dataset, const Control& control,
-                  const std::function<void(std::size_t partition, const Block& block)>& visit);
 
 /// Copies to memory, or to spill files, every block of a live dataset that depends on a saved file
 /// for which `doomed` is true; memory_only ones become memory_and_disk. A block whose file is

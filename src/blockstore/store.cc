@@ -5,6 +5,7 @@
 #include "blockstore/block_write.h"
 #include "blockstore/dataset_write.h"
 #include "blockstore/fetch.h"
+#include "blockstore/own_stream.h"
 #include "blockstore/saved_blocks.h"
 #include "blockstore/store_core.h"
 
@@ -13,13 +14,7 @@ namespace {
 
 using detail::Access;
 using detail::fail;
-
-OwnedArrowStream take_stream(ArrowArrayStream* stream) {
-  if (stream == nullptr) {
-    fail(ErrorCode::invalid_argument, "the Arrow stream is null");
-  }
-  return OwnedArrowStream(stream);
-}
+using detail::own_stream;
 
 }  // namespace
 
@@ -52,7 +47,7 @@ bool Store::already_put(const BlockId& id) const {
 
 ArrowPutResult Store::put(const BlockId& id, ArrowArrayStream* stream, Level level,
                           const Control& control) {
-  OwnedArrowStream owned = take_stream(stream);
+  OwnedArrowStream owned = own_stream(stream);
   if (already_put(id)) {
     return ArrowPutResult(PutStatus::already_stored);
   }
@@ -154,7 +149,7 @@ Dataset Store::dataset(std::string name, std::size_t partitions, ComputeFunction
 }
 
 Dataset Store::persist(std::string name, ArrowArrayStream* stream, PersistOptions options) {
-  ArrowReader reader(take_stream(stream));
+  ArrowReader reader(own_stream(stream));
   DatasetWriter output = dataset_writer(std::move(name), reader.schema(), std::move(options));
   output.append_arrow(reader);
   return output.commit();

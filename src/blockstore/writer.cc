@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "blockstore/block_write.h"
+#include "blockstore/own_stream.h"
 #include "colstash/put_result.h"
 
 namespace colstash {
@@ -45,7 +46,7 @@ BlockWriter& Writer::block_writer() {
 }
 
 void PartitionOutput::write_arrow(ArrowArrayStream* stream) {
-  ArrowReader reader{OwnedArrowStream(stream)};
+  ArrowReader reader(detail::own_stream(stream));
   BlockWriter& writer = open(reader.schema());
   while (reader.append_to(writer) != 0) {
   }

@@ -4,9 +4,9 @@
 #include <unordered_set>
 #include <utility>
 
-#include "blockstore/checkpoint/block_file.h"
 #include "blockstore/checkpoint/file_names.h"
 #include "blockstore/checkpoint/manifest.h"
+#include "blockstore/checkpoint/saved_file.h"
 #include "blockstore/disk/directories.h"
 #include "blockstore/disk/paths.h"
 
@@ -51,19 +51,16 @@ void refuse_foreign_files(FileSystem& files, const std::string& directory) {
 }
 
 SaveDirectory::SaveDirectory(std::shared_ptr<FileSystem> files, std::string path,
-                             std::uint64_t stage_key, TakeOver take_over)
-    : files_(std::move(files)),
-      path_(std::move(path)),
-      stage_key_(stage_key),
-      take_over_(std::move(take_over)) {}
+                             std::uint64_t stage_key)
+    : files_(std::move(files)), path_(std::move(path)), stage_key_(stage_key) {}
 
 SavedBlock SaveDirectory::add(const Block& block, std::size_t partition,
-                              const std::function<void(std::uint64_t)>& on_write) const {
+                              const std::function<void()>& on_write) const {
   SavedBlock saved;
   write_atomically([&](File& file) {
     saved = stream_block(block, partition, stage_key_, [&](Bytes bytes) {
       file.append(bytes);
-      on_write(bytes.size());
+      on_write();
     });
     return saved.file;
   });
@@ -81,8 +78,12 @@ void SaveDirectory::commit(Schema schema, std::vector<SavedBlock> blocks) const 
   sync();
 }
 
-void SaveDirectory::remove_unlisted() const {
+void SaveDirectory::remove_temporaries() const {
   remove(paths_where(is_temporary_name));
+}
+
+void SaveDirectory::remove_unlisted(const TakeOver& take_over) const {
+  remove_temporaries();
   std::unordered_set<std::string> listed;
   try {
     for (SavedBlock& block : read_manifest(*files_, path_).blocks) {
@@ -101,7 +102,7 @@ void SaveDirectory::remove_unlisted() const {
   if (unlisted.empty()) {
     return;
   }
-  take_over_(unlisted);
+  take_over(unlisted);
   // A process that died may have left its manifest unsynced, and a power failure would then bring
   // back the one that lists these files.
   sync();
@@ -109,12 +110,10 @@ void SaveDirectory::remove_unlisted() const {
 }
 
 void SaveDirectory::remove_all() const {
-  const std::vector<std::string> blocks = paths_where(is_block_name);
-  take_over_(blocks);
   files_->remove(join_path(path_, kManifestName));
   sync();
-  remove(blocks);
-  remove(paths_where(is_temporary_name));
+  remove(paths_where(is_block_name));
+  remove_temporaries();
   files_->remove_directory(path_);
 }
 

@@ -23,13 +23,12 @@ class SaveDirectory {
   /// Hears the paths of block files before they are removed. If it throws, they stay.
   using TakeOver = std::function<void(const std::vector<std::string>& paths)>;
 
-  SaveDirectory(std::shared_ptr<FileSystem> files, std::string path, std::uint64_t stage_key,
-                TakeOver take_over);
+  SaveDirectory(std::shared_ptr<FileSystem> files, std::string path, std::uint64_t stage_key);
 
   /// Writes a partition's file, which gets its name only once it is whole and synced. What
   /// `on_write` throws stops it.
   SavedBlock add(const Block& block, std::size_t partition,
-                 const std::function<void(std::uint64_t bytes)>& on_write) const;
+                 const std::function<void()>& on_write) const;
   /// Makes what was added survive a power failure.
   void sync() const { files_->sync_directory(path_); }
   /// Replaces the manifest, in one step that comes after the blocks are durable.
@@ -37,7 +36,9 @@ class SaveDirectory {
 
   /// Removes what the manifest does not list: the files of earlier, failed and crashed saves. If
   /// the manifest is damaged, every block file stays.
-  void remove_unlisted() const;
+  void remove_unlisted(const TakeOver& take_over) const;
+  /// Removes the files that a crash left half written.
+  void remove_temporaries() const;
   /// Removes the manifest, then the files, then the directory if that leaves it empty.
   void remove_all() const;
 
@@ -51,7 +52,6 @@ class SaveDirectory {
   std::shared_ptr<FileSystem> files_;
   std::string path_;
   std::uint64_t stage_key_;
-  TakeOver take_over_;
 };
 
 }  // namespace colstash::detail

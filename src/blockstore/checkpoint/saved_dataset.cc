@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "blockstore/checkpoint/block_file.h"
 #include "blockstore/checkpoint/file_names.h"
 #include "blockstore/checkpoint/manifest.h"
+#include "blockstore/checkpoint/saved_file.h"
 #include "blockstore/disk/paths.h"
 #include "colstash/saved.h"
 
@@ -64,8 +64,10 @@ std::string SavedDataset::path(std::size_t partition) const {
 }
 
 Block SavedDataset::block(std::size_t partition) const {
-  const std::string file = path(partition);
-  return Block(detail::open_saved_block(file, manifest_.blocks[partition], options_));
+  const std::string name = path(partition);
+  const detail::SavedFile file(options_.file_system, directory_, manifest_.blocks[partition],
+                               detail::Origin::outside);
+  return Block(file.open(name, options_.memory));
 }
 
 std::vector<SavedPath> find_saved(const std::string& path, const OpenOptions& options) {

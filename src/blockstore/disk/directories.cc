@@ -28,6 +28,14 @@ std::string make_directories(FileSystem& files, const std::string& path) {
   return resolved;
 }
 
+bool has_real_directory(FileSystem& files, const std::string& path) {
+  const FileStatus::Kind kind = files.status(path).kind;
+  if (kind != FileStatus::Kind::missing && kind != FileStatus::Kind::directory) {
+    fail(ErrorCode::already_exists, path, " is a file or a link, where a directory is needed");
+  }
+  return kind == FileStatus::Kind::directory;
+}
+
 std::unique_ptr<DirectoryLock> DirectoryLock::try_take(std::shared_ptr<FileSystem> files,
                                                        const std::string& directory) {
   std::string path = join_path(directory, kLockName);

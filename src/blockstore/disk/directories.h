@@ -25,6 +25,10 @@ bool best_effort(const CleanUp& clean_up) noexcept {
 /// ErrorCode::invalid_argument if the path is empty or names something else.
 std::string make_directories(FileSystem& files, const std::string& path);
 
+/// Whether the directory exists. Throws ErrorCode::already_exists if anything else has its name,
+/// even a link to a directory.
+bool has_real_directory(FileSystem& files, const std::string& path);
+
 /// The file that a DirectoryLock keeps in its directory.
 inline constexpr std::string_view kLockName = ".colstash-lock";
 

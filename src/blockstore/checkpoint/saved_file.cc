@@ -1,8 +1,9 @@
-#include "blockstore/checkpoint/block_file.h"
+#include "blockstore/checkpoint/saved_file.h"
 
 #include <utility>
 
 #include "blockstore/checkpoint/file_names.h"
+#include "blockstore/disk/paths.h"
 #include "serde/footer.h"
 
 namespace colstash {
@@ -24,10 +25,9 @@ class OpenFileBytes final : public ByteStore {
   std::uint64_t size_;
 };
 
-std::shared_ptr<const BlockData> open_file(const std::string& path, const OpenOptions& options) {
-  const auto files = options.file_system ? options.file_system : posix_file_system();
-  return open_block_data(std::make_shared<OpenFileBytes>(files->open(path)), path, Origin::outside,
-                         options.memory);
+std::shared_ptr<const BlockData> open_file(FileSystem& files, const std::string& path,
+                                           Origin origin, const Memory& memory) {
+  return open_block_data(std::make_shared<OpenFileBytes>(files.open(path)), path, origin, memory);
 }
 
 SavedBlock describe(const Footer& footer, std::size_t partition, std::uint64_t stage_key) {
@@ -71,18 +71,25 @@ class DescribingSink final : public BlockSink {
 
 }  // namespace
 
-std::shared_ptr<const BlockData> open_saved_block(const std::string& path, const SavedBlock& saved,
-                                                  const OpenOptions& options) {
+SavedFile::SavedFile(std::shared_ptr<FileSystem> files, const std::string& directory,
+                     SavedBlock saved, Origin origin)
+    : files_(std::move(files)),
+      path_(join_path(directory, saved.file)),
+      saved_(std::move(saved)),
+      origin_(origin) {}
+
+std::shared_ptr<const BlockData> SavedFile::open(const std::string& /*name*/,
+                                                 const Memory& memory) const {
   std::shared_ptr<const BlockData> data;
   try {
-    data = open_file(path, options);
+    data = open_file(*files_, path_, origin_, memory);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::not_found) {
-      fail(ErrorCode::corrupt, path, " is missing: it was removed, or a later save replaced it");
+      fail(ErrorCode::corrupt, path_, " is missing: it was removed, or a later save replaced it");
     }
     throw;
   }
-  check_footer_is(data->footer(), saved, path);
+  check_footer_is(data->footer(), saved_, path_);
   return data;
 }
 
@@ -100,7 +107,8 @@ SavedBlock stream_block(const Block& block, std::size_t partition, std::uint64_t
 }  // namespace detail
 
 Block open_block_file(const std::string& path, const OpenOptions& options) {
-  return Block(detail::open_file(path, options));
+  const auto files = options.file_system ? options.file_system : posix_file_system();
+  return Block(detail::open_file(*files, path, detail::Origin::outside, options.memory));
 }
 
 SavedBlock write_saved_block(const Block& block, std::size_t partition, const ByteSink& sink) {

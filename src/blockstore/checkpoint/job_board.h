@@ -1,0 +1,91 @@
+// Who is working on each stage of a job, and how its saves are going.
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "colstash/control.h"
+#include "colstash/error.h"
+
+namespace colstash::detail {
+
+/// Shared by a job and its background tasks. Every method may be called from any thread. Those
+/// that take a Control wait, and throw if it stops them.
+class JobBoard {
+ public:
+  /// The sole right to compute or load a stage.
+  class Turn {
+   public:
+    Turn(JobBoard& board, std::string stage, const Control& control);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn();
+
+    /// Waits for the stage's saves, and forgets their failure: it is about to be saved anew.
+    void start_over(const Control& control) const;
+
+   private:
+    JobBoard& board_;
+    std::string stage_;
+  };
+
+  /// Marks this thread as inside a stage's function, where waiting for that stage would hang.
+  class Inside {
+   public:
+    Inside(JobBoard& board, const std::string& stage);
+    Inside(const Inside&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    ~Inside();
+
+   private:
+    JobBoard& board_;
+    std::multimap<std::thread::id, std::string>::iterator entry_;
+  };
+
+  explicit JobBoard(std::string id) : id_(std::move(id)) {}
+
+  const std::string& id() const { return id_; }
+
+  void begin_task(const std::string& stage);
+  void end_task(const std::string& stage, std::optional<Error> failure);
+  /// Waits for every task. Throws if any stage has failed to save.
+  void wait(const Control& control);
+
+  /// Waits until nothing is going on, then runs `finish`, giving it a failure that wait() has not
+  /// thrown. The job has ended if `finish` returns. Returns false if it had ended already.
+  bool end(const Control& control, const std::function<void(const std::optional<Error>&)>& finish);
+  /// Throws ErrorCode::invalid_argument.
+  [[noreturn]] void fail_ended() const;
+
+ private:
+  enum class Phase { running, ending, ended };
+
+  struct Saves {
+    std::size_t tasks = 0;
+    std::optional<Error> failure;  // the first
+    bool reported = false;
+  };
+
+  void await(std::unique_lock<std::mutex>& lock, const Control& control,
+             const std::function<bool()>& ready);
+  void set_phase(Phase phase);
+  bool all_saved() const;
+
+  const std::string id_;
+  std::mutex mutex_;  // guards all below
+  std::condition_variable changed_;
+  Phase phase_ = Phase::running;
+  std::set<std::string> turns_;
+  std::multimap<std::thread::id, std::string> inside_;
+  std::map<std::string, Saves> saves_;
+};
+
+}  // namespace colstash::detail

@@ -1,0 +1,70 @@
+#include <utility>
+
+#include "blockstore/checkpoint/manifest.h"
+#include "blockstore/checkpoint/save_directory.h"
+#include "blockstore/checkpoint/store_files.h"
+#include "blockstore/dataset_read.h"
+#include "blockstore/disk/directories.h"
+#include "blockstore/store_core.h"
+#include "colstash/store.h"
+
+namespace colstash {
+namespace detail {
+namespace {
+
+// Each block is written while it is pinned, by the thread that computed it if it was missing.
+std::vector<SavedBlock> add_blocks(const DatasetRead& read, const SaveDirectory& directory) {
+  std::vector<SavedBlock> blocks(read.partitions());
+  read.core().workers().run(
+      blocks.size(), read.watch(), [&](std::size_t partition, const Watch& watch) {
+        read.read(partition, Access::copy, watch, [&](const Block& block) {
+          blocks[partition] = directory.add(block, partition, [&] { watch.check(); });
+        });
+      });
+  read.watch().check();
+  return blocks;
+}
+
+}  // namespace
+}  // namespace detail
+
+void Dataset::save(const std::string& directory, const Control& control) const {
+  const detail::DatasetRead read(*this, control);
+  known_schema();  // refuses blocks that have no common schema, before any is written
+
+  const std::shared_ptr<FileSystem>& files = core_->options().file_system;
+  const std::string path = detail::make_directories(*files, directory);
+  detail::refuse_foreign_files(*files, path);
+  const auto lock = detail::DirectoryLock::try_take(files, path);
+  if (!lock) {
+    detail::fail(ErrorCode::already_exists, "cannot save to ", path,
+                 ": it is being saved to by another thread or process");
+  }
+
+  const detail::SaveDirectory target(files, path, 0);
+  detail::tidy(core_, target, control);
+  try {
+    std::vector<SavedBlock> blocks = detail::add_blocks(read, target);
+    target.commit(read.schema(true), std::move(blocks));
+  } catch (...) {
+    detail::tidy(core_, target, {});
+    throw;
+  }
+  detail::tidy(core_, target, control);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it adds to the store.
+Dataset Store::load(const std::string& directory, LoadOptions options) {
+  core()->check_open();
+  const std::shared_ptr<FileSystem>& files = core()->options().file_system;
+  Manifest manifest = detail::read_manifest(*files, directory);
+  // The files are opened later, perhaps from another working directory.
+  const std::string path = files->resolve(directory);
+
+  detail::DatasetPlan plan = detail::plan_of_saved(files, path, manifest.blocks);
+  plan.name = options.name.empty() ? path.substr(path.rfind('/') + 1) : std::move(options.name);
+  plan.options = {options.level, options.replace, std::move(manifest.schema)};
+  return detail::publish_dataset(core(), std::move(plan));
+}
+
+}  // namespace colstash

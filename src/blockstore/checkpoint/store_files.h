@@ -1,0 +1,31 @@
+// A store's dependence on saved files: how it begins, and how it ends before they are removed.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "blockstore/checkpoint/save_directory.h"
+#include "blockstore/saved_blocks.h"
+#include "colstash/control.h"
+
+namespace colstash::detail {
+
+/// The partitions of a dataset that reads these files, in a directory whose path is resolved. One
+/// whose `file` is empty is left to be computed.
+DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::string& directory,
+                          const std::vector<SavedBlock>& blocks);
+
+/// Ends the store's need of every saved file whose resolved path is `doomed`. If it throws, the
+/// files must stay.
+void take_over_paths(const std::shared_ptr<StoreCore>& core,
+                     const std::function<bool(const std::string& path)>& doomed,
+                     const Control& control);
+
+/// Takes over and removes the files that the directory's manifest does not list. The save is whole
+/// with or without them, so a failure is only a warning; a cancellation still throws.
+void tidy(const std::shared_ptr<StoreCore>& core, const SaveDirectory& directory,
+          const Control& control);
+
+}  // namespace colstash::detail
