@@ -13,9 +13,10 @@ namespace colstash::detail::strings {
 /// Values that one call takes, at most.
 inline constexpr std::size_t kDigitBatch = 512;
 
-/// Parses `count` strings from `begin`. Writes the numbers of each field, as its type, to the
-/// matching pointer of `numbers`, and to `misfits` zero exactly for the strings that those numbers
-/// print as. Returns whether all do. Buffer::kPadding bytes past each output may be overwritten.
+/// Parses `count` strings from `begin`, and writes the numbers of each field, as its type, to the
+/// matching pointer of `numbers`. Returns whether every string is what its numbers print as; if
+/// not, `misfits` is zero for just those that are. Buffer::kPadding bytes past each output may be
+/// overwritten.
 bool parse_fields(const Pattern& pattern, const Strings& strings, std::size_t begin,
                   std::size_t count, std::span<std::byte* const> numbers, std::uint32_t* misfits);
 

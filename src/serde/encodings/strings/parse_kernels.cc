@@ -1,73 +1,30 @@
-#include "serde/encodings/strings/digit_kernels.h"
-
+// Parses a template's strings into numbers.
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include "serde/encodings/simd_targets.h"
+#include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/encoding.h"
-#include "serde/encodings/strings/words.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "serde/encodings/strings/digit_kernels.cc"
+#define HWY_TARGET_INCLUDE "serde/encodings/strings/parse_kernels.cc"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "serde/encodings/strings/digit_lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-// A lane holds a number under 10^8, or four digits, the first in its low byte.
-using Tag = hn::CappedTag<std::uint32_t, Buffer::kPadding / sizeof(std::uint32_t)>;
-using Vector = hn::Vec<Tag>;
-constexpr Tag kTag;
-constexpr std::size_t kLanes = hn::MaxLanes(kTag);
-
 constexpr std::uint64_t kZeroDigits = 0x3030303030303030;
-constexpr std::uint32_t kHalfGroupLimit = 10'000;
 
-// The loops below run over whole vectors, so the lanes past the last value must be set too.
-template <class T>
-using Batch = std::array<T, kDigitBatch>;
-
-std::size_t whole_vectors(std::size_t count) {
-  return (count + kLanes - 1) / kLanes * kLanes;
-}
+// For each string, eight bytes that each hold a digit's value.
+using Groups = std::array<std::uint32_t, 2 * kDigitBatch>;
 
 // Kept scalar: a compiler's emulated gather would crowd the vector units, which have the real work.
 HWY_INLINE std::uint64_t word_at(const char* text, std::size_t offset) {
   return opaque(load<std::uint64_t>(text + offset));
-}
-
-// Given a constant that it can see, GCC rebuilds the vector inside loops and multiplies by
-// shifting.
-HWY_INLINE Vector all(std::uint32_t value) {
-  return hn::Set(kTag, static_cast<std::uint32_t>(opaque(value)));
-}
-
-// At least one. Lanes compare as signed, which more targets do in one instruction.
-HWY_INLINE Vector digit_count(Vector group) {
-  const hn::RebindToSigned<Tag> tag;
-  auto count = hn::BitCast(tag, all(1));
-#pragma GCC unroll 8
-  for (const std::uint32_t most : {9, 99, 999, 9'999, 99'999, 999'999, 9'999'999}) {
-    count = count - hn::VecFromMask(tag, hn::BitCast(tag, group) > hn::BitCast(tag, all(most)));
-  }
-  return hn::BitCast(kTag, count);
-}
-
-template <bool kWide>
-HWY_INLINE Vector printed_length(Vector high, Vector low, Vector width) {
-  if constexpr (kWide) {
-    const auto one_group = high == hn::Zero(kTag);
-    return hn::Max(width, digit_count(hn::IfThenElse(one_group, low, high)) +
-                              hn::IfThenZeroElse(one_group, all(kGroupDigits)));
-  } else {
-    return hn::Max(width, digit_count(low));
-  }
 }
 
 // Sets bits of `misfits` where a byte is above 9.
@@ -85,12 +42,12 @@ HWY_INLINE Vector from_group(const std::uint32_t* digits, Vector& misfits) {
          from_four_digits(second, misfits);
 }
 
-// The products and shifts divide by 100 and by 10, exactly for numbers this small.
-HWY_INLINE Vector to_four_digits(Vector number) {
-  const Vector hundreds = hn::ShiftRight<19>(number * all(5243));
-  const Vector pairs = hn::ShiftLeft<16>(number) - hundreds * all((100 << 16) - 1);
-  const Vector tens = hn::ShiftRight<10>(pairs * all(103)) & all(0x000F000F);
-  return (hn::ShiftLeft<8>(pairs) - tens * all((10 << 8) - 1)) | all(0x30303030);
+void join_groups(const Batch<std::uint32_t>& highs, const Batch<std::uint32_t>& lows,
+                 std::size_t count, std::byte* out) {
+  auto* numbers = reinterpret_cast<std::uint64_t*>(out);
+  for (std::size_t i = 0; i < count; ++i) {
+    numbers[i] = std::uint64_t{highs[i]} * kGroupLimit + lows[i];
+  }
 }
 
 // Walks a batch of strings through a pattern, one part of the pattern at a time.
@@ -108,15 +65,19 @@ class BatchParser {
     std::fill_n(misfits, padded_, 0);
   }
 
-  void expect(std::string_view text) {
-    for (std::size_t at = 0; at < text.size(); at += kWord) {
-      std::array<char, kWord> word{};
-      const std::size_t size = text.copy(word.data(), kWord, at);
-      expect_word(load<std::uint64_t>(word.data()), word_mask(size));
-      const Vector beyond = all(beyond_);
-      for (std::size_t i = 0, padded = padded_; i < padded; i += kLanes) {
-        advance(i, all(static_cast<std::uint32_t>(size)), beyond);
-      }
+  void expect_word(std::uint64_t word, std::size_t size) {
+    const std::uint64_t mask = word_mask(size);
+    std::uint64_t differences = 0;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count_; ++i) {
+      differences |= word_at(text_, cursors_[i]) ^ word;
+    }
+    for (std::size_t i = 0; (differences & mask) != 0 && i < count_; ++i) {
+      misfits_[i] |= ((word_at(text_, cursors_[i]) ^ word) & mask) != 0 ? 1 : 0;
+    }
+    const Vector beyond = all(beyond_);
+    for (std::size_t i = 0, padded = padded_; i < padded; i += kLanes) {
+      advance(i, all(static_cast<std::uint32_t>(size)), beyond);
     }
   }
 
@@ -166,10 +127,7 @@ class BatchParser {
       hn::StoreU(misfits, kTag, all_misfits + i);
     }
     if constexpr (kWide) {
-      auto* numbers = reinterpret_cast<std::uint64_t*>(out);
-      for (std::size_t i = 0, count = count_; i < count; ++i) {
-        numbers[i] = std::uint64_t{highs[i]} * kGroupLimit + lows[i];
-      }
+      join_groups(highs, lows, count_, out);
     }
   }
 
@@ -182,23 +140,10 @@ class BatchParser {
   }
 
  private:
-  using Groups = std::array<std::uint32_t, 2 * kDigitBatch>;
-
   // A string that is too short runs on into the next, but never far into the padding. It is then
   // left with a negative count of digits for the last number.
   HWY_INLINE void advance(std::size_t i, Vector bytes, Vector beyond) {
     hn::StoreU(hn::Min(hn::LoadU(kTag, &cursors_[i]) + bytes, beyond), kTag, &cursors_[i]);
-  }
-
-  void expect_word(std::uint64_t word, std::uint64_t mask) {
-    std::uint64_t differences = 0;
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < count_; ++i) {
-      differences |= word_at(text_, cursors_[i]) ^ word;
-    }
-    for (std::size_t i = 0; (differences & mask) != 0 && i < count_; ++i) {
-      misfits_[i] |= ((word_at(text_, cursors_[i]) ^ word) & mask) != 0 ? 1 : 0;
-    }
   }
 
   // Stops soon after `enough`.
@@ -243,48 +188,115 @@ class BatchParser {
   Batch<std::uint32_t> lengths_;
 };
 
-template <bool kWide>
-std::size_t print_numbers(const std::uint32_t* highs, const std::uint32_t* lows, std::size_t count,
-                          std::uint32_t width, std::uint32_t* digits, std::uint32_t* lengths) {
-  const std::size_t padded = whole_vectors(count);
-  Batch<std::uint32_t> high_tops;
-  Batch<std::uint32_t> low_tops;
-  for (std::size_t i = 0; i < padded; ++i) {
-    low_tops[i] = lows[i] / kHalfGroupLimit;
-    if constexpr (kWide) {
-      high_tops[i] = highs[i] / kHalfGroupLimit;
+// The same walk for strings of one length whose numbers all lie where the first one's do, as with
+// padded numbers or those in order. It does half the work, but tells only whether all fit.
+class EvenParser {
+ public:
+  EvenParser(const Strings& strings, std::size_t begin, std::size_t count)
+      : first_(strings[begin]), count_(count) {
+    const std::uint32_t* offsets = strings.offsets + begin;
+    const auto stride = static_cast<std::uint32_t>(first_.size());
+    std::uint32_t differences = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      differences |= (offsets[i + 1] - offsets[i]) ^ stride;
     }
+    fits_ = differences == 0;
   }
-  for (std::size_t i = 0; i < padded; i += kLanes) {
-    const Vector low = hn::LoadU(kTag, lows + i);
-    const Vector low_top = hn::LoadU(kTag, &low_tops[i]);
-    const Vector third = to_four_digits(low_top);
-    const Vector fourth = to_four_digits(low - low_top * all(kHalfGroupLimit));
-    Vector high = hn::Zero(kTag);
+
+  void expect_word(std::uint64_t word, std::size_t size) {
+    std::uint64_t differences = 0;
+    for_each_word(size, [&](std::size_t, std::uint64_t found) { differences |= found ^ word; });
+    fits_ = fits_ && (differences & word_mask(size)) == 0;
+  }
+
+  void expect_digits(std::uint32_t digits) { digits_ = digits; }
+  void expect_digits_until_last(std::uint32_t bytes) { digits_ = first_.size() - at_ - bytes; }
+  void expect_run_but_last(std::uint32_t digits) {
+    digits_ = first_.find_first_not_of("0123456789", at_) - at_ - digits;
+  }
+
+  template <bool kWide>
+  void read_number(const PatternField& field, std::byte* out) {
+    fits_ = fits_ && digits_ >= field.width && digits_ <= field.most_digits();
+    const bool padded = digits_ == field.width;
     if constexpr (kWide) {
-      high = hn::LoadU(kTag, highs + i);
-      const Vector high_top = hn::LoadU(kTag, &high_tops[i]);
-      hn::StoreInterleaved4(to_four_digits(high_top),
-                            to_four_digits(high - high_top * all(kHalfGroupLimit)), third, fourth,
-                            kTag, digits + 4 * i);
+      Batch<std::uint32_t> highs{};
+      Batch<std::uint32_t> lows{};
+      if (digits_ > kGroupDigits) {
+        read_group(digits_ - kGroupDigits, padded, highs.data());
+        read_group(kGroupDigits, true, lows.data());
+      } else {
+        read_group(digits_, padded, lows.data());
+      }
+      join_groups(highs, lows, count_, out);
     } else {
-      hn::StoreInterleaved2(third, fourth, kTag, digits + 2 * i);
+      read_group(digits_, padded, reinterpret_cast<std::uint32_t*>(out));
     }
-    hn::StoreU(printed_length<kWide>(high, low, all(width)), kTag, lengths + i);
   }
-  std::uint32_t total = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    total += lengths[i];
+
+  bool all_fit() const { return fits_; }
+
+ private:
+  // Moves on by `size` bytes, having visited the word that begins with them in each string.
+  template <class Visit>
+  HWY_INLINE void for_each_word(std::size_t size, Visit visit) {
+    const std::size_t stride = first_.size();
+    fits_ = fits_ && at_ + size <= stride;
+    if (!fits_) {
+      return;
+    }
+    const char* text = first_.data() + at_;
+#pragma GCC unroll 8
+    for (std::size_t i = 0, count = count_; i < count; ++i) {
+      visit(i, word_at(text, i * stride));
+    }
+    at_ += size;
   }
-  return total;
+
+  void read_group(std::size_t digits, bool may_begin_with_zero, std::uint32_t* out) {
+    Groups groups;
+    const std::size_t shift = 8 * (kGroupDigits - digits);
+    for_each_word(digits, [&](std::size_t i, std::uint64_t found) {
+      store(&groups[2 * i], (found ^ kZeroDigits) << shift);
+    });
+    if (!fits_) {
+      return;
+    }
+    const std::size_t padded = whole_vectors(count_);
+    for (std::size_t i = count_; i < padded; ++i) {
+      store(&groups[2 * i], load<std::uint64_t>(groups.data()));
+    }
+    Vector misfits = hn::Zero(kTag);
+    Vector least = all(kGroupLimit - 1);
+    for (std::size_t i = 0; i < padded; i += kLanes) {
+      const Vector group = from_group(&groups[2 * i], misfits);
+      least = hn::Min(least, group);
+      hn::StoreU(group, kTag, out + i);
+    }
+    const bool leading_zero =
+        !hn::AllTrue(kTag, digit_count(least) == all(static_cast<std::uint32_t>(digits))) ||
+        !hn::AllFalse(kTag, least == hn::Zero(kTag));
+    fits_ = hn::AllTrue(kTag, misfits == hn::Zero(kTag)) && (may_begin_with_zero || !leading_zero);
+  }
+
+  std::string_view first_;
+  std::size_t count_;
+  std::size_t at_ = 0;
+  std::size_t digits_ = 0;
+  bool fits_;
+};
+
+template <class Parser>
+void expect(Parser& parser, std::string_view text) {
+  for (std::size_t at = 0; at < text.size(); at += kWord) {
+    std::array<char, kWord> word{};
+    const std::size_t size = text.copy(word.data(), kWord, at);
+    parser.expect_word(load<std::uint64_t>(word.data()), size);
+  }
 }
 
-}  // namespace
-
-bool parse_fields_kernel(const Pattern& pattern, const Strings& strings, std::size_t begin,
-                         std::size_t count, std::span<std::byte* const> numbers,
-                         std::uint32_t* misfits) {
-  BatchParser parser(strings, begin, count, misfits);
+template <class Parser>
+bool walk(Parser& parser, const Pattern& pattern, std::span<std::byte* const> numbers) {
   const std::span<const PatternField> fields = pattern.fields;
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const PatternField& field = fields[index];
@@ -293,7 +305,7 @@ bool parse_fields_kernel(const Pattern& pattern, const Strings& strings, std::si
     for (; next_run < fields.size() && fields[next_run].before.empty(); ++next_run) {
       rest_of_run += fields[next_run].width;
     }
-    parser.expect(field.before);
+    expect(parser, field.before);
     if (index > 0 && field.before.empty()) {
       parser.expect_digits(field.width);
     } else if (next_run == fields.size()) {
@@ -303,34 +315,26 @@ bool parse_fields_kernel(const Pattern& pattern, const Strings& strings, std::si
       parser.expect_run_but_last(rest_of_run);
     }
     if (field.wide) {
-      parser.read_number<true>(field, numbers[index]);
+      parser.template read_number<true>(field, numbers[index]);
     } else {
-      parser.read_number<false>(field, numbers[index]);
+      parser.template read_number<false>(field, numbers[index]);
     }
   }
-  parser.expect(pattern.suffix);
+  expect(parser, pattern.suffix);
   return parser.all_fit();
 }
 
-std::size_t print_field_kernel(const PatternField& field, const void* numbers, std::size_t count,
-                               std::uint32_t* digits, std::uint32_t* lengths) {
-  if (!field.wide) {
-    return print_numbers<false>(nullptr, static_cast<const std::uint32_t*>(numbers), count,
-                                field.width, digits, lengths);
+bool parse_fields_kernel(const Pattern& pattern, const Strings& strings, std::size_t begin,
+                         std::size_t count, std::span<std::byte* const> numbers,
+                         std::uint32_t* misfits) {
+  if (EvenParser even(strings, begin, count); even.all_fit() && walk(even, pattern, numbers)) {
+    return true;
   }
-  Batch<std::uint32_t> highs;
-  Batch<std::uint32_t> lows;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint64_t number = static_cast<const std::uint64_t*>(numbers)[i];
-    highs[i] = static_cast<std::uint32_t>(number / kGroupLimit);
-    lows[i] = static_cast<std::uint32_t>(number) - highs[i] * kGroupLimit;
-  }
-  for (std::size_t i = count; i < whole_vectors(count); ++i) {
-    highs[i] = lows[i] = 0;
-  }
-  return print_numbers<true>(highs.data(), lows.data(), count, field.width, digits, lengths);
+  BatchParser parser(strings, begin, count, misfits);
+  return walk(parser, pattern, numbers);
 }
 
+}  // namespace
 }  // namespace colstash::detail::strings::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -338,17 +342,11 @@ HWY_AFTER_NAMESPACE();
 namespace colstash::detail::strings {
 
 HWY_EXPORT(parse_fields_kernel);
-HWY_EXPORT(print_field_kernel);
 
 bool parse_fields(const Pattern& pattern, const Strings& strings, std::size_t begin,
                   std::size_t count, std::span<std::byte* const> numbers, std::uint32_t* misfits) {
   return HWY_DYNAMIC_DISPATCH(parse_fields_kernel)(pattern, strings, begin, count, numbers,
                                                    misfits);
-}
-
-std::size_t print_field(const PatternField& field, const void* numbers, std::size_t count,
-                        std::uint32_t* digits, std::uint32_t* lengths) {
-  return HWY_DYNAMIC_DISPATCH(print_field_kernel)(field, numbers, count, digits, lengths);
 }
 
 }  // namespace colstash::detail::strings
