@@ -1,5 +1,5 @@
 if(TARGET benchmark::benchmark)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   add_executable(kernels_bench ${sources})
-  target_link_libraries(kernels_bench PRIVATE colstash_encodings benchmark::benchmark_main)
+  target_link_libraries(kernels_bench PRIVATE colstash_serde benchmark::benchmark_main)
 endif()

@@ -1,0 +1,199 @@
+/* Datasets, cached and saved. */
+#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier): for mkdtemp and nftw */
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check.h"
+#include "fixtures.h"
+
+enum { kLimit = 8 << 20, kPathSize = 4096 };
+
+static void check_dataset(const colstash_dataset* dataset, int64_t count) {
+  colstash_scan* scan = NULL;
+  OK(colstash_dataset_scan(dataset, NULL, NULL, &scan));
+  check_scan(scan, 0, count);
+  uint64_t rows = 0;
+  OK(colstash_dataset_count(dataset, NULL, NULL, &rows));
+  colstash_value sum;
+  OK(colstash_dataset_aggregate(dataset, COLSTASH_SUM, "id", NULL, NULL, &sum));
+  CHECK(rows == (uint64_t)count && sum.as.int64 == count * (count - 1) / 2);
+}
+
+static colstash_status count_partitions(void* context, const colstash_dataset* dataset) {
+  SIZED(colstash_dataset_summary, summary);
+  OK(colstash_dataset_summarize(dataset, &summary));
+  CHECK(strcmp(summary.name, "rows") == 0 && summary.bytes > 0);
+  *(size_t*)context += summary.partitions;
+  return COLSTASH_OK;
+}
+
+static void a_stream_is_cut_into_partitions_and_replaced_on_request(void) {
+  colstash_store* store = small_store(kLimit);
+  SIZED(colstash_dataset_options, options);
+  options.partition_bytes = 100000;
+  struct ArrowArrayStream rows = row_stream(0, 200000);
+  colstash_dataset* dataset = NULL;
+  OK(colstash_store_persist(store, "rows", &rows, COLSTASH_MEMORY_ONLY, &options, &dataset));
+  check_dataset(dataset, 200000);
+  colstash_dataset_free(dataset);
+  size_t partitions = 0;
+  OK(colstash_store_list_datasets(store, count_partitions, &partitions));
+  CHECK(partitions > 1);
+
+  rows = row_stream(0, 1);
+  FAILS(colstash_store_persist(store, "rows", &rows, COLSTASH_MEMORY_ONLY, NULL, &dataset),
+        COLSTASH_ALREADY_EXISTS, "rows");
+  options.replace = true;
+  colstash_dataset_writer* writer = NULL;
+  OK(colstash_store_dataset_writer(store, "rows", row_schema(), COLSTASH_DISK_ONLY, &options,
+                                   &writer));
+  struct ArrowArray batch = row_batch(0, 40);
+  OK(colstash_dataset_writer_append(writer, &batch));
+  OK(colstash_dataset_writer_commit(writer, &dataset));
+  FAILS(colstash_dataset_writer_append(writer, &batch), COLSTASH_INVALID_ARGUMENT, "");
+  batch.release(&batch);
+  colstash_dataset_writer_free(writer);
+  colstash_dataset_free(dataset);
+
+  OK(colstash_store_find(store, "rows", &dataset));
+  check_dataset(dataset, 40);
+  OK(colstash_dataset_unpersist(dataset));
+  colstash_dataset_free(dataset);
+  OK(colstash_store_find(store, "rows", &dataset));
+  CHECK(dataset == NULL);
+  colstash_store_free(store);
+}
+
+typedef struct recipe_log {
+  int computed;
+  int freed;
+} recipe_log;
+
+static colstash_status compute_hundred(void* context, size_t partition, colstash_output* output) {
+  ++((recipe_log*)context)->computed;
+  struct ArrowArrayStream rows = row_stream(100 * (int64_t)partition, 100);
+  return colstash_output_write(output, &rows);
+}
+
+static void free_log(void* context) {
+  ++((recipe_log*)context)->freed;
+}
+
+static colstash_status count_present(void* context, const colstash_block_info* block) {
+  *(int*)context += block->location != COLSTASH_ABSENT;
+  return COLSTASH_OK;
+}
+
+static void partitions_are_computed_lazily_and_again_if_lost(void) {
+  colstash_store* store = small_store(kLimit);
+  recipe_log log = {0};
+  const colstash_recipe recipe = {sizeof recipe, 3, compute_hundred, &log, free_log, row_schema()};
+  colstash_dataset* dataset = NULL;
+  FAILS(colstash_store_dataset(store, NULL, &recipe, COLSTASH_MEMORY_ONLY, NULL, &dataset),
+        COLSTASH_INVALID_ARGUMENT, "'name'");
+  OK(colstash_store_dataset(store, "rows", &recipe, COLSTASH_MEMORY_ONLY, NULL, &dataset));
+  struct ArrowSchema schema;
+  OK(colstash_dataset_schema(dataset, NULL, &schema));
+  CHECK(schema.n_children == 3 && log.computed == 0);
+  schema.release(&schema);
+
+  colstash_block* block = NULL;
+  OK(colstash_dataset_block(dataset, 1, NULL, &block));
+  check_block(block, 100, 100);
+  colstash_block_free(block);
+  int present = 0;
+  OK(colstash_dataset_list_blocks(dataset, count_present, &present));
+  CHECK(present == 1);
+  OK(colstash_store_evict(store, UINT64_MAX, NULL));
+  check_dataset(dataset, 300);
+  SIZED(colstash_stats, stats);
+  OK(colstash_dataset_get_stats(dataset, &stats));
+  CHECK(log.computed == 4 && stats.computations == 4 && log.freed == 0);
+
+  colstash_store_free(store);
+  uint64_t rows = 0;
+  FAILS(colstash_dataset_count(dataset, NULL, NULL, &rows), COLSTASH_CLOSED, "closed");
+  colstash_dataset_free(dataset);
+  CHECK(log.freed == 1);
+}
+
+static void write_file(const char* directory, const char* name, const byte_buffer* bytes) {
+  char path[2 * kPathSize];
+  snprintf(path, sizeof path, "%s/%s", directory, name);
+  FILE* file = fopen(path, "wb");
+  CHECK(file != NULL && fwrite(bytes->data, 1, bytes->size, file) == bytes->size);
+  CHECK(fclose(file) == 0);
+}
+
+static colstash_status check_listed(void* context, size_t partition,
+                                    const colstash_saved_block* saved) {
+  colstash_block* const* blocks = context;
+  FAILS(colstash_saved_block_check(blocks[1 - partition], saved), COLSTASH_CORRUPT, saved->file);
+  return colstash_saved_block_check(blocks[partition], saved);
+}
+
+/** Saves rows 0 to 299 as a host with a file system of its own would. */
+static void save_by_hand(const char* directory) {
+  colstash_block* blocks[2] = {row_block(0, 150), row_block(150, 150)};
+  colstash_saved_block saved[2];
+  byte_buffer bytes = {0};
+  for (size_t partition = 0; partition < 2; ++partition) {
+    OK(colstash_saved_block_write(blocks[partition], partition, write_bytes, &bytes,
+                                  &saved[partition]));
+    write_file(directory, saved[partition].file, &bytes);
+    bytes.size = 0;
+  }
+  OK(colstash_manifest_write(row_schema(), saved, 2, write_bytes, &bytes));
+  write_file(directory, COLSTASH_MANIFEST_NAME, &bytes);
+
+  struct ArrowSchema schema;
+  OK(colstash_manifest_read(bytes.data, bytes.size, check_listed, blocks, &schema));
+  CHECK(schema.n_children == 3);
+  schema.release(&schema);
+  FAILS(colstash_manifest_read(bytes.data, bytes.size - 1, check_listed, blocks, &schema),
+        COLSTASH_CORRUPT, "");
+  free(bytes.data);
+  colstash_block_free(blocks[0]);
+  colstash_block_free(blocks[1]);
+}
+
+static int remove_entry(const char* path, const struct stat* status, int kind, struct FTW* walk) {
+  (void)status;
+  (void)kind;
+  (void)walk;
+  return remove(path);
+}
+
+static void what_a_host_or_a_store_saved_is_loaded(void) {
+  const char* temporary = getenv("TMPDIR");
+  char directory[kPathSize];
+  snprintf(directory, sizeof directory, "%s/colstash-c-XXXXXX", temporary ? temporary : "/tmp");
+  CHECK(mkdtemp(directory) != NULL);
+  colstash_store* store = small_store(kLimit);
+  colstash_dataset* dataset = NULL;
+  FAILS(colstash_store_load(store, "rows", directory, COLSTASH_MEMORY_AND_DISK, NULL, &dataset),
+        COLSTASH_NOT_FOUND, directory);
+  save_by_hand(directory);
+  OK(colstash_store_load(store, "rows", directory, COLSTASH_MEMORY_AND_DISK, NULL, &dataset));
+  check_dataset(dataset, 300);
+  colstash_dataset_free(dataset);
+
+  struct ArrowArrayStream rows = row_stream(0, 70);
+  OK(colstash_store_persist(store, "newer", &rows, COLSTASH_MEMORY_ONLY, NULL, &dataset));
+  OK(colstash_dataset_save(dataset, directory, NULL));
+  colstash_dataset_free(dataset);
+  OK(colstash_store_load(store, NULL, directory, COLSTASH_DISK_ONLY, NULL, &dataset));
+  check_dataset(dataset, 70);
+  colstash_dataset_free(dataset);
+  colstash_store_free(store);
+  CHECK(nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0);
+}
+
+void test_datasets(void) {
+  a_stream_is_cut_into_partitions_and_replaced_on_request();
+  partitions_are_computed_lazily_and_again_if_lost();
+  what_a_host_or_a_store_saved_is_loaded();
+}

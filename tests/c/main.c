@@ -1,0 +1,25 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check.h"
+
+void check(bool holds, const char* condition, const char* file, int line) {
+  if (!holds) {
+    fprintf(stderr, "%s:%d: failed: %s\nlast error: %s\n", file, line, condition,
+            colstash_last_error());
+    _Exit(EXIT_FAILURE);
+  }
+}
+
+bool last_error_has(const char* words) {
+  return strstr(colstash_last_error(), words) != NULL;
+}
+
+int main(void) {
+  test_blocks();
+  test_store();
+  test_datasets();
+  puts("passed");
+  return EXIT_SUCCESS;
+}
