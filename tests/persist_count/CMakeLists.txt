@@ -1,0 +1,6 @@
+if(TARGET persist-count)
+  add_test(NAME persist_count_test
+           COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:persist-count>
+                   -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/persist_count_test.cmake)
+endif()
