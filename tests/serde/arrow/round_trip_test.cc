@@ -176,6 +176,23 @@ TEST_P(EveryLayout, AStreamOfPlainArraysBecomesOneColumn) {
   EXPECT_EQ(read_block(block), in_table(rows));
 }
 
+TEST_P(EveryLayout, RowsAreHandedBackFromAnyPosition) {
+  const auto& [field, array, rows] = GetParam();
+  for (const bool plain : {true, false}) {
+    const Schema schema = plain ? field : table({field});
+    for (std::size_t taken = 1; taken <= rows.size(); ++taken) {
+      ArrowReader reader(stream_of(schema, {plain ? array : records({array})}));
+      BlockWriter writer(reader.schema(), {}, {.rows = 2});
+      while (writer.rows() < taken) {
+        ASSERT_NE(reader.append_to(writer, taken - writer.rows()), 0U);
+      }
+      const Schema imported = reader.schema();
+      EXPECT_EQ(drain(imported, std::move(reader).hand_back(std::move(writer).take_back())),
+                plain ? rows : in_table(rows));
+    }
+  }
+}
+
 TEST_P(EveryLayout, NullFixedListsOfItGetPlaceholders) {
   const auto& [field, array, rows] = GetParam();
   const Field outer = sized(nullable("outer", Type::fixed_list, {field}), 1);
