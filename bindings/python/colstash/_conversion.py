@@ -58,8 +58,11 @@ def _widen(first: pa.DataType, second: pa.DataType, path: str) -> pa.DataType:
             return decimal
     if _is_text(first) and _is_text(second):
         return first
-    if _is_text(first) == _is_text(second):
-        schemas = [pa.schema([("", kind)]) for kind in (first, second)]
+    # pyarrow would turn text into bytes, and decimals into floats.
+    pair = (first, second)
+    inexact = any(map(pa.types.is_decimal, pair)) and any(map(pa.types.is_floating, pair))
+    if not inexact and not any(map(_is_text, pair)):
+        schemas = [pa.schema([("", kind)]) for kind in pair]
         try:
             return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
         except pa.ArrowException:

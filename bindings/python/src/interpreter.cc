@@ -69,7 +69,8 @@ std::string describe(const nb::python_error& error) {
   const char* characters = text.is_valid() ? PyUnicode_AsUTF8(text.ptr()) : nullptr;
   PyErr_Clear();
   const char* kind = Py_TYPE(error.value().ptr())->tp_name;
-  return characters == nullptr ? kind : detail::message(kind, ": ", characters);
+  const bool silent = characters == nullptr || *characters == '\0';
+  return silent ? kind : detail::message(kind, ": ", characters);
 }
 
 }  // namespace
@@ -109,9 +110,7 @@ PythonException PythonException::fetch() {
 }
 
 PythonException::PythonException(const nb::python_error& error)
-    : value_(error.value()),
-      text_(describe(error)),
-      is_interrupt_(error.matches(PyExc_KeyboardInterrupt)) {}
+    : value_(error.value()), text_(describe(error)) {}
 
 void PythonException::restore() const {
   const nb::handle value = value_.get();

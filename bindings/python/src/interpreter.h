@@ -63,7 +63,6 @@ class PythonException : public std::exception {
   static PythonException fetch();
 
   const char* what() const noexcept override { return text_.c_str(); }
-  bool is_interrupt() const { return is_interrupt_; }
   /// Raises the very same object again. Needs the GIL.
   void restore() const;
 
@@ -72,7 +71,6 @@ class PythonException : public std::exception {
 
   SharedObject value_;
   std::string text_;
-  bool is_interrupt_;
 };
 
 /// Calls a Python function, and throws PythonException if it raises. Needs the GIL.

@@ -33,10 +33,8 @@ class Pass {
       return batch;
     } catch (const PythonException& error) {
       give_up();
-      if (error.is_interrupt() && !failure_) {
-        PyErr_SetInterrupt();  // Or the consumer would turn Ctrl-C into an ordinary error.
-      }
-      detail::fail(error.is_interrupt() ? ErrorCode::cancelled : ErrorCode::io, error.what());
+      // The stream would otherwise keep the exception, whose frames may refer to its reader.
+      detail::fail(ErrorCode::io, error.what());
     } catch (...) {
       give_up();
       throw;

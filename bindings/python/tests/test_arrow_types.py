@@ -271,6 +271,7 @@ def test_random_nested_types_and_slices_come_back_equal(store: colstash.Store, s
         max_examples=400,
         deadline=None,
         database=None,
+        phases=[hypothesis.Phase.generate],  # Shrinking such tables takes minutes.
         suppress_health_check=list(hypothesis.HealthCheck),
     )
     @hypothesis.given(tables())
