@@ -1,5 +1,6 @@
 #include "serde/keys.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -56,12 +57,39 @@ KeyPlace place_among_floats(long double value, std::size_t width) {
   return {low, float_of(low, width) == value};
 }
 
+// A number that compares with every double as `whole` does, however many digits that has.
+long double stand_in_for(const Decimal& whole) {
+  constexpr int kMostDigits = std::numeric_limits<double>::max_exponent10 + 1;
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  if (unscaled(whole) == 0) {
+    return 0;
+  }
+  const double nearest = std::clamp(Scalar(whole).as_double(), -kLargest, kLargest);
+  std::array<char, kMostDigits + 1> text{};
+  const auto printed =
+      std::to_chars(text.data(), text.data() + text.size(), nearest, std::chars_format::fixed, 0);
+  const std::string rounded(text.data(), printed.ptr);
+  std::string digits = unscaled(whole).to_string();
+  digits.append(static_cast<std::size_t>(-std::max(whole.scale, -kMostDigits)), '0');
+  if (digits == rounded) {
+    return nearest;
+  }
+  const bool farther =
+      digits.size() == rounded.size() ? digits > rounded : digits.size() > rounded.size();
+  const long double exact = nearest;
+  return std::nextafter(exact, farther ? 2 * exact : 0);
+}
+
 std::optional<KeyPlace> place_among_floats(const Scalar& operand, std::size_t width) {
   if (const auto* integer = std::get_if<std::int64_t>(&operand.value())) {
     return place_among_floats(static_cast<long double>(*integer), width);
   }
   if (const auto* integer = std::get_if<std::uint64_t>(&operand.value())) {
     return place_among_floats(static_cast<long double>(*integer), width);
+  }
+  // A decimal fraction means the nearest double, as a literal does; a whole number is exact.
+  if (const auto* whole = std::get_if<Decimal>(&operand.value()); whole && whole->scale <= 0) {
+    return place_among_floats(stand_in_for(*whole), width);
   }
   if (std::holds_alternative<double>(operand.value()) || exact_number(operand)) {
     return place_among_floats(static_cast<long double>(operand.as_double()), width);

@@ -36,7 +36,12 @@ def test_ctrl_c_stops_long_calls_and_leaves_nothing(run_python: Any) -> None:
         interrupted(lambda: pa.table(store.dataset("pulled", 100_000, slow)))
     """)
     assert result.stderr == ""
-    assert result.stdout.splitlines() == [*["stopped 0"] * 2, "[] 0", *["stopped 0"] * 2, "KeyboardInterrupt 0"]
+    assert result.stdout.splitlines() == [
+        *["stopped 0"] * 2,
+        "[] 0",
+        *["stopped 0"] * 2,
+        "KeyboardInterrupt 0",
+    ]
 
 
 def test_a_forked_child_gets_an_error_and_leaves_its_parents_files(run_python: Any) -> None:
