@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "serde/encodings/strings/sample.h"
 #include "serde/encodings/strings/text_decoder.h"
@@ -57,8 +58,10 @@ std::string letters_of(const Counts& counts) {
       letters.push_back(static_cast<char>(byte));
     }
   }
-  std::ranges::stable_sort(letters, std::greater<>(),
-                           [&](char letter) { return counts[static_cast<std::uint8_t>(letter)]; });
+  std::ranges::sort(letters, std::greater<>(), [&](char letter) {
+    const auto byte = static_cast<std::uint8_t>(letter);
+    return std::pair(counts[byte], byte);
+  });
   return letters;
 }
 
