@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from colstash._conversion import convert_batch, widen_schema
+from colstash._conversion import blank_columns, borrow_types, convert_batch, widen_schema
 from colstash._errors import InvalidArgumentError, LostError, TypeMismatchError
 from colstash._sources import Source, to_batches
 
@@ -63,7 +63,9 @@ class Computation:
     ) -> Iterator[object]:
         for batch in batches:
             if not batch.schema.equals(schema):
-                _check_fits(batch.schema, schema, partition)
+                _check_fits(
+                    borrow_types(batch.schema, blank_columns(batch), schema), schema, partition
+                )
             yield convert_batch(batch, schema).__arrow_c_array__()[1]
 
 

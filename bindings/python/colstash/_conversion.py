@@ -9,6 +9,8 @@ import pyarrow.compute as pc
 
 from colstash._errors import TypeMismatchError
 
+TIME_UNITS = ("s", "ms", "us", "ns")
+
 
 def is_list(kind: pa.DataType) -> bool:
     """Whether it is a list with offsets, and no map."""
@@ -22,7 +24,29 @@ def child_path(path: str, name: str) -> str:
 
 def widen_schema(first: pa.Schema, second: pa.Schema) -> pa.Schema:
     """A schema for the rows of both: the columns of either, with types that hold the values."""
-    return pa.schema(_widen_fields(list(first), list(second), ""), first.metadata)
+    return _with_fields(first, _widen_fields(list(first), list(second), ""))
+
+
+def blank_columns(batch: pa.RecordBatch) -> set[str]:
+    """The columns that hold no value. Their types are guesses: pandas makes them doubles."""
+    columns = zip(batch.schema.names, batch.columns, strict=True)
+    return {name for name, column in columns if column.null_count == len(column)}
+
+
+def borrow_types(schema: pa.Schema, names: set[str], other: pa.Schema) -> pa.Schema:
+    """The schema, with the types that `other` has for the named columns."""
+    types = {field.name: field.type for field in other if field.name in names}
+    usable = {name: kind for name, kind in types.items() if not pa.types.is_null(kind)}
+    fields = [field.with_type(usable.get(field.name, field.type)) for field in schema]
+    return _with_fields(schema, fields)
+
+
+def _with_fields(schema: pa.Schema, fields: list[pa.Field]) -> pa.Schema:
+    if fields == list(schema):
+        return schema
+    # pandas notes each column's type there, and would convert the values back to the old ones.
+    metadata = {key: value for key, value in (schema.metadata or {}).items() if key != b"pandas"}
+    return pa.schema(fields, metadata or None)
 
 
 def _widen_fields(first: list[pa.Field], second: list[pa.Field], path: str) -> list[pa.Field]:
@@ -53,15 +77,20 @@ def _widen(first: pa.DataType, second: pa.DataType, path: str) -> pa.DataType:
         return make(_widen_field(first.value_field, second.value_field, path))
     if {first, second} == {pa.int64(), pa.uint64()}:
         return pa.uint64()
-    for decimal, other in ((first, second), (second, first)):
-        if pa.types.is_decimal(decimal) and _fits_decimal(other, decimal):
-            return decimal
-    if _is_text(first) and _is_text(second):
+    pair = (first, second)
+    if all(map(pa.types.is_timestamp, pair)) and first.tz and second.tz:
+        return pa.timestamp(max(first.unit, second.unit, key=TIME_UNITS.index), first.tz)
+    if all(pa.types.is_decimal(kind) or pa.types.is_integer(kind) for kind in pair):
+        # pyarrow adds to the precision, but Python's numbers are given all that there is.
+        precision = max(getattr(kind, "precision", 0) for kind in pair)
+        if precision in (38, 76):
+            scale = max(getattr(kind, "scale", 0) for kind in pair)
+            return (pa.decimal128 if precision == 38 else pa.decimal256)(precision, scale)
+    if is_text(first) and is_text(second):
         return first
     # pyarrow would turn text into bytes, and decimals into floats.
-    pair = (first, second)
     inexact = any(map(pa.types.is_decimal, pair)) and any(map(pa.types.is_floating, pair))
-    if not inexact and not any(map(_is_text, pair)):
+    if not inexact and not any(map(is_text, pair)):
         schemas = [pa.schema([("", kind)]) for kind in pair]
         try:
             return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
@@ -70,17 +99,9 @@ def _widen(first: pa.DataType, second: pa.DataType, path: str) -> pa.DataType:
     raise TypeMismatchError(f"column {path!r} holds both {first} and {second}")
 
 
-def _is_text(kind: pa.DataType) -> bool:
+def is_text(kind: pa.DataType) -> bool:
+    """Whether it is a string of any layout."""
     return kind in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def _fits_decimal(other: pa.DataType, decimal: pa.DataType) -> bool:
-    """Python's numbers get all the precision that a decimal has, which no widening can add to."""
-    if decimal.precision not in (38, 76):
-        return False
-    if pa.types.is_decimal(other):
-        return bool(other.precision <= decimal.precision and other.scale <= decimal.scale)
-    return bool(pa.types.is_integer(other))
 
 
 def _by_name(fields: list[pa.Field], path: str) -> dict[str, pa.Field]:
@@ -125,7 +146,7 @@ def convert(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
     """The same values as another type. Only a float may be rounded, to a narrower float."""
     if array.type == kind:
         return array
-    if pa.types.is_null(array.type):
+    if array.null_count == len(array):
         return pa.nulls(len(array), kind)
     if pa.types.is_struct(array.type) and pa.types.is_struct(kind):
         children = _convert_fields(list(array.type), array.flatten(), list(kind), path, len(array))

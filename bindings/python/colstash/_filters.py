@@ -42,7 +42,7 @@ class Conditions:
     def check_time_zones(self, schema: pa.Schema) -> None:
         """Refuses to compare times when it would have to guess the zone of one of them."""
         for column, _, values in self._parts:
-            kind = column_type(schema, column)
+            kind = _column_type(schema, column)
             if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
                 continue
             zone = getattr(kind, "tz", None)
@@ -55,7 +55,7 @@ class Conditions:
                     )
 
 
-def column_type(schema: pa.Schema, name: str) -> pa.DataType:
+def _column_type(schema: pa.Schema, name: str) -> pa.DataType:
     """The type of a column's values. Null for an unknown name, which the extension reports."""
     indices = schema.get_all_field_indices(name)
     return stored_type(schema.field(indices[0]).type) if indices else pa.null()

@@ -10,11 +10,13 @@ import enum
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import accumulate, chain, islice
 from typing import Any
 
 import pyarrow as pa
 
+from colstash._arguments import check_text
 from colstash._conversion import child_path, convert, convert_batch, is_list, make_struct
 from colstash._errors import InvalidArgumentError, LimitExceededError, TypeMismatchError
 
@@ -38,6 +40,7 @@ _KINDS: tuple[tuple[Any, str], ...] = (
     (dt.time, "time"),
     (dt.timedelta, "timedelta"),
     (uuid.UUID, "UUID"),
+    (pa.MonthDayNano, "interval"),
     (Mapping, "record"),
     ((list, tuple, set, frozenset, range), "list"),
 )
@@ -60,11 +63,11 @@ def rows_to_batches(rows: Iterable[object], schema: pa.Schema | None) -> Iterato
 
 
 def _copy_row(row: Any, schema: pa.Schema | None) -> dict[str, Any]:
-    kind = _kind_of(type(row))
+    kind = _kind_of(row.__class__)
     if kind == "record":
         return dict(_members(row))
     if kind == "null":
-        return {} if schema is not None else {"value": None}
+        return {}
     if schema is None:
         return {"value": row}
     if isinstance(row, tuple) or (isinstance(row, list) and len(schema) != 1):
@@ -79,9 +82,15 @@ def _members(record: Any) -> Mapping[Any, Any]:
         return record
     if isinstance(record, tuple):
         return dict(zip(record._fields, record, strict=True))  # type: ignore[attr-defined]
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    return {name: getattr(record, name) for name in _field_names(record.__class__)}
 
 
+@lru_cache(maxsize=256)
+def _field_names(cls: type) -> list[str]:
+    return [field.name for field in dataclasses.fields(cls)]
+
+
+@lru_cache(maxsize=256)
 def _kind_of(cls: type) -> str:
     if cls.__name__ in _NULL_CLASSES:
         return "null"
@@ -145,6 +154,8 @@ def _build_fields(
             raise InvalidArgumentError(
                 f"{where} has the key {name!r}; keys must be text, unless schema= declares a map"
             )
+        if "\0" in check_text(name, "a key"):
+            raise InvalidArgumentError(f"Arrow cannot name a column {name!r}")
         values = [record.get(name) for record in records]
         built[name] = _build(values, types.get(name), child_path(path, name), depth)
     return built

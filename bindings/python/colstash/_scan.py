@@ -10,7 +10,7 @@ from colstash import _native
 from colstash._arguments import check_count, check_text
 from colstash._capsules import Stream, read_schema
 from colstash._errors import InvalidArgumentError
-from colstash._filters import Conditions, Filter, NativeFilter, column_type
+from colstash._filters import Conditions, Filter, NativeFilter
 from colstash._progress import progress_line
 from colstash._values import from_native
 
@@ -121,6 +121,4 @@ class Scan:
             result = function(column, self._filter(), report)
         if result is None or isinstance(result, float):
             return result
-        return from_native(
-            result, column_type(read_schema(self._native.schema([column], [])), column)
-        )
+        return from_native(result, read_schema(self._native.schema([column], [])).field(0).type)

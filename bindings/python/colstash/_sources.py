@@ -71,7 +71,19 @@ def _is_arrow(item: object) -> bool:
     return hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
 
 
+def _is_labelled_series(item: Any) -> bool:
+    labels = getattr(item, "index", None) if type(item).__name__ == "Series" else None
+    return getattr(labels, "inferred_type", None) == "string"
+
+
+def _is_typed_vector(item: Any) -> bool:
+    is_numpy = type(item).__name__ in ("ndarray", "MaskedArray")
+    return is_numpy and item.ndim == 1 and item.dtype.isnative and item.dtype.char in "?bhilBHILefd"
+
+
 def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    if _is_typed_vector(source):
+        source = pa.array(source)
     if isinstance(source, Mapping):
         source = _columns_to_table(source, schema)
     if _is_arrow(source):
@@ -90,6 +102,8 @@ def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBat
         for item in chain([first], items):
             if not _is_arrow(item):
                 raise TypeMismatchError(f"the source has {_describe(item)} among its batches")
+            if _is_labelled_series(item):
+                raise InvalidArgumentError("a pandas Series is no row; use itertuples()")
             yield from _arrow_batches(item)
         return
 
@@ -116,7 +130,9 @@ def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> p
                 f"a dict as the source holds columns, but {name!r} is no sequence; "
                 "for one row, give a list of one dict"
             )
-        if _is_arrow(values):
+        if _is_typed_vector(values):
+            arrays[name] = pa.array(values)
+        elif _is_arrow(values):
             arrays[name] = pa.chunked_array(values)
         else:
             fields = None if schema is None else pa.schema(f for f in schema if f.name == name)
@@ -150,7 +166,11 @@ def _open_arrow(source: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
     if isinstance(source, pa.Array | pa.ChunkedArray) or getattr(source, "ndim", 2) == 1:
         return _open_column(pa.chunked_array(source))
     if not hasattr(source, "__arrow_c_stream__"):
-        return _open_column(pa.chunked_array([pa.array(source)]))
+        array = pa.array(source)
+        if pa.types.is_struct(array.type) and not array.null_count:  # Another library's batch.
+            batch = pa.RecordBatch.from_struct_array(array)
+            return batch.schema, [batch]
+        return _open_column(pa.chunked_array([array]))
     try:
         reader = pa.RecordBatchReader.from_stream(source)
     except pa.ArrowInvalid as error:
@@ -161,8 +181,6 @@ def _open_arrow(source: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
 
 
 def _open_column(column: pa.ChunkedArray) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
-    if pa.types.is_struct(column.type) and not column.null_count:
-        return pa.schema(column.type), map(pa.RecordBatch.from_struct_array, column.chunks)
     table = pa.table({"value": column})
     return table.schema, table.to_batches()
 

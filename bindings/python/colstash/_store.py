@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from types import TracebackType
-from typing import Any
+from typing import Any, NoReturn
 
 from colstash import _native
 from colstash._arguments import Level, Path, check_count, check_path, check_text
@@ -225,6 +225,11 @@ class Store:
             with suppress(ClosedError):
                 self._native.close()
             self._computations.clear()
+
+    def __reduce__(self) -> NoReturn:
+        raise InvalidArgumentError(
+            "a store and its datasets cannot be pickled; save() a dataset and load() it elsewhere"
+        )
 
     def __enter__(self) -> "Store":
         return self

@@ -10,11 +10,12 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
+from colstash._conversion import TIME_UNITS, is_text
+
 NativeValue: TypeAlias = bool | int | float | bytes | str | tuple[int, int, int] | None
 
-# The numbers of Time::Kind, and the units in the order of TimeUnit.
+# The numbers of Time::Kind. Those of TimeUnit are positions in TIME_UNITS.
 _INSTANT, _TIME_OF_DAY, _DURATION = range(3)
-_UNITS = ("s", "ms", "us", "ns")
 _NANOSECONDS = (10**9, 10**6, 10**3, 1)
 _DAY = 86_400 * 10**9
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -105,7 +106,7 @@ def _nanoseconds(value: Any) -> tuple[int, int]:
         return _TIME_OF_DAY, value.value
     if type(value).__name__ in ("datetime64", "timedelta64"):
         kind = _INSTANT if value.dtype.kind == "M" else _DURATION
-        for unit, size in zip(_UNITS, _NANOSECONDS, strict=True):
+        for unit, size in zip(TIME_UNITS, _NANOSECONDS, strict=True):
             converted = value.astype(f"{value.dtype.kind}8[{unit}]", casting="same_kind")
             if converted == value:
                 return kind, int(converted.astype("int64")) * size
@@ -117,7 +118,7 @@ def _time(kind: int, nanoseconds: int) -> NativeValue:
     unit = next(index for index, size in enumerate(_NANOSECONDS) if nanoseconds % size == 0)
     count = nanoseconds // _NANOSECONDS[unit]
     if not -(2**63) <= count < 2**63:
-        raise ValueError(f"it is beyond 64 bits of {_UNITS[unit]}")
+        raise ValueError(f"it is beyond 64 bits of {TIME_UNITS[unit]}")
     return kind, count, unit
 
 
@@ -132,17 +133,27 @@ def stored_type(kind: pa.DataType) -> pa.DataType:
 
 def from_native(value: NativeValue, kind: pa.DataType) -> Any:
     """The result of an aggregate, as pyarrow would give a value of the column's type."""
+    if isinstance(value, bytes) and kind == pa.uuid():
+        return uuid.UUID(bytes=value)
     kind = stored_type(kind)
     if isinstance(value, bytes):
-        is_text = kind in (pa.string(), pa.large_string(), pa.string_view())
-        return value.decode(errors="surrogateescape") if is_text else value
+        return value.decode(errors="surrogateescape") if is_text(kind) else value
     if pa.types.is_decimal(kind) and isinstance(value, str | int):
         return Decimal(value)
     if isinstance(value, str):
         return int(value)
-    if not isinstance(value, tuple):
-        return value
-    nanoseconds = value[1] * _NANOSECONDS[value[2]]
-    if pa.types.is_date(kind):
-        return _EPOCH.date() + dt.timedelta(days=nanoseconds // _DAY)
-    return pa.scalar(nanoseconds // _NANOSECONDS[_UNITS.index(kind.unit)], kind).as_py()
+    return (
+        _from_time(value[1] * _NANOSECONDS[value[2]], kind) if isinstance(value, tuple) else value
+    )
+
+
+def _from_time(nanoseconds: int, kind: pa.DataType) -> Any:
+    """A time that Python's classes cannot hold exactly stays an Arrow scalar."""
+    unit = getattr(kind, "unit", "ms")
+    step = _DAY if kind == pa.date32() else _NANOSECONDS[TIME_UNITS.index(unit)]
+    scalar = pa.scalar(nanoseconds // step, kind)
+    try:
+        value = scalar.as_py()
+    except (OverflowError, ValueError):
+        return scalar
+    return value if _nanoseconds(value)[1] == nanoseconds else scalar

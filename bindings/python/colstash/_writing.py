@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from colstash import _native
 from colstash._capsules import Stream
-from colstash._conversion import convert_batch, widen_schema
+from colstash._conversion import blank_columns, borrow_types, convert_batch, widen_schema
 from colstash._errors import LostError, OverBudgetError
 
 
@@ -38,19 +38,25 @@ def write_batches(
 
         set_aside = []
         schema = pa.schema([]) if declared is None else declared
+        blank: set[str] = set()  # The columns that have had no value yet.
         # Opened before the source is touched, so that a taken name or a bad level costs no rows.
         writer = start(schema)
         for index, batch in enumerate(batches):
             if index == 0 and declared is None:
                 writer.abandon()
                 schema = batch.schema
+                blank = set(schema.names)
                 writer = start(schema)
             elif not batch.schema.equals(schema):
-                wider = widen_schema(schema, batch.schema)
+                theirs = borrow_types(batch.schema, blank_columns(batch), schema)
+                blank |= set(theirs.names) - set(schema.names)
+                wider = widen_schema(borrow_types(schema, blank, theirs), theirs)
                 if not wider.equals(schema):
                     set_aside.append(take_back(writer))
                     schema = wider
                     writer = start(schema)
+            if blank:
+                blank -= set(batch.schema.names) - blank_columns(batch)
             _append(writer, batch, schema)
 
         if set_aside:

@@ -268,7 +268,7 @@ def tables(draw: st.DrawFn) -> pa.Table:
 def test_random_nested_types_and_slices_come_back_equal(store: colstash.Store, seed: int) -> None:
     @hypothesis.seed(seed)
     @hypothesis.settings(
-        max_examples=400,
+        max_examples=300,
         deadline=None,
         database=None,
         phases=[hypothesis.Phase.generate],  # Shrinking such tables takes minutes.

@@ -181,6 +181,7 @@ def test_a_sum_is_exact(store: colstash.Store, values: Any, total: Any) -> None:
         pa.array([dt.date.min, dt.date.max], pa.date64()),
         pa.array([-1, 1], pa.timestamp("ns", "Asia/Tokyo")),
         pa.array([1, 2], pa.time32("ms")),
+        pa.array([bytes(16), b"\xff" * 16], pa.uuid()),
         pa.array([Decimal(1), Decimal(2)]),
         pa.array(["a", "b"]).dictionary_encode(),
     ],
@@ -189,6 +190,15 @@ def test_a_sum_is_exact(store: colstash.Store, values: Any, total: Any) -> None:
 def test_min_and_max_have_the_columns_type(store: colstash.Store, values: pa.Array) -> None:
     dataset = store.persist("d", pa.table({"x": values}))
     assert repr([dataset.min("x"), dataset.max("x")]) == repr(values.to_pylist())
+
+
+@pytest.mark.parametrize(
+    "value", [pa.scalar(2**31 - 1, pa.date32()), pa.scalar(1001, pa.time64("ns"))]
+)
+def test_a_time_that_python_cannot_hold_stays_exact(
+    store: colstash.Store, value: pa.Scalar
+) -> None:
+    assert store.persist("d", pa.repeat(value, 1)).max("value") == value
 
 
 # Each is DuckDB's SQL for a column, from the row number `n` and a hash `h` of it and the seed.

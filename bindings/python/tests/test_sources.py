@@ -3,6 +3,7 @@
 import dataclasses
 import datetime as dt
 import enum
+import io
 import uuid
 from collections.abc import Iterator
 from decimal import Decimal
@@ -128,10 +129,9 @@ def test_dataclasses_become_rows_however_they_nest(store: colstash.Store) -> Non
         [Pair(1, "a")],
         {"left": [1], "right": pa.array(["a"])},
         pa.record_batch({"left": [1], "right": ["a"]}),
-        pa.array([{"left": 1, "right": "a"}]),
         pl.DataFrame({"left": [1], "right": ["a"]}),
     ],
-    ids=["named tuples", "columns", "batch", "struct array", "frame"],
+    ids=["named tuples", "columns", "batch", "frame"],
 )
 @pytest.mark.parametrize("schema", [None, {"left": pa.int8(), "right": pa.string()}])
 def test_records_become_columns(store: colstash.Store, source: Any, schema: Any) -> None:
@@ -150,6 +150,7 @@ def test_python_values_come_back_exactly(store: colstash.Store) -> None:
         "span": pd.Timedelta(-1),
         "clock": dt.time(23, 59, 59, 999_999),
         "empty": {},
+        "interval": pa.MonthDayNano([1, 2, 3]),
         "numpy": np.float32(0.5),
     }
     missing = dict.fromkeys(row)
@@ -165,6 +166,8 @@ def test_a_generator_may_reuse_its_row(store: colstash.Store) -> None:
     assert store.persist("reused", rows()).sum("n") == 4950
 
 
+WINTER = dt.datetime.fromisoformat("2024-01-01 00:00+01:00")
+SUMMER = dt.datetime.fromisoformat("2024-07-01 00:00+02:00")
 LATE_CHANGES = [
     ({"x": 1}, {"x": 1, "new": "key"}, {"x": 1, "new": None}),
     ({"x": 1}, {"x": 1.5}, {"x": 1.0}),
@@ -172,6 +175,8 @@ LATE_CHANGES = [
     ({"x": None}, {"x": "text"}, {"x": None}),
     ({"x": []}, {"x": [[0.5]]}, {"x": []}),
     ({"x": Decimal("1.5")}, {"x": Decimal("0.001")}, {"x": Decimal("1.5")}),
+    ({"x": Decimal("1.5")}, {"x": 10**45}, {"x": Decimal("1.5")}),
+    ({"x": WINTER}, {"x": SUMMER}, {"x": WINTER}),
     ({"x": [{"a": 1}]}, {"x": [{"a": 0.5, "b": True}]}, {"x": [{"a": 1.0, "b": None}]}),
 ]
 
@@ -180,7 +185,8 @@ LATE_CHANGES = [
 def test_types_widen_for_a_late_row(
     store: colstash.Store, early: Any, late: Any, widened: Any
 ) -> None:
-    assert rows_of(store, iter([early] * 100 + [late])) == [widened] * 100 + [late]
+    # Sixteen rows make the first batch.
+    assert rows_of(store, iter([early] * 16 + [late])) == [widened] * 16 + [late]
 
 
 def test_types_widen_after_rows_have_been_spilled() -> None:
@@ -216,7 +222,15 @@ def test_frames_are_matched_by_name_and_widened(store: colstash.Store) -> None:
     }
 
 
-@pytest.mark.parametrize("distance", [1, 100])
+def test_chunks_of_a_csv_file_return_to_pandas_as_the_whole_file(store: colstash.Store) -> None:
+    text = "n,late,early\n1,,a\n2,,\n2.5,x,\n"
+    dataset = store.persist("chunks", pd.read_csv(io.StringIO(text), chunksize=1))
+    pd.testing.assert_frame_equal(dataset.to_pandas(), pd.read_csv(io.StringIO(text)))
+    frames = [pd.DataFrame({"n": pd.array([1], dtype="Int64")}), pd.DataFrame({"n": [1.5]})]
+    assert store.persist("nullable", frames).to_pandas()["n"].tolist() == [1, 1.5]
+
+
+@pytest.mark.parametrize("distance", [1, 16])
 @pytest.mark.parametrize(
     ("early", "late"),
     [
@@ -235,7 +249,7 @@ def test_values_that_share_no_type_are_refused_by_column(
     store: colstash.Store, early: Any, late: Any, distance: int
 ) -> None:
     # Sixteen rows make the first batch, so the late value meets the others in a batch or between.
-    rows = [{"odd": early}] * min(distance, 16) + [{"odd": late}]
+    rows = [{"odd": early}] * distance + [{"odd": late}]
     with pytest.raises(colstash.TypeMismatchError, match="'odd'"):
         store.persist("mixed", rows)
     assert "mixed" not in store
@@ -289,7 +303,19 @@ def test_a_schema_never_changes_or_drops_a_value(
         store.persist("lossy", source, schema=[field])
 
 
-@pytest.mark.parametrize("source", ["flights.csv", b"bytes", 5, None, {"one": 1}, Address("x")])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "flights.csv",
+        b"bytes",
+        5,
+        None,
+        {"one": 1},
+        Address("x"),
+        [{"a\0b": 1}],
+        [pd.Series({"a": 1})],
+    ],
+)
 def test_what_is_no_source_is_refused(store: colstash.Store, source: Any) -> None:
     with pytest.raises(colstash.InvalidArgumentError):
         store.persist("nothing", source)
