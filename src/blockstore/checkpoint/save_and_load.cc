@@ -62,7 +62,11 @@ Dataset Store::load(const std::string& directory, LoadOptions options) {
   const std::string path = files->resolve(directory);
 
   detail::DatasetPlan plan = detail::plan_of_saved(files, path, manifest.blocks);
-  plan.name = options.name.empty() ? path.substr(path.rfind('/') + 1) : std::move(options.name);
+  plan.name = std::move(options.name);
+  if (plan.name.empty()) {
+    const std::string own_name = path.substr(path.rfind('/') + 1);
+    plan.name = options.replace ? own_name : detail::free_name(*core(), own_name);
+  }
   plan.options = {options.level, options.replace, std::move(manifest.schema)};
   return detail::publish_dataset(core(), std::move(plan));
 }

@@ -52,7 +52,7 @@ StageRunner::StageRunner(const std::shared_ptr<StoreCore>& core,
                          const std::shared_ptr<JobBoard>& board, const Stage& stage,
                          const StageOptions& options)
     : core_(core), board_(board), stage_(stage), options_(options) {
-  check_name_and_level(free_name(), options.level);
+  check_name_and_level(dataset_name(), options.level);
   checkpoint_ = find_checkpoint(*core, stage, Watch(*core, options.control));
 }
 
@@ -65,7 +65,7 @@ Dataset StageRunner::run(const std::function<void(StageOutput&)>& compute) {
     const PersistOptions persist{.level = options_.level,
                                  .partition_bytes = options_.partition_bytes,
                                  .control = options_.control};
-    return dataset_writer(core_, free_name(), std::move(schema), persist, saving_with(saver));
+    return dataset_writer(core_, dataset_name(), std::move(schema), persist, saving_with(saver));
   });
   const JobBoard::Inside inside(*board_, stage_.name);
   compute(output);
@@ -91,19 +91,14 @@ Dataset StageRunner::run(const ComputeFunction& compute) {
 }
 
 // Never that of another dataset, which may belong to another job and must stay readable.
-std::string StageRunner::free_name() const {
-  const std::string wanted = message(board_->id(), "/", stage_.name);
-  std::string name = wanted;
-  for (std::size_t number = 2; core_->index().find(name); ++number) {
-    name = message(wanted, "#", number);
-  }
-  return name;
+std::string StageRunner::dataset_name() const {
+  return free_name(*core_, message(board_->id(), "/", stage_.name));
 }
 
 DatasetPlan StageRunner::plan() const {
   DatasetPlan plan =
       plan_of_saved(core_->options().file_system, stage_.directory, checkpoint_.blocks);
-  plan.name = free_name();
+  plan.name = dataset_name();
   plan.options.level = options_.level;
   plan.options.schema = checkpoint_.schema ? checkpoint_.schema : options_.schema;
   return plan;

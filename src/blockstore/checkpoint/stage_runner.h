@@ -23,7 +23,7 @@ class StageRunner {
   Dataset run(const ComputeFunction& compute);
 
  private:
-  std::string free_name() const;
+  std::string dataset_name() const;
   DatasetPlan plan() const;
 
   const std::shared_ptr<StoreCore>& core_;

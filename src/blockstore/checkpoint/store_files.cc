@@ -21,6 +21,14 @@ DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::s
   return plan;
 }
 
+std::string free_name(StoreCore& core, const std::string& wanted) {
+  std::string name = wanted;
+  for (std::size_t number = 2; core.index().find(name); ++number) {
+    name = message(wanted, "#", number);
+  }
+  return name;
+}
+
 void take_over_paths(const std::shared_ptr<StoreCore>& core,
                      const std::function<bool(const std::string&)>& doomed,
                      const Control& control) {

@@ -17,6 +17,9 @@ namespace colstash::detail {
 DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::string& directory,
                           const std::vector<SavedBlock>& blocks);
 
+/// `wanted`, with "#2" and so on added if a dataset has that name.
+std::string free_name(StoreCore& core, const std::string& wanted);
+
 /// Ends the store's need of every saved file whose resolved path is `doomed`. If it throws, the
 /// files must stay.
 void take_over_paths(const std::shared_ptr<StoreCore>& core,
