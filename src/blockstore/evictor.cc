@@ -15,6 +15,7 @@ namespace {
 constexpr std::uint32_t kBookkeeping = 96;
 // A block's own object, in memory or for its file, apart from what its extents are charged.
 constexpr std::uint32_t kBlockObject = 128;
+constexpr std::uint64_t kLargeWritesInLimit = 4;
 
 }  // namespace
 
@@ -105,6 +106,10 @@ IndexCharge Evictor::charge_index(const BlockId& id, bool new_dataset, Claim& cl
   return {ledger, static_cast<std::uint32_t>(bytes), reserved};
 }
 
+bool Evictor::is_large(std::uint64_t bytes) const noexcept {
+  return bytes > core_.ledger().limit() / kLargeWritesInLimit;
+}
+
 void Evictor::add_write(const std::shared_ptr<SpillableWrite>& write) {
   const std::lock_guard lock(mutex_);
   writes_.emplace(write.get(), write);
@@ -123,7 +128,9 @@ Eviction Evictor::evict_one(std::uint64_t needed, Claim& claim) {
   std::uint64_t in_writes = 0;
   const std::shared_ptr<SpillableWrite> write =
       claim.may_spill_writes && !claim.disk_failed ? largest_write(in_writes) : nullptr;
-  Eviction eviction = core_.index().evict(needed, claim, in_writes);
+  const bool write_goes_first = write && is_large(write->held()) && write->held() >= needed;
+  Eviction eviction = write_goes_first ? Eviction{.kind = Eviction::Kind::spill_write}
+                                       : core_.index().evict(needed, claim, in_writes);
   if (eviction.kind == Eviction::Kind::spill && !spill(eviction)) {
     claim.disk_failed = true;
     eviction.bytes = 0;

@@ -46,6 +46,9 @@ class Evictor {
   /// Reserves the index's memory for a block, or overdraws it while the index is small.
   IndexCharge charge_index(const BlockId& id, bool new_dataset, Claim& claim);
 
+  /// Whether a write that holds this much should go to disk before it evicts anything more, so that
+  /// a huge block does not flush the cache on its way there.
+  bool is_large(std::uint64_t bytes) const noexcept;
   void add_write(const std::shared_ptr<SpillableWrite>& write);
   void remove_write(const SpillableWrite* write);
 

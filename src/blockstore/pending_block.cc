@@ -7,13 +7,6 @@
 #include "blockstore/store_core.h"
 
 namespace colstash::detail {
-namespace {
-
-// A block that can go to disk evicts others only until it has this share of the budget, so that a
-// huge one does not flush the cache on its way there.
-constexpr std::uint64_t kLargeBlocksInLimit = 4;
-
-}  // namespace
 
 // With nothing to go by, a stream is taken to be half way.
 std::uint64_t Outlook::bytes_to_come() const {
@@ -124,8 +117,7 @@ bool PendingBlock::place_in_memory(std::size_t size, const std::function<void(Bl
 }
 
 bool PendingBlock::wants_memory(std::uint64_t size) const {
-  return plan_.level == Level::memory_only ||
-         held_ + size <= core_->ledger().limit() / kLargeBlocksInLimit ||
+  return plan_.level == Level::memory_only || !core_->evictor().is_large(held_ + size) ||
          !has_room(core_->spill_directory(), held_ + size);
 }
 
