@@ -11,6 +11,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr Code kNone = kMostDistinct;
+constexpr unsigned kSortedBits = 40;
 
 // An open-addressed table of codes. Lanes in a narrow range index it directly, and never collide.
 template <class Lane>
@@ -154,7 +155,8 @@ OwnedLanes codes_up_to(std::size_t count, Reservation* scratch) {
 void sort_by(const Numbers& keys, OwnedLanes& codes) {
   const Extent extent = extent_of(keys);
   OwnedLanes sorted(kCode, codes.count(), codes.buffer.reservation());
-  for (unsigned shift = 0; shift < bits_for(spread(extent, keys.type.width)); shift += 8) {
+  const unsigned bits = bits_for(spread(extent, keys.type.width));
+  for (unsigned shift = bits - std::min(bits, kSortedBits); shift < bits; shift += 8) {
     with_lane(keys.type.width, [&]<class Lane>(Lane) {
       sort_by_byte<Lane>(keys.values, extent.low, shift, codes.buffer.view<Code>(),
                          sorted.buffer.data<Code>());

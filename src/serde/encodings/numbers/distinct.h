@@ -28,7 +28,8 @@ std::optional<Distinct> find_distinct(const Input& input, std::size_t most, Rese
 /// The codes from 0 up to `count`.
 OwnedLanes codes_up_to(std::size_t count, Reservation* scratch);
 
-/// Sorts `codes` by the key that each has in `keys`, keeping the order of equal ones.
+/// Sorts `codes` by the key that each has in `keys`, keeping the order of equal ones. Keys that
+/// differ by under a trillionth of their range may count as equal: order only makes data smaller.
 void sort_by(const Numbers& keys, OwnedLanes& codes);
 
 }  // namespace colstash::detail::numbers

@@ -64,7 +64,7 @@ HWY_INLINE std::uint64_t test_group(const Test& test, std::size_t begin, std::si
   std::uint64_t hits = 0;
   if (begin + kGroup <= count) {
     const hn::CappedTag<Lane, kGroup> tag;
-    HWY_UNROLL(16)
+    HWY_UNROLL(4)
     for (std::size_t i = 0; i < kGroup; i += hn::Lanes(tag)) {
       std::uint64_t bits = 0;
       hn::StoreMaskBits(tag, test(tag, begin + i), reinterpret_cast<std::uint8_t*>(&bits));

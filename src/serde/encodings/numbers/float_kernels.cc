@@ -30,6 +30,11 @@ template <class Float>
 constexpr Float kShifter = 3 * kDigitsLimit<Float>;
 
 template <class Float>
+HWY_INLINE Bits<Float> mask_if(bool condition) {
+  return condition ? ~Bits<Float>{0} : 0;
+}
+
+template <class Float>
 HWY_INLINE Float power_of_ten(unsigned exponent) {
   Float power = 1;
   for (unsigned i = 0; i < exponent; ++i) {
@@ -45,7 +50,7 @@ void to_digits(const void* values, std::size_t count, unsigned exponent, void* H
     const Float scaled = std::bit_cast<Float>(static_cast<const Bits<Float>*>(values)[i]) * power;
     const Bits<Float> digits = std::bit_cast<Bits<Float>>(scaled + kShifter<Float>) -
                                std::bit_cast<Bits<Float>>(kShifter<Float>);
-    const Bits<Float> fits = std::abs(scaled) < kDigitsLimit<Float> ? ~Bits<Float>{0} : 0;
+    const Bits<Float> fits = mask_if<Float>(std::abs(scaled) < kDigitsLimit<Float>);
     static_cast<Bits<Float>*>(out)[i] = digits & fits;
   }
 }
@@ -82,9 +87,10 @@ void to_single(const void* values, std::size_t count, unsigned /*exponent*/,
   for (std::size_t i = 0; i < count; ++i) {
     const Bits<Float> bits = static_cast<const Bits<Float>*>(values)[i];
     const Float magnitude = std::abs(std::bit_cast<Float>(bits));
-    const bool portable = ((magnitude >= Limits::min()) & (magnitude <= Limits::max())) |
-                          (magnitude == 0) | (magnitude == Limits::infinity());
-    const auto kept = std::bit_cast<Float>(bits & (portable ? ~Bits<Float>{0} : 0));
+    const Bits<Float> portable =
+        (mask_if<Float>(magnitude >= Limits::min()) & mask_if<Float>(magnitude <= Limits::max())) |
+        mask_if<Float>(magnitude == 0) | mask_if<Float>(magnitude == Limits::infinity());
+    const auto kept = std::bit_cast<Float>(bits & portable);
     static_cast<std::uint32_t*>(out)[i] = std::bit_cast<std::uint32_t>(static_cast<float>(kept));
   }
 }

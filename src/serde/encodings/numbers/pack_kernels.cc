@@ -82,7 +82,10 @@ void unpack_fixed(const Lane* HWY_RESTRICT packed, Lane lowest, Lane* HWY_RESTRI
   const Tag<Lane> tag;
   const auto base = hn::Set(tag, lowest);
   const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(kBits)));
+  // A sanitizer would take minutes to instrument the unrolled loops.
+#if !HWY_IS_ASAN && !HWY_IS_TSAN && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   HWY_UNROLL(64)
+#endif
   for (unsigned row = 0; row < kRows<Lane>; ++row) {
     const unsigned skipped = row * kBits % kRows<Lane>;
     const Lane* words = packed + row * kBits / kRows<Lane> * kColumns<Lane>;

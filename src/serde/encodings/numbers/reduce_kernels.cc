@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
+#include <optional>
 
 #include "serde/encodings/simd_targets.h"
 
@@ -45,7 +47,7 @@ Extent extent(const void* values, std::size_t count, std::uint64_t flip) {
 }
 
 template <class Lane>
-Extent float_extent(const void* values, std::size_t count) {
+Extent exact_float_extent(const void* values, std::size_t count) {
   using Signed = std::make_signed_t<Lane>;
   constexpr Signed kHighest = std::numeric_limits<Signed>::max();
   constexpr auto kInfinity = static_cast<Signed>(infinity_bits(sizeof(Lane)));
@@ -61,6 +63,42 @@ Extent float_extent(const void* values, std::size_t count) {
     high = std::max(high, key);
   }
   return {static_cast<Lane>(std::min(low, kNanKey)), static_cast<Lane>(std::min(high, kNanKey))};
+}
+
+// The CPU compares doubles faster than 64-bit integers. That is exact unless there is a NaN, or a
+// bound is so near zero that a CPU set to flush subnormals could have got it wrong.
+std::optional<Extent> quick_double_extent(const double* values, std::size_t count) {
+  const hn::ScalableTag<double> tag;
+  const std::size_t step = hn::Lanes(tag);
+  if (count < step) {
+    return std::nullopt;
+  }
+  auto low = hn::LoadU(tag, values + count - step);
+  auto high = low;
+  auto any_nan = hn::IsNaN(low);
+  for (std::size_t i = 0; i + step < count; i += step) {
+    const auto some = hn::LoadU(tag, values + i);
+    low = hn::Min(low, some);
+    high = hn::Max(high, some);
+    any_nan = hn::Or(any_nan, hn::IsNaN(some));
+  }
+  const std::array bounds{hn::GetLane(hn::MinOfLanes(tag, low)),
+                          hn::GetLane(hn::MaxOfLanes(tag, high))};
+  if (hn::AllFalse(tag, any_nan) && std::isnormal(bounds[0]) && std::isnormal(bounds[1])) {
+    const auto bits = std::bit_cast<std::array<std::uint64_t, 2>>(bounds);
+    return exact_float_extent<std::uint64_t>(bits.data(), bits.size());
+  }
+  return std::nullopt;
+}
+
+template <class Lane>
+Extent float_extent(const void* values, std::size_t count) {
+  if constexpr (sizeof(Lane) == sizeof(double)) {
+    if (const auto extent = quick_double_extent(static_cast<const double*>(values), count)) {
+      return *extent;
+    }
+  }
+  return exact_float_extent<Lane>(values, count);
 }
 
 template <class Lane>

@@ -101,6 +101,9 @@ std::vector<std::pair<std::string, Source>> patterns(NumberType type, Random& ra
                        return float_bits((static_cast<double>(random() % 20'000) - 5'000) / scale,
                                          type);
                      }));
+    all.emplace_back("measurements", [=, &random](std::size_t) {
+      return float_bits(std::normal_distribution(scale - 2)(random), type);
+    });
     all.emplace_back("singles", with_outliers([=, &random](std::size_t) {
                        // The scales reach the subnormals.
                        const auto single = std::ldexp(std::normal_distribution<float>()(random),

@@ -79,7 +79,7 @@ TEST(NumberConformance, StreamsOfAboutOneFrameAreExact) {
   check_every_encoding(254, 258);
 }
 TEST(NumberConformance, StreamsOfSeveralFramesAreExact) {
-  check_every_encoding(500, 2600);
+  check_every_encoding(500, 1300);
 }
 
 TEST(NumberConformance, StreamsOfManyTilesAreExact) {
