@@ -23,13 +23,12 @@ class Operand {
   // Values are followed by padding.
   bool begins(std::string_view value) const {
     const std::size_t seen = std::min(value.size(), text_.size());
-    if (text_.size() <= sizeof(key_)) {
-      return (strings::order_key(value.data(), seen) == key_) & (seen == text_.size());
-    }
-    return strings::order_key(value.data(), seen) == key_ && value.starts_with(text_);
+    const strings::OrderKey differences =
+        (strings::order_key(value.data(), seen) ^ key_) | (seen ^ text_.size());
+    return differences == 0 && (text_.size() <= sizeof(key_) || value.starts_with(text_));
   }
   bool equals(std::string_view value) const {
-    return begins(value) & (value.size() == text_.size());
+    return begins(value) && value.size() == text_.size();
   }
   template <class Compare>
   bool follows(std::string_view value, Compare compare) const {
