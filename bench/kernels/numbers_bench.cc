@@ -99,10 +99,10 @@ void add_kind(const std::string& name, Make make, int depth = kMaxCascade) {
   }
   for (const auto& [verb, run] : {std::pair{"encode/", &encode}, std::pair{"decode/", &decode},
                                   std::pair{"match/", &match}, std::pair{"sum/", &sum}}) {
-    benchmark::RegisterBenchmark((verb + name).c_str(), [chunk,
-                                                         run = run](benchmark::State& state) {
-      run(state, *chunk);
-    })->MinTime(0.05);
+    benchmark::RegisterBenchmark(
+        message("numbers/", verb, name).c_str(),
+        [chunk, run = run](benchmark::State& state) { run(state, *chunk); })
+        ->MinTime(0.05);
   }
 }
 
