@@ -18,7 +18,6 @@ namespace {
 using colstash::format_size;
 
 constexpr std::size_t kBlocksListed = 8;
-constexpr std::size_t kEncodingsListed = 2;
 constexpr std::size_t kBarWidth = 10;
 constexpr std::size_t kWidestBound = 20;
 
@@ -48,48 +47,50 @@ std::string bar(double share) {
   return text.append(kEighths[eighths % 8]);
 }
 
-// The commonest first.
-std::string encodings_text(const std::map<std::string, std::uint64_t>& uses) {
-  std::vector<std::pair<std::string, std::uint64_t>> sorted(uses.begin(), uses.end());
-  std::ranges::sort(sorted, [](const auto& left, const auto& right) {
-    return left.second != right.second ? left.second > right.second : left.first < right.first;
-  });
-  std::string text;
-  for (std::size_t index = 0; index < std::min(sorted.size(), kEncodingsListed); ++index) {
-    text += (index == 0 ? "" : ", ") + sorted[index].first;
-    text += sorted.size() == 1 ? "" : " ×" + with_commas(sorted[index].second);
+std::string commonest(const std::map<std::string, std::uint64_t>& uses) {
+  const auto most = std::ranges::max_element(uses, {}, [](const auto& use) { return use.second; });
+  return uses.size() == 1 ? most->first : fmt::format("{} +{}", most->first, uses.size() - 1);
+}
+
+// Cascades are long, so that of the null mask is shown only if asked for, or if there is no other.
+std::string encodings_text(const ColumnTotals& column, bool with_nulls) {
+  std::string text = column.encodings.empty() ? "" : commonest(column.encodings);
+  if (!column.null_encodings.empty() && (with_nulls || text.empty())) {
+    text += (text.empty() ? "nulls: " : "; nulls: ") + commonest(column.null_encodings);
   }
-  if (sorted.size() > kEncodingsListed) {
-    text += fmt::format(", {} more", sorted.size() - kEncodingsListed);
-  }
-  return text;
+  return for_terminal(text);
+}
+
+std::string ratio_text(const ColumnTotals& column) {
+  const double times = ratio(column.plain_bytes, column.bytes);
+  const int decimals = (times < 100 ? 1 : 0) + (times < 1 ? 1 : 0);
+  return column.bytes == 0 ? "" : fmt::format("{:.{}f}x", times, decimals);
 }
 
 std::string bound_text(const std::optional<colstash::Scalar>& bound, const colstash::Field& field) {
   return bound && !bound->is_null() ? value_of(*bound, field).terminal() : "";
 }
 
-void add_columns(Table& table, std::span<const ColumnTotals> columns, std::uint64_t all_bytes,
+// What a table of columns describes.
+struct Whole {
+  std::uint64_t bytes = 0;
+  bool is_chunk = false;
+};
+
+void add_columns(Table& table, std::span<const ColumnTotals> columns, Whole whole,
                  const std::string& indent) {
   for (const ColumnTotals& column : columns) {
-    std::string encodings = encodings_text(column.encodings);
-    if (!column.null_encodings.empty()) {
-      encodings +=
-          (encodings.empty() ? "nulls: " : "; nulls: ") + encodings_text(column.null_encodings);
-    }
-    const double times = ratio(column.plain_bytes, column.bytes);
-    const std::string& name = column.field->name;
-    table.add({indent + (name.empty() ? "(values)" : for_terminal(name)),
-               for_terminal(colstash::type_text(*column.field)), format_size(column.bytes),
-               column.bytes == 0 ? "" : fmt::format("{:.{}f}x", times, times < 100 ? 1 : 0),
-               bar(ratio(column.bytes, all_bytes)), with_commas(column.nulls),
-               bound_text(column.low, *column.field), bound_text(column.high, *column.field),
-               for_terminal(encodings)});
-    add_columns(table, column.children, all_bytes, indent + "  ");
+    const colstash::Field& field = *column.field;
+    table.add({indent + (field.name.empty() ? "(values)" : for_terminal(field.name)),
+               for_terminal(colstash::type_text(field)), format_size(column.bytes),
+               ratio_text(column), bar(ratio(column.bytes, whole.bytes)), with_commas(column.nulls),
+               bound_text(column.low, field), bound_text(column.high, field),
+               encodings_text(column, whole.is_chunk)});
+    add_columns(table, column.children, whole, indent + "  ");
   }
 }
 
-void print_columns(std::span<const ColumnTotals> columns, std::uint64_t all_bytes, Output& output) {
+void print_columns(std::span<const ColumnTotals> columns, Whole whole, Output& output) {
   Table table(output, {{"column"},
                        {"type", Align::left, 24},
                        {"bytes", Align::right},
@@ -99,7 +100,7 @@ void print_columns(std::span<const ColumnTotals> columns, std::uint64_t all_byte
                        {"low", Align::left, kWidestBound},
                        {"high", Align::left, kWidestBound},
                        {"encodings"}});
-  add_columns(table, columns, all_bytes, "");
+  add_columns(table, columns, whole, "");
   table.flush();
 }
 
@@ -183,7 +184,7 @@ void print_description(Source& source, const Options& options, Output& output) {
     print_blocks(summary, options.chunks ? blocks : std::min(blocks, kBlocksListed), output);
   }
   output.print("\n");
-  print_columns(columns, summary.bytes, output);
+  print_columns(columns, {.bytes = summary.bytes}, output);
   if (options.chunks) {
     inspector.visit_chunks([&](const std::string& path, std::size_t index,
                                const colstash::ChunkInfo& chunk,
@@ -191,7 +192,7 @@ void print_description(Source& source, const Options& options, Output& output) {
       output.print(fmt::format("\n  {}, chunk {}: {}, {} at offset {}, checksum {:016x}\n",
                                file_name(path), index, counted(chunk.rows, "row"),
                                format_size(chunk.bytes), chunk.offset, chunk.checksum));
-      print_columns(chunk_columns, chunk.bytes, output);
+      print_columns(chunk_columns, {.bytes = chunk.bytes, .is_chunk = true}, output);
     });
   }
   if (options.records) {
