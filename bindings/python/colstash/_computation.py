@@ -48,7 +48,7 @@ class Computation:
     def compute(self, partition: int) -> NativeSource | None:
         """None if there are no rows, and nothing to tell their schema."""
         batches = to_batches(self._function(partition), self._declared)
-        first = next(batches, None)
+        first = next((batch for batch in batches if batch.num_rows or batch.num_columns), None)
         if first is None:
             return None
         with self._lock:
@@ -71,8 +71,9 @@ class Computation:
 
 def _check_fits(found: pa.Schema, schema: pa.Schema, partition: int) -> None:
     """Blocks may be published with the schema already, so it cannot be widened any more."""
+    types = dict(zip(schema.names, schema.types, strict=True))
     for field in widen_schema(schema, found):
-        before = schema.field(field.name).type if field.name in schema.names else None
+        before = types.get(field.name)
         if before != field.type:
             was = "had no such column" if before is None else f"made it {before}"
             raise TypeMismatchError(

@@ -123,6 +123,7 @@ def _describe(item: object) -> str:
 
 
 def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> pa.Table:
+    declared = {} if schema is None else {field.name: pa.schema([field]) for field in schema}
     arrays = {}
     for name, values in columns.items():
         if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
@@ -135,8 +136,8 @@ def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> p
         elif _is_arrow(values):
             arrays[name] = pa.chunked_array(values)
         else:
-            fields = None if schema is None else pa.schema(f for f in schema if f.name == name)
-            batches = _settle(list(rows_to_batches(({name: value} for value in values), fields)))
+            rows = ({name: value} for value in values)
+            batches = _settle(list(rows_to_batches(rows, declared.get(name))))
             arrays[name] = pa.Table.from_batches(batches)[0] if batches else pa.nulls(0)
     try:
         return pa.table(arrays)

@@ -112,7 +112,7 @@ def test_a_function_that_returns_nothing_is_an_error(store: colstash.Store) -> N
 
 
 def test_empty_partitions_need_no_schema(store: colstash.Store) -> None:
-    dataset = store.dataset("gaps", 4, lambda n: [{"n": n}] if n == 2 else [])
+    dataset = store.dataset("gaps", 4, lambda n: (pd.DataFrame(), [], [{"n": 2}], [])[n])
     assert pa.table(dataset).to_pylist() == [{"n": 2}]
     assert store.dataset("nothing", 3, lambda _: []).count() == 0
     assert pa.table(store.dataset("none", 0, lambda _: [1])).num_rows == 0

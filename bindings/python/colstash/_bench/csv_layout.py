@@ -149,10 +149,12 @@ def _heads_values(record: Record, body: Sequence[Record]) -> bool:
 
 
 def _is_header(first: Record, body: Sequence[Record]) -> bool:
-    if _only_names(first) or _heads_values(first, body):
+    if not any(map(_is_value, first.cells)) or _heads_values(first, body):
         return True
-    # A row of data is like those below it. With none below, it is the only candidate for names.
-    return not any(_is_value(cell) for row in body[:100] for cell in row.cells)
+    # A row of data is like those below it, where years head columns of other numbers.
+    if _only_names(first):
+        return not body or not all(map(_only_names, body[:100]))
+    return bool(body) and not any(_is_value(cell) for row in body[:100] for cell in row.cells)
 
 
 def _count_titles(records: Sequence[Record]) -> int:
@@ -173,13 +175,16 @@ def _count_titles(records: Sequence[Record]) -> int:
 
 def _is_title(record: Record, header: Record, certain: bool, set_apart: bool) -> bool:
     starts_empty = not record.cells[0].strip()
-    if record.cells[0].startswith("#") and len(record.cells) != len(header.cells):
+    padded = len(record.cells) == len(header.cells)
+    is_comment = record.cells[0].startswith("#")
+    if is_comment and not padded:
         return True
+    if len(header.cells) == 1:
+        return certain and (is_comment or set_apart)
     if certain:
         # The column of a data frame's index has no name.
         names = _filled(record) + starts_empty
         return names < _filled(header) or (set_apart and not _only_names(record))
-    padded = len(record.cells) == len(header.cells)
     return _filled(record) == 1 < _filled(header) and not starts_empty and (padded or set_apart)
 
 
