@@ -101,7 +101,7 @@ void add_kind(const std::string& name, Make make, int depth = kMaxCascade) {
                                   std::pair{"match/", &match}, std::pair{"sum/", &sum}}) {
     benchmark::RegisterBenchmark(
         message("numbers/", verb, name).c_str(),
-        [chunk, run = run](benchmark::State& state) { run(state, *chunk); })
+        [chunk, timed = run](benchmark::State& state) { timed(state, *chunk); })
         ->MinTime(0.05);
   }
 }

@@ -76,25 +76,35 @@ void unpack_any(const void* packed, Packing packing, void* out) {
   }
 }
 
-// Unrolled for one number of bits, with every shift a constant, it is three times as fast.
+// Unrolled for one number of bits, with every shift a constant, the kernels are twice as fast. But
+// a sanitizer would take minutes to instrument them.
+#undef COLSTASH_UNROLL_ROWS
+#if HWY_IS_ASAN || HWY_IS_TSAN || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define COLSTASH_UNROLL_ROWS
+#else
+#define COLSTASH_UNROLL_ROWS HWY_UNROLL(64)
+#endif
+
+template <class Lane, unsigned kBits>
+HWY_INLINE auto fixed_row(const Lane* packed, unsigned row) {
+  const Tag<Lane> tag;
+  const unsigned skipped = row * kBits % kRows<Lane>;
+  const Lane* words = packed + row * kBits / kRows<Lane> * kColumns<Lane>;
+  auto offsets = hn::ShiftRightSame(hn::LoadU(tag, words), static_cast<int>(skipped));
+  if (skipped + kBits > kRows<Lane>) {
+    offsets = hn::Or(offsets, hn::ShiftLeftSame(hn::LoadU(tag, words + kColumns<Lane>),
+                                                static_cast<int>(kRows<Lane> - skipped)));
+  }
+  return hn::And(offsets, hn::Set(tag, static_cast<Lane>(low_bits(kBits))));
+}
+
 template <class Lane, unsigned kBits>
 void unpack_fixed(const Lane* HWY_RESTRICT packed, Lane lowest, Lane* HWY_RESTRICT out) {
   const Tag<Lane> tag;
   const auto base = hn::Set(tag, lowest);
-  const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(kBits)));
-  // A sanitizer would take minutes to instrument the unrolled loops.
-#if !HWY_IS_ASAN && !HWY_IS_TSAN && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  HWY_UNROLL(64)
-#endif
+  COLSTASH_UNROLL_ROWS
   for (unsigned row = 0; row < kRows<Lane>; ++row) {
-    const unsigned skipped = row * kBits % kRows<Lane>;
-    const Lane* words = packed + row * kBits / kRows<Lane> * kColumns<Lane>;
-    auto offsets = hn::ShiftRightSame(hn::LoadU(tag, words), static_cast<int>(skipped));
-    if (skipped + kBits > kRows<Lane>) {
-      offsets = hn::Or(offsets, hn::ShiftLeftSame(hn::LoadU(tag, words + kColumns<Lane>),
-                                                  static_cast<int>(kRows<Lane> - skipped)));
-    }
-    hn::StoreU(hn::Add(hn::And(offsets, mask), base), tag, out + row * kColumns<Lane>);
+    hn::StoreU(hn::Add(fixed_row<Lane, kBits>(packed, row), base), tag, out + row * kColumns<Lane>);
   }
 }
 
@@ -119,12 +129,31 @@ void unpack(const void* packed, Packing packing, void* out) {
   unpack_any<Lane>(packed, packing, out);
 }
 
-// Nothing is widened: over a batch the upper halves of the lanes cannot overflow, and what the
-// wrapped total has beyond them is the sum of the lower halves. The same row of every frame needs
-// the same shifts, so the frames are the inner loop.
+// Nothing is widened: over a batch of frames the upper halves of the lanes cannot overflow, and
+// what the wrapped total has beyond them is the sum of the lower halves. Half a byte has room for
+// the 16 rows of two frames.
 template <class Lane>
-HWY_INLINE LaneSum sum_batch(const Lane* columns, unsigned bits, std::size_t frames) {
-  constexpr int kHalf = kRows<Lane> / 2;
+constexpr std::size_t kBatch = sizeof(Lane) == 1 ? 2 : 8;
+template <class Lane>
+constexpr int kHalf = kRows<Lane> / 2;
+
+template <class Lane, class Vector>
+HWY_INLINE LaneSum total_of(Vector wrapped, Vector upper) {
+  const Tag<Lane> tag;
+  std::array<Lane, kColumns<Lane>> uppers{};
+  std::array<Lane, kColumns<Lane>> lowers{};
+  hn::StoreU(upper, tag, uppers.data());
+  hn::StoreU(hn::Sub(wrapped, hn::ShiftLeft<kHalf<Lane>>(upper)), tag, lowers.data());
+  LaneSum total = 0;
+  for (std::size_t i = 0; i < hn::Lanes(tag); ++i) {
+    total += (LaneSum{uppers[i]} << kHalf<Lane>)+lowers[i];
+  }
+  return total;
+}
+
+// The same row of every frame needs the same shifts, so the frames are the inner loop.
+template <class Lane>
+LaneSum sum_any(const Lane* columns, unsigned bits, std::size_t frames) {
   const Tag<Lane> tag;
   const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(bits)));
   auto wrapped = hn::Zero(tag);
@@ -134,29 +163,49 @@ HWY_INLINE LaneSum sum_batch(const Lane* columns, unsigned bits, std::size_t fra
       const Lane* start = columns + frame * bits * kColumns<Lane>;
       const auto offsets = hn::And(unmasked_row(start, row * bits, bits), mask);
       wrapped = hn::Add(wrapped, offsets);
-      upper = hn::Add(upper, hn::ShiftRight<kHalf>(offsets));
+      upper = hn::Add(upper, hn::ShiftRight<kHalf<Lane>>(offsets));
     }
   }
-  std::array<Lane, kColumns<Lane>> uppers{};
-  std::array<Lane, kColumns<Lane>> lowers{};
-  hn::StoreU(upper, tag, uppers.data());
-  hn::StoreU(hn::Sub(wrapped, hn::ShiftLeft<kHalf>(upper)), tag, lowers.data());
-  LaneSum total = 0;
-  for (std::size_t i = 0; i < hn::Lanes(tag); ++i) {
-    total += (LaneSum{uppers[i]} << kHalf) + lowers[i];
+  return total_of<Lane>(wrapped, upper);
+}
+
+template <class Lane, unsigned kBits>
+LaneSum sum_fixed(const Lane* packed, unsigned /*bits*/, std::size_t frames) {
+  constexpr bool kMayWrap = kBits + bits_for(kBatch<Lane> * kRows<Lane> - 1) > kRows<Lane>;
+  auto wrapped = hn::Zero(Tag<Lane>());
+  auto upper = wrapped;
+  for (std::size_t frame = 0; frame < frames; ++frame, packed += kBits * kColumns<Lane>) {
+    COLSTASH_UNROLL_ROWS
+    for (unsigned row = 0; row < kRows<Lane>; ++row) {
+      const auto offsets = fixed_row<Lane, kBits>(packed, row);
+      wrapped = hn::Add(wrapped, offsets);
+      if constexpr (kMayWrap) {
+        upper = hn::Add(upper, hn::ShiftRight<kHalf<Lane>>(offsets));
+      }
+    }
   }
-  return total;
+  return total_of<Lane>(wrapped, upper);
+}
+
+template <class Lane, unsigned... kIndex>
+auto batch_summer([[maybe_unused]] unsigned bits,
+                  std::integer_sequence<unsigned, kIndex...> /*indices*/) {
+  if constexpr (sizeof(Lane) == 4 && hn::MaxLanes(Tag<Lane>()) == kColumns<Lane>) {
+    return std::array{&sum_fixed<Lane, kIndex + 1>...}[bits - 1];
+  } else {
+    return &sum_any<Lane>;
+  }
 }
 
 template <class Lane>
 LaneSum sum(const void* packed, unsigned bits, std::size_t frames) {
-  // Half a byte has room for the 16 rows of two frames.
-  constexpr std::size_t kBatch = sizeof(Lane) == 1 ? 2 : 8;
+  const auto sum_batch =
+      batch_summer<Lane>(bits, std::make_integer_sequence<unsigned, kRows<Lane>>());
   LaneSum total = 0;
-  for (std::size_t frame = 0; frame < frames; frame += kBatch) {
+  for (std::size_t frame = 0; frame < frames; frame += kBatch<Lane>) {
     const Lane* start = static_cast<const Lane*>(packed) + frame * bits * kColumns<Lane>;
     for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(Tag<Lane>())) {
-      total += sum_batch(start + column, bits, std::min(kBatch, frames - frame));
+      total += sum_batch(start + column, bits, std::min(kBatch<Lane>, frames - frame));
     }
   }
   return total;

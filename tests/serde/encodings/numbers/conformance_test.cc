@@ -115,17 +115,16 @@ TEST(NumberConformance, PackingIsExactForEveryNumberOfBits) {
 }
 
 TEST(NumberConformance, SumsOfManyLargeValuesDoNotWrap) {
-  constexpr std::size_t kCount = 200'000;
-  const auto check = [&]<class T>(T highest) {
+  const auto check = [&]<class T>(T highest, std::size_t count = 200'000) {
     // Nearly all are the highest, and the one zero makes packing use every bit.
     const TestColumn column =
-        column_of<T>(kCount, [&](std::size_t i) { return i == 0 ? 0 : highest; });
+        column_of<T>(count, [&](std::size_t i) { return i == 0 ? 0 : highest; });
     for (const Encoding* encoding : {&kPlain, &kBitPacked, &kRuns, &kSparse, &kDivisor}) {
       const Buffer bytes = forced(*encoding, column);
       for_each_target([&] {
         NumberSum sum;
-        open_untrusted(bytes, column.type, kCount)->add_to(sum);
-        EXPECT_TRUE(sum.integer == Int256(highest) * (kCount - 1)) << encoding->name;
+        open_untrusted(bytes, column.type, count)->add_to(sum);
+        EXPECT_TRUE(sum.integer == Int256(highest) * (count - 1)) << encoding->name;
       });
     }
   };
@@ -133,6 +132,9 @@ TEST(NumberConformance, SumsOfManyLargeValuesDoNotWrap) {
   check(std::numeric_limits<std::uint16_t>::max());
   check(std::numeric_limits<std::uint32_t>::max());
   check(std::numeric_limits<std::uint64_t>::max());
+  for (unsigned bits = 2; bits < 32; ++bits) {
+    check(static_cast<std::uint32_t>(low_bits(bits)), 5000);
+  }
 }
 
 // Whatever opens must be safe to use, and must gather what it reads.
