@@ -1,0 +1,158 @@
+#include "samples.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "serde/random_data.h"
+#include "serde/sample_blocks.h"
+
+namespace colstash::test {
+namespace {
+
+using detail::message;
+
+// More than one frame of bit-packed values, and a tail.
+constexpr std::size_t kNumberRows = 1100;
+constexpr std::size_t kStringRows = 300;
+
+// A random number that depends only on its arguments (SplitMix64's finaliser).
+std::uint64_t noise(std::uint64_t row, std::uint64_t stream = 0) {
+  std::uint64_t bits = (row + 1) * 0x9E37'79B9'7F4A'7C15 + stream * 0x1234'5678'9ABC'DEF1;
+  bits = (bits ^ (bits >> 30)) * 0xBF58'476D'1CE4'E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D0'49BB'1331'11EB;
+  return bits ^ (bits >> 31);
+}
+
+template <class T, class Value>
+Sample numbers(std::string name, Type type, Value value, std::size_t rows = kNumberRows) {
+  return {std::move(name), table({field("x", type)}), rows, [value](Column& root, std::size_t row) {
+            root.child(0).buffers().values.push(static_cast<T>(value(row)));
+          }};
+}
+
+Sample strings(std::string name, const std::function<std::string(std::size_t)>& value,
+               std::size_t rows = kStringRows) {
+  return {std::move(name), table({field("x", Type::string)}), rows,
+          [value](Column& root, std::size_t row) { push_string(root.child(0), value(row)); }};
+}
+
+std::string drawn_from(std::string_view alphabet, std::size_t size, std::size_t row) {
+  std::string text;
+  for (std::size_t i = 0; i < size; ++i) {
+    text += alphabet[noise(row, i) % alphabet.size()];
+  }
+  return text;
+}
+
+std::string random_bytes(std::size_t size, std::size_t row) {
+  std::string text;
+  for (std::size_t i = 0; i < size; ++i) {
+    text += static_cast<char>(noise(row, i));
+  }
+  return text;
+}
+
+std::string sentence(std::size_t row) {
+  constexpr std::array kWords{"quick ",  "parcels ", "arrive ", "before ", "the ",  "final ",
+                              "orders ", "sleep ",   "above ",  "even ",   "bold ", "requests "};
+  std::string text;
+  for (std::size_t i = 0; i < 3 + noise(row) % 5; ++i) {
+    text += kWords[noise(row, i + 1) % kWords.size()];
+  }
+  return text;
+}
+
+void add_integers(std::vector<Sample>& samples) {
+  using Row = std::size_t;
+  using Wide = std::array<std::uint64_t, 2>;
+  const auto add = [&](std::string name, const std::function<std::uint64_t(Row)>& value) {
+    samples.push_back(numbers<std::uint64_t>(std::move(name), Type::int64, value));
+  };
+  samples.push_back(
+      numbers<std::uint64_t>("random", Type::uint64, [](Row row) { return noise(row); }, 40));
+  samples.push_back(
+      numbers<std::uint8_t>("flags", Type::boolean, [](Row row) { return noise(row) % 2; }));
+  samples.push_back(
+      numbers<std::int16_t>("shorts", Type::int16, [](Row row) { return noise(row) % 100 - 50; }));
+  samples.push_back(
+      numbers<std::int32_t>("ints", Type::int32, [](Row row) { return noise(row) % 5000; }));
+  samples.push_back(numbers<Wide>("narrow-decimals", Type::decimal128,
+                                  [](Row row) { return Wide{noise(row) % 999, 0}; }));
+  samples.push_back(numbers<Wide>(
+      "wide-decimals", Type::decimal128, [](Row row) { return Wide{noise(row), row % 3}; }, 200));
+  add("same", [](Row /*row*/) { return 42; });
+  add("counter", [](Row row) { return 1000 - 3 * row; });
+  add("longs", [](Row row) { return noise(row) % 300; });
+  add("outliers", [](Row row) { return noise(row) % (row % 40 == 7 ? 1'000'000'000 : 32); });
+  add("multiples", [](Row row) { return noise(row) % 900 * 86'400; });
+  add("rising", [](Row row) { return row * 1'000'003 + noise(row) % 8; });
+  add("runs", [](Row row) { return noise(row / 50); });
+  add("mostly-zero", [](Row row) { return noise(row) % 50 == 0 ? noise(row, 1) : 0; });
+  add("few", [](Row row) { return noise(noise(row) % 7); });
+  add("cycle", [](Row row) { return noise(row % 211); });
+}
+
+void add_floats(std::vector<Sample>& samples) {
+  const auto price = [](std::size_t row) {
+    return row % 300 == 5 ? std::numeric_limits<double>::infinity()
+                          : static_cast<double>(noise(row) % 9000) / 100;
+  };
+  const auto single = [](std::size_t row) {
+    return std::sqrt(static_cast<float>(noise(row) % 1'000'000));
+  };
+  samples.push_back(numbers<double>("prices", Type::float64, price));
+  samples.push_back(numbers<float>("float-prices", Type::float32, price));
+  samples.push_back(numbers<double>("widened", Type::float64, single, 400));
+}
+
+void add_strings(std::vector<Sample>& samples) {
+  using Row = std::size_t;
+  samples.push_back(strings("three", [](Row row) { return random_bytes(row + 1, row); }, 3));
+  samples.push_back(strings("one-word", [](Row /*row*/) { return "same"; }));
+  samples.push_back(strings("digests", [](Row row) { return random_bytes(8, row); }));
+  samples.push_back(strings("blobs", [](Row row) { return random_bytes(noise(row) % 12, row); }));
+  samples.push_back(strings("categories", [](Row row) { return sentence(noise(row) % 6); }));
+  samples.push_back(strings("sentences", sentence, 1500));
+  samples.push_back(
+      strings("hex", [](Row row) { return drawn_from("0123456789abcdef", 16, row); }));
+  samples.push_back(strings("ids", [](Row row) { return message("id-", row * 7); }));
+  samples.push_back(strings("file-names", [](Row row) {
+    return row == 100 ? "readme"
+                      : message("img_", 1000 + noise(row) % 9000, "_0", noise(row, 1) % 10, ".png");
+  }));
+  samples.push_back(strings("sorted-paths", [](Row row) {
+    return random_bytes(30, row / 20) + random_bytes(noise(row) % 4, row);
+  }));
+  samples.push_back(strings(
+      "documents",
+      [](Row row) {
+        return random_bytes(3, row) + random_bytes(150, noise(row) % 3) + random_bytes(2, row);
+      },
+      100));
+}
+
+void add_nested(std::vector<Sample>& samples) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const auto data = std::make_shared<RandomData>(seed);
+    std::vector<Field> fields{data->make_field("a", 3), data->make_field("b", 2),
+                              data->make_field("c", 1)};
+    Schema schema =
+        seed % 4 == 0 ? field("", Type::dense_union, false, fields) : table(fields, "Sample");
+    samples.push_back({message("nested-", seed), std::move(schema), 50,
+                       [data](Column& root, std::size_t /*row*/) { data->push_row(root); }, 30});
+  }
+}
+
+}  // namespace
+
+std::vector<Sample> make_samples() {
+  std::vector<Sample> samples;
+  add_integers(samples);
+  add_floats(samples);
+  add_strings(samples);
+  add_nested(samples);
+  return samples;
+}
+
+}  // namespace colstash::test
