@@ -1,0 +1,141 @@
+#include "block_fuzzer.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "colstash/arrow.h"
+#include "colstash/inspect.h"
+#include "colstash/saved.h"
+#include "repair.h"
+#include "serde/block_data.h"
+
+namespace colstash::fuzz {
+namespace {
+
+// A few bytes may honestly stand for gigabytes, such as a long list of zeros. Readers allocate in
+// proportion to what the directory declares, so declaring little keeps a run within its memory.
+constexpr std::uint64_t kMostDecodedBytes = 1 << 18;
+
+class InputFile final : public detail::ByteStore {
+ public:
+  explicit InputFile(std::span<const std::byte> bytes) : bytes_(bytes) {}
+
+  std::uint64_t size() const override { return bytes_.size(); }
+  void read(std::uint64_t offset, std::span<std::byte> out) const override {
+    std::ranges::copy(bytes_.subspan(offset, out.size()), out.begin());
+  }
+
+ private:
+  std::span<const std::byte> bytes_;
+};
+
+void require(bool holds) {
+  if (!holds) {
+    std::abort();
+  }
+}
+
+template <class Action>
+bool succeeds(Action action) {
+  try {
+    action();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool is_small(const Block& block) {
+  std::uint64_t bytes = 0;
+  for (const detail::SegmentEntry& segment : block.data()->footer().segments()) {
+    bytes += std::min(segment.decoded_bytes, kMostDecodedBytes);
+  }
+  return bytes < kMostDecodedBytes;
+}
+
+std::uint64_t count_rows(Scan scan) {
+  std::uint64_t rows = 0;
+  for (const Column& batch : scan) {
+    rows += batch.size();
+  }
+  return rows;
+}
+
+void query_column(const Block& block, const ColumnInfo& column, Op op) {
+  const Filter filter{column.low.is_null() ? Condition(column.name, Op::is_not_null)
+                                           : Condition(column.name, op, column.low)};
+  succeeds([&] { require(count_rows(block.scan({.filter = filter})) == block.count(filter)); });
+  succeeds([&] { block.sum(column.name).to_string(); });
+  succeeds([&] { block.max(column.name, filter).to_string(); });
+}
+
+// Each of these is tried on the block before it is verified, as a lazy reader would.
+void query(const Block& block, std::size_t choice) {
+  succeeds([&] {
+    const std::vector<ColumnInfo> columns = inspect_chunk(block, 0).columns;
+    if (!columns.empty()) {
+      query_column(block, columns[choice % columns.size()], static_cast<Op>(choice / 16 % 7));
+    }
+  });
+  succeeds([&] {
+    export_schema(block.schema());
+    ArrowScan batches(block.scan({.batch_rows = 100 + choice % 1000}));
+    while (batches.next()) {
+    }
+  });
+}
+
+Block adopt(std::span<const std::byte> rest) {
+  return Block::read([&](std::span<std::byte> room) {
+    const std::size_t size = std::min(room.size(), rest.size());
+    std::ranges::copy(rest.first(size), room.begin());
+    rest = rest.subspan(size);
+    return size;
+  });
+}
+
+bool read_block(std::vector<std::byte> bytes) {
+  repair_block(bytes);
+  std::optional<Block> block;
+  const auto open = [&] {
+    block.emplace(detail::open_block_data(std::make_shared<InputFile>(bytes), "input",
+                                          detail::Origin::outside, {}));
+  };
+  if (!succeeds(open) || !is_small(*block)) {
+    return false;
+  }
+  query(*block, block->data()->footer().checksum() >> 8);
+  // What adoption accepts is trusted from then on, so all of it must read with no more checks.
+  if (!succeeds([&] { block = adopt(bytes); })) {
+    return false;
+  }
+  require(count_rows(block->scan({.batch_rows = 777})) == block->count());
+  return true;
+}
+
+bool read_manifest(std::vector<std::byte> bytes) {
+  repair_manifest(bytes);
+  Manifest manifest;
+  if (!succeeds([&] { manifest = parse_manifest(bytes); })) {
+    return false;
+  }
+  const Manifest again = parse_manifest(manifest_bytes(manifest));
+  require(again.blocks == manifest.blocks && again.schema == manifest.schema);
+  return true;
+}
+
+}  // namespace
+
+bool read_input(std::span<const std::byte> input) {
+  const std::vector<std::byte> bytes(input.begin(), input.end());
+  return read_block(bytes) || read_manifest(bytes);
+}
+
+}  // namespace colstash::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  colstash::fuzz::read_input(std::as_bytes(std::span(data, size)));
+  return 0;
+}
