@@ -29,7 +29,9 @@ std::vector<WordCount> most_frequent_first(const Counts& counts) {
   for (const auto& [word, count] : counts) {
     records.push_back({word, count});
   }
-  std::ranges::stable_sort(records, std::ranges::greater(), &WordCount::count);
+  std::ranges::sort(records, [](const WordCount& left, const WordCount& right) {
+    return left.count != right.count ? left.count > right.count : left.word < right.word;
+  });
   return records;
 }
 

@@ -1,5 +1,7 @@
 #include "blockstore/saved_blocks.h"
 
+#include <atomic>
+#include <exception>
 #include <utility>
 
 #include "blockstore/dataset_read.h"
@@ -52,6 +54,44 @@ std::unique_ptr<Draft> draft_of(const std::shared_ptr<StoreCore>& core, DatasetP
     add_saved(core, *draft, level, std::move(saved));
   }
   return draft;
+}
+
+// When a partition fails no more are started, but those under way are finished: they will be saved,
+// and may have taken hours. The caller's `control` still stops them all at once.
+void compute_missing(const Dataset& dataset, const Control& control) {
+  std::atomic<bool> interrupted = false;
+  const auto report = [&](const Progress& progress) {
+    try {
+      if (control.on_progress) {
+        control.on_progress(progress);
+      }
+    } catch (...) {
+      interrupted = true;
+      throw;
+    }
+  };
+  const DatasetRead read(dataset, {control.cancel, report});
+  std::atomic<bool> failed = false;
+  std::exception_ptr failure;  // written by the thread that sets `failed`
+  const auto compute = [&](std::size_t partition, const Watch& watch) {
+    try {
+      if (!failed) {
+        read.read(partition, Access::metadata, watch, [](const Block& /*block*/) {});
+      }
+    } catch (...) {
+      if (interrupted) {
+        throw;
+      }
+      if (!failed.exchange(true)) {
+        failure = std::current_exception();
+      }
+    }
+  };
+  read.core().workers().run(read.partitions(), read.watch(), compute);
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
+  read.watch().check();
 }
 
 void take_over(const std::shared_ptr<StoreCore>& core, const EntryPointer& entry,
@@ -119,7 +159,7 @@ Dataset compute_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan
                         const Control& control) {
   const std::unique_ptr<Draft> draft = draft_of(core, std::move(plan));
   const Dataset dataset(core, draft->address(0).dataset);
-  DatasetRead(dataset, control).read_metadata([](const Block& /*block*/) {});
+  compute_missing(dataset, control);
   core->index().forget_recipe(*dataset.state());
   return draft->publish();
 }

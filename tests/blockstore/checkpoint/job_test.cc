@@ -113,6 +113,34 @@ TEST_F(Jobs, AStageThatThrewCanBeTriedAgainInTheSameJob) {
   EXPECT_EQ(computed, 5);
 }
 
+TEST_F(Jobs, APartitionUnderWayWhenAnotherFailsIsFinishedAndSaved) {
+  Store store = open_store({.threads = 2});
+  Job job = store.job("/checkpoints", "job");
+  std::atomic<int> started = 0;
+  std::atomic<bool> thrown = false;
+  // The helper goes on only once the caller, whose partition has failed, is waiting for it.
+  const auto compute = [&, caller = std::this_thread::get_id()](std::size_t partition) {
+    ++started;
+    started.notify_all();
+    if (std::this_thread::get_id() == caller) {
+      started.wait(1);
+      thrown = true;
+      throw std::runtime_error("the source is down");
+    }
+    gate_open.wait(false);
+    return partition_numbers(1, partition);
+  };
+  const auto on_progress = [&](const Progress& /*progress*/) {
+    if (thrown) {
+      open_gate();
+    }
+  };
+  EXPECT_THROW(job.stage("parts", 2, compute, {.control = {.on_progress = on_progress}}),
+               std::runtime_error);
+  job.wait();
+  EXPECT_EQ(files_under("/checkpoints", ".block").size(), 1U);
+}
+
 TEST_F(Jobs, AnotherVersionKeyTypeOrPartitionCountMakesAStageStale) {
   run([&](Job& job) { return stage(job, "parts", 1, {.version = "a"}); });
   EXPECT_EQ(run([&](Job& job) { return stage(job, "parts", 2, {.version = "b"}); }),

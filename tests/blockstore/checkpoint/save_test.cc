@@ -308,6 +308,23 @@ TEST_F(Load, ANewerManifestIsRefusedAsSuchAndIsNotOverwritten) {
   EXPECT_TRUE(fails_with(ErrorCode::unsupported, "newer", [&] { save_numbers("/saved", 2); }));
 }
 
+TEST_F(ManifestBytes, OfVersionOneStayReadable) {
+  using std::string_view_literals::operator""sv;
+  constexpr std::string_view kGolden =
+      "CSTASHMF\x01\0\0\0"                   // magic and version
+      "\x07\0\0\0\0\0\0\0"                   // stage key
+      "\0\x05\0"                             // schema
+      "\x01\x07"                             // one partition, and the length of its name
+      "a.block\x03\0\0\0\0\0\0\0"            // name and rows
+      "\xC8\0\0\0\0\0\0\0"                   // bytes
+      "\x88\x77\x66\x55\x44\x33\x22\x11"     // the block's checksum
+      "\x3E\x1B\x07\x24\x44\x52\x5F\xD7"sv;  // the manifest's
+  const Manifest manifest = parse_manifest(std::as_bytes(std::span(kGolden)));
+  EXPECT_EQ(manifest.stage_key, 7U);
+  EXPECT_EQ(manifest.schema, schema_of<std::int64_t>());
+  EXPECT_EQ(manifest.blocks, (std::vector<SavedBlock>{{"a.block", 3, 200, 0x1122334455667788}}));
+}
+
 TEST_F(ManifestBytes, NeverNameAPathOutsideTheDirectory) {
   Manifest manifest{.schema = schema_of<std::int64_t>(), .blocks = {{.file = "..x.block"}}};
   const std::vector<std::byte> bytes = manifest_bytes(manifest);
