@@ -8,7 +8,7 @@ option(COLSTASH_INSTALL "Install the library, its headers and its programs" ${PR
 option(COLSTASH_PYTHON "Build the Python extension, as pip does" OFF)
 option(COLSTASH_FUZZ "Build the libFuzzer target; needs Clang" OFF)
 option(COLSTASH_WERROR "Treat warnings as errors" OFF)
-option(COLSTASH_PRECOMPILE "Build the tests with a precompiled header" OFF)
+option(COLSTASH_PRECOMPILE "Use precompiled headers for the tests and sanitized builds" OFF)
 set(COLSTASH_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -20,3 +20,7 @@ if(COLSTASH_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
   add_link_options(-fsanitize=fuzzer-no-link)
 endif()
+if(COLSTASH_PRECOMPILE AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  # Otherwise a precompiled header would differ each time it is built, and ccache would miss.
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()

@@ -5,6 +5,8 @@ jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 python=$root/.venv/bin/python
 # A compiler newer than ours may warn of more, and that must not stop a user's first run.
 strict=$([[ ${CI:-} == true ]] && echo ON || echo OFF)
+# For the checks to which a kernel is the same code on every CPU.
+one_simd_target=-DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
 
 # What ccache needs in order to cache code that uses precompiled headers.
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
@@ -44,7 +46,8 @@ configure_sanitized() {
 
 # Never built: it only tells clang-tidy how each file is compiled.
 configure_lint() {
-  configure_with_clang lint -DCOLSTASH_FUZZ=ON -DCOLSTASH_PYTHON=ON -DPython_EXECUTABLE="$python"
+  configure_with_clang lint "$one_simd_target" -DCOLSTASH_FUZZ=ON \
+    -DCOLSTASH_PYTHON=ON -DPython_EXECUTABLE="$python"
 }
 
 # Prints the project's files, relative to the root. A source archive has no git to ask.

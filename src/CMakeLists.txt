@@ -17,6 +17,12 @@ function(colstash_layer name below)
   target_include_directories(colstash_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(colstash_${name} PUBLIC ${below})
   target_sources(colstash PRIVATE $<TARGET_OBJECTS:colstash_${name}>)
+  # Not in an ordinary build, whose objects ccache shares with the Python package's.
+  if(COLSTASH_PRECOMPILE AND COLSTASH_SANITIZE)
+    target_precompile_headers(colstash_${name} PRIVATE <algorithm> <array> <atomic> <chrono>
+                              <functional> <map> <memory> <mutex> <optional> <span> <string>
+                              <unordered_map> <variant> <vector>)
+  endif()
   add_dependencies(colstash colstash_${name})
 endfunction()
 

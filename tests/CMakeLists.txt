@@ -11,10 +11,6 @@ if(COLSTASH_PRECOMPILE)
   target_compile_options(precompiled_headers PRIVATE -O0)
   target_precompile_headers(precompiled_headers PRIVATE <gtest/gtest.h> <chrono> <filesystem>
                             <fstream> <mutex> <random> <ranges> <span> <thread> <variant>)
-  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-    # Otherwise each rebuild of the header would differ, and ccache would miss.
-    target_compile_options(precompiled_headers PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
-  endif()
 endif()
 
 # One program for each directory, named like serde_arrow_test and linked against one layer, or
