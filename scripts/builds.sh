@@ -56,6 +56,10 @@ source_files() {
     -o -type d -name '.?*' ! -name .ci \) -prune -o -type f -print | cut -c3- | sort)
 }
 
+pip_install() {
+  "$python" -m pip install --quiet --disable-pip-version-check "$@" >&2
+}
+
 # install_python_package EXTRA installs colstash as a user would, unless nothing has changed. The
 # core is compiled with the flags of the release build, so whichever is second finds it in ccache.
 install_python_package() {
@@ -68,11 +72,10 @@ install_python_package() {
   say "installing the Python package into .venv"
   [[ -x $root/.venv/bin/pip ]] || python3 -m venv "$root/.venv"
   rm -f "$root"/.venv/colstash-*.stamp
-  local pip=("$python" -m pip install --quiet --disable-pip-version-check)
-  "${pip[@]}" nanobind scikit-build-core >&2
-  "${pip[@]}" --no-build-isolation "${root}[$1]" \
+  pip_install nanobind scikit-build-core
+  pip_install --no-build-isolation "${root}[$1]" \
     --config-settings=build-dir="$root/build/python" \
     --config-settings=cmake.define.CMAKE_CXX_COMPILER_LAUNCHER="$(launcher)" \
-    --config-settings=cmake.define.COLSTASH_WERROR="$strict" >&2
+    --config-settings=cmake.define.COLSTASH_WERROR="$strict"
   echo "$inputs" >"$stamp"
 }
