@@ -68,10 +68,11 @@ void copy_words(char* target, const char* source, std::size_t size) {
 /// Unlike std::string::assign, this makes no call when the length stays the same.
 [[gnu::always_inline]] inline void assign_text(std::string& target, const char* source,
                                                std::size_t size) {
-  if (target.size() != size) {
-    target.resize(size);
+  if (target.size() == size) {
+    copy_text(target.data(), source, size);
+  } else {
+    target.assign(source, size);
   }
-  copy_text(target.data(), source, size);
 }
 
 /// The Animal that `pet` holds, which is a new one only if it held the other kind.

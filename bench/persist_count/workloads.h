@@ -51,10 +51,13 @@ using Pet = std::variant<Cat, Dog>;
 struct People {
   using Record = Person;
 
-  static Person make(std::uint64_t row) {
-    std::array<char, 24> id{'i', 'd', '-'};
-    char* end = std::to_chars(id.data() + 3, id.data() + id.size(), row).ptr;
-    return {std::string(id.data(), end), static_cast<std::int32_t>(random_bits(row) >> 33)};
+  /// Prints the id in place, since a slower source would flatter the ratios of first counts. There
+  /// is room for the rows below 10^12.
+  [[gnu::always_inline, gnu::flatten]] static Person make(std::uint64_t row) {
+    Person person{{"id-000000000000", 15}, static_cast<std::int32_t>(random_bits(row) >> 33)};
+    char* start = person.id.data();
+    person.id.erase(std::to_chars(start + 3, start + person.id.size(), row).ptr - start);
+    return person;
   }
 };
 

@@ -68,10 +68,12 @@ struct BytesCodec : CodecBase {
       const std::size_t size = offsets[row + 1] - offsets[row];
       if constexpr (std::same_as<T, std::string_view>) {
         value = {reinterpret_cast<const char*>(source), size};
+      } else if (value.size() == size) {
+        copy_bytes(reinterpret_cast<std::byte*>(value.data()), source, size);
+      } else if constexpr (std::same_as<T, std::string>) {
+        value.assign(reinterpret_cast<const char*>(source), size);
       } else {
-        if (value.size() != size) {
-          value.resize(size);
-        }
+        value.resize(size);
         copy_bytes(reinterpret_cast<std::byte*>(value.data()), source, size);
       }
     }
