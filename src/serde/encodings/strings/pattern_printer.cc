@@ -17,6 +17,8 @@ using Block = std::array<char, kBlock>;
 // Each number has room for a block of digits and a length.
 constexpr std::size_t kDigitWords = kBlock / sizeof(std::uint32_t);
 constexpr std::size_t kWidestVector = 16;
+// join_short() reads up to a block before the first digits.
+constexpr std::size_t kLeadingWords = kWidestVector;
 
 struct Column {
   std::string_view before;
@@ -55,6 +57,23 @@ void join_each(const Column column, std::string_view suffix, std::size_t count, 
   }
 }
 
+// Strings of one size that fit a block and end with their number take one store each, not two.
+void join_short(const Column column, std::size_t size, std::size_t count, char* out) {
+  using Lanes [[gnu::vector_size(kBlock)]] = char;
+  Lanes digit_mask{};
+  for (std::size_t lane = column.before.size(); lane < kBlock; ++lane) {
+    digit_mask[lane] = static_cast<char>(0xff);
+  }
+  const Lanes before = load<Lanes>(column.before.data()) & ~digit_mask;
+  const char* source = column.first_end - size;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    store(out, before | (load<Lanes>(source) & digit_mask));
+    source += column.stride;
+    out += size;
+  }
+}
+
 template <bool kHasSuffix>
 void join_one(const Column column, std::string_view suffix, std::size_t count, char* text,
               std::size_t end, std::uint32_t* ends) {
@@ -62,6 +81,10 @@ void join_one(const Column column, std::string_view suffix, std::size_t count, c
   if (all_equal(column.lengths, count)) {
     const std::size_t length = column.lengths[0];
     write_even_ends(constant + length, count, end, ends);
+    if (!kHasSuffix && constant + length <= kBlock) {
+      join_short(column, constant + length, count, text + end);
+      return;
+    }
     join_each<kHasSuffix>(column, suffix, count, text + end,
                           [length](std::size_t) { return length; });
     return;
@@ -102,11 +125,11 @@ PatternPrinter::PatternPrinter(const Pattern& pattern, std::size_t batch, Reserv
     text_.append(field.before.data(), field.before.size());
   }
   text_.append(pattern.suffix.data(), pattern.suffix.size());
-  fields_.extend<std::uint32_t>(pattern.fields.size() * batch_ * (kDigitWords + 1));
+  fields_.extend<std::uint32_t>(kLeadingWords + pattern.fields.size() * batch_ * (kDigitWords + 1));
 }
 
 std::uint32_t* PatternPrinter::digits(std::size_t field) {
-  return fields_.data<std::uint32_t>() + field * batch_ * (kDigitWords + 1);
+  return fields_.data<std::uint32_t>() + kLeadingWords + field * batch_ * (kDigitWords + 1);
 }
 
 std::uint32_t* PatternPrinter::lengths(std::size_t field) {
