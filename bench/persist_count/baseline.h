@@ -37,6 +37,9 @@ class Pages {
   void* aligned_;
 };
 
+/// A record that is rebuilt across two cache lines takes half as long again.
+inline constexpr std::size_t kCacheLine = 64;
+
 /// More than any string of any workload.
 inline constexpr std::size_t kLongestString = 24;
 

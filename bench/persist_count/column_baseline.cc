@@ -66,7 +66,7 @@ class Columns<People> {
   void for_each(Visit& visit) const {
     const TextColumn ids = ids_.column();
     const std::span ages(ages_.as<std::int32_t>(), size_);
-    Person person;
+    alignas(kCacheLine) Person person;
     for (std::size_t row = 0; row < ages.size(); ++row) {
       ids.get(row, person.id);
       person.age = ages[row];
@@ -163,7 +163,7 @@ class Columns<Pets> {
     const auto* ages = ages_.as<std::int32_t>();
     const auto* indoor = indoor_.as<bool>();
     const auto* weights = weights_.as<double>();
-    Pet pet;
+    alignas(kCacheLine) Pet pet;
     for (std::size_t row = 0; row < is_cat.size(); ++row) {
       if (is_cat[row]) {
         Cat& cat = become<Cat>(pet);

@@ -205,7 +205,7 @@ class RowPartition {
   template <class Visit>
   void for_each(Visit& visit) const {
     RowReader reader{pages_.as<char>()};
-    typename Workload::Record record;
+    alignas(kCacheLine) typename Workload::Record record;
     for (std::uint64_t left = size_; left != 0; --left) {
       Format::read(reader, record);
       visit(record);

@@ -106,7 +106,7 @@ class ColumnCursor<DenseVector> : public ColumnTiles {
   explicit ColumnCursor(Scan scan);
 
   Value& value() { return vectors_; }
-  bool next();
+  bool next(Place place);
 
  private:
   DenseVectors vectors_;

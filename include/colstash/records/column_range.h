@@ -22,6 +22,10 @@ class ColumnTiles {
   /// Throws ErrorCode::type_mismatch unless the scan has one column, laid out as described.
   ColumnTiles(Scan scan, Field description);
 
+  /// A step takes a whole tile, so nothing is gained by keeping any of it in an iterator.
+  struct Place {};
+
+  static Place place() { return {}; }
   const Scan& scan() const { return scan_; }
 
  protected:
@@ -45,7 +49,7 @@ class ColumnCursor : public ColumnTiles {
 
   Value& value() { return values_; }
 
-  bool next() {
+  bool next(Place /*place*/) {
     const Column* column = tile();
     if (column == nullptr) {
       return false;

@@ -16,8 +16,20 @@ namespace detail {
 
 template <class T>
 class RebuildCursor {
+  using Reader = typename CheckedCodec<T>::Reader;
+
+  static constexpr bool kReusable = requires(Reader& reader, T& record) { reader.read(0, record); };
+  static constexpr bool kSmallReader =
+      std::is_trivially_copyable_v<Reader> && sizeof(Reader) <= 8 * sizeof(void*);
+
  public:
   using Value = T;
+
+  struct Place {
+    std::size_t row;
+    std::size_t rows;
+    std::conditional_t<kSmallReader, Reader, Tag<Reader>> reader;
+  };
 
   explicit RebuildCursor(Scan scan) : scan_(std::move(scan)) {
     check_readable(CheckedCodec<T>::describe(), scan_.schema());
@@ -26,26 +38,35 @@ class RebuildCursor {
   const Scan& scan() const { return scan_; }
   T& value() { return *record_; }
 
-  [[gnu::always_inline]] bool next() {
-    const std::size_t row = row_;
-    if (row == rows_) [[unlikely]] {
-      return next_batch();
+  Place place() const {
+    if constexpr (kSmallReader) {
+      return {row_, rows_, reader_};
+    } else {
+      return {row_, rows_, {}};
     }
-    rebuild(row);
-    row_ = row + 1;
+  }
+
+  [[gnu::always_inline]] bool next(Place& at) {
+    if (at.row == at.rows) [[unlikely]] {
+      const bool more = next_batch();
+      at = place();
+      return more;
+    }
+    if constexpr (kSmallReader) {
+      rebuild(at.reader, at.row);
+    } else {
+      rebuild(reader_, at.row);
+    }
+    row_ = ++at.row;
     return true;
   }
 
  private:
-  using Reader = typename CheckedCodec<T>::Reader;
-
-  static constexpr bool kReusable = requires(Reader& reader, T& record) { reader.read(0, record); };
-
-  [[gnu::always_inline]] void rebuild(std::size_t row) {
+  [[gnu::always_inline]] void rebuild(Reader& reader, std::size_t row) {
     if constexpr (kReusable) {
-      reader_.read(row, *record_);
+      reader.read(row, *record_);
     } else {
-      record_.emplace(make_value<T>(reader_, row));
+      record_.emplace(make_value<T>(reader, row));
     }
   }
 
@@ -58,7 +79,7 @@ class RebuildCursor {
     }
     reader_.bind(*batch_);
     if (record_) {
-      rebuild(0);
+      rebuild(reader_, 0);
     } else if constexpr (kReusable && std::is_default_constructible_v<T>) {
       reader_.read(0, record_.emplace());
     } else {
@@ -69,10 +90,11 @@ class RebuildCursor {
     return true;
   }
 
+  // Aligned, so that no store into a small record straddles two cache lines.
+  alignas(64) alignas(T) std::optional<T> record_;
   std::size_t row_ = 0;  // the next to read
   std::size_t rows_ = 0;
   Reader reader_{};
-  std::optional<T> record_;
   Scan scan_;
   /// Set until a batch's first record is built, so that a failure there does not skip the batch.
   const Column* batch_ = nullptr;

@@ -31,7 +31,7 @@ const Column* ColumnTiles::tile() {
 ColumnCursor<DenseVector>::ColumnCursor(Scan scan)
     : ColumnTiles(std::move(scan), Codec<DenseVector>::describe()) {}
 
-bool ColumnCursor<DenseVector>::next() {
+bool ColumnCursor<DenseVector>::next(Place /*place*/) {
   const Column* lists = tile();
   if (lists == nullptr) {
     return false;
