@@ -51,7 +51,7 @@ colstash::Dataset make_dataset(colstash::Store& store, std::size_t number, std::
 }
 
 double loop_hit_share(std::uint64_t limit, std::size_t count, bool computed) {
-  constexpr int kPasses = 4;
+  constexpr int kPasses = 6;
   colstash::Store store({.memory_limit = limit, .threads = 2});
   const std::size_t partitions = 2 * kPartitionsInLimit / count;
   const std::uint64_t rows = limit / kPartitionsInLimit / kRowBytes;
@@ -61,7 +61,12 @@ double loop_hit_share(std::uint64_t limit, std::size_t count, bool computed) {
   const colstash::Stats before = store.stats();
   for (int pass = 0; pass < kPasses; ++pass) {
     for (const colstash::Dataset& dataset : store.datasets()) {
-      check_scan(dataset, partitions * rows);
+      const std::uint64_t all = partitions * rows;
+      if (pass % 2 == 0) {
+        check_scan(dataset, all);
+      } else {  // on both threads
+        require(dataset.sum("number") == all * (all - 1) / 2, "the sum of " + dataset.name());
+      }
     }
   }
   const colstash::Stats after = store.stats();

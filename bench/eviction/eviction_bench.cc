@@ -18,9 +18,9 @@ namespace {
 
 using Trace = std::vector<std::size_t>;
 
-constexpr std::size_t kCapacity = 200;  // blocks
-constexpr std::size_t kLength = 100 * kCapacity;
-constexpr std::size_t kBlockRows = 2000;
+constexpr std::size_t kCapacity = 100;  // blocks
+constexpr std::size_t kLength = 60 * kCapacity;
+constexpr std::size_t kBlockRows = 16'000;
 
 Trace loop(std::size_t blocks) {
   Trace trace;

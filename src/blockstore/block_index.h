@@ -143,8 +143,9 @@ class BlockIndex {
 
   /// One step towards freeing `needed` bytes. Blocks being written hold `in_writes` more.
   Eviction evict(std::uint64_t needed, Claim& claim, std::uint64_t in_writes);
-  /// `file` is null if the spill failed. Calls no listener, as the memory is not yet free.
-  void end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file);
+  /// `file` is null if the spill failed. Returns whether the block left memory. Calls no listener,
+  /// as that memory is not yet free.
+  bool end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file);
   void spill_done(const Eviction& eviction);
   /// `data` is null if the block stays on disk. Returns the new Pinned::index_bytes.
   std::uint32_t end_promotion(const Pinned& pinned, std::shared_ptr<const BlockData> data);

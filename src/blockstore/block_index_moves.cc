@@ -57,7 +57,7 @@ Eviction BlockIndex::evict(std::uint64_t needed, Claim& claim, std::uint64_t in_
   return {.kind = Eviction::Kind::progress, .bytes = bytes};
 }
 
-void BlockIndex::end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file) {
+bool BlockIndex::end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file) {
   const Lock lock(*this, Lock::Events::leave_queued);
   BlockEntry& entry = *eviction.entry;
   {
@@ -65,10 +65,12 @@ void BlockIndex::end_spill(const Eviction& eviction, std::shared_ptr<const Block
     entry.moving = false;
   }
   // A block that was pinned meanwhile would free nothing, and a saved one needs no spill file.
-  if (file && !entry.removed && entry.data == eviction.data && entry.pins == 0) {
+  const bool leaves = file && !entry.removed && entry.data == eviction.data && entry.pins == 0;
+  if (leaves) {
     leave_memory(eviction.entry, entry.file ? nullptr : file);
   }
   discard(std::move(file));
+  return leaves;
 }
 
 void BlockIndex::spill_done(const Eviction& eviction) {

@@ -133,7 +133,6 @@ Eviction Evictor::evict_one(std::uint64_t needed, Claim& claim) {
                                        : core_.index().evict(needed, claim, in_writes);
   if (eviction.kind == Eviction::Kind::spill && !spill(eviction)) {
     claim.disk_failed = true;
-    eviction.bytes = 0;
   } else if (eviction.kind == Eviction::Kind::spill_write && !write->spill()) {
     claim.may_spill_writes = false;
   }
@@ -159,9 +158,10 @@ bool Evictor::spill(Eviction& eviction) {
     trouble = "a spill failed";
   }
   const bool spilled = file != nullptr;
-  core_.index().end_spill(eviction, std::move(file));
+  const bool left_memory = core_.index().end_spill(eviction, std::move(file));
   eviction.data.reset();
   core_.index().spill_done(eviction);
+  eviction.bytes = left_memory ? eviction.bytes : 0;
   core_.note_spill(trouble);
   return spilled;
 }

@@ -114,19 +114,27 @@ TEST_F(Faults, WithNoWayToRecomputeItTheErrorNamesIt) {
 
 TEST_F(Faults, DamageFoundMidScanResumesAtTheRightRow) {
   constexpr std::int64_t kCount = 4000;
-  const auto rows = store.dataset<Row>("rows", 1, [](std::size_t) { return Rows(0, kCount); },
-                                       {.level = Level::disk_only});
+  // Each copy is cut into other chunks, so the place to resume is inside a batch.
+  const auto compute = [&](std::size_t, PartitionOutput& output) {
+    const std::int64_t chunk_rows = 61 + (6 * computed++);
+    BlockWriter& writer = output.open(schema_of<Row>());
+    for (const Row& row : Rows(0, kCount)) {
+      ASSERT_TRUE((row.number % chunk_rows != 0 || writer.end_chunk()) && writer.append(row));
+    }
+  };
+  const Dataset rows = store.dataset("rows", 1, compute, {.level = Level::disk_only});
   rows.count();
   for (const std::int64_t first : {0, 777}) {
-    // The next copy is cut into other chunks, so the place to resume is inside a batch.
-    store.set_memory_limit(kLimit - (50 * kKiB) - (static_cast<std::uint64_t>(first) * 400));
     damage(spill_files().at(0), 0.6);
-    EXPECT_TRUE(
-        are_rows(rows.records({{"number", Op::greater_equal, first}}), first, kCount - first));
+    const Filter filter{{"number", Op::greater_equal, first}};
+    EXPECT_TRUE(are_rows(rows.records<Row>(filter), first, kCount - first));
   }
   damage(spill_files().at(0), 0.6);
+  const Dataset exported = store.persist("exported", export_stream(rows.scan()).get());
+  EXPECT_TRUE(are_rows(exported.records<Row>(), 0, kCount));
+  damage(spill_files().at(0), 0.6);
   EXPECT_EQ(rows.count({{"noise", Op::not_equal, "x"}}), kCount);
-  EXPECT_EQ(store.stats().computations, 4U);
+  EXPECT_EQ(computed, 5);
 }
 
 TEST_F(Faults, DamageFoundWhileABlockReturnsToMemoryIsRecomputedToo) {

@@ -157,7 +157,8 @@ std::size_t StoreTest::blocks_in_memory(const std::string& name) const {
 std::vector<std::string> StoreTest::spill_files() const {
   std::vector<std::string> paths = files->files();
   std::erase_if(paths, [](const std::string& path) { return !path.ends_with(".block"); });
-  std::ranges::stable_sort(paths, {}, &std::string::size);
+  std::ranges::sort(paths, {},
+                    [](const std::string& path) { return std::pair(path.size(), path); });
   return paths;
 }
 
