@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  # The kernels are vectorised by hand, and the published figures are those of -O2.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of a release build")
+endif()
 project(colstash VERSION 0.1.0 DESCRIPTION "An off-heap columnar cache and block store" LANGUAGES C CXX)
 
 option(COLSTASH_TOOLS "Build block-dump" ${PROJECT_IS_TOP_LEVEL})
