@@ -152,12 +152,13 @@ using Embedding = Eviction;
 
 TEST_F(Embedding, ExecutionEvictsStorageDownToTheProtectedShare) {
   put_blocks("rows", 14);
+  const std::uint64_t block_bytes = store.get({"rows", 0}).value().bytes();
   ExecutionMemory execution = store.execution_memory();
   EXPECT_FALSE(execution.grow(kLimit * 3 / 4));
   EXPECT_EQ(store.stats().evictions, 0U);
   ASSERT_TRUE(execution.grow(kLimit / 2));
   EXPECT_EQ(store.stats().execution_memory, kLimit / 2);
-  EXPECT_GT(store.stats().datasets.at("rows").memory_used, (kLimit / 2) - (kLimit / 16));
+  EXPECT_GT(store.stats().memory_used + block_bytes, kLimit);  // no block more would fit
   EXPECT_FALSE(execution.grow(kLimit / 8));
   EXPECT_TRUE(fails(ErrorCode::invalid_argument, "execution", [&] { execution.shrink(kLimit); }));
   execution.shrink(kLimit / 4);

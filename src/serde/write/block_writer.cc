@@ -18,6 +18,10 @@ constexpr std::uint64_t kLargestChunk = 64 * kMiB;
 constexpr std::size_t kRowsBetweenChecks = 512;
 // Encoding needs about this many bytes of output and scratch for each byte staged.
 constexpr std::uint64_t kScratchPerByte = 2;
+// Or, if that is more: the output, this many for each byte of the largest column of strings, and
+// the tables of the string encoders.
+constexpr std::uint64_t kScratchPerStringByte = 2;
+constexpr std::uint64_t kStringTables = 48 * kKiB;
 
 std::uint64_t count_fields(const Field& field) {
   std::uint64_t fields = 1;
@@ -25,6 +29,14 @@ std::uint64_t count_fields(const Field& field) {
     fields += count_fields(child);
   }
   return fields;
+}
+
+std::uint64_t largest_strings(const Column& column) {
+  std::uint64_t largest = column.layout() == Layout::bytes ? column.bytes() : 0;
+  for (const Column& child : column.children()) {
+    largest = std::max(largest, largest_strings(child));
+  }
+  return largest;
 }
 
 Schema checked(Schema schema) {
@@ -76,7 +88,7 @@ class BlockWriter::State {
         release_staging();
       }
     }
-    staging.check_at_rows = full() ? 0 : std::min(limits_.rows, staging.rows + kRowsBetweenChecks);
+    staging.check_at_rows = full() ? 0 : std::min(limits_.rows, staging.rows + rows_until_check());
     staging.checked_in_use = staging.reservation.in_use();
     return !full();
   }
@@ -205,8 +217,23 @@ class BlockWriter::State {
     return manager ? std::clamp(manager->limit() / 32, smallest_chunk(), largest) : largest;
   }
 
+  // Buffers keep their memory from chunk to chunk, so their growth does not show that one is full.
+  // The next check comes when rows like those so far would have used half of the room that is left.
+  std::size_t rows_until_check() const {
+    if (staging.rows == 0) {
+      return 1;
+    }
+    const std::uint64_t row_bytes = staging.root.bytes() / staging.rows + 1;
+    return std::clamp<std::uint64_t>(room_in_bytes() / row_bytes / 2, 1,
+                                     std::min(staging.rows, kRowsBetweenChecks));
+  }
+
+  // A few rows do not hold room for the tables, which would evict far more than they come to.
   bool hold_scratch(std::uint64_t staged) {
-    return staging.reservation.hold(kScratchPerByte * staged);
+    const std::uint64_t strings = largest_strings(staging.root);
+    const std::uint64_t for_strings =
+        staged + kScratchPerStringByte * strings + std::min(kStringTables, 3 * strings);
+    return staging.reservation.hold(std::max(kScratchPerByte * staged, for_strings));
   }
 
   void set_overdrawing(bool overdrawing) {
