@@ -53,8 +53,11 @@ bool rebase_offsets(const std::byte* first, std::size_t count, std::uint32_t shi
 /// One call of import_rows().
 class RowImport {
  public:
-  RowImport(const ArrayView& array, Range rows, Column& column, std::size_t at)
+  /// `record` is the import of the same rows of the record that has this field, if one does.
+  RowImport(const ArrayView& array, Range rows, Column& column, std::size_t at,
+            const RowImport* record = nullptr)
       : array_(array),
+        record_(record),
         rows_(rows),
         first_(array.offset() + rows.begin),
         column_(column),
@@ -93,6 +96,19 @@ class RowImport {
 
  private:
   bool is_valid(std::size_t index) const { return valid_ == nullptr || valid_[index] != 0; }
+  /// Whether neither the row nor a record around it is null.
+  bool is_visible(std::size_t index) const {
+    return is_valid(index) && (record_ == nullptr || record_->is_visible(index));
+  }
+
+  /// Returns room for the validity of the new rows, having spelled out that of the earlier ones.
+  std::uint8_t* extend_validity() {
+    const std::size_t known = std::min(buffers_.validity.size(), at_);
+    buffers_.validity.resize(at_ + rows_.count);
+    auto* validity = buffers_.validity.data<std::uint8_t>();
+    std::fill(validity + known, validity + at_, 1);
+    return validity + at_;
+  }
 
   void import_validity() {
     // Rows that store no value still take a byte each, or nothing would bound a list of them.
@@ -103,16 +119,13 @@ class RowImport {
     if (array_.bitmap() == nullptr && !valueless && !optional_record) {
       return;
     }
-    const std::size_t known = std::min(buffers_.validity.size(), at_);
-    buffers_.validity.resize(at_ + rows_.count);
-    auto* validity = buffers_.validity.data<std::uint8_t>();
-    std::fill(validity + known, validity + at_, 1);
+    std::uint8_t* validity = extend_validity();
     if (array_.bitmap() != nullptr) {
-      unpack_bitmap(array_.bitmap(), first_, rows_.count, validity + at_);
+      unpack_bitmap(array_.bitmap(), first_, rows_.count, validity);
     } else {
-      std::memset(validity + at_, array_.shape() == Shape::null ? 0 : 1, rows_.count);
+      std::memset(validity, array_.shape() == Shape::null ? 0 : 1, rows_.count);
     }
-    valid_ = validity + at_;
+    valid_ = validity;
   }
 
   /// Returns the end of the last row so far, followed by room for the ends of the new ones.
@@ -203,7 +216,8 @@ class RowImport {
 
   void import_fields() {
     for (std::size_t index = 0; index < array_.children().size(); ++index) {
-      import_rows(array_.children()[index], {first_, rows_.count}, column_.child(index), at_);
+      RowImport(array_.children()[index], {first_, rows_.count}, column_.child(index), at_, this)
+          .run();
     }
   }
 
@@ -247,7 +261,20 @@ class RowImport {
     }
   }
 
+  /// Arrow's builders put the index 0 under a null record, even if the dictionary stays empty.
+  void mark_hidden_rows_null() {
+    std::uint8_t* validity = extend_validity();
+    for (std::size_t index = 0; index < rows_.count; ++index) {
+      validity[index] = is_visible(index) ? 1 : 0;
+    }
+    valid_ = validity;
+  }
+
   void import_indices() {
+    const std::size_t entries = array_.children().front().length();
+    if (entries == 0) {
+      mark_hidden_rows_null();
+    }
     const std::size_t width = array_.width();
     const std::uint64_t largest =
         copy_indices(array_.buffer(0) + first_ * width, width, valid_, rows_.count,
@@ -256,7 +283,6 @@ class RowImport {
     if (is_signed && largest >> (width * 8 - 1) != 0) {
       array_.malformed("it has a negative index into its dictionary");
     }
-    const std::size_t entries = array_.children().front().length();
     const bool all_null = valid_ != nullptr && std::memchr(valid_, 1, rows_.count) == nullptr;
     if (largest >= entries && !all_null) {
       array_.malformed("it has the index ", largest, " into a dictionary of ", entries, " entries");
@@ -292,6 +318,7 @@ class RowImport {
   }
 
   const ArrayView& array_;
+  const RowImport* record_;
   Range rows_;
   std::size_t first_;  // of the rows, in the array's buffers
   Column& column_;

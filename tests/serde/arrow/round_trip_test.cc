@@ -284,6 +284,17 @@ TEST(ArrowRuns, MergedBatchesAreSplitAgainForRunEndsOf16Bits) {
   EXPECT_EQ(rows, 60'000);
 }
 
+TEST(ArrowDictionaries, AnEmptyOneMayHaveIndicesUnderNullRecords) {
+  const Field word = nullable("d", Type::dictionary, {nullable("", Type::string)});
+  const Schema schema = table({nullable("r", Type::record, {word})});
+  const TestArray indices = encoded({0, 0}, strings({}));
+  const TestArray hidden = records({records({indices}).valid("00")});
+  const TestArray hidden_or_null = records({records({indices.valid("10")}).valid("01")});
+  EXPECT_EQ(read_block(write_block(schema, {hidden, hidden_or_null})),
+            in_table({"null", "null", "null", "{null}"}));
+  EXPECT_THROW(write_block(schema, {records({records({indices}).valid("01")})}), Error);
+}
+
 TEST(ArrowDictionaries, EntriesOrderAndIndicesAreKeptAndAChangeEndsTheChunk) {
   const Schema schema = table({nullable("d", Type::dictionary, {nullable("", Type::string)})});
   const TestArray first = records({encoded({2, 0}, strings({"z", "unused", "z"}))});
