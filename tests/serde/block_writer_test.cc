@@ -141,6 +141,31 @@ TEST_F(Writing, WithNoBudgetAtAllAnUnboundedSinkStillGetsChunksOfManyRows) {
   EXPECT_EQ(read_lines(block.scan()), taken_);
 }
 
+TEST_F(Writing, EncodingStringsStaysWithinTheBudget) {
+  for (const std::uint64_t limit : {64 * kKiB, 160 * kKiB, 4096 * kKiB}) {
+    SCOPED_TRACE(limit);
+    BlockWriter writer = unbounded(limit);
+    while (writer.rows() < 5000) {
+      ASSERT_TRUE(offer(writer, 60));
+    }
+    EXPECT_EQ(writer.finish().value().count(), 5000U);
+    EXPECT_EQ(budget_->peak_overdraft(), 0U);
+  }
+}
+
+TEST_F(Writing, EveryChunkEndsWithinARowOfItsLimitInBytes) {
+  constexpr std::size_t kRowBytes = 1000;
+  BlockWriter writer(schema_, {}, {.bytes = 50 * kRowBytes});
+  while (taken_.size() < 500) {
+    ASSERT_TRUE(offer(writer, kRowBytes - sizeof(std::uint64_t) - sizeof(std::uint32_t)));
+  }
+  const Block block = writer.finish().value();
+  ASSERT_EQ(block.chunk_count(), 10U);
+  for (const Block& chunk : block.split(10)) {
+    EXPECT_EQ(chunk.count(), 50U);
+  }
+}
+
 TEST_F(Writing, ARowThatThrowsLeavesNoTrace) {
   BlockWriter writer = in_memory(1024 * kKiB);
   ASSERT_TRUE(offer(writer));
@@ -208,7 +233,32 @@ TEST(Dictionaries, EachDistinctOneIsStoredOnce) {
   EXPECT_EQ(read_lines(block.scan({.as = field("", Type::string)})),
             (Lines{"'red'", "'green'", "'red'"}));
   EXPECT_EQ(adopt(bytes_of(block.slice(1, 2))).data()->footer().segments().size(), 2U);
+  EXPECT_EQ(inspect_chunk(block, 1).columns[0].children.size(), 1U);
   EXPECT_TRUE(inspect_chunk(block, 2).columns[0].children.empty());
+  const Schema triples{.type = Type::fixed_binary, .size = 3};
+  EXPECT_TRUE(fails_with(ErrorCode::type_mismatch, {"length 5"},
+                         [&] { read_lines(block.scan({.as = triples})); }));
+}
+
+TEST(Dictionaries, FiltersAgreeWhetherChunksUseFewOfTheEntriesOrMost) {
+  const Schema schema =
+      table({field("x", Type::dictionary, true, {field("", Type::string, true)})});
+  const auto entries = std::make_shared<Column>(schema.children[0].children[0]);
+  for (int entry = 0; entry < 100; ++entry) {
+    push(*entries, entry == 7 ? std::nullopt : std::optional(std::to_string(entry)));
+  }
+  entries->seal(100);
+  const auto fill = [&](Column& root, std::size_t row) {
+    root.child(0).set_dictionary(entries);
+    push(root.child(0), row < 3 ? std::nullopt : std::optional(static_cast<int>(row % 100)));
+  };
+  for (const std::size_t chunk_rows : {2U, 200U}) {
+    const Block block = make_block(schema, 200, fill, {.rows = chunk_rows});
+    EXPECT_EQ(block.count({{"x", Op::is_null}}), 5U);
+    EXPECT_EQ(block.count({{"x", Op::not_equal, "42"}}), 193U);
+    EXPECT_EQ(read_lines(block.scan({.filter = {{"x", Op::in, {"2", "3", "7"}}}})),
+              (Lines{"{'3'}", "{'2'}", "{'3'}"}));
+  }
 }
 
 }  // namespace

@@ -115,6 +115,36 @@ TEST(TypeIdentity, FieldsMatchByName) {
                          [&] { read_as(block, table({field("lifes", Type::int32, true)})); }));
 }
 
+TEST(TypeIdentity, AProjectionMatchesByTheSameRules) {
+  const Block block = make_block(cat(), 1, push_pet);
+  const Schema older = named("Cat", {field("age", Type::int8, true), field("name", Type::string)});
+  Scan scan = block.scan({.columns = Lines{"age"}, .as = older});
+  EXPECT_EQ(scan.schema(), table({older.children[0]}));
+  EXPECT_EQ(read_lines(std::move(scan)), Lines{"{null}"});
+  EXPECT_TRUE(fails_with(ErrorCode::type_mismatch, {"Cat{", "Dog{"},
+                         [&] { block.scan({.columns = Lines{"name"}, .as = dog()}); }));
+}
+
+TEST(TypeIdentity, AnInstantIsNotALocalTime) {
+  const auto event = [](std::string zone) {
+    return table({{.name = "at", .type = Type::timestamp, .time_zone = std::move(zone)}}, "Event");
+  };
+  const Block block = make_block(event("UTC"), 0, nullptr);
+  EXPECT_EQ(read_as(block, event("Asia/Tokyo")), Lines());
+  EXPECT_TRUE(fails_with(ErrorCode::type_mismatch, {"'at'", "timestamp[s, UTC]", "timestamp[s]"},
+                         [&] { read_as(block, event("")); }));
+}
+
+TEST(TypeIdentity, ADecimalIsNeverReadWithFewerDigits) {
+  const auto digits = [](int precision) {
+    return Field{.type = Type::decimal32, .precision = precision};
+  };
+  const Block block = block_of<std::int32_t>(digits(5), {12'345});
+  EXPECT_EQ(read_as(block, digits(6)), Lines{"12345"});
+  EXPECT_TRUE(fails_with(ErrorCode::type_mismatch, {"'x'", "(5, 0)", "(4, 0)"},
+                         [&] { read_as(block, digits(4)); }));
+}
+
 TEST(TypeIdentity, ANullIsNeverReadAsAValue) {
   const Schema wanted = table({field("x", Type::int32)});
   EXPECT_EQ(read_as(block_of<std::int32_t>(Type::int32, {4}), wanted), Lines{"{4}"});

@@ -28,7 +28,9 @@ Schema project(const Schema& table, const std::vector<std::string>& columns) {
   return projection;
 }
 
-Schema output_schema(const Schema& stored, const std::vector<std::size_t>& live,
+// What to plan for. A projection of `as` keeps its record name until then, so that its fields match
+// by the same rules as without the projection.
+Schema wanted_schema(const Schema& stored, const std::vector<std::size_t>& live,
                      const ScanOptions& options) {
   if (options.as) {
     check_schema(*options.as);
@@ -37,18 +39,34 @@ Schema output_schema(const Schema& stored, const std::vector<std::size_t>& live,
     return options.as ? *options.as : table_schema(stored);
   }
   const Schema& source = options.as ? *options.as : projected_from(stored, live, *options.columns);
-  return is_table(source) ? project(source, *options.columns)
-                          : project(table_schema(source), *options.columns);
+  if (!is_table(source)) {
+    return project(table_schema(source), *options.columns);
+  }
+  Schema projection = project(source, *options.columns);
+  if (options.as && !options.columns->empty()) {
+    projection.record_name = source.record_name;
+  }
+  return projection;
+}
+
+// Leaves `wanted` as the schema of the batches: some columns of a record are not that record.
+ReadPlan plan_scan(const Schema& stored, const std::vector<std::size_t>& live,
+                   const ScanOptions& options, Schema& wanted) {
+  ReadPlan plan = plan_records(stored, live, wanted);
+  if (options.columns) {
+    wanted.record_name.clear();
+  }
+  return plan;
 }
 
 class BlockScan final : public BatchSource {
  public:
   BlockScan(const Block& block, const ScanOptions& options)
       : cursor_(std::in_place, block, options.filter),
-        schema_(output_schema(block.schema(), cursor_->live(), options)),
+        schema_(wanted_schema(block.schema(), cursor_->live(), options)),
         memory_(block.data()->memory()),
         batch_rows_(options.batch_rows) {
-    make_plan();
+    make_plan(options);
     if (options.as) {
       check_ = {.nulls = true, .sizes = true, .size_error = ErrorCode::type_mismatch};
       exports_as_stored_ =
@@ -76,9 +94,9 @@ class BlockScan final : public BatchSource {
   }
 
  private:
-  void make_plan() {
+  void make_plan(const ScanOptions& options) {
     try {
-      plan_ = plan_records(cursor_->block().schema(), cursor_->live(), schema_);
+      plan_ = plan_scan(cursor_->block().schema(), cursor_->live(), options, schema_);
     } catch (const Error& error) {
       rethrow_about(error, cursor_->block().data()->name());
     }
@@ -141,8 +159,8 @@ Schema scan_schema(const Schema& stored, const ScanOptions& options) {
     const NamedColumn column = plan_column(stored, {}, condition.column, Dictionaries::kept);
     static_cast<void>(Predicate(condition, *column.field));
   }
-  Schema schema = output_schema(stored, {}, options);
-  plan_records(stored, {}, schema);
+  Schema schema = wanted_schema(stored, {}, options);
+  plan_scan(stored, {}, options, schema);
   return schema;
 }
 

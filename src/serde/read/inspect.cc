@@ -93,7 +93,9 @@ class Inspector {
 
   bool first_to_use(std::uint64_t dictionary) {
     const Footer footer = block_.data()->footer();
-    for (std::size_t index = chunk_; index-- > 0;) {
+    // Chunks that lie before a dictionary do not use it, so a new one costs no search.
+    const std::uint64_t offset = dictionary_entry(footer, dictionary).offset;
+    for (std::size_t index = chunk_; index-- > 0 && footer.chunk(index).offset > offset;) {
       if (std::ranges::count(footer.summary(footer.chunk(index)).dictionaries, dictionary) != 0) {
         return false;
       }

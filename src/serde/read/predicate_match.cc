@@ -13,7 +13,32 @@ Buffer match_all(const Predicate& predicate, const Column& column, Reservation* 
   return matches;
 }
 
+// Testing every entry for each chunk would cost the square of the rows, if most rows have their
+// own.
+void match_used_entries(const Predicate& predicate, const Column& column, std::uint8_t* out) {
+  const Column& entries = *column.dictionary();
+  Reservation* scratch = column.buffers().values.reservation();
+  Column used(entries.field(), scratch);
+  make_empty(used);
+  used.buffers().values.reserve(0);  // kernels read the padding, even after empty strings
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (!column.is_null(row)) {
+      append_rows(entries, dictionary_index(column, row), 1, used);
+    }
+  }
+  const Buffer matches = match_all(predicate, used, scratch);
+  const auto* next = matches.data<std::uint8_t>();
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    out[row] = column.is_null(row) ? std::uint8_t{predicate.matches_null()} : *next++;
+  }
+}
+
 void match_dictionary(const Predicate& predicate, const Column& column, std::uint8_t* out) {
+  // Copying an entry costs about as much as testing this many where they are.
+  constexpr std::size_t kEntriesPerCopy = 8;
+  if (column.dictionary()->size() > kEntriesPerCopy * column.size()) {
+    return match_used_entries(predicate, column, out);
+  }
   const Buffer entries =
       match_all(predicate, *column.dictionary(), column.buffers().values.reservation());
   const std::uint8_t for_null = predicate.matches_null() ? 1 : 0;

@@ -27,6 +27,15 @@ bool has_child(const Field& field, std::string_view name) {
        " and cannot be read as ", type_text(wanted));
 }
 
+// A time with no zone is a reading of some clock, not an instant; which zone it is changes nothing.
+bool same_meaning(const Field& stored, const Field& wanted, bool strict) {
+  if (strict && stored.time_zone.empty() != wanted.time_zone.empty()) {
+    return false;
+  }
+  return stored.type == wanted.type && stored.unit == wanted.unit && stored.scale == wanted.scale &&
+         stored.precision <= wanted.precision;
+}
+
 // Arrow has several spellings of a string or a list, and calls nearly every field nullable. Between
 // two named records (`strict`) a difference is instead a change to the program's type.
 bool own_types_agree(const Field& stored, const Field& wanted, bool strict) {
@@ -36,8 +45,7 @@ bool own_types_agree(const Field& stored, const Field& wanted, bool strict) {
   }
   switch (layout_of(stored.type)) {
     case Layout::fixed:
-      return stored.type == wanted.type && stored.unit == wanted.unit &&
-             stored.scale == wanted.scale;
+      return same_meaning(stored, wanted, strict);
     case Layout::bytes:
     case Layout::list:
       return stored.type == wanted.type ? stored.size == wanted.size : wanted.type != Type::map;

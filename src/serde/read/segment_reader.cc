@@ -86,7 +86,9 @@ void SegmentReader::read_entries(const ReadPlan& plan, std::uint64_t id, Column&
   SegmentReader segment(context_, entry, *plan.stored, spare);
   segment.lends_ = false;
   segment.open(plan)->read({0, entry.rows}, entries);
-  BatchCheck{.sizes = true}.run(entries);
+  const bool as_stored = *plan.wanted == *plan.stored;
+  BatchCheck{.sizes = true, .size_error = as_stored ? ErrorCode::corrupt : ErrorCode::type_mismatch}
+      .run(entries);
 }
 
 SegmentEntry dictionary_entry(const Footer& footer, std::uint64_t id) {
