@@ -1,5 +1,6 @@
 #include "blockstore/store_core.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -13,6 +14,14 @@
 
 namespace colstash::detail {
 namespace {
+
+// Every call on a store asks this several times, and getpid() is a system call.
+pid_t this_process() noexcept {
+  static std::atomic<pid_t> cached = getpid();
+  static const bool kFollowsForks =
+      pthread_atfork(nullptr, nullptr, [] { cached = getpid(); }) == 0;
+  return kFollowsForks ? cached.load() : getpid();
+}
 
 std::size_t usable_cores() {
 #ifdef __linux__
@@ -56,7 +65,7 @@ StoreOptions with_defaults(StoreOptions options) {
 
 StoreCore::StoreCore(StoreOptions options)
     : options_(with_defaults(std::move(options))),
-      process_(getpid()),
+      process_(this_process()),
       ledger_(std::make_shared<Ledger>(options_.memory_limit, options_.memory_manager)),
       events_([this](std::string_view text) { warn(text); }),
       workers_(options_.threads, computations_),
@@ -80,7 +89,7 @@ Memory StoreCore::reader_memory() {
 }
 
 bool StoreCore::forked() const noexcept {
-  return getpid() != process_;
+  return this_process() != process_;
 }
 
 void StoreCore::check_open() const {
