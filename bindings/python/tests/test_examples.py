@@ -28,3 +28,11 @@ def test_the_example_in_the_manual(run_python: Any, repository: Path) -> None:
 def test_the_example_in_the_packages_docstring() -> None:
     results = doctest.testmod(colstash)
     assert results.failed == 0 < results.attempted
+
+
+def test_the_example_in_the_readme(run_python: Any, repository: Path) -> None:
+    [program] = re.findall(
+        r"```python\n(.*?)```", (repository / "README.md").read_text(), re.DOTALL
+    )
+    result = run_python(program)
+    assert (result.returncode, result.stderr) == (0, "")
