@@ -113,7 +113,10 @@ class Job:
         traceback: TracebackType | None,
     ) -> None:
         if error is None and not self._ended:
-            self.succeed()
+            try:
+                self.succeed()
+            finally:
+                self.close()  # A job that could not clean up is still running, and holds its id.
             return
         try:
             self.close()

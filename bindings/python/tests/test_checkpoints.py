@@ -114,6 +114,19 @@ def test_a_running_job_is_not_started_twice(store: colstash.Store, tmp_path: Pat
         colstash.Store().job(tmp_path, "job")
 
 
+def test_a_job_that_cannot_clean_up_still_ends_and_keeps_its_checkpoints(tmp_path: Path) -> None:
+    noise = pa.table({"n": np.random.default_rng(1).integers(2**62, size=500_000)})
+    with colstash.Store() as first:
+        job = first.job(tmp_path, "job")
+        job.stage("noise", lambda: noise)
+        job.close()
+    with colstash.Store(memory_limit="2MiB", disk_limit=1) as small:
+        with pytest.raises(colstash.Error, match="disk_limit"), small.job(tmp_path, "job") as job:
+            job.stage("noise", never)
+        with colstash.Store() as large, large.job(tmp_path, "job") as again:
+            assert again.stage("noise", never).to_arrow().equals(noise)
+
+
 KILLED_JOB = """
     import os, signal, sys, colstash
 
