@@ -1,18 +1,36 @@
 #include "blockstore/checkpoint/job_board.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "blockstore/watch.h"
 
 namespace colstash::detail {
 
-JobBoard::Turn::Turn(JobBoard& board, std::string stage, const Control& control)
-    : board_(board), stage_(std::move(stage)) {
-  std::unique_lock lock(board_.mutex_);
+JobBoard::Need::Need(JobBoard& board, const std::string& stage) : board_(board) {
+  const std::scoped_lock lock(board_.mutex_);
   const auto [first, last] = board_.inside_.equal_range(std::this_thread::get_id());
-  if (std::any_of(first, last, [&](const auto& entry) { return entry.second == stage_; })) {
-    fail(ErrorCode::invalid_argument, "stage '", stage_, "' is asked for by its own function");
+  if (first == last) {
+    return;
   }
+  const std::string& asker = std::prev(last)->second;
+  if (board_.leads_to(stage, asker)) {
+    fail(ErrorCode::invalid_argument, "stage '", stage, "' is asked for by its own function",
+         asker == stage ? "" : message(", through stage '", asker, "'"));
+  }
+  edge_ = board_.needs_.emplace(asker, stage);
+}
+
+JobBoard::Need::~Need() {
+  if (edge_) {
+    const std::scoped_lock lock(board_.mutex_);
+    board_.needs_.erase(*edge_);
+  }
+}
+
+JobBoard::Turn::Turn(JobBoard& board, std::string stage, const Control& control)
+    : board_(board), stage_(std::move(stage)), need_(board, stage_) {
+  std::unique_lock lock(board_.mutex_);
   board_.await(lock, control,
                [&] { return board_.phase_ != Phase::ending && !board_.turns_.contains(stage_); });
   if (board_.phase_ == Phase::ended) {
@@ -130,6 +148,12 @@ void JobBoard::set_phase(Phase phase) {
 
 bool JobBoard::all_saved() const {
   return std::ranges::all_of(saves_, [](const auto& entry) { return entry.second.tasks == 0; });
+}
+
+bool JobBoard::leads_to(const std::string& from, const std::string& to) const {
+  const auto [first, last] = needs_.equal_range(from);
+  return from == to ||
+         std::any_of(first, last, [&](const auto& edge) { return leads_to(edge.second, to); });
 }
 
 }  // namespace colstash::detail

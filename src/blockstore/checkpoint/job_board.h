@@ -20,6 +20,20 @@ namespace colstash::detail {
 /// Shared by a job and its background tasks. Every method may be called from any thread. Those
 /// that take a Control wait, and throw if it stops them.
 class JobBoard {
+  /// While it lives, the stage whose function this thread is in, if any, needs `stage`.
+  class Need {
+   public:
+    /// Throws ErrorCode::invalid_argument if `stage` needs that one in turn.
+    Need(JobBoard& board, const std::string& stage);
+    Need(const Need&) = delete;
+    Need& operator=(const Need&) = delete;
+    ~Need();
+
+   private:
+    JobBoard& board_;
+    std::optional<std::multimap<std::string, std::string>::iterator> edge_;
+  };
+
  public:
   /// The sole right to compute or load a stage.
   class Turn {
@@ -35,6 +49,7 @@ class JobBoard {
    private:
     JobBoard& board_;
     std::string stage_;
+    Need need_;
   };
 
   /// Marks this thread as inside a stage's function, where waiting for that stage would hang.
@@ -78,13 +93,15 @@ class JobBoard {
              const std::function<bool()>& ready);
   void set_phase(Phase phase);
   bool all_saved() const;
+  bool leads_to(const std::string& from, const std::string& to) const;
 
   const std::string id_;
   std::mutex mutex_;  // guards all below
   std::condition_variable changed_;
   Phase phase_ = Phase::running;
   std::set<std::string> turns_;
-  std::multimap<std::thread::id, std::string> inside_;
+  std::multimap<std::thread::id, std::string> inside_;  // innermost last
+  std::multimap<std::string, std::string> needs_;       // these edges never form a cycle
   std::map<std::string, Saves> saves_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <filesystem>
+#include <latch>
 #include <optional>
 #include <set>
 #include <stdexcept>
@@ -200,6 +201,30 @@ TEST_F(Jobs, AStageMayStageAnotherButNotItselfNorEndTheJob) {
     return read_numbers(stage(job, "inner", 1));
   };
   EXPECT_EQ(read_numbers(job.stage("outer", outer)), all_numbers(1));
+}
+
+TEST_F(Jobs, StagesThatAskForEachOtherFromTwoThreadsGetAnErrorAndNotAHang) {
+  Store store = open_store();
+  Job job = store.job("/checkpoints", "job");
+  std::latch both_started(2);
+  std::atomic<int> refused = 0;
+  const auto ask = [&](const std::string& own, const std::string& other) {
+    const auto compute = [&] {
+      both_started.arrive_and_wait();
+      try {
+        stage(job, other, 1);
+      } catch (const Error& error) {
+        EXPECT_NE(std::string(error.what()).find("through stage '" + own), std::string::npos);
+        ++refused;
+      }
+      return all_numbers(1);
+    };
+    EXPECT_EQ(read_numbers(job.stage(own, compute)), all_numbers(1));
+  };
+  std::thread second(ask, "b", "a");
+  ask("a", "b");
+  second.join();
+  EXPECT_EQ(refused, 1);
 }
 
 TEST_F(Jobs, OnlyWhatIsDamagedIsComputedAgain) {
