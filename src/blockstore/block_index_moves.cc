@@ -15,7 +15,8 @@ EntryPointer share(const BlockEntry& entry) {
 }  // namespace
 
 Eviction BlockIndex::evict(std::uint64_t needed, Claim& claim, std::uint64_t in_writes) {
-  Lock lock(*this);
+  // A listener that needed memory could wait for the very spill that this thread has yet to make.
+  Lock lock(*this, Lock::Events::leave_queued);
   const DatasetState* spared = claim.spared.empty() ? nullptr : named(claim.spared);
   const std::uint64_t on_their_way = claim.may_wait ? bytes_being_spilled_ : 0;
   const std::uint64_t harmless =

@@ -136,6 +136,7 @@ Eviction Evictor::evict_one(std::uint64_t needed, Claim& claim) {
   } else if (eviction.kind == Eviction::Kind::spill_write && !write->spill()) {
     claim.may_spill_writes = false;
   }
+  core_.events().deliver();
   return eviction;
 }
 

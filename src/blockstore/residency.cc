@@ -54,7 +54,7 @@ std::uint64_t Residency::losable_bytes(const DatasetState* spared) const noexcep
 
 BlockEntry* Residency::harmless_victim(const Claim& claim) noexcept {
   if (claim.only_stale) {
-    return entry_of(harmless_.unused_since(claim.previous_use));
+    return claim.disk_failed ? nullptr : entry_of(harmless_.unused_since(claim.previous_use));
   }
   while (harmless_bytes(claim, 1) != 0) {
     BlockEntry* entry = entry_of(harmless_.victim(claim.previous_use));

@@ -1,0 +1,71 @@
+// Eviction amid other threads' work. The rarest moments are set up through the index.
+#include <limits>
+
+#include "blockstore/store_core.h"
+#include "blockstore/store_fixture.h"
+
+namespace colstash::testing {
+namespace {
+
+using Evictor = StoreTest;
+
+TEST_F(Evictor, AMemoryOnlyDatasetThatNearlyFillsTheBudgetOutlastsReadersAndWritersThatCanSpill) {
+  const std::int64_t count = rows_in(kLimit * 4 / 5);
+  const DatasetOf<Row> kept = store.persist("kept", Rows(0, count), {.level = Level::memory_only});
+  on_threads(12, [&](std::size_t thread) {
+    for (int round = 0; round < 2; ++round) {
+      if (thread % 3 == 0) {
+        EXPECT_TRUE(are_rows(kept.records(), 0, count));
+      } else {
+        const DatasetOf<Row> own =
+            store.persist(std::to_string(thread), Rows(0, 4 * kBlockRows), {.replace = true});
+        EXPECT_TRUE(are_rows(own.records(), 0, 4 * kBlockRows));
+      }
+    }
+  });
+  EXPECT_EQ(store.stats().drops, 0U);
+}
+
+TEST_F(Evictor, ManyMemoryOnlyPutsAtOnceEachStoreOrHandBackEveryRecord) {
+  on_threads(16, [&](std::size_t thread) {
+    const auto first = static_cast<std::int64_t>(thread);
+    const std::int64_t count = (1 + first % 4) * kBlockRows;
+    auto put = store.put({"rows", thread}, Rows(first, count), Level::memory_only);
+    if (put.stored()) {
+      EXPECT_TRUE(are_rows(store.get({"rows", thread}).value().records<Row>(), first, count));
+    } else {
+      EXPECT_TRUE(are_rows(put.records(), first, count));
+    }
+  });
+}
+
+TEST_F(Evictor, AfterAFailedSpillAStaleOnlyCopyIsNotDroppedWhileOtherRoomIsOnItsWay) {
+  put_blocks("rows", 1);
+  detail::Claim claim{.previous_use = std::numeric_limits<std::uint64_t>::max(),
+                      .only_stale = true,
+                      .disk_failed = true};
+  const detail::Eviction eviction = store.core()->index().evict(1, claim, kKiB);
+  EXPECT_EQ(eviction.kind, detail::Eviction::Kind::spill_write);
+  EXPECT_EQ(location({"rows", 0}), Location::memory);
+}
+
+TEST_F(Evictor, AListenerThatNeedsMemoryNeverWaitsForItsOwnThreadsSpill) {
+  StoreOptions changed = options();
+  changed.protected_share = 0;
+  reopen(changed);
+  put_blocks("rows", 1);
+  int granted = 0;
+  const std::uint64_t listener = store.add_listener([&](const BlockEvent& event) {
+    if (event.block.id.dataset == "queued") {
+      granted += store.execution_memory().grow(kLimit - (8 * kKiB)) ? 1 : 0;
+    }
+  });
+  // As a put on another thread leaves it, until that lets go of its pin.
+  store.core()->events().post({.kind = BlockEvent::Kind::stored, .block = {.id = {"queued", 0}}});
+  store.evict(1);
+  store.remove_listener(listener);
+  EXPECT_EQ(granted, 1);
+}
+
+}  // namespace
+}  // namespace colstash::testing
