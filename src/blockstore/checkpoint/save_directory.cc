@@ -110,9 +110,14 @@ void SaveDirectory::remove_unlisted(const TakeOver& take_over) const {
 }
 
 void SaveDirectory::remove_all() const {
-  files_->remove(join_path(path_, kManifestName));
+  const std::vector<std::string> blocks = paths_where(is_block_name);
+  const std::string manifest = join_path(path_, kManifestName);
+  if (files_->status(manifest).kind == FileStatus::Kind::file &&
+      (!blocks.empty() || begins_like_manifest(*files_->open(manifest)))) {
+    files_->remove(manifest);
+  }
   sync();
-  remove(paths_where(is_block_name));
+  remove(blocks);
   remove_temporaries();
   files_->remove_directory(path_);
 }

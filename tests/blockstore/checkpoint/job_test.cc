@@ -276,6 +276,18 @@ TEST_F(Jobs, SuccessRemovesItsCheckpointsAndNothingElse) {
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "ended", [&] { stage(job, "late", 1); }));
 }
 
+TEST_F(Jobs, SuccessKeepsAFileThatIsOnlyNamedLikeAManifest) {
+  const std::string theirs = "/checkpoints/job/words.stage/manifest";
+  run([&](Job& job) { return stage(job, "words", 1); });
+  for (const std::string& path : files_under("/checkpoints/job/words.stage")) {
+    files->remove(path);
+  }
+  files->overwrite(theirs, {});
+  Store store = open_store();
+  store.job("/checkpoints", "job").succeed();
+  EXPECT_EQ(files_under("/checkpoints"), std::vector{theirs});
+}
+
 TEST_F(Jobs, DatasetsStayReadableAfterSuccessThoughTheyExceedTheBudget) {
   for (const Level level : {Level::memory_only, Level::memory_and_disk, Level::disk_only}) {
     for (const bool succeed : {false, true}) {
