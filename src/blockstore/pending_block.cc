@@ -122,9 +122,10 @@ bool PendingBlock::wants_memory(std::uint64_t size) const {
 }
 
 Claim PendingBlock::claim() const {
-  const bool needs_memory = plan_.level == Level::memory_only;
+  // A computed block that does not fit is read from a file, so it costs nobody their only copy.
+  const bool needs_memory = !unbounded();
   return {.previous_use = history_.last_use,
-          .may_spill_writes = needs_memory && !plan_.computed,
+          .may_spill_writes = needs_memory,
           .may_lose = needs_memory,
           .spared = plan_.address.id.dataset,
           .still_to_come = outlook_.bytes_to_come()};

@@ -121,6 +121,16 @@ TEST_F(Eviction, AnOnlyCopyIsDroppedNeitherForABlockThatCanSpillNorForAReader) {
   EXPECT_EQ(blocks_in_memory("only"), 13U);
 }
 
+TEST_F(Eviction, ADerivedDatasetDoesNotDropTheOnlyCopyOfItsSource) {
+  use_one_thread();
+  put_blocks("source", 14, Level::memory_only);
+  const Dataset source = store.find("source").value();
+  const auto derive = [&](std::size_t partition) { return source.block(partition).records<Row>(); };
+  const Dataset derived = store.dataset<Row>("derived", 14, derive, {.level = Level::memory_only});
+  EXPECT_EQ(derived.sum("number"), Scalar(sum_below(14 * kBlockRows)));
+  EXPECT_EQ(blocks_in_memory("source"), 14U);
+}
+
 TEST_F(Eviction, ASpilledBlockReturnsWhenThereIsRoomAndFreesItsFile) {
   put_blocks("rows", 3);
   EXPECT_GT(store.evict(kLimit), 0U);
