@@ -2,7 +2,9 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
+#include <numeric>
 #include <thread>
 
 #include "blockstore/checkpoint/checkpoint_fixture.h"
@@ -284,10 +286,15 @@ TEST_F(Load, EveryChangedByteAndEveryTruncationIsAnErrorThatNamesTheFile) {
       EXPECT_TRUE(error.code() == ErrorCode::corrupt || error.code() == ErrorCode::unsupported);
     }
   };
+  std::vector<std::uint8_t> masks{0x01, 0x80, 0xFF};
+  if (std::getenv("COLSTASH_TEST_HUGE") != nullptr) {  // every other value of every byte
+    masks.resize(255);
+    std::iota(masks.begin(), masks.end(), std::uint8_t{1});
+  }
   for (const std::string& path : files_under("/saved")) {
     const std::vector<std::byte> whole = files->contents(path);
     for (std::size_t offset = 0; offset < whole.size(); ++offset) {
-      for (const std::uint8_t mask : std::array<std::uint8_t, 3>{0x01, 0x80, 0xFF}) {
+      for (const std::uint8_t mask : masks) {
         flip_byte(path, offset, mask);
         expect_refused(path, offset);
         flip_byte(path, offset, mask);
