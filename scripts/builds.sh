@@ -73,7 +73,8 @@ install_python_package() {
   [[ -x $root/.venv/bin/pip ]] || python3 -m venv "$root/.venv"
   rm -f "$root"/.venv/colstash-*.stamp
   pip_install nanobind scikit-build-core
-  pip_install --no-build-isolation "${root}[$1]" \
+  # pip would call the same compiler g++, and ccache tells compilers apart by name.
+  CXX=${CXX:-c++} pip_install --no-build-isolation "${root}[$1]" \
     --config-settings=build-dir="$root/build/python" \
     --config-settings=cmake.define.CMAKE_CXX_COMPILER_LAUNCHER="$(launcher)" \
     --config-settings=cmake.define.COLSTASH_WERROR="$strict"
