@@ -87,23 +87,23 @@ std::uint64_t footer_size(Bytes trailer) {
   return fields.footer_size;
 }
 
-void check_footer(Bytes bytes) {
+void check_footer(Bytes footer) {
   require_sound(
-      bytes.size() >= kTrailerSize && footer_size(bytes.last(kTrailerSize)) == bytes.size(),
+      footer.size() >= kTrailerSize && footer_size(footer.last(kTrailerSize)) == footer.size(),
       "its footer has the wrong size");
-  const Footer footer(bytes);
-  const Bytes body = bytes.first(bytes.size() - kTrailerSize);
-  require_sound(checksum(body) == footer.checksum(), "its footer does not match its checksum");
+  const Footer parsed(footer);
+  const Bytes body = footer.first(footer.size() - kTrailerSize);
+  require_sound(checksum(body) == parsed.checksum(), "its footer does not match its checksum");
 
   const auto head = load<FooterHead>(body.data());
   check_version(head.version);
   const std::uint64_t room = (body.size() - sizeof(FooterHead)) / sizeof(SegmentEntry);
-  require_sound(head.zero == 0 && head.size == bytes.size() && head.flags <= FooterHead::kMixed &&
+  require_sound(head.zero == 0 && head.size == footer.size() && head.flags <= FooterHead::kMixed &&
                     head.chunk_count <= room && head.dictionary_count <= room - head.chunk_count,
                 "the head of its footer is not valid");
-  const Schema schema = footer.schema();
-  check_segments(footer, head.offset);
-  check_chunks(footer, schema);
+  const Schema schema = parsed.schema();
+  check_segments(parsed, head.offset);
+  check_chunks(parsed, schema);
 }
 
 }  // namespace colstash::detail

@@ -93,51 +93,51 @@ void add_repeated(NumberType type, std::uint64_t lane, std::size_t times, Number
 
 }  // namespace numbers
 
-KeyRange key_range(const Numbers& input) {
-  using namespace numbers;
-  if (input.type.width == 16) {
-    return range_of_16_bytes(input);
+KeyRange key_range(const Numbers& numbers) {
+  using namespace detail::numbers;
+  if (numbers.type.width == 16) {
+    return range_of_16_bytes(numbers);
   }
-  if (!fits_lane(input.type)) {
-    KeyRange range{wide_at(input, 0), wide_at(input, 0)};
-    for (std::size_t i = 1; i < input.count; ++i) {
-      const Int256 key = wide_at(input, i);
+  if (!fits_lane(numbers.type)) {
+    KeyRange range{wide_at(numbers, 0), wide_at(numbers, 0)};
+    for (std::size_t i = 1; i < numbers.count; ++i) {
+      const Int256 key = wide_at(numbers, i);
       range.low = std::min(range.low, key);
       range.high = std::max(range.high, key);
     }
     return range;
   }
   const Extent extent =
-      is_floating(input.type)
-          ? reduce_kernels(input.type.width).float_extent(input.values, input.count)
-          : extent_of(input);
-  return {key_of(extent.low, input.type), key_of(extent.high, input.type)};
+      is_floating(numbers.type)
+          ? reduce_kernels(numbers.type.width).float_extent(numbers.values, numbers.count)
+          : extent_of(numbers);
+  return {key_of(extent.low, numbers.type), key_of(extent.high, numbers.type)};
 }
 
-void match_numbers(const Numbers& input, const NumberPredicate& predicate, std::uint8_t* out) {
-  numbers::Matcher(input.type, predicate).match(input.values, input.count, out);
+void match_numbers(const Numbers& numbers, const NumberPredicate& predicate, std::uint8_t* out) {
+  detail::numbers::Matcher(numbers.type, predicate).match(numbers.values, numbers.count, out);
 }
 
-void add_numbers(const Numbers& input, NumberSum& sum) {
-  using namespace numbers;
-  if (input.type.width == 16) {
-    add_integer(sum_of_16_bytes(input), sum);
+void add_numbers(const Numbers& numbers, NumberSum& sum) {
+  using namespace detail::numbers;
+  if (numbers.type.width == 16) {
+    add_integer(sum_of_16_bytes(numbers), sum);
     return;
   }
-  if (!fits_lane(input.type)) {
-    for (std::size_t i = 0; i < input.count; ++i) {
-      add_integer(wide_at(input, i), sum);
+  if (!fits_lane(numbers.type)) {
+    for (std::size_t i = 0; i < numbers.count; ++i) {
+      add_integer(wide_at(numbers, i), sum);
     }
     return;
   }
-  const ReduceKernels& kernels = reduce_kernels(input.type.width);
-  if (is_floating(input.type)) {
-    sum.floating += kernels.float_sum(input.values, input.count);
+  const ReduceKernels& kernels = reduce_kernels(numbers.type.width);
+  if (is_floating(numbers.type)) {
+    sum.floating += kernels.float_sum(numbers.values, numbers.count);
     return;
   }
-  const std::uint64_t flip = order_flip(input.type);
-  const LaneSum flipped = kernels.sum(input.values, input.count, flip);
-  const LaneSum total = flipped - LaneSum{flip} * input.count;
+  const std::uint64_t flip = order_flip(numbers.type);
+  const LaneSum flipped = kernels.sum(numbers.values, numbers.count, flip);
+  const LaneSum total = flipped - LaneSum{flip} * numbers.count;
   add_integer(Int256::load(&total, sizeof(total), true), sum);
 }
 
