@@ -1,0 +1,1 @@
+"""colstash beside its peers: the same tables, one thread, and every answer checked."""

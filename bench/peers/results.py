@@ -1,0 +1,46 @@
+"""What a run found, and the ratios that follow from it."""
+
+import statistics
+from collections.abc import Sequence
+
+from bench.peers.measure import Figures
+
+# For each table, its figures.
+Results = dict[str, Figures]
+
+
+def ratio(figures: Figures, figure: str, peers: Sequence[str]) -> float | None:
+    """The least cost among the peers, over colstash's. Above 1, colstash is ahead."""
+    costs = figures.get(figure, {})
+    if any(name not in costs for name in ("colstash", *peers)):
+        return None
+    return min(costs[peer] for peer in peers) / costs["colstash"]
+
+
+def mean_ratio(results: Results, figures: Sequence[str], peers: Sequence[str]) -> float | None:
+    """The geometric mean of `ratio`, over the tables that have the figures."""
+    ratios = [ratio(found, figure, peers) for found in results.values() for figure in figures]
+    known = [value for value in ratios if value is not None]
+    return statistics.geometric_mean(known) if known else None
+
+
+def cost_text(figure: str, cost: float) -> str:
+    return f"{cost:,.0f}" if figure == "bytes" else f"{cost * 1e3:.3f} ms"
+
+
+def as_text(results: Results, figure: str) -> str:
+    """colstash's cost for each table, and each peer's as a multiple of it."""
+    rows = {table: found for table, found in results.items() if figure in found}
+    names = dict.fromkeys(name for found in rows.values() for name in found[figure])
+    peers = [name for name in names if name != "colstash"]
+
+    def line(title: str, ours: str, ratios: list[float | None]) -> str:
+        cells = "".join(f"{'' if value is None else f'{value:.2f}x':>13}" for value in ratios)
+        return f"{title:<28}{ours:>14}{cells}"
+
+    lines = [f"{figure:<28}{'colstash':>14}" + "".join(f"{peer:>13}" for peer in peers)]
+    for table, found in rows.items():
+        ours = cost_text(figure, found[figure]["colstash"])
+        lines.append(line(f"  {table}", ours, [ratio(found, figure, [peer]) for peer in peers]))
+    means = [mean_ratio(results, [figure], [peer]) for peer in peers]
+    return "\n".join([*lines, line("  geometric mean", "", means), ""])

@@ -1,0 +1,113 @@
+"""The peer benchmark refuses to time a contender that is wrong, lazy or parallel."""
+
+import time
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+from bench.peers import measure as harness
+from bench.peers.measure import FIGURES, FILTERS, UnfairError, measure
+from bench.peers.queries import Between, filters_keeping
+from bench.peers.results import mean_ratio
+
+ROWS = 2000
+TABLE = pa.table(
+    {
+        "key": range(ROWS),
+        "flag": [row % 2 for row in range(ROWS)],
+        "price": [row * 7 % ROWS / 4 for row in range(ROWS)],
+        "name": [f"name-{row * 13 % ROWS}" for row in range(ROWS)],
+    }
+)
+
+
+class Honest:
+    def persist(self, table: pa.Table) -> None:
+        self.table = table
+
+    def nbytes(self) -> int:
+        return 100
+
+    def decode(self) -> pa.Table:
+        return self.table
+
+    def sum(self, column: str) -> Any:
+        return pc.sum(self.table.column(column)).as_py()
+
+    def filter(self, query: Between) -> pa.Table:
+        return query.apply(self.table)
+
+
+class Lazy(Honest):
+    def decode(self) -> pa.Table:
+        return self.table.set_column(3, "name", self.table.column("name").dictionary_encode())
+
+
+class Lossy(Honest):
+    def decode(self) -> pa.Table:
+        return self.table.set_column(2, "price", pc.floor(self.table.column("price")))
+
+
+class BadSum(Honest):
+    def sum(self, column: str) -> Any:
+        return super().sum(column) + 1
+
+
+class ShortFilter(Honest):
+    def filter(self, query: Between) -> pa.Table:
+        return super().filter(query).slice(1)
+
+
+@pytest.fixture(autouse=True)
+def _one_call_a_turn(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(harness, "TURN_SECONDS", 0)
+
+
+def test_an_honest_contender_gets_every_figure() -> None:
+    found = measure(TABLE, {"honest": Honest}, FIGURES, rounds=1)
+    assert list(found) == list(FIGURES)
+    assert found["bytes"] == {"honest": 100}
+
+
+@pytest.mark.parametrize(
+    ("cheat", "figure", "message"),
+    [
+        (Lazy, "decode", "cheat is wrong at decode: the type"),
+        (Lossy, "decode", "cheat is wrong at decode: column 'price'"),
+        (Lossy, "bytes", "cheat is wrong at decode: column 'price'"),
+        (BadSum, "sum", "cheat is wrong at sum"),
+        (ShortFilter, "filter_10", "cheat is wrong at filter_10: the number of rows"),
+    ],
+)
+def test_a_wrong_answer_is_caught(cheat: type[Honest], figure: str, message: str) -> None:
+    with pytest.raises(UnfairError, match=message):
+        measure(TABLE, {"honest": Honest, "cheat": cheat}, [figure], rounds=1)
+
+
+def test_more_cpu_time_than_wall_time_is_caught(monkeypatch: pytest.MonkeyPatch) -> None:
+    class Slow(Honest):
+        def persist(self, table: pa.Table) -> None:
+            time.sleep(0.05)
+            super().persist(table)
+
+    monkeypatch.setattr(time, "process_time_ns", lambda: 2 * time.perf_counter_ns())
+    with pytest.raises(UnfairError, match=r"slow kept \S+ threads busy"):
+        measure(TABLE, {"slow": Slow}, ["persist"], rounds=1)
+
+
+@pytest.mark.parametrize("share", FILTERS.values())
+def test_filters_keep_their_share_and_avoid_columns_that_cannot(share: float) -> None:
+    queries = filters_keeping(TABLE, share)
+    assert [query.column for query in queries] == ["key", "price", "name"]
+    assert {query.apply(TABLE).num_rows for query in queries} == {round(share * ROWS)}
+
+
+def test_a_mean_ratio_takes_the_best_peer_of_each_table() -> None:
+    results = {
+        "first": {"decode": {"colstash": 1.0, "a": 8.0, "b": 9.0}},
+        "second": {"decode": {"colstash": 2.0, "a": 7.0, "b": 1.0}},
+        "without the figure": {},
+    }
+    assert mean_ratio(results, ["decode"], ["a", "b"]) == pytest.approx(2.0)
