@@ -12,11 +12,14 @@ struct Background::Queue {
   std::condition_variable changed;
   std::deque<std::function<void()>> tasks;
   bool ending = false;
+  bool ended = false;
 
   std::function<void()> take() {
     std::unique_lock lock(mutex);
     changed.wait(lock, [&] { return ending || !tasks.empty(); });
     if (tasks.empty()) {
+      ended = true;
+      changed.notify_all();
       return nullptr;
     }
     std::function<void()> task = std::move(tasks.front());
@@ -39,6 +42,7 @@ void Background::submit(std::function<void()> task) {
         next();
       }
     });
+    worker_ = thread_.get_id();
   }
   const std::lock_guard queue_lock(queue_->mutex);
   queue_->tasks.push_back(std::move(task));
@@ -49,16 +53,22 @@ void Background::finish() {
   std::unique_lock lock(mutex_);
   finished_ = true;
   std::thread thread = std::move(thread_);
+  const std::shared_ptr<Queue> queue = queue_;
+  const bool from_task = worker_ == std::this_thread::get_id();
   lock.unlock();
-  if (!thread.joinable()) {
+  if (!queue) {
     return;
   }
   {
-    const std::lock_guard queue_lock(queue_->mutex);
-    queue_->ending = true;
-    queue_->changed.notify_one();
+    std::unique_lock queue_lock(queue->mutex);
+    queue->ending = true;
+    queue->changed.notify_all();
+    queue->changed.wait(queue_lock, [&] { return from_task || queue->ended; });
   }
-  if (thread.get_id() == std::this_thread::get_id()) {
+  if (!thread.joinable()) {  // an earlier caller has it
+    return;
+  }
+  if (from_task) {
     thread.detach();
   } else {
     thread.join();

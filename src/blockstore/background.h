@@ -31,6 +31,7 @@ class Background {
   bool finished_ = false;
   std::shared_ptr<Queue> queue_;
   std::thread thread_;
+  std::thread::id worker_;  // outlasts `thread_`, which the first to call finish() takes
 };
 
 }  // namespace colstash::detail

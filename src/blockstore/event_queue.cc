@@ -33,6 +33,10 @@ void EventQueue::remove_all() {
     remove(number);
     lock.lock();
   }
+  // One that another thread is removing may still be running.
+  if (deliverer_ != std::this_thread::get_id()) {
+    returned_.wait(lock, [&] { return running_ == 0; });
+  }
 }
 
 void EventQueue::post(BlockEvent event) {

@@ -111,6 +111,8 @@ void StoreCore::close() {
   background_.finish();
   closed_ = true;
   events_.remove_all();
+  // Taken only now: a task or a listener that the steps above wait for may itself call this.
+  const std::lock_guard closing(close_mutex_);
   index_.close();
   std::optional<SpillDirectory> directory;
   {

@@ -54,7 +54,7 @@ class StoreCore : public std::enable_shared_from_this<StoreCore> {
   bool closed() const noexcept { return closed_ || forked(); }
   /// Throws ErrorCode::closed if closed().
   void check_open() const;
-  /// Finishes the background tasks first.
+  /// Finishes the background tasks first. Returns once all is done, whichever thread did it.
   void close();
 
   /// Under no lock.
@@ -77,6 +77,8 @@ class StoreCore : public std::enable_shared_from_this<StoreCore> {
   std::atomic<bool> closed_ = false;
   std::atomic<bool> spills_failing_ = false;
 
+  /// Recursive, since closing destroys the host's functions and releases the host's memory.
+  std::recursive_mutex close_mutex_;
   mutable std::mutex spill_mutex_;  // guards the next
   std::optional<SpillDirectory> spill_directory_;
 };
