@@ -1,6 +1,6 @@
 // Random operations and injected faults, against a plain model.
 //
-// COLSTASH_SIMULATION_SEEDS=1000 runs more seeds, and COLSTASH_SIMULATION_FIRST=n starts at seed n.
+// COLSTASH_TEST_SEEDS=1000 runs more seeds, and COLSTASH_TEST_SEED=n starts at seed n.
 #include <array>
 #include <cstdlib>
 #include <map>
@@ -301,8 +301,8 @@ class Simulation : public StoreTest {
 };
 
 TEST_F(Simulation, EveryAnswerIsRightOrAnErrorWithACauseAndTheBudgetStaysExact) {
-  const std::uint64_t first = from_environment("COLSTASH_SIMULATION_FIRST", 1);
-  const std::uint64_t seeds = from_environment("COLSTASH_SIMULATION_SEEDS", 8);
+  const std::uint64_t first = from_environment("COLSTASH_TEST_SEED", 1);
+  const std::uint64_t seeds = from_environment("COLSTASH_TEST_SEEDS", 8);
   for (std::uint64_t seed = first; seed < first + seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE(detail::message("seed ", seed));
     run(seed);

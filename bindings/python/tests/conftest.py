@@ -41,9 +41,9 @@ def data() -> Path:
 
 @pytest.fixture
 def seed() -> int:
-    """Set COLSTASH_SEED to try others. pytest shows it when a test fails."""
-    value = int(os.environ.get("COLSTASH_SEED", "22367"))
-    print(f"COLSTASH_SEED={value}")
+    """Set COLSTASH_TEST_SEED to try others. pytest shows it when a test fails."""
+    value = int(os.environ.get("COLSTASH_TEST_SEED", "22367"))
+    print(f"COLSTASH_TEST_SEED={value}")
     return value
 
 
