@@ -3,7 +3,11 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   # The kernels are vectorised by hand, and the published figures are those of -O2.
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of a release build")
 endif()
-project(colstash VERSION 0.1.0 DESCRIPTION "An off-heap columnar cache and block store" LANGUAGES C CXX)
+file(STRINGS include/colstash/version.h version_line REGEX "^#define COLSTASH_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/colstash/version.h)
+project(colstash VERSION ${version} DESCRIPTION "An off-heap columnar cache and block store"
+        LANGUAGES C CXX)
 
 option(COLSTASH_TOOLS "Build block-dump" ${PROJECT_IS_TOP_LEVEL})
 option(COLSTASH_BENCHMARKS "Build persist-count and the other benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -31,10 +35,8 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/flags.cmake)
-include(cmake/dependencies.cmake)
-if(COLSTASH_MISSING)
-  message(FATAL_ERROR "${COLSTASH_MISSING}")
-endif()
+include(cmake/build_dependencies.cmake)
+include(cmake/self_contained.cmake)
 
 add_subdirectory(src)
 if(COLSTASH_TOOLS)

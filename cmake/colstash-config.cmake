@@ -1,5 +1,5 @@
-# Read by find_package(colstash). Defines colstash::colstash and, where jemalloc is installed,
-# colstash::jemalloc.
+# Read by find_package(colstash). Defines colstash::colstash, colstash::shared,
+# colstash_self_contained() and, where jemalloc is installed, colstash::jemalloc.
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 if(COLSTASH_MISSING)
   set(colstash_FOUND FALSE)
@@ -7,3 +7,4 @@ if(COLSTASH_MISSING)
   return()
 endif()
 include(${CMAKE_CURRENT_LIST_DIR}/colstash-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/self_contained.cmake)

@@ -1,23 +1,24 @@
-# What the library links, found in the same way by this build and by the installed package.
+# What the static library links, found in the same way by this build and by the installed package.
 # Sets COLSTASH_MISSING to a message if something is absent.
 set(COLSTASH_MISSING "")
 find_package(Threads REQUIRED)
-find_package(PkgConfig QUIET)
 
-macro(colstash_find prefix module package)
-  if(PKG_CONFIG_FOUND)
-    pkg_check_modules(${prefix} QUIET IMPORTED_TARGET ${module})
-    if(NOT ${prefix}_FOUND)
-      string(APPEND COLSTASH_MISSING "colstash needs ${module} (${package} on Debian and Ubuntu).\n")
-    endif()
+# colstash_require(FOUND WHAT PACKAGE) adds to that message unless the variable FOUND is true.
+macro(colstash_require found what package)
+  if(NOT ${found})
+    string(APPEND COLSTASH_MISSING "colstash needs ${what} (${package} on Debian and Ubuntu).\n")
   endif()
 endmacro()
 
-if(NOT PKG_CONFIG_FOUND)
-  set(COLSTASH_MISSING "colstash needs pkg-config to find LZ4 and Highway.\n")
+find_library(COLSTASH_LZ4_LIBRARY lz4)
+find_library(COLSTASH_LZ4_ARCHIVE liblz4.a)
+colstash_require(COLSTASH_LZ4_LIBRARY LZ4 liblz4-dev)
+if(COLSTASH_LZ4_LIBRARY AND NOT TARGET colstash::lz4)
+  # The property is that of the target being linked: see self_contained.cmake.
+  add_library(colstash::lz4 INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(colstash::lz4 INTERFACE
+    "$<IF:$<BOOL:$<TARGET_PROPERTY:COLSTASH_STATIC_LZ4>>,${COLSTASH_LZ4_ARCHIVE},${COLSTASH_LZ4_LIBRARY}>")
 endif()
-colstash_find(COLSTASH_LZ4 liblz4 liblz4-dev)
-colstash_find(COLSTASH_HWY libhwy libhwy-dev)
 
 # Linking colstash::jemalloc too makes make_allocator("jemalloc") work. It also exports malloc and
 # operator new, and the first library listed supplies those, so the usual ones are listed before it.

@@ -64,7 +64,7 @@ pip_install() {
 # core is compiled with the flags of the release build, so whichever is second finds it in ccache.
 install_python_package() {
   local stamp=$root/.venv/colstash-$1.stamp inputs
-  inputs=$(source_files | grep -E '^(src|include|bindings|cmake)/|^(CMakeLists.txt|pyproject.toml)$' |
+  inputs=$(source_files | grep -E '^(src|include|bindings/(c|python)|tools|cmake)/|^(CMakeLists.txt|pyproject.toml)$' |
     grep -v '^bindings/python/tests/' | (cd "$root" && tr '\n' '\0' | xargs -0 cksum) | cksum)
   if [[ -f $stamp && $(<"$stamp") == "$inputs" ]]; then
     return

@@ -10,7 +10,7 @@ LAYERS = ("memory", "serde", "blockstore", "everything")
 
 # A public header that is not listed belongs to serde.
 PUBLIC_HEADERS = {
-    "memory": {"buffer", "error", "memory", "reservation"},
+    "memory": {"buffer", "error", "export", "memory", "reservation", "version"},
     "blockstore": {
         "control",
         "dataset",

@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # The programs that are worth running under ThreadSanitizer. Their tests have the label "threaded".
 add_custom_target(threaded_tests)
 

@@ -44,6 +44,10 @@ colstash_status colstash_store_create(const colstash_store_options* options,
   });
 }
 
+colstash_status colstash_store_close(colstash_store* store) {
+  return guard([&] { store_of(store).close(); });
+}
+
 void colstash_store_free(colstash_store* store) {
   delete store;
 }

@@ -100,6 +100,13 @@ colstash_status colstash_writer_finish(colstash_writer* writer, colstash_block**
   });
 }
 
+colstash_status colstash_writer_expect_rows(colstash_writer* writer, uint64_t rows) {
+  return guard([&] {
+    writer_as<Writer>(writer, "a writer with no store drops no blocks, and takes no hint")
+        .expect_rows(rows);
+  });
+}
+
 colstash_status colstash_writer_commit(colstash_writer* writer, colstash_put_status* outcome) {
   return guard([&] {
     required(outcome, "outcome");

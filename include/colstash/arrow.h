@@ -10,6 +10,7 @@
 
 #include "colstash/arrow_abi.h"
 #include "colstash/block_writer.h"
+#include "colstash/export.h"
 #include "colstash/scan.h"
 #include "colstash/schema.h"
 
@@ -56,9 +57,9 @@ using OwnedArrowStream = ArrowOwner<ArrowArrayStream>;
 
 /// The type of the rows of batches that have this schema: a table for record batches, and plain
 /// values for any other array. Throws if it is malformed, unknown or past limits.h.
-Schema import_schema(const ArrowSchema& schema);
+COLSTASH_API Schema import_schema(const ArrowSchema& schema);
 /// The schema of record batches that hold such records: table_schema(), in Arrow's terms.
-OwnedArrowSchema export_schema(const Schema& schema);
+COLSTASH_API OwnedArrowSchema export_schema(const Schema& schema);
 
 /// As a count of rows: all that there are.
 inline constexpr std::size_t kAllRows = std::numeric_limits<std::size_t>::max();
@@ -68,14 +69,15 @@ inline constexpr std::size_t kAllRows = std::numeric_limits<std::size_t>::max();
 ///
 /// A malformed batch throws ErrorCode::invalid_argument, naming the field. The writer stays usable,
 /// and its rows() says how many were taken before the fault.
-[[nodiscard]] std::size_t append_arrow(BlockWriter& writer, const ArrowArray& batch,
-                                       std::size_t begin = 0, std::size_t count = kAllRows);
+[[nodiscard]] COLSTASH_API std::size_t append_arrow(BlockWriter& writer, const ArrowArray& batch,
+                                                    std::size_t begin = 0,
+                                                    std::size_t count = kAllRows);
 
 /// A position in an Arrow stream, which may be inside a batch. For one thread at a time.
 ///
 /// When the stream fails, the call that pulled it throws, and so does every later one: the original
 /// exception if the stream was made in this header, and otherwise an Error with its message.
-class ArrowReader {
+class COLSTASH_API ArrowReader {
  public:
   /// Reads the schema, and no batch.
   explicit ArrowReader(OwnedArrowStream stream);
@@ -99,13 +101,13 @@ class ArrowReader {
   OwnedArrowStream hand_back(Scan taken) &&;
 
  private:
-  class State;
+  class COLSTASH_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 
 /// A scan whose batches are Arrow record batches of export_schema(schema()). They belong to the
 /// consumer: they are not charged, and outlive the scan, the block and the store.
-class ArrowScan {
+class COLSTASH_API ArrowScan {
  public:
   /// Takes over a scan that has not begun, and decodes nothing until it is pulled.
   explicit ArrowScan(Scan scan);
@@ -119,19 +121,20 @@ class ArrowScan {
   ScanStats stats() const;
 
  private:
-  class State;
+  class COLSTASH_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 
 /// An ArrowScan as a stream.
-OwnedArrowStream export_stream(Scan scan);
+COLSTASH_API OwnedArrowStream export_stream(Scan scan);
 
 /// A stream of what `next` returns, up to the first empty owner. If `next` throws, the stream fails
 /// from then on, with the exception's message and the nearest errno value. `next` is called, and
 /// destroyed, on whichever thread the consumer uses.
-OwnedArrowStream make_arrow_stream(OwnedArrowSchema schema, std::function<OwnedArrowArray()> next);
+COLSTASH_API OwnedArrowStream make_arrow_stream(OwnedArrowSchema schema,
+                                                std::function<OwnedArrowArray()> next);
 
 /// The exception that a stream made in this header failed with. Null for any other stream.
-std::exception_ptr arrow_stream_error(const ArrowArrayStream& stream) noexcept;
+COLSTASH_API std::exception_ptr arrow_stream_error(const ArrowArrayStream& stream) noexcept;
 
 }  // namespace colstash

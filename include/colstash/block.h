@@ -10,15 +10,21 @@
 #include <string_view>
 #include <vector>
 
+#include "colstash/export.h"
 #include "colstash/filter.h"
 #include "colstash/memory.h"
 #include "colstash/scan.h"
 #include "colstash/schema.h"
 
 namespace colstash {
+
+class Block;
+
 namespace detail {
 class BlockData;
-}
+const std::shared_ptr<const BlockData>& data_of(const Block& block);
+std::size_t first_chunk_of(const Block& block);
+}  // namespace detail
 
 template <class T>
 class RecordRange;
@@ -38,8 +44,9 @@ struct RecordType {
 
 /// A handle to a block, or to a range of its chunks. Copies are cheap and share one pin; so do the
 /// scans and ranges made from it. Any number of threads may use it at once.
-class Block {
+class COLSTASH_API Block {
  public:
+  /// For the layers of colstash itself; see BlockWriter::finish() and Store::get().
   explicit Block(std::shared_ptr<const detail::BlockData> data);
 
   /// Adopts what write() produced, validated but not encoded again. Reads nothing past its end.
@@ -84,12 +91,10 @@ class Block {
   /// Checks and decodes everything. Throws ErrorCode::corrupt, naming the first damaged chunk.
   void verify() const;
 
-  /// For the layers of colstash itself.
-  const std::shared_ptr<const detail::BlockData>& data() const;
-  std::size_t first_chunk() const { return begin_chunk_; }
-
  private:
-  struct Shared;
+  struct COLSTASH_HIDDEN Shared;
+  friend const std::shared_ptr<const detail::BlockData>& detail::data_of(const Block& block);
+  friend std::size_t detail::first_chunk_of(const Block& block);
 
   std::shared_ptr<Shared> shared_;
   std::size_t begin_chunk_ = 0;

@@ -11,6 +11,7 @@
 #include "colstash/block.h"
 #include "colstash/column.h"
 #include "colstash/detail/reservation.h"
+#include "colstash/export.h"
 #include "colstash/memory.h"
 #include "colstash/scan.h"
 #include "colstash/schema.h"
@@ -48,7 +49,7 @@ struct ChunkLimits {
 ///
 /// When the budget refuses, the writer becomes full(): it takes no more rows, and take_back()
 /// returns those that it took. A row that throws is not taken, and the writer stays usable.
-class BlockWriter {
+class COLSTASH_API BlockWriter {
  public:
   /// Keeps the block in memory.
   explicit BlockWriter(Schema schema, Memory memory = {}, ChunkLimits limits = {});
@@ -113,7 +114,7 @@ class BlockWriter {
   detail::Staging& staging() { return *staging_; }
 
  private:
-  class State;
+  class COLSTASH_HIDDEN State;
 
   bool make_room();
   std::size_t room_in_rows() const;

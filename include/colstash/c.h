@@ -16,3 +16,4 @@
 #include "colstash/c/scan.h"
 #include "colstash/c/status.h"
 #include "colstash/c/store.h"
+#include "colstash/version.h"

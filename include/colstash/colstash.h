@@ -19,4 +19,5 @@
 #include "colstash/scan.h"
 #include "colstash/schema.h"
 #include "colstash/store.h"
+#include "colstash/version.h"
 // IWYU pragma: end_exports

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "colstash/detail/buffer.h"
+#include "colstash/export.h"
 #include "colstash/schema.h"
 
 namespace colstash {
@@ -35,7 +36,7 @@ struct ColumnBuffers {
 ///
 /// The layout is Arrow's, made uniform: booleans and validity take a byte a row, every kind of
 /// string and list has 32-bit offsets, every union is dense, and runs are expanded.
-class Column {
+class COLSTASH_API Column {
  public:
   /// An empty column. `field` and `reservation` must outlive it; with none it is not charged.
   explicit Column(const Field& field, detail::Reservation* reservation = nullptr);

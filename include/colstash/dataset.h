@@ -12,16 +12,22 @@
 
 #include "colstash/block.h"
 #include "colstash/control.h"
+#include "colstash/export.h"
 #include "colstash/records.h"
 #include "colstash/stats.h"
 #include "colstash/store_options.h"
 #include "colstash/writer.h"
 
 namespace colstash {
+
+class Dataset;
+
 namespace detail {
 class DatasetState;
 class DatasetWrite;
 class StoreCore;
+const std::shared_ptr<StoreCore>& core_of(const Dataset& dataset);
+const std::shared_ptr<DatasetState>& state_of(const Dataset& dataset);
 }  // namespace detail
 
 /// A handle to a dataset of a store. Copies are cheap, and any number of threads may use one.
@@ -29,7 +35,7 @@ class StoreCore;
 /// A read computes the partitions that it needs and that are missing. If nothing can compute one,
 /// it throws ErrorCode::lost, naming the block: an answer is never short. Once the dataset is
 /// unpersisted or replaced, new reads throw not_found; scans already open finish on the old data.
-class Dataset {
+class COLSTASH_API Dataset {
  public:
   /// For the layers of colstash itself; see Store::persist(), dataset() and find().
   Dataset(std::shared_ptr<detail::StoreCore> core, std::shared_ptr<detail::DatasetState> state);
@@ -45,6 +51,9 @@ class Dataset {
 
   /// What it occupies now, in memory and on disk, metadata included, each block once.
   std::uint64_t bytes() const;
+  /// How many times more bytes its rows would take as Arrow, estimated from a few chunks; or
+  /// nothing, if no rows are there. Never computes, and does not count as a read.
+  std::optional<double> compression_ratio() const;
   /// Where each partition is now. For a dataset made by puts, those never put are left out.
   std::vector<BlockInfo> blocks() const;
   Usage stats() const;
@@ -82,11 +91,10 @@ class Dataset {
   /// Frees the name at once, and each block with its last pin. Does nothing the second time.
   void unpersist() const;
 
-  /// For the layers of colstash itself.
-  const std::shared_ptr<detail::StoreCore>& core() const { return core_; }
-  const std::shared_ptr<detail::DatasetState>& state() const { return state_; }
-
  private:
+  friend const std::shared_ptr<detail::StoreCore>& detail::core_of(const Dataset& dataset);
+  friend const std::shared_ptr<detail::DatasetState>& detail::state_of(const Dataset& dataset);
+
   std::shared_ptr<detail::StoreCore> core_;
   std::shared_ptr<detail::DatasetState> state_;
 };
@@ -133,7 +141,7 @@ struct LoadOptions {
 /// Cuts what is appended into bounded partitions, and publishes them together. For one thread at a
 /// time. Destroying it before commit() publishes nothing and frees everything. If a memory_only
 /// dataset does not fit, it throws ErrorCode::over_budget.
-class DatasetWriter {
+class COLSTASH_API DatasetWriter {
  public:
   /// For the layers of colstash itself; see Store::dataset_writer().
   explicit DatasetWriter(std::unique_ptr<detail::DatasetWrite> write);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "colstash/export.h"
+
 namespace colstash {
 
 /// Why a call failed. The numbers are permanent: the C API returns them.
@@ -28,7 +30,7 @@ enum class ErrorCode {
 };
 
 /// The one exception that colstash throws. Exceptions from the caller's code pass through as is.
-class Error : public std::runtime_error {
+class COLSTASH_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 

@@ -8,10 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "colstash/export.h"
+
 namespace colstash {
 
 /// An open file. It stays readable after its name is removed or replaced.
-class File {
+class COLSTASH_API File {
  public:
   virtual ~File() = default;
 
@@ -27,7 +29,7 @@ class File {
 
 /// An exclusive lock, held until it is destroyed or its process ends. Destroying the copy that a
 /// forked child inherits releases nothing.
-class FileLock {
+class COLSTASH_API FileLock {
  public:
   virtual ~FileLock() = default;
 };
@@ -49,7 +51,7 @@ enum class FileAccess {
 
 /// Paths are separated by '/'. Every method may be called from any thread. A failure throws an
 /// Error that names the path: ErrorCode::not_found, already_exists, disk_full or io.
-class FileSystem {
+class COLSTASH_API FileSystem {
  public:
   virtual ~FileSystem() = default;
 
@@ -82,6 +84,6 @@ class FileSystem {
 };
 
 /// The operating system's files. Used when no other file system is given.
-std::shared_ptr<FileSystem> posix_file_system();
+COLSTASH_API std::shared_ptr<FileSystem> posix_file_system();
 
 }  // namespace colstash

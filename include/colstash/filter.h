@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "colstash/export.h"
 #include "colstash/scalar.h"
 
 namespace colstash {
@@ -25,7 +26,7 @@ enum class Op {
 };
 
 /// Reads "==", "!=", "<", "<=", ">", ">=", "in", "is_null", "is_not_null" or "starts_with".
-Op parse_op(std::string_view text);
+COLSTASH_API Op parse_op(std::string_view text);
 
 /// A test of one column, such as `{"delay", Op::greater, 60}` or `{"city", Op::in, {"A", "B"}}`.
 ///

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "colstash/block.h"
+#include "colstash/export.h"
 #include "colstash/scalar.h"
 
 namespace colstash {
@@ -39,9 +40,9 @@ struct ChunkInfo {
 };
 
 /// The format version that the block was written in.
-std::uint32_t format_version(const Block& block);
+COLSTASH_API std::uint32_t format_version(const Block& block);
 
 /// Reads one chunk and describes it.
-ChunkInfo inspect_chunk(const Block& block, std::size_t chunk);
+COLSTASH_API ChunkInfo inspect_chunk(const Block& block, std::size_t chunk);
 
 }  // namespace colstash

@@ -14,19 +14,14 @@
 
 #include "colstash/control.h"
 #include "colstash/dataset.h"
+#include "colstash/export.h"
 #include "colstash/store_options.h"
 #include "colstash/writer.h"
 
 namespace colstash {
 namespace detail {
-
 class JobState;
-
-/// The records of a stage: T if it was given, and otherwise those of the range.
-template <class T, class Range>
-using StageRecord = std::conditional_t<std::is_void_v<T>, std::ranges::range_value_t<Range>, T>;
-
-}  // namespace detail
+}
 
 struct StageOptions {
   /// A checkpoint that was saved under another version key is stale, and is computed again.
@@ -42,7 +37,7 @@ struct StageOptions {
 
 /// Where a stage's function puts its records. It calls one of these methods, once; the dataset is
 /// committed when it returns.
-class StageOutput {
+class COLSTASH_API StageOutput {
  public:
   /// Every batch of a stream, which is released whatever happens.
   virtual void write_arrow(ArrowArrayStream* stream) = 0;
@@ -55,7 +50,7 @@ class StageOutput {
 
 /// Keeps a checkpoint of each stage in a directory of its own, which it holds locked. Any number of
 /// threads may use it at once. Ending it in any way but succeed() keeps the checkpoints.
-class Job {
+class COLSTASH_API Job {
  public:
   /// For the layers of colstash itself; see Store::job().
   explicit Job(std::unique_ptr<detail::JobState> state);
@@ -74,7 +69,7 @@ class Job {
   /// A stage whose records `compute()` returns as a range.
   template <class T = void, std::invocable Compute>
   auto stage(const std::string& name, Compute&& compute, StageOptions options = {}) {
-    using Record = detail::StageRecord<T, std::invoke_result_t<Compute>>;
+    using Record = detail::RecordOf<T, std::invoke_result_t<Compute>>;
     options.schema = schema_of<Record>();
     const std::function<void(StageOutput&)> fill = [&compute](StageOutput& output) {
       auto&& records = compute();
@@ -94,16 +89,10 @@ class Job {
   template <class T = void, std::invocable<std::size_t> Compute>
   auto stage(const std::string& name, std::size_t partitions, Compute&& compute,
              StageOptions options = {}) {
-    using Record = detail::StageRecord<T, std::invoke_result_t<Compute, std::size_t>>;
+    using Record = detail::RecordOf<T, std::invoke_result_t<Compute, std::size_t>>;
     options.schema = schema_of<Record>();
     const ComputeFunction fill = [&compute](std::size_t partition, PartitionOutput& output) {
-      auto&& records = compute(partition);
-      BlockWriter& writer = output.open(schema_of<Record>());
-      for (const Record& record : records) {
-        if (!writer.append(record)) {
-          return;
-        }
-      }
+      output.write<Record>(compute(partition));
     };
     return DatasetOf<Record>(stage(name, partitions, fill, options));
   }

@@ -8,10 +8,12 @@
 #include <string_view>
 #include <vector>
 
+#include "colstash/export.h"
+
 namespace colstash {
 
 /// Supplies raw memory. Every method may be called from any thread.
-class Allocator {
+class COLSTASH_API Allocator {
  public:
   static constexpr std::size_t kAlignment = 64;
 
@@ -34,16 +36,16 @@ class Allocator {
 };
 
 /// The allocator used when none is given.
-std::shared_ptr<Allocator> default_allocator();
+COLSTASH_API std::shared_ptr<Allocator> default_allocator();
 /// The allocator called "pages", "mimalloc" or "jemalloc"; a process has one of each. Throws
 /// ErrorCode::invalid_argument for another name, and ErrorCode::unsupported if mimalloc is not
 /// installed or the program was not linked with colstash::jemalloc.
-std::shared_ptr<Allocator> make_allocator(std::string_view name);
+COLSTASH_API std::shared_ptr<Allocator> make_allocator(std::string_view name);
 /// The names that make_allocator() accepts in this process, the default first.
-std::vector<std::string> allocator_names();
+COLSTASH_API std::vector<std::string> allocator_names();
 
 /// Grants or refuses memory before it is allocated. Every method may be called from any thread.
-class MemoryManager {
+class COLSTASH_API MemoryManager {
  public:
   virtual ~MemoryManager() = default;
 
@@ -65,13 +67,13 @@ struct Memory {
 
 /// The limit used when none is given: half of the memory that the machine, or the process's
 /// cgroup, allows.
-std::uint64_t default_memory_limit();
+COLSTASH_API std::uint64_t default_memory_limit();
 
 /// Reads a size such as "4096", "2GiB" or "1.5 MB", in either case. KB, MB, GB and so on are powers
 /// of 1000; KiB and its kin, and a bare K, M or G, are powers of 1024. Throws
 /// ErrorCode::invalid_argument.
-std::uint64_t parse_size(std::string_view text);
+COLSTASH_API std::uint64_t parse_size(std::string_view text);
 /// A size for people to read, such as "512 B" or "1.50 GiB".
-std::string format_size(std::uint64_t bytes);
+COLSTASH_API std::string format_size(std::uint64_t bytes);
 
 }  // namespace colstash

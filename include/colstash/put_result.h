@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "colstash/arrow.h"
+#include "colstash/export.h"
 #include "colstash/records.h"
 #include "colstash/writer.h"
 
@@ -64,7 +65,7 @@ class ReturnedRecords {
 };
 
 /// What became of a put.
-class PutOutcome {
+class COLSTASH_API PutOutcome {
  public:
   explicit PutOutcome(PutStatus status) : status_(status) {}
 
@@ -103,7 +104,7 @@ class PutResult : public PutOutcome {
   std::unique_ptr<detail::RecordCursor<T>> returned_;
 };
 
-class ArrowPutResult : public PutOutcome {
+class COLSTASH_API ArrowPutResult : public PutOutcome {
  public:
   using PutOutcome::PutOutcome;
   explicit ArrowPutResult(OwnedArrowStream returned);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "colstash/block.h"
+#include "colstash/export.h"
 #include "colstash/file_system.h"
 #include "colstash/memory.h"
 #include "colstash/schema.h"
@@ -32,7 +33,7 @@ struct SavedBlock {
 };
 
 /// What a saved dataset consists of.
-struct Manifest {
+struct COLSTASH_API Manifest {
   std::uint32_t version = kManifestVersion;
   Schema schema{};                   ///< That of all its blocks, merged.
   std::vector<SavedBlock> blocks{};  ///< By partition.
@@ -50,10 +51,10 @@ struct OpenOptions {
 
 /// Opens a file that holds one block, and checks its header and footer. Chunks are read, checked
 /// and validated on demand. The file stays open while the block is held. Errors name the file.
-Block open_block_file(const std::string& path, const OpenOptions& options = {});
+COLSTASH_API Block open_block_file(const std::string& path, const OpenOptions& options = {});
 
 /// A saved dataset's directory. Any number of threads may use it at once.
-class SavedDataset {
+class COLSTASH_API SavedDataset {
  public:
   /// Reads the manifest, and no block. Throws ErrorCode::not_found if there is none, corrupt if it
   /// is damaged, and unsupported if it is newer than this library.
@@ -90,18 +91,20 @@ struct SavedPath {
 /// What is saved at or under `path`, in order of name: a file is taken for a block file, and a
 /// directory is searched, without following the symbolic links in it. Throws ErrorCode::not_found
 /// if there is no such path.
-std::vector<SavedPath> find_saved(const std::string& path, const OpenOptions& options = {});
+COLSTASH_API std::vector<SavedPath> find_saved(const std::string& path,
+                                               const OpenOptions& options = {});
 
 // For hosts that write a saved dataset through a file system of their own. They write each block
 // under a temporary name, rename it to SavedBlock::file, and write the manifest last.
 
 /// Streams a partition's block to `sink`, and describes and names what it wrote.
-SavedBlock write_saved_block(const Block& block, std::size_t partition, const ByteSink& sink);
+COLSTASH_API SavedBlock write_saved_block(const Block& block, std::size_t partition,
+                                          const ByteSink& sink);
 /// Throws ErrorCode::corrupt, naming `saved.file`, unless `block` is what `saved` describes.
-void check_saved_block(const Block& block, const SavedBlock& saved);
+COLSTASH_API void check_saved_block(const Block& block, const SavedBlock& saved);
 /// Throws ErrorCode::invalid_argument if parse_manifest() would refuse the result.
-std::vector<std::byte> manifest_bytes(const Manifest& manifest);
+COLSTASH_API std::vector<std::byte> manifest_bytes(const Manifest& manifest);
 /// Throws ErrorCode::corrupt, or unsupported for a newer version.
-Manifest parse_manifest(std::span<const std::byte> bytes);
+COLSTASH_API Manifest parse_manifest(std::span<const std::byte> bytes);
 
 }  // namespace colstash

@@ -9,12 +9,13 @@
 #include <string_view>
 #include <variant>
 
+#include "colstash/export.h"
 #include "colstash/schema.h"
 
 namespace colstash {
 
 /// An exact number: a 256-bit integer divided by 10 to the power `scale`.
-struct Decimal {
+struct COLSTASH_API Decimal {
   std::array<std::uint64_t, 4> words{};  ///< Two's complement, least significant first.
   std::int32_t scale = 0;
 
@@ -40,7 +41,7 @@ struct Time {
 };
 
 /// Null, or one value. An integer is held as std::int64_t whenever it fits.
-class Scalar {
+class COLSTASH_API Scalar {
  public:
   using Value = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, Decimal,
                              Time, std::string>;

@@ -10,13 +10,19 @@
 #include <vector>
 
 #include "colstash/column.h"
+#include "colstash/export.h"
 #include "colstash/filter.h"
 #include "colstash/schema.h"
 
 namespace colstash {
+
+class Scan;
+
 namespace detail {
 class BatchSource;
-}
+/// Takes the source of a scan that has not begun.
+std::unique_ptr<BatchSource> source_of(Scan scan);
+}  // namespace detail
 
 struct ScanOptions {
   /// The columns to decode, in this order. Unset means all; an empty list yields only row counts.
@@ -37,7 +43,7 @@ struct ScanStats {
 };
 
 /// One pass over some rows, for one thread at a time. It pins what it reads.
-class Scan {
+class COLSTASH_API Scan {
  public:
   class Iterator {
    public:
@@ -60,6 +66,7 @@ class Scan {
     const Column* batch_ = nullptr;
   };
 
+  /// For the layers of colstash itself; see Block::scan() and Dataset::scan().
   explicit Scan(std::unique_ptr<detail::BatchSource> source);
   Scan(Scan&& other) noexcept;
   Scan& operator=(Scan&& other) noexcept;
@@ -75,11 +82,10 @@ class Scan {
   Iterator begin() { return Iterator(*this); }
   static std::default_sentinel_t end() { return {}; }
 
-  /// Gives up the source of a scan that has not begun.
-  std::unique_ptr<detail::BatchSource> release() &&;
-
  private:
-  class State;
+  class COLSTASH_HIDDEN State;
+  friend std::unique_ptr<detail::BatchSource> detail::source_of(Scan scan);
+
   std::unique_ptr<State> state_;
 };
 

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "colstash/export.h"
+
 namespace colstash {
 
 /// The numbers are permanent: blocks store them.
@@ -85,7 +87,7 @@ struct Field {
   std::optional<Type> run_end_type{};
   Metadata metadata{};
 
-  bool operator==(const Field& other) const;
+  COLSTASH_API bool operator==(const Field& other) const;
 };
 
 /// The type of a block's records, as a field with no name. It is usually a record; plain values
@@ -95,24 +97,24 @@ using Schema = Field;
 /// How a Column holds the values of a type.
 enum class Layout : std::uint8_t { null, fixed, bytes, list, record, alternatives, dictionary };
 
-Layout layout_of(Type type);
+COLSTASH_API Layout layout_of(Type type);
 /// Bytes of one value of a fixed layout (1 for a boolean), of a dictionary's index or of a union's
 /// tag. Otherwise 0.
-std::size_t value_width(const Field& field);
+COLSTASH_API std::size_t value_width(const Field& field);
 
 /// The type as text, such as "list<int32?>" or "Person{id: string, age: int32}".
-std::string type_text(const Field& field);
+COLSTASH_API std::string type_text(const Field& field);
 
 /// Throws unless the schema is well formed and within limits.h.
-void check_schema(const Schema& schema);
+COLSTASH_API void check_schema(const Schema& schema);
 
 /// Whether the records are themselves rows of columns: a record that is never null.
-bool is_table(const Schema& schema);
+COLSTASH_API bool is_table(const Schema& schema);
 /// The schema as columns: itself if is_table(), otherwise one column named "value".
-Schema table_schema(const Schema& schema);
+COLSTASH_API Schema table_schema(const Schema& schema);
 
 /// A schema that holds the records of both. They must be equal but for the alternatives of their
 /// unions, which are joined by name; otherwise throws ErrorCode::type_mismatch, naming the field.
-Schema merge_schemas(const Schema& first, const Schema& second);
+COLSTASH_API Schema merge_schemas(const Schema& first, const Schema& second);
 
 }  // namespace colstash

@@ -17,6 +17,7 @@
 #include "colstash/control.h"
 #include "colstash/dataset.h"
 #include "colstash/detail/range_put.h"
+#include "colstash/export.h"
 #include "colstash/job.h"
 #include "colstash/put_result.h"
 #include "colstash/stats.h"
@@ -25,9 +26,15 @@
 
 namespace colstash {
 
+class Store;
+
+namespace detail {
+const std::shared_ptr<StoreCore>& core_of(const Store& store);
+}
+
 /// Memory that the host has taken from a store's budget for its own work. The host allocates it;
 /// this only accounts for it. For one thread at a time. Destroying it gives everything back.
-class ExecutionMemory {
+class COLSTASH_API ExecutionMemory {
  public:
   /// For the layers of colstash itself; see Store::execution_memory().
   explicit ExecutionMemory(std::shared_ptr<detail::StoreCore> core) : core_(std::move(core)) {}
@@ -49,7 +56,7 @@ class ExecutionMemory {
 
 /// Any number of threads may use a store at once. In a forked child, every call on the parent's
 /// store throws ErrorCode::closed.
-class Store {
+class COLSTASH_API Store {
  public:
   explicit Store(StoreOptions options = {});
   Store(Store&& other) noexcept;
@@ -57,8 +64,9 @@ class Store {
   /// Closes the store.
   ~Store();
 
-  // Blocks. The first put under a name makes a dataset of that name, and removing its last block
-  // ends it. A name that belongs to a persisted, computed or loaded dataset takes no puts.
+  // Blocks. The first put under a name makes a dataset of that name, and removing all its blocks,
+  // dropped ones included, ends it. A name that belongs to a persisted, computed or loaded dataset
+  // takes no puts.
 
   /// Stores the records of any input range, reading each once. If the range throws, nothing is
   /// published. If the block is already there, the first is kept.
@@ -114,13 +122,7 @@ class Store {
     options.schema = schema_of<T>();
     auto shared = std::make_shared<Compute>(std::move(compute));
     const auto fill = [shared](std::size_t partition, PartitionOutput& output) {
-      auto&& records = (*shared)(partition);
-      BlockWriter& writer = output.open(schema_of<T>());
-      for (const T& record : records) {
-        if (!writer.append(record)) {
-          return;
-        }
-      }
+      output.write<T>((*shared)(partition));
     };
     return DatasetOf<T>(dataset(std::move(name), partitions, fill, std::move(options)));
   }
@@ -179,15 +181,17 @@ class Store {
   void remove_listener(std::uint64_t number);
   Stats stats() const;
 
-  /// Stops computations, and removes every dataset and spill file. Blocks that are pinned stay
-  /// valid; other calls, here and on datasets, then throw ErrorCode::closed.
+  /// Stops computations, and removes every dataset and spill file; if another thread is closing the
+  /// store, waits for it. Blocks that are pinned stay valid; other calls, here and on datasets,
+  /// then throw ErrorCode::closed.
   void close();
   bool closed() const;
 
-  /// For the layers of colstash itself.
-  const std::shared_ptr<detail::StoreCore>& core() const;
-
  private:
+  friend const std::shared_ptr<detail::StoreCore>& detail::core_of(const Store& store);
+
+  /// Throws ErrorCode::closed.
+  const std::shared_ptr<detail::StoreCore>& core() const;
   bool already_put(const BlockId& id) const;
 
   std::shared_ptr<detail::StoreCore> core_;

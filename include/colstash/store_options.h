@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "colstash/error.h"
+#include "colstash/export.h"
 #include "colstash/memory.h"
 
 namespace colstash {
@@ -26,8 +27,8 @@ enum class Level {
 };
 
 /// Reads "memory_only", "memory_and_disk" or "disk_only".
-Level parse_level(std::string_view text);
-std::string_view level_name(Level level);
+COLSTASH_API Level parse_level(std::string_view text);
+COLSTASH_API std::string_view level_name(Level level);
 
 /// Names the block that holds one partition of a dataset, as in `{"people", 0}`.
 struct BlockId {

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "colstash/export.h"
 #include "colstash/records/column_range.h"
 #include "colstash/records/containers.h"
 #include "colstash/records/declare.h"
@@ -99,7 +100,7 @@ struct StandardCodec<DenseVector> : CodecBase {
 };
 
 template <>
-class ColumnCursor<DenseVector> : public ColumnTiles {
+class COLSTASH_API ColumnCursor<DenseVector> : public ColumnTiles {
  public:
   using Value = DenseVectors;
 

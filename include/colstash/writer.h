@@ -6,18 +6,26 @@
 #include <functional>
 #include <memory>
 #include <ranges>
+#include <type_traits>
 #include <utility>
 
 #include "colstash/arrow.h"
 #include "colstash/block_writer.h"
+#include "colstash/export.h"
 #include "colstash/records.h"
 #include "colstash/scan.h"
 #include "colstash/schema.h"
 
 namespace colstash {
 namespace detail {
+
 class BlockWrite;
-}
+
+/// T if it was given, and otherwise the records of the range.
+template <class T, class Range>
+using RecordOf = std::conditional_t<std::is_void_v<T>, std::ranges::range_value_t<Range>, T>;
+
+}  // namespace detail
 
 /// The numbers are permanent: the C API uses them.
 enum class PutStatus {
@@ -28,7 +36,7 @@ enum class PutStatus {
 
 /// Writes one block, which nobody sees until commit(). For one thread at a time. Destroying it
 /// before then publishes nothing and frees everything.
-class Writer {
+class COLSTASH_API Writer {
  public:
   /// For the layers of colstash itself; see Store::writer().
   explicit Writer(std::unique_ptr<detail::BlockWrite> write);
@@ -67,12 +75,12 @@ class Writer {
 
 /// Where a compute function puts its partition. It calls one of these methods, once; the block is
 /// committed when it returns.
-class PartitionOutput {
+class COLSTASH_API PartitionOutput {
  public:
-  /// Every record of an input range.
-  template <std::ranges::input_range Range>
+  /// Every record of an input range, converted to T if that is given.
+  template <class T = void, std::ranges::input_range Range>
   void write(Range&& records) {
-    using Record = std::ranges::range_value_t<Range>;
+    using Record = detail::RecordOf<T, Range>;
     BlockWriter& writer = open(schema_of<Record>());
     for (const Record& record : records) {
       if (!writer.append(record)) {

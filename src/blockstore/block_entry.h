@@ -46,7 +46,7 @@ class DatasetState {
   /// Each entry refers back to the dataset, until the index takes it out.
   std::unordered_map<std::size_t, std::shared_ptr<BlockEntry>> entries;
   std::shared_ptr<const Schema> schema;  ///< Of the blocks so far, merged. Null if unknown.
-  std::string schema_conflict;           ///< Why the blocks that were put have no common schema.
+  bool types_have_differed = false;      ///< Among blocks that were put: `schema` is of no use.
   std::shared_ptr<const Recipe> recipe;
   std::size_t leases = 0;  ///< Reads under way, open scans and holds.
   Usage usage;

@@ -178,7 +178,8 @@ bool BlockIndex::remove(const BlockId& id) {
   }
   if (dataset->loose) {
     erase(entry);
-    if (dataset->usage.blocks == 0) {
+    // While it remembers a dropped block, reading it must be an error and not a short answer.
+    if (dataset->entries.empty()) {
       retire_locked(dataset);
     }
   } else if (entry->holds == 0) {

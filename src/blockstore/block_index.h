@@ -71,7 +71,7 @@ struct DatasetView {
   std::size_t partitions = 0;
   bool every_partition_seen = false;
   std::shared_ptr<const Schema> schema{};
-  std::string schema_conflict{};
+  bool types_have_differed = false;
   std::shared_ptr<const Recipe> recipe{};
   Usage usage{};
   std::uint64_t bytes = 0;
@@ -228,6 +228,9 @@ class BlockIndex::Lock {
   Events events_;
   std::unique_lock<std::mutex> lock_;
 };
+
+/// merge_schemas(), whose error names the block that has `schema`.
+Schema merge_block_schema(const Schema& merged, const BlockId& id, const Schema& schema);
 
 /// Throws ErrorCode::closed.
 [[noreturn]] void fail_closed();

@@ -13,7 +13,7 @@ DatasetView view_of(const DatasetState& dataset) {
   return {.partitions = dataset.partitions,
           .every_partition_seen = dataset.entries.size() == dataset.partitions,
           .schema = dataset.schema,
-          .schema_conflict = dataset.schema_conflict,
+          .types_have_differed = dataset.types_have_differed,
           .recipe = dataset.recipe,
           .usage = dataset.usage,
           .bytes = dataset.bytes};
@@ -218,14 +218,20 @@ void BlockIndex::merge_schema(DatasetState& dataset, const BlockId& id, const Sc
   }
   try {
     dataset.schema = std::make_shared<const Schema>(
-        dataset.schema ? merge_schemas(*dataset.schema, schema) : schema);
-  } catch (const Error& error) {
-    std::string conflict =
-        message(block_name(id), " does not have the type of its dataset: ", error.what());
+        dataset.schema ? merge_block_schema(*dataset.schema, id, schema) : schema);
+  } catch (const Error&) {
     if (!dataset.loose) {
-      throw Error(error.code(), conflict);
+      throw;
     }
-    dataset.schema_conflict = std::move(conflict);
+    dataset.types_have_differed = true;
+  }
+}
+
+Schema merge_block_schema(const Schema& merged, const BlockId& id, const Schema& schema) {
+  try {
+    return merge_schemas(merged, schema);
+  } catch (const Error& error) {
+    fail(error.code(), block_name(id), " does not have the type of its dataset: ", error.what());
   }
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "blockstore/store_core.h"
+#include "serde/read/block_scan.h"
 
 namespace colstash::detail {
 namespace {
@@ -100,19 +101,31 @@ PutStatus BlockWrite::commit(bool typed) {
   }
   end();
   rows_ = block->count();
-  Pinned pinned =
-      pending_->publish(block->data(), typed ? std::optional(block->schema()) : std::nullopt);
+  Pinned pinned;
+  try {
+    pinned =
+        pending_->publish(data_of(*block), typed ? std::optional(block->schema()) : std::nullopt);
+  } catch (const Error&) {
+    if (!pending_->refused()) {
+      throw;
+    }
+    unpublished_ = block;
+    return PutStatus::did_not_fit;
+  }
   if (!pinned.entry) {
     return PutStatus::already_stored;
   }
   if (!pinned.data && pending_->plan().computed) {
-    pinned.data = block->data();  // saves opening the file again
+    pinned.data = data_of(*block);  // saves opening the file again
   }
   pin_ = std::make_shared<Pin>(pending_->core(), std::move(pinned));
   return PutStatus::stored;
 }
 
 Scan BlockWrite::take_back() {
+  if (const std::optional<Block> block = std::exchange(unpublished_, std::nullopt)) {
+    return Scan(scan_as_written(*block, false));
+  }
   Scan rows = std::move(writer()).take_back();
   end();
   return rows;

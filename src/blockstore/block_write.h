@@ -27,7 +27,7 @@ class BlockWrite {
   /// Throws ErrorCode::invalid_argument once the write has ended.
   BlockWriter& writer();
   Outlook& outlook() { return pending_->outlook(); }
-  bool full() const { return writer_ && writer_->full(); }
+  bool full() const { return unpublished_ || (writer_ && writer_->full()); }
   std::uint64_t rows() const { return writer_ ? writer_->rows() : rows_; }
 
   /// Publishes the block. `typed` is false if its schema says nothing of its dataset's.
@@ -45,6 +45,7 @@ class BlockWrite {
   Watch watch_;
   std::uint64_t rows_ = 0;  // that have reached the sink
   std::optional<BlockWriter> writer_;
+  std::optional<Block> unpublished_;  // finished, but the index had no room for it
   std::shared_ptr<Pin> pin_;
 };
 

@@ -7,7 +7,9 @@
 
 #include "blockstore/dataset_read.h"
 #include "blockstore/dataset_scan.h"
+#include "blockstore/fetch.h"
 #include "blockstore/store_core.h"
+#include "colstash/inspect.h"
 #include "serde/aggregate.h"
 #include "serde/batch_source.h"
 
@@ -71,9 +73,18 @@ Scalar aggregate(const Dataset& dataset, Aggregate::Kind kind, std::string_view 
   return total.result();
 }
 
+double estimate_plain_bytes(const Block& block) {
+  const ChunkInfo chunk = inspect_chunk(block, 0);
+  double bytes = 0;
+  for (const ColumnInfo& column : chunk.columns) {
+    bytes += static_cast<double>(column.plain_bytes);
+  }
+  return bytes * static_cast<double>(block.count()) / static_cast<double>(chunk.rows);
+}
+
 detail::DatasetView view_of(const Dataset& dataset) {
-  dataset.core()->check_open();
-  return dataset.core()->index().view(*dataset.state());
+  detail::core_of(dataset)->check_open();
+  return detail::core_of(dataset)->index().view(*detail::state_of(dataset));
 }
 
 }  // namespace
@@ -81,6 +92,14 @@ detail::DatasetView view_of(const Dataset& dataset) {
 Dataset::Dataset(std::shared_ptr<detail::StoreCore> core,
                  std::shared_ptr<detail::DatasetState> state)
     : core_(std::move(core)), state_(std::move(state)) {}
+
+const std::shared_ptr<detail::StoreCore>& detail::core_of(const Dataset& dataset) {
+  return dataset.core_;
+}
+
+const std::shared_ptr<detail::DatasetState>& detail::state_of(const Dataset& dataset) {
+  return dataset.state_;
+}
 
 const std::string& Dataset::name() const {
   return state_->name;
@@ -99,13 +118,29 @@ Schema Dataset::schema(const Control& control) const {
 }
 
 std::optional<Schema> Dataset::known_schema() const {
-  const detail::DatasetView view = view_of(*this);
-  const Schema* known = detail::schema_in(view);
-  return known != nullptr ? std::optional(*known) : std::nullopt;
+  return detail::known_schema(core_, state_);
 }
 
 std::uint64_t Dataset::bytes() const {
   return view_of(*this).bytes;
+}
+
+std::optional<double> Dataset::compression_ratio() const {
+  constexpr std::size_t kMostSamples = 4;
+  std::vector<BlockInfo> present = blocks();
+  std::erase_if(present,
+                [](const BlockInfo& block) { return block.bytes == 0 || block.rows == 0; });
+  const std::size_t samples = std::min(present.size(), kMostSamples);
+  double plain = 0;
+  double stored = 0;
+  for (std::size_t sample = 0; sample < samples; ++sample) {
+    const BlockInfo& info = present[sample * present.size() / samples];
+    if (auto pin = detail::find_block(core_, {info.id, state_}, Access::copy, false)) {
+      plain += estimate_plain_bytes(Block(std::move(pin)));
+      stored += static_cast<double>(info.bytes);
+    }
+  }
+  return stored != 0 ? std::optional(plain / stored) : std::nullopt;
 }
 
 std::vector<BlockInfo> Dataset::blocks() const {

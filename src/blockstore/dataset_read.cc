@@ -28,16 +28,26 @@ bool may_gain_alternatives(const Field& field) {
 
 }  // namespace
 
-const Schema* schema_in(const DatasetView& view) {
-  if (!view.schema_conflict.empty()) {
-    throw Error(ErrorCode::type_mismatch, view.schema_conflict);
+std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
+                                   const DatasetPointer& dataset) {
+  const DatasetView view = view_if_open(*core, *dataset);
+  if (!view.types_have_differed) {
+    return view.schema ? std::optional(*view.schema) : std::nullopt;
   }
-  return view.schema.get();
+  // The blocks at odds may have been removed since, so those that are there now are asked.
+  std::optional<Schema> merged;
+  for (const BlockInfo& block : core->index().blocks(*dataset, false)) {
+    if (const auto pin = find_block(core, {block.id, dataset}, Access::copy, false)) {
+      const Schema schema = pin->footer().schema();
+      merged = merged ? merge_block_schema(*merged, block.id, schema) : schema;
+    }
+  }
+  return merged;
 }
 
 DatasetRead::DatasetRead(const Dataset& dataset, const Control& control)
-    : core_(dataset.core()),
-      dataset_(dataset.state()),
+    : core_(core_of(dataset)),
+      dataset_(state_of(dataset)),
       view_(view_if_open(*core_, *dataset_)),
       watch_(*core_, control, view_.partitions) {
   view_.recipe.reset();  // it is looked up for each partition, since it may be forgotten
@@ -75,10 +85,8 @@ Schema DatasetRead::schema(bool all_alternatives) const {
     core_->workers().run(partitions(), watch_, [&](std::size_t partition, const Watch& watch) {
       pin(partition, Access::metadata, watch);
     });
-    now = view_if_open(*core_, *dataset_);
   }
-  const Schema* known = schema_in(now);
-  return known != nullptr ? *known : Schema{.type = Type::record};
+  return known_schema(core_, dataset_).value_or(Schema{.type = Type::record});
 }
 
 std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access,

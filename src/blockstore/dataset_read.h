@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "blockstore/block_index.h"
@@ -55,7 +56,9 @@ class DatasetRead {
   Watch watch_;
 };
 
-/// The schema in `view`, if it has one. Throws ErrorCode::type_mismatch if its blocks disagree.
-const Schema* schema_in(const DatasetView& view);
+/// The schema of the blocks so far, if any has one. Throws ErrorCode::type_mismatch if blocks that
+/// were put have none in common.
+std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
+                                   const DatasetPointer& dataset);
 
 }  // namespace colstash::detail

@@ -32,7 +32,7 @@ void drop_first_rows(Column& batch, std::size_t count) {
 class DatasetScan final : public BatchSource {
  public:
   DatasetScan(const Dataset& dataset, ScanOptions options, const Control& control)
-      : core_(dataset.core()),
+      : core_(core_of(dataset)),
         read_(std::in_place, dataset, control),
         watch_(read_->watch()),
         options_(std::move(options)),
@@ -117,11 +117,11 @@ class DatasetScan final : public BatchSource {
   // A block that lacks some of its dataset's alternatives must still yield the dataset's schema.
   std::unique_ptr<BatchSource> scan_as_dataset(const Block& block) const {
     if (options_.as || block.schema() == stored_) {
-      return block.scan(options_).release();
+      return source_of(block.scan(options_));
     }
     ScanOptions widened = options_;
     widened.as = table_schema(stored_);
-    return block.scan(widened).release();
+    return source_of(block.scan(widened));
   }
 
   // Missing partitions are computed several at a time; but the first alone, as it may be all that

@@ -186,7 +186,13 @@ Pinned PendingBlock::publish(std::shared_ptr<const BlockData> data, std::optiona
   NewBlock block = contents(std::move(data));
   block.schema = std::move(schema);
   Claim room{.may_spill_writes = true};
-  block.charge = core_->evictor().charge_index(plan_.address.id, !history_.dataset_exists, room);
+  try {
+    block.charge = core_->evictor().charge_index(plan_.address.id, !history_.dataset_exists, room);
+  } catch (const Error& error) {
+    // A put that finds no room for its entry does not fit, like one with none for its bytes.
+    refused_ = error.code() == ErrorCode::over_budget && !unbounded() && !plan_.address.dataset;
+    throw;
+  }
   return core_->index().insert(plan_.address, block);
 }
 

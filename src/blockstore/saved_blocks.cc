@@ -160,7 +160,7 @@ Dataset compute_dataset(const std::shared_ptr<StoreCore>& core, DatasetPlan plan
   const std::unique_ptr<Draft> draft = draft_of(core, std::move(plan));
   const Dataset dataset(core, draft->address(0).dataset);
   compute_missing(dataset, control);
-  core->index().forget_recipe(*dataset.state());
+  core->index().forget_recipe(*state_of(dataset));
   return draft->publish();
 }
 

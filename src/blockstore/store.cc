@@ -41,6 +41,10 @@ const std::shared_ptr<detail::StoreCore>& Store::core() const {
   return core_;
 }
 
+const std::shared_ptr<detail::StoreCore>& detail::core_of(const Store& store) {
+  return store.core();
+}
+
 bool Store::already_put(const BlockId& id) const {
   return core()->index().history({id}).present;
 }
@@ -81,17 +85,17 @@ PutStatus Store::adopt(const BlockId& id, const ByteSource& source, Level level,
     watch.add(0, size);
     return size;
   };
-  std::shared_ptr<const detail::BlockData> data;
+  detail::Pinned pinned;
   try {
-    data = detail::adopt_block(watched, *pending, core_->reader_memory());
+    auto data = detail::adopt_block(watched, *pending, core_->reader_memory());
+    Schema schema = data->footer().schema();
+    pinned = pending->publish(std::move(data), std::move(schema));
   } catch (const Error&) {
     if (!pending->refused()) {
       throw;
     }
     return PutStatus::did_not_fit;
   }
-  Schema schema = data->footer().schema();
-  const detail::Pinned pinned = pending->publish(std::move(data), std::move(schema));
   if (!pinned.entry) {
     return PutStatus::already_stored;
   }

@@ -34,7 +34,7 @@ void Aggregate::check_type() const {
   const bool adds = ordered && meaning != Meaning::bytes && meaning != Meaning::instant &&
                     meaning != Meaning::time_of_day;
   if (field_.type != Type::null && !(kind_ == Kind::sum ? adds : ordered)) {
-    fail(ErrorCode::type_mismatch, "column '", column_, "' holds ", type_text(field_),
+    fail(ErrorCode::type_mismatch, "column '", column_, "' holds ", brief_type_text(field_),
          ", which has no ", kind_ == Kind::sum ? "sum" : "minimum or maximum");
   }
 }
@@ -44,8 +44,8 @@ void Aggregate::add(const Block& block) {
   const NamedColumn column =
       plan_column(block.schema(), cursor.live(), column_, Dictionaries::looked_up);
   if (column.plan.wanted->type != field_.type) {
-    fail(ErrorCode::type_mismatch, block.data()->name(), ": column '", column_, "' holds ",
-         type_text(*column.field), ", not ", type_text(field_));
+    fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", column_, "' holds ",
+         brief_type_text(*column.field), ", not ", brief_type_text(field_));
   }
   Aggregate updated = *this;
   cursor.naming_errors([&] {

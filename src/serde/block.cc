@@ -34,12 +34,16 @@ Block::Block(std::shared_ptr<const detail::BlockData> data)
   shared_->data = std::move(data);
 }
 
-const std::shared_ptr<const detail::BlockData>& Block::data() const {
-  return shared_->data;
+const std::shared_ptr<const detail::BlockData>& detail::data_of(const Block& block) {
+  return block.shared_->data;
+}
+
+std::size_t detail::first_chunk_of(const Block& block) {
+  return block.begin_chunk_;
 }
 
 std::uint64_t Block::count() const {
-  const detail::Footer footer = data()->footer();
+  const detail::Footer footer = shared_->data->footer();
   if (chunk_count() == footer.chunk_count()) {
     return footer.rows();
   }
@@ -51,11 +55,11 @@ std::uint64_t Block::count() const {
 }
 
 std::uint64_t Block::bytes() const {
-  return data()->bytes();
+  return shared_->data->bytes();
 }
 
 bool Block::homogeneous() const {
-  const detail::Footer footer = data()->footer();
+  const detail::Footer footer = shared_->data->footer();
   if (!footer.mixed() || chunk_count() == footer.chunk_count()) {
     return !footer.mixed();
   }
@@ -65,7 +69,7 @@ bool Block::homogeneous() const {
 const Schema& Block::schema() const {
   const std::lock_guard lock(shared_->mutex);
   if (!shared_->schema) {
-    shared_->schema = data()->footer().schema();
+    shared_->schema = shared_->data->footer().schema();
   }
   return *shared_->schema;
 }
@@ -76,7 +80,7 @@ std::vector<RecordType> Block::types() const {
     return {{declared, count()}};
   }
   const std::vector<std::uint64_t> rows =
-      data()->footer().alternative_rows(begin_chunk_, end_chunk_);
+      shared_->data->footer().alternative_rows(begin_chunk_, end_chunk_);
   std::vector<RecordType> present;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (rows[i] != 0) {
@@ -88,7 +92,7 @@ std::vector<RecordType> Block::types() const {
 
 Block Block::slice(std::size_t begin, std::size_t end) const {
   if (begin > end || end > chunk_count()) {
-    detail::fail(ErrorCode::invalid_argument, data()->name(), " has ", chunk_count(),
+    detail::fail(ErrorCode::invalid_argument, shared_->data->name(), " has ", chunk_count(),
                  " chunks, so it has no range from ", begin, " to ", end);
   }
   Block part = *this;

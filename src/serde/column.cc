@@ -64,8 +64,9 @@ void Column::check_values(std::size_t width, bool floating, bool is_unsigned,
   const bool same_kind = stored.kind == (floating ? Kind::floating : integer_kind) || half_as_bits;
   if (stored.width != width || (arithmetic && !same_kind)) {
     const char* kind = is_unsigned ? "unsigned integers" : "signed integers";
-    fail(ErrorCode::type_mismatch, "column '", field_->name, "' holds ", type_text(*field_),
-         ", not ", width, "-byte ", floating ? "floats" : (arithmetic ? kind : "values"));
+    fail(ErrorCode::type_mismatch, "column '", field_->name, "' holds ",
+         detail::brief_type_text(*field_), ", not ", width, "-byte ",
+         floating ? "floats" : (arithmetic ? kind : "values"));
   }
 }
 

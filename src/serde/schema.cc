@@ -99,8 +99,9 @@ void merge_into(Field& merged, const Field& other, const FieldPath& path) {
   const bool open = layout_of(merged.type) == Layout::alternatives && merged.type_codes.empty();
   const bool aligned = detail::same_child_names(merged, other);
   if (own_members(merged) != own_members(other) || !(open || aligned)) {
-    fail(ErrorCode::type_mismatch, path.text(), " is ", type_text(merged), " in one partition and ",
-         type_text(other), " in another");
+    fail(ErrorCode::type_mismatch, path.text(), " is ", detail::brief_type_text(merged),
+         " in one partition and ", detail::brief_type_text(other), " in another",
+         detail::first_difference(merged, other));
   }
   for (std::size_t i = 0; i < other.children.size(); ++i) {
     const Field& child = other.children[i];

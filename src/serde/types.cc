@@ -1,5 +1,6 @@
 #include "serde/types.h"
 
+#include <algorithm>
 #include <array>
 
 namespace colstash {
@@ -120,6 +121,35 @@ NumberType number_type(const Field& field) {
 
 const Field& value_field(const Field& field) {
   return field.type == Type::dictionary ? value_field(field.children[0]) : field;
+}
+
+std::string brief_type_text(const Field& field) {
+  constexpr std::size_t kLongest = 200;
+  std::string text = type_text(field);
+  if (text.size() <= kLongest) {
+    return text;
+  }
+  std::size_t end = kLongest;
+  while (end > 0 && (text[end] & 0xC0) == 0x80) {  // inside a UTF-8 character
+    --end;
+  }
+  text.resize(end);
+  const std::size_t fields = field.children.size();
+  return fields > 1 ? message(text, "... (", fields, " fields)") : text + "...";
+}
+
+std::string first_difference(const Field& first, const Field& second) {
+  const auto [one, other] =
+      std::ranges::mismatch(first.children, second.children, {}, &Field::name, &Field::name);
+  if (first.children.empty() || second.children.empty() ||
+      (one == first.children.end() && other == second.children.end())) {
+    return "";
+  }
+  const auto describe = [](const Field& parent, auto child) {
+    return child == parent.children.end() ? "missing" : message("'", child->name, "'");
+  };
+  return message("; field ", one - first.children.begin(), " is ", describe(first, one),
+                 " in the first and ", describe(second, other), " in the second");
 }
 
 std::string short_type_text(const Field& field) {

@@ -44,7 +44,7 @@ TEST_F(Evictor, AfterAFailedSpillAStaleOnlyCopyIsNotDroppedWhileOtherRoomIsOnIts
   detail::Claim claim{.previous_use = std::numeric_limits<std::uint64_t>::max(),
                       .only_stale = true,
                       .disk_failed = true};
-  const detail::Eviction eviction = store.core()->index().evict(1, claim, kKiB);
+  const detail::Eviction eviction = detail::core_of(store)->index().evict(1, claim, kKiB);
   EXPECT_EQ(eviction.kind, detail::Eviction::Kind::spill_write);
   EXPECT_EQ(location({"rows", 0}), Location::memory);
 }
@@ -61,7 +61,8 @@ TEST_F(Evictor, AListenerThatNeedsMemoryNeverWaitsForItsOwnThreadsSpill) {
     }
   });
   // As a put on another thread leaves it, until that lets go of its pin.
-  store.core()->events().post({.kind = BlockEvent::Kind::stored, .block = {.id = {"queued", 0}}});
+  detail::core_of(store)->events().post(
+      {.kind = BlockEvent::Kind::stored, .block = {.id = {"queued", 0}}});
   store.evict(1);
   store.remove_listener(listener);
   EXPECT_EQ(granted, 1);

@@ -48,7 +48,7 @@ bool succeeds(Action action) {
 
 bool is_small(const Block& block) {
   std::uint64_t bytes = 0;
-  for (const detail::SegmentEntry& segment : block.data()->footer().segments()) {
+  for (const detail::SegmentEntry& segment : detail::data_of(block)->footer().segments()) {
     bytes += std::min(segment.decoded_bytes, kMostDecodedBytes);
   }
   return bytes < kMostDecodedBytes;
@@ -105,7 +105,7 @@ bool read_block(std::vector<std::byte> bytes) {
   if (!succeeds(open) || !is_small(*block)) {
     return false;
   }
-  query(*block, block->data()->footer().checksum() >> 8);
+  query(*block, detail::data_of(*block)->footer().checksum() >> 8);
   // What adoption accepts is trusted from then on, so all of it must read with no more checks.
   if (!succeeds([&] { block = adopt(bytes); })) {
     return false;

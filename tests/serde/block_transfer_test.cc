@@ -69,7 +69,7 @@ TEST(Transfer, EveryChangedByteAndEveryTruncationIsRefused) {
 
 TEST(Transfer, VerifyNamesTheDamagedChunkAndTheOthersStillRead) {
   BlockBytes bytes = bytes_of(small_block());
-  bytes[small_block().data()->footer().chunk(1).offset + 20] ^= std::byte{1};
+  bytes[detail::data_of(small_block())->footer().chunk(1).offset + 20] ^= std::byte{1};
   const Block block = open_as_file(bytes);
   EXPECT_TRUE(fails_with(ErrorCode::corrupt, {"sample.block, chunk 1: ", "checksum"},
                          [&] { block.verify(); }));
@@ -87,7 +87,7 @@ TEST(Transfer, ANewerVersionIsRefusedAsSuch) {
 TEST(Transfer, AnUnknownFeatureIsRefusedByName) {
   const Block block = small_block();
   BlockBytes bytes = bytes_of(block);
-  const std::size_t type_table = bytes.size() - block.data()->footer().bytes().size() +
+  const std::size_t type_table = bytes.size() - detail::data_of(block)->footer().bytes().size() +
                                  sizeof(detail::FooterHead) +
                                  block.chunk_count() * sizeof(detail::SegmentEntry);
   std::memcpy(&bytes[type_table], "\x01\x04zstd", 6);

@@ -226,13 +226,13 @@ TEST(Dictionaries, EachDistinctOneIsStoredOnce) {
         1U);
   }
   const Block block = writer.finish().value();
-  EXPECT_EQ(block.data()->footer().dictionary_count(), 2U);
+  EXPECT_EQ(detail::data_of(block)->footer().dictionary_count(), 2U);
   EXPECT_EQ(read_lines(block.scan()), (Lines{"{'red'}", "{'green'}", "{'red'}"}));
   EXPECT_EQ(block.count({{"x", Op::equal, "red"}}), 2U);
   EXPECT_EQ(block.min("x"), Scalar("green"));
   EXPECT_EQ(read_lines(block.scan({.as = field("", Type::string)})),
             (Lines{"'red'", "'green'", "'red'"}));
-  EXPECT_EQ(adopt(bytes_of(block.slice(1, 2))).data()->footer().segments().size(), 2U);
+  EXPECT_EQ(detail::data_of(adopt(bytes_of(block.slice(1, 2))))->footer().segments().size(), 2U);
   EXPECT_EQ(inspect_chunk(block, 1).columns[0].children.size(), 1U);
   EXPECT_TRUE(inspect_chunk(block, 2).columns[0].children.empty());
   const Schema triples{.type = Type::fixed_binary, .size = 3};

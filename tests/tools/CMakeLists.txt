@@ -2,7 +2,6 @@ if(NOT COLSTASH_TOOLS)
   return()
 endif()
 
-find_package(nlohmann_json REQUIRED)
 colstash_test(block_dump public nlohmann_json::nlohmann_json)
 target_compile_definitions(block_dump_test PRIVATE BLOCK_DUMP="$<TARGET_FILE:block-dump>")
 add_dependencies(block_dump_test block-dump)

@@ -86,6 +86,7 @@ void bind_dataset(nb::module_& module) {
   const auto level = [](Self self) { return level_name(self->level()); };
   const auto partitions = [](Self self) { return self->partitions(); };
   const auto bytes = [](Self self) { return self->bytes(); };
+  const auto compression_ratio = [](Self self) { return self->compression_ratio(); };
   const auto knows_schema = [](Self self) { return self->known_schema().has_value(); };
   const auto unpersist = [](Self self) { self->unpersist(); };
   nb::class_<Owned<Dataset>>(module, "Dataset")
@@ -93,6 +94,7 @@ void bind_dataset(nb::module_& module) {
       .def("level", level, released)
       .def("partitions", partitions, released)
       .def("bytes", bytes, released)
+      .def("compression_ratio", compression_ratio, released)
       .def("knows_schema", knows_schema, released)
       .def("unpersist", unpersist, released)
       .def("stats", [](Self self) { return to_dict(without_gil([&] { return self->stats(); })); })

@@ -7,6 +7,7 @@
 
 #include "colstash/error.h"
 #include "colstash/memory.h"
+#include "colstash/version.h"
 
 namespace colstash::python {
 namespace {
@@ -36,7 +37,7 @@ NB_MODULE(_native, module) {
   // Daemon threads and other libraries may rightly hold our objects at exit.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
-  module.attr("VERSION") = COLSTASH_PYTHON_VERSION;
+  module.attr("VERSION") = COLSTASH_VERSION;
   module.def("parse_size", colstash::parse_size);
   module.def("format_size", colstash::format_size);
   bind_scan_pass(module);

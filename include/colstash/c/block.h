@@ -9,6 +9,7 @@
 #include "colstash/c/memory.h"
 #include "colstash/c/scan.h"
 #include "colstash/c/status.h"
+#include "colstash/export.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,25 +27,29 @@ typedef struct colstash_block_summary {
   bool homogeneous; /**< Whether every record has the same type. */
 } colstash_block_summary;
 
-colstash_status colstash_block_summarize(const colstash_block* block,
-                                         colstash_block_summary* summary);
+COLSTASH_API colstash_status colstash_block_summarize(const colstash_block* block,
+                                                      colstash_block_summary* summary);
 /** That of a scan of every column. Records that are not structs are one column, named "value". */
-colstash_status colstash_block_schema(const colstash_block* block, struct ArrowSchema* schema);
+COLSTASH_API colstash_status colstash_block_schema(const colstash_block* block,
+                                                   struct ArrowSchema* schema);
 /** The chunks from `begin` up to `end`, under the same pin. */
-colstash_status colstash_block_slice(const colstash_block* block, size_t begin, size_t end,
-                                     colstash_block** slice);
-colstash_status colstash_block_scan(const colstash_block* block,
-                                    const colstash_scan_options* options, colstash_scan** scan);
+COLSTASH_API colstash_status colstash_block_slice(const colstash_block* block, size_t begin,
+                                                  size_t end, colstash_block** slice);
+COLSTASH_API colstash_status colstash_block_scan(const colstash_block* block,
+                                                 const colstash_scan_options* options,
+                                                 colstash_scan** scan);
 /** With no filter, reads only metadata. */
-colstash_status colstash_block_count(const colstash_block* block, const colstash_filter* filter,
-                                     uint64_t* rows);
+COLSTASH_API colstash_status colstash_block_count(const colstash_block* block,
+                                                  const colstash_filter* filter, uint64_t* rows);
 /** Give `result` to colstash_value_clear() afterwards. */
-colstash_status colstash_block_aggregate(const colstash_block* block, colstash_aggregate aggregate,
-                                         const char* column, const colstash_filter* filter,
-                                         colstash_value* result);
+COLSTASH_API colstash_status colstash_block_aggregate(const colstash_block* block,
+                                                      colstash_aggregate aggregate,
+                                                      const char* column,
+                                                      const colstash_filter* filter,
+                                                      colstash_value* result);
 /** Checks and decodes everything. */
-colstash_status colstash_block_verify(const colstash_block* block);
-void colstash_block_free(colstash_block* block);
+COLSTASH_API colstash_status colstash_block_verify(const colstash_block* block);
+COLSTASH_API void colstash_block_free(colstash_block* block);
 
 /** One column of one chunk, for hosts that prune chunks themselves. */
 typedef struct colstash_bounds {
@@ -57,8 +62,9 @@ typedef struct colstash_bounds {
 
 /** Describes the block's columns, of which there must be `column_count`. Give each `low` and `high`
  * to colstash_value_clear() afterwards. */
-colstash_status colstash_block_chunk_bounds(const colstash_block* block, size_t chunk,
-                                            colstash_bounds* columns, size_t column_count);
+COLSTASH_API colstash_status colstash_block_chunk_bounds(const colstash_block* block, size_t chunk,
+                                                         colstash_bounds* columns,
+                                                         size_t column_count);
 
 /** Takes all of the bytes, or fails. */
 typedef colstash_status (*colstash_sink)(void* context, const void* bytes, size_t size);
@@ -67,12 +73,13 @@ typedef colstash_status (*colstash_source)(void* context, void* buffer, size_t s
                                            size_t* filled);
 
 /** Streams the block, or the slice, as a block of its own. */
-colstash_status colstash_block_write(const colstash_block* block, colstash_sink sink,
-                                     void* context);
+COLSTASH_API colstash_status colstash_block_write(const colstash_block* block, colstash_sink sink,
+                                                  void* context);
 /** Adopts what colstash_block_write() produced, validated but not encoded again. Reads nothing past
  * its end. `memory` is charged for the block, and may be NULL. */
-colstash_status colstash_block_read(colstash_source source, void* context,
-                                    const colstash_memory* memory, colstash_block** block);
+COLSTASH_API colstash_status colstash_block_read(colstash_source source, void* context,
+                                                 const colstash_memory* memory,
+                                                 colstash_block** block);
 
 /** Turns Arrow batches into one block, for one thread at a time. Freeing it unfinished publishes
  * nothing and frees everything. */
@@ -88,18 +95,21 @@ typedef struct colstash_writer_options {
 } colstash_writer_options;
 
 /** A writer of a block that belongs to no store. See also colstash_store_writer(). */
-colstash_status colstash_writer_create(const struct ArrowSchema* schema,
-                                       const colstash_writer_options* options,
-                                       colstash_writer** writer);
+COLSTASH_API colstash_status colstash_writer_create(const struct ArrowSchema* schema,
+                                                    const colstash_writer_options* options,
+                                                    colstash_writer** writer);
 /** Copies the rows of a batch of the writer's schema. `*taken` is less than its length only if the
  * budget refused, or the call failed. */
-colstash_status colstash_writer_append(colstash_writer* writer, const struct ArrowArray* batch,
-                                       uint64_t* taken);
+COLSTASH_API colstash_status colstash_writer_append(colstash_writer* writer,
+                                                    const struct ArrowArray* batch,
+                                                    uint64_t* taken);
 /** Ends a writer from colstash_writer_create(). `*block` is NULL if the budget refused. */
-colstash_status colstash_writer_finish(colstash_writer* writer, colstash_block** block);
+COLSTASH_API colstash_status colstash_writer_finish(colstash_writer* writer,
+                                                    colstash_block** block);
 /** Ends a writer that has made no block, and gives every row that it took, once and in order. */
-colstash_status colstash_writer_take_back(colstash_writer* writer, struct ArrowArrayStream* rows);
-void colstash_writer_free(colstash_writer* writer);
+COLSTASH_API colstash_status colstash_writer_take_back(colstash_writer* writer,
+                                                       struct ArrowArrayStream* rows);
+COLSTASH_API void colstash_writer_free(colstash_writer* writer);
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,7 @@
 #include "colstash/c/scan.h"
 #include "colstash/c/status.h"
 #include "colstash/c/store.h"
+#include "colstash/export.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,25 +32,26 @@ typedef struct colstash_dataset_options {
 
 /** Reads a stream now, cuts it into bounded partitions and publishes them together. If it fails, or
  * does not fit at COLSTASH_MEMORY_ONLY (COLSTASH_OVER_BUDGET), nothing is published. */
-colstash_status colstash_store_persist(colstash_store* store, const char* name,
-                                       struct ArrowArrayStream* rows, colstash_level level,
-                                       const colstash_dataset_options* options,
-                                       colstash_dataset** dataset);
+COLSTASH_API colstash_status colstash_store_persist(colstash_store* store, const char* name,
+                                                    struct ArrowArrayStream* rows,
+                                                    colstash_level level,
+                                                    const colstash_dataset_options* options,
+                                                    colstash_dataset** dataset);
 
 /** The same for hosts that push, for one thread at a time. Freeing it before it is committed
  * publishes nothing. */
 typedef struct colstash_dataset_writer colstash_dataset_writer;
 
-colstash_status colstash_store_dataset_writer(colstash_store* store, const char* name,
-                                              const struct ArrowSchema* schema,
-                                              colstash_level level,
-                                              const colstash_dataset_options* options,
-                                              colstash_dataset_writer** writer);
-colstash_status colstash_dataset_writer_append(colstash_dataset_writer* writer,
-                                               const struct ArrowArray* batch);
-colstash_status colstash_dataset_writer_commit(colstash_dataset_writer* writer,
-                                               colstash_dataset** dataset);
-void colstash_dataset_writer_free(colstash_dataset_writer* writer);
+COLSTASH_API colstash_status colstash_store_dataset_writer(colstash_store* store, const char* name,
+                                                           const struct ArrowSchema* schema,
+                                                           colstash_level level,
+                                                           const colstash_dataset_options* options,
+                                                           colstash_dataset_writer** writer);
+COLSTASH_API colstash_status colstash_dataset_writer_append(colstash_dataset_writer* writer,
+                                                            const struct ArrowArray* batch);
+COLSTASH_API colstash_status colstash_dataset_writer_commit(colstash_dataset_writer* writer,
+                                                            colstash_dataset** dataset);
+COLSTASH_API void colstash_dataset_writer_free(colstash_dataset_writer* writer);
 
 /** How a dataset computes its partitions. */
 typedef struct colstash_recipe {
@@ -64,25 +66,28 @@ typedef struct colstash_recipe {
 } colstash_recipe;
 
 /** A dataset whose partitions are computed lazily, in parallel, once, and again if lost. */
-colstash_status colstash_store_dataset(colstash_store* store, const char* name,
-                                       const colstash_recipe* recipe, colstash_level level,
-                                       const colstash_dataset_options* options,
-                                       colstash_dataset** dataset);
+COLSTASH_API colstash_status colstash_store_dataset(colstash_store* store, const char* name,
+                                                    const colstash_recipe* recipe,
+                                                    colstash_level level,
+                                                    const colstash_dataset_options* options,
+                                                    colstash_dataset** dataset);
 /** What colstash_dataset_save() wrote. Only the manifest is read now. A NULL `name` means the
  * directory's own. */
-colstash_status colstash_store_load(colstash_store* store, const char* name, const char* directory,
-                                    colstash_level level, const colstash_dataset_options* options,
-                                    colstash_dataset** dataset);
+COLSTASH_API colstash_status colstash_store_load(colstash_store* store, const char* name,
+                                                 const char* directory, colstash_level level,
+                                                 const colstash_dataset_options* options,
+                                                 colstash_dataset** dataset);
 /** `*dataset` is NULL if there is none of that name. */
-colstash_status colstash_store_find(const colstash_store* store, const char* name,
-                                    colstash_dataset** dataset);
+COLSTASH_API colstash_status colstash_store_find(const colstash_store* store, const char* name,
+                                                 colstash_dataset** dataset);
 
 /** Borrows `dataset`, and may call the store. Any status but COLSTASH_OK ends the listing. */
 typedef colstash_status (*colstash_dataset_visitor)(void* context, const colstash_dataset* dataset);
 
 /** Every dataset, by name. */
-colstash_status colstash_store_list_datasets(const colstash_store* store,
-                                             colstash_dataset_visitor visit, void* context);
+COLSTASH_API colstash_status colstash_store_list_datasets(const colstash_store* store,
+                                                          colstash_dataset_visitor visit,
+                                                          void* context);
 
 typedef struct colstash_dataset_summary {
   size_t struct_size;
@@ -92,40 +97,46 @@ typedef struct colstash_dataset_summary {
   uint64_t bytes; /**< What it occupies now, in memory and on disk, each block once. */
 } colstash_dataset_summary;
 
-colstash_status colstash_dataset_summarize(const colstash_dataset* dataset,
-                                           colstash_dataset_summary* summary);
-colstash_status colstash_dataset_get_stats(const colstash_dataset* dataset, colstash_stats* stats);
+COLSTASH_API colstash_status colstash_dataset_summarize(const colstash_dataset* dataset,
+                                                        colstash_dataset_summary* summary);
+COLSTASH_API colstash_status colstash_dataset_get_stats(const colstash_dataset* dataset,
+                                                        colstash_stats* stats);
 /** Where each partition is now. */
-colstash_status colstash_dataset_list_blocks(const colstash_dataset* dataset,
-                                             colstash_block_visitor visit, void* context);
+COLSTASH_API colstash_status colstash_dataset_list_blocks(const colstash_dataset* dataset,
+                                                          colstash_block_visitor visit,
+                                                          void* context);
 
 /** Computes a partition if that is the only way to know. */
-colstash_status colstash_dataset_schema(const colstash_dataset* dataset,
-                                        const colstash_control* control,
-                                        struct ArrowSchema* schema);
-colstash_status colstash_dataset_block(const colstash_dataset* dataset, size_t partition,
-                                       const colstash_control* control, colstash_block** block);
+COLSTASH_API colstash_status colstash_dataset_schema(const colstash_dataset* dataset,
+                                                     const colstash_control* control,
+                                                     struct ArrowSchema* schema);
+COLSTASH_API colstash_status colstash_dataset_block(const colstash_dataset* dataset,
+                                                    size_t partition,
+                                                    const colstash_control* control,
+                                                    colstash_block** block);
 /** The partitions in order, pinning one block at a time. */
-colstash_status colstash_dataset_scan(const colstash_dataset* dataset,
-                                      const colstash_scan_options* options,
-                                      const colstash_control* control, colstash_scan** scan);
+COLSTASH_API colstash_status colstash_dataset_scan(const colstash_dataset* dataset,
+                                                   const colstash_scan_options* options,
+                                                   const colstash_control* control,
+                                                   colstash_scan** scan);
 /** These two work on several partitions at once, and otherwise as those of a block. */
-colstash_status colstash_dataset_count(const colstash_dataset* dataset,
-                                       const colstash_filter* filter,
-                                       const colstash_control* control, uint64_t* rows);
-colstash_status colstash_dataset_aggregate(const colstash_dataset* dataset,
-                                           colstash_aggregate aggregate, const char* column,
-                                           const colstash_filter* filter,
-                                           const colstash_control* control, colstash_value* result);
+COLSTASH_API colstash_status colstash_dataset_count(const colstash_dataset* dataset,
+                                                    const colstash_filter* filter,
+                                                    const colstash_control* control,
+                                                    uint64_t* rows);
+COLSTASH_API colstash_status colstash_dataset_aggregate(
+    const colstash_dataset* dataset, colstash_aggregate aggregate, const char* column,
+    const colstash_filter* filter, const colstash_control* control, colstash_value* result);
 
 /** Writes a directory of block files and a manifest, and returns once they are durable. Whatever
  * happens, an earlier save there or this one is left whole. */
-colstash_status colstash_dataset_save(const colstash_dataset* dataset, const char* directory,
-                                      const colstash_control* control);
+COLSTASH_API colstash_status colstash_dataset_save(const colstash_dataset* dataset,
+                                                   const char* directory,
+                                                   const colstash_control* control);
 /** Frees the name at once, and each block with its last pin. */
-colstash_status colstash_dataset_unpersist(const colstash_dataset* dataset);
+COLSTASH_API colstash_status colstash_dataset_unpersist(const colstash_dataset* dataset);
 /** Frees the handle. The dataset stays in its store. */
-void colstash_dataset_free(colstash_dataset* dataset);
+COLSTASH_API void colstash_dataset_free(colstash_dataset* dataset);
 
 #ifdef __cplusplus
 }

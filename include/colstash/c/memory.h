@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "colstash/c/status.h"
+#include "colstash/export.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,9 +33,9 @@ typedef struct colstash_memory_options {
   void (*free_context)(void* context);
 } colstash_memory_options;
 
-colstash_status colstash_memory_create(const colstash_memory_options* options,
-                                       colstash_memory** memory);
-void colstash_memory_free(colstash_memory* memory);
+COLSTASH_API colstash_status colstash_memory_create(const colstash_memory_options* options,
+                                                    colstash_memory** memory);
+COLSTASH_API void colstash_memory_free(colstash_memory* memory);
 
 #ifdef __cplusplus
 }

@@ -7,6 +7,7 @@
 
 #include "colstash/arrow_abi.h"
 #include "colstash/c/status.h"
+#include "colstash/export.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -60,7 +61,7 @@ typedef struct colstash_value {
 } colstash_value;
 
 /** Frees the string, if any, of a value that colstash filled in, and makes the value null. */
-void colstash_value_clear(colstash_value* value);
+COLSTASH_API void colstash_value_clear(colstash_value* value);
 
 typedef int32_t colstash_op;
 enum {
@@ -121,14 +122,17 @@ typedef struct colstash_scan_stats {
  * until it is pulled. Its batches are not charged, and outlive it, the block and the store. */
 typedef struct colstash_scan colstash_scan;
 
-colstash_status colstash_scan_schema(const colstash_scan* scan, struct ArrowSchema* schema);
+COLSTASH_API colstash_status colstash_scan_schema(const colstash_scan* scan,
+                                                  struct ArrowSchema* schema);
 /** The next record batch. At the end, `batch->release` is NULL. Once it has failed, it fails the
  * same way again: a scan is never silently short. */
-colstash_status colstash_scan_next(colstash_scan* scan, struct ArrowArray* batch);
+COLSTASH_API colstash_status colstash_scan_next(colstash_scan* scan, struct ArrowArray* batch);
 /** The batches not yet read, as a stream that shares the scan's position and may outlive it. */
-colstash_status colstash_scan_stream(colstash_scan* scan, struct ArrowArrayStream* stream);
-colstash_status colstash_scan_get_stats(const colstash_scan* scan, colstash_scan_stats* stats);
-void colstash_scan_free(colstash_scan* scan);
+COLSTASH_API colstash_status colstash_scan_stream(colstash_scan* scan,
+                                                  struct ArrowArrayStream* stream);
+COLSTASH_API colstash_status colstash_scan_get_stats(const colstash_scan* scan,
+                                                     colstash_scan_stats* stats);
+COLSTASH_API void colstash_scan_free(colstash_scan* scan);
 
 #ifdef __cplusplus
 }

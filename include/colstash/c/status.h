@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "colstash/export.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -32,12 +34,12 @@ enum {
 
 /** The message of this thread's latest failure. Never NULL. It lasts until the thread's next call
  * into colstash. */
-const char* colstash_last_error(void);
+COLSTASH_API const char* colstash_last_error(void);
 
 /** For a callback to end with: `return colstash_fail(COLSTASH_IO, "the socket closed");`. The call
  * that ran it then fails with that status and message. A callback may also return a bare status, or
  * that of a colstash call which has just failed. */
-colstash_status colstash_fail(colstash_status status, const char* message);
+COLSTASH_API colstash_status colstash_fail(colstash_status status, const char* message);
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,7 @@
 #include "colstash/c/block.h"
 #include "colstash/c/memory.h"
 #include "colstash/c/status.h"
+#include "colstash/export.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -38,11 +39,14 @@ typedef struct colstash_store_options {
   void* warning_context;
 } colstash_store_options;
 
-colstash_status colstash_store_create(const colstash_store_options* options,
-                                      colstash_store** store);
-/** Stops computations, and removes every dataset and spill file. Pinned blocks stay valid; calls on
- * the store's datasets and writers then fail with COLSTASH_CLOSED. */
-void colstash_store_free(colstash_store* store);
+COLSTASH_API colstash_status colstash_store_create(const colstash_store_options* options,
+                                                   colstash_store** store);
+/** Stops computations, and removes every dataset and spill file. Other threads may be using the
+ * store. Pinned blocks stay valid; calls on it, its datasets and its writers then fail with
+ * COLSTASH_CLOSED. */
+COLSTASH_API colstash_status colstash_store_close(colstash_store* store);
+/** Closes the store, and frees the handle. */
+COLSTASH_API void colstash_store_free(colstash_store* store);
 
 /* Blocks. */
 
@@ -84,30 +88,40 @@ typedef struct colstash_control {
 
 /** Stores the rows of a stream. If they did not fit, `returned` becomes a stream of every one of
  * them, once and in order; otherwise it is marked released. It may be NULL, to discard them. */
-colstash_status colstash_store_put(colstash_store* store, colstash_block_id id,
-                                   struct ArrowArrayStream* rows, colstash_level level,
-                                   const colstash_control* control, colstash_put_status* outcome,
-                                   struct ArrowArrayStream* returned);
+COLSTASH_API colstash_status colstash_store_put(colstash_store* store, colstash_block_id id,
+                                                struct ArrowArrayStream* rows, colstash_level level,
+                                                const colstash_control* control,
+                                                colstash_put_status* outcome,
+                                                struct ArrowArrayStream* returned);
 /** For hosts that push batches. */
-colstash_status colstash_store_writer(colstash_store* store, colstash_block_id id,
-                                      const struct ArrowSchema* schema, colstash_level level,
-                                      const colstash_control* control, colstash_writer** writer);
+COLSTASH_API colstash_status colstash_store_writer(colstash_store* store, colstash_block_id id,
+                                                   const struct ArrowSchema* schema,
+                                                   colstash_level level,
+                                                   const colstash_control* control,
+                                                   colstash_writer** writer);
+/** Tells a writer from colstash_store_writer() how many rows there will be in all. It is only a
+ * hint: with it, a block that cannot fit is refused before others are dropped for it. */
+COLSTASH_API colstash_status colstash_writer_expect_rows(colstash_writer* writer, uint64_t rows);
 /** Ends a writer from colstash_store_writer(), and publishes its block if it can. After
  * COLSTASH_DID_NOT_FIT, colstash_writer_take_back() has the rows. */
-colstash_status colstash_writer_commit(colstash_writer* writer, colstash_put_status* outcome);
+COLSTASH_API colstash_status colstash_writer_commit(colstash_writer* writer,
+                                                    colstash_put_status* outcome);
 /** Stores what colstash_block_write() produced, validated but not encoded again. */
-colstash_status colstash_store_adopt(colstash_store* store, colstash_block_id id,
-                                     colstash_source source, void* context, colstash_level level,
-                                     const colstash_control* control, colstash_put_status* outcome);
+COLSTASH_API colstash_status colstash_store_adopt(colstash_store* store, colstash_block_id id,
+                                                  colstash_source source, void* context,
+                                                  colstash_level level,
+                                                  const colstash_control* control,
+                                                  colstash_put_status* outcome);
 
 /** `*block` is NULL if it is not there. Never computes. */
-colstash_status colstash_store_get(colstash_store* store, colstash_block_id id,
-                                   colstash_block** block);
+COLSTASH_API colstash_status colstash_store_get(colstash_store* store, colstash_block_id id,
+                                                colstash_block** block);
 /** Does not count as a read. */
-colstash_status colstash_store_contains(const colstash_store* store, colstash_block_id id,
-                                        bool* contained);
+COLSTASH_API colstash_status colstash_store_contains(const colstash_store* store,
+                                                     colstash_block_id id, bool* contained);
 /** Hides the block at once, and frees it with its last pin. `removed` may be NULL. */
-colstash_status colstash_store_remove(colstash_store* store, colstash_block_id id, bool* removed);
+COLSTASH_API colstash_status colstash_store_remove(colstash_store* store, colstash_block_id id,
+                                                   bool* removed);
 
 /** Where a compute function puts its partition. It lasts until the function returns. */
 typedef struct colstash_output colstash_output;
@@ -118,15 +132,17 @@ typedef struct colstash_output colstash_output;
 typedef colstash_status (*colstash_compute)(void* context, size_t partition,
                                             colstash_output* output);
 
-colstash_status colstash_output_write(colstash_output* output, struct ArrowArrayStream* rows);
-colstash_status colstash_output_open(colstash_output* output, const struct ArrowSchema* schema);
-colstash_status colstash_output_append(colstash_output* output, const struct ArrowArray* batch);
+COLSTASH_API colstash_status colstash_output_write(colstash_output* output,
+                                                   struct ArrowArrayStream* rows);
+COLSTASH_API colstash_status colstash_output_open(colstash_output* output,
+                                                  const struct ArrowSchema* schema);
+COLSTASH_API colstash_status colstash_output_append(colstash_output* output,
+                                                    const struct ArrowArray* batch);
 
 /** The block, from `compute` if it is missing. However many threads ask, one computes. */
-colstash_status colstash_store_get_or_compute(colstash_store* store, colstash_block_id id,
-                                              colstash_compute compute, void* context,
-                                              colstash_level level, const colstash_control* control,
-                                              colstash_block** block);
+COLSTASH_API colstash_status colstash_store_get_or_compute(
+    colstash_store* store, colstash_block_id id, colstash_compute compute, void* context,
+    colstash_level level, const colstash_control* control, colstash_block** block);
 
 /* Listings, events and figures. */
 
@@ -147,8 +163,9 @@ typedef struct colstash_block_info {
 typedef colstash_status (*colstash_block_visitor)(void* context, const colstash_block_info* block);
 
 /** Every block that is in memory or on disk, by dataset and partition. */
-colstash_status colstash_store_list_blocks(const colstash_store* store,
-                                           colstash_block_visitor visit, void* context);
+COLSTASH_API colstash_status colstash_store_list_blocks(const colstash_store* store,
+                                                        colstash_block_visitor visit,
+                                                        void* context);
 
 typedef int32_t colstash_event;
 enum {
@@ -164,10 +181,11 @@ typedef void (*colstash_listener)(void* context, colstash_event event,
                                   const colstash_block_info* block);
 
 /** `number`, which may be NULL, is for removing it. */
-colstash_status colstash_store_add_listener(colstash_store* store, colstash_listener listener,
-                                            void* context, uint64_t* number);
+COLSTASH_API colstash_status colstash_store_add_listener(colstash_store* store,
+                                                         colstash_listener listener, void* context,
+                                                         uint64_t* number);
 /** Once this returns, the listener is not running on another thread and is not called again. */
-colstash_status colstash_store_remove_listener(colstash_store* store, uint64_t number);
+COLSTASH_API colstash_status colstash_store_remove_listener(colstash_store* store, uint64_t number);
 
 /** Sizes are in bytes; stats.h explains each figure. The last four are 0 for a dataset. */
 typedef struct colstash_stats {
@@ -192,26 +210,29 @@ typedef struct colstash_stats {
   uint64_t overdraft_peak;
 } colstash_stats;
 
-colstash_status colstash_store_get_stats(const colstash_store* store, colstash_stats* stats);
+COLSTASH_API colstash_status colstash_store_get_stats(const colstash_store* store,
+                                                      colstash_stats* stats);
 
 /* Sharing the budget with the host. */
 
 /** Evicts down to the new limit. What is pinned stays until it is released. */
-colstash_status colstash_store_set_memory_limit(colstash_store* store, uint64_t bytes);
+COLSTASH_API colstash_status colstash_store_set_memory_limit(colstash_store* store, uint64_t bytes);
 /** Evicts blocks until `bytes` are freed or none is left unpinned. `freed` may be NULL. */
-colstash_status colstash_store_evict(colstash_store* store, uint64_t bytes, uint64_t* freed);
+COLSTASH_API colstash_status colstash_store_evict(colstash_store* store, uint64_t bytes,
+                                                  uint64_t* freed);
 
 /** Memory that the host has taken from the budget for its own work, for one thread at a time. The
  * host allocates it; this only accounts for it. It starts empty, and freeing it gives all back. */
 typedef struct colstash_execution_memory colstash_execution_memory;
 
-colstash_status colstash_execution_memory_create(colstash_store* store,
-                                                 colstash_execution_memory** memory);
+COLSTASH_API colstash_status colstash_execution_memory_create(colstash_store* store,
+                                                              colstash_execution_memory** memory);
 /** Takes all of `bytes` or none, evicting blocks down to the protected share. Never waits. */
-colstash_status colstash_execution_memory_grow(colstash_execution_memory* memory, uint64_t bytes,
-                                               bool* granted);
-colstash_status colstash_execution_memory_shrink(colstash_execution_memory* memory, uint64_t bytes);
-void colstash_execution_memory_free(colstash_execution_memory* memory);
+COLSTASH_API colstash_status colstash_execution_memory_grow(colstash_execution_memory* memory,
+                                                            uint64_t bytes, bool* granted);
+COLSTASH_API colstash_status colstash_execution_memory_shrink(colstash_execution_memory* memory,
+                                                              uint64_t bytes);
+COLSTASH_API void colstash_execution_memory_free(colstash_execution_memory* memory);
 
 #ifdef __cplusplus
 }

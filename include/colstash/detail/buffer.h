@@ -6,13 +6,15 @@
 #include <span>
 #include <utility>
 
+#include "colstash/export.h"
+
 namespace colstash::detail {
 
 class Reservation;
 
 /// Owns 64-byte-aligned memory that is never initialised. Growing throws what
 /// Reservation::allocate throws, and leaves the buffer as it was.
-class Buffer {
+class COLSTASH_API Buffer {
  public:
   /// Bytes past the capacity that may be read or overwritten, so that kernels need no tail loop.
   static constexpr std::size_t kPadding = 64;

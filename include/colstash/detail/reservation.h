@@ -4,13 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "colstash/export.h"
 #include "colstash/memory.h"
 
 namespace colstash::detail {
 
 /// Reserves from a MemoryManager in steps, then allocates. Used by one thread at a time. Buffers
 /// point at it, so it does not move and must outlive them.
-class Reservation {
+class COLSTASH_API Reservation {
  public:
   /// What to do when the manager refuses.
   enum class OnRefusal { fail, overdraw };

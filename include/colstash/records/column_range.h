@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "colstash/export.h"
 #include "colstash/records/numbers.h"
 #include "colstash/records/single_pass.h"
 #include "colstash/records/storable.h"
@@ -17,7 +18,7 @@ namespace colstash {
 namespace detail {
 
 /// The tiles of a scan that was made with column_scan_options().
-class ColumnTiles {
+class COLSTASH_API ColumnTiles {
  public:
   /// Throws ErrorCode::type_mismatch unless the scan has one column, laid out as described.
   ColumnTiles(Scan scan, Field description);

@@ -5,18 +5,20 @@
 #include <cstdint>
 
 #include "colstash/column.h"
+#include "colstash/export.h"
 #include "colstash/limits.h"
 
 namespace colstash::detail {
 
 /// Adds a null row to a nullable column, and a placeholder row to each child that needs one.
-void append_null(Column& column);
+COLSTASH_API void append_null(Column& column);
 /// Called before the children of a nullable record are given a row that is not null.
-void begin_valid_record(Column& column);
+COLSTASH_API void begin_valid_record(Column& column);
 
 /// Throws ErrorCode::limit_exceeded if a string or list of `size`, after `start` bytes or elements
 /// of others, takes its record past limits::kValueSize.
-[[gnu::cold]] void check_large_value(const Column& column, std::size_t start, std::size_t size);
+[[gnu::cold]] COLSTASH_API void check_large_value(const Column& column, std::size_t start,
+                                                  std::size_t size);
 
 /// Adds the offset of a string or list of `size` that begins at `start`.
 inline void append_offset(Column& column, std::size_t start, std::size_t size) {
@@ -44,7 +46,9 @@ inline Column& begin_alternative(Column& column, std::size_t index) {
 }
 
 /// Throw ErrorCode::invalid_argument and type_mismatch, with a message that names the column.
-[[noreturn, gnu::cold]] void refuse_to_write(const Column& column, std::string_view reason);
-[[noreturn, gnu::cold]] void refuse_to_read(const Column& column, std::string_view reason);
+[[noreturn, gnu::cold]] COLSTASH_API void refuse_to_write(const Column& column,
+                                                          std::string_view reason);
+[[noreturn, gnu::cold]] COLSTASH_API void refuse_to_read(const Column& column,
+                                                         std::string_view reason);
 
 }  // namespace colstash::detail

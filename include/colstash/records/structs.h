@@ -8,13 +8,14 @@
 #include <typeinfo>
 #include <utility>
 
+#include "colstash/export.h"
 #include "colstash/records/codec.h"
 
 namespace colstash::detail {
 
 /// Throws ErrorCode::type_mismatch: an object of class `actual` was passed as its base.
-[[noreturn, gnu::cold]] void refuse_to_slice(const std::type_info& actual,
-                                             const std::type_info& base);
+[[noreturn, gnu::cold]] COLSTASH_API void refuse_to_slice(const std::type_info& actual,
+                                                          const std::type_info& base);
 
 /// Reaches a data member.
 template <auto kPointer>

@@ -7,6 +7,7 @@
 #include <typeinfo>
 
 #include "colstash/column.h"
+#include "colstash/export.h"
 #include "colstash/schema.h"
 
 namespace colstash::detail {
@@ -34,21 +35,21 @@ struct Subclass {
 /// any thread. What a block means never depends on it: subclasses are stored by name.
 class Hierarchy;
 
-Hierarchy& hierarchy_of(const std::type_info& base);
+COLSTASH_API Hierarchy& hierarchy_of(const std::type_info& base);
 
 /// Adding a class again does nothing. Throws ErrorCode::already_exists if another has its name.
-void add_subclass(Hierarchy& hierarchy, Subclass subclass);
+COLSTASH_API void add_subclass(Hierarchy& hierarchy, Subclass subclass);
 
 /// The description of a pointer into the hierarchy: a union whose first alternative is null.
-Field hierarchy_field(const Hierarchy& hierarchy);
+COLSTASH_API Field hierarchy_field(const Hierarchy& hierarchy);
 
 /// Adds `object`, which is whole and of class `type`, to a union. Throws ErrorCode::type_mismatch
 /// if that class was never added.
-void write_subclass(const Hierarchy& hierarchy, Column& column, const std::type_info& type,
-                    const void* object);
+COLSTASH_API void write_subclass(const Hierarchy& hierarchy, Column& column,
+                                 const std::type_info& type, const void* object);
 
 /// The reader of the subclass with this stored name, which must have been added.
-std::unique_ptr<SubclassReader> subclass_reader(const Hierarchy& hierarchy,
-                                                const std::string& name);
+COLSTASH_API std::unique_ptr<SubclassReader> subclass_reader(const Hierarchy& hierarchy,
+                                                             const std::string& name);
 
 }  // namespace colstash::detail

@@ -99,7 +99,7 @@ class JobState {
       return std::nullopt;
     }
     const auto& [key, dataset] = entry->second;
-    if (key == stage.key && core_->index().find(dataset.name()) == dataset.state()) {
+    if (key == stage.key && core_->index().find(dataset.name()) == detail::state_of(dataset)) {
       return dataset;
     }
     staged_.erase(entry);

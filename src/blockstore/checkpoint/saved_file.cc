@@ -116,7 +116,7 @@ SavedBlock write_saved_block(const Block& block, std::size_t partition, const By
 }
 
 void check_saved_block(const Block& block, const SavedBlock& saved) {
-  detail::check_footer_is(block.data()->footer(), saved, saved.file);
+  detail::check_footer_is(detail::data_of(block)->footer(), saved, saved.file);
   if (block.count() != saved.rows) {
     detail::fail(ErrorCode::corrupt, "the block is only a slice of ", saved.file);
   }

@@ -96,9 +96,9 @@ class CheckpointSearch {
     try {
       const Block block =
           open_block_file(join_path(stage_.directory, name), {core_.reader_memory(), files_});
-      SavedBlock saved = describe_block(*block.data(), *partition, stage_.key);
+      SavedBlock saved = describe_block(*data_of(block), *partition, stage_.key);
       if (saved.file == name) {
-        check_segments(*block.data(), watch);
+        check_segments(*data_of(block), watch);
         take(*partition, std::move(saved), block.schema());
         watch.finish_partition();
       }

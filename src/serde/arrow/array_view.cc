@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "serde/types.h"
+
 namespace colstash::detail {
 namespace {
 
@@ -108,7 +110,7 @@ void ArrayView::find_buffers() {
   const bool bitmap_slot = has_bitmap(shape_) || array_->n_buffers == needed + 1;
   const std::int64_t expected = needed + (bitmap_slot ? 1 : 0);
   if (shape_ == Shape::string_view ? array_->n_buffers < expected : array_->n_buffers != expected) {
-    malformed("it has ", array_->n_buffers, " buffers, but ", type_text(*field_), " needs ",
+    malformed("it has ", array_->n_buffers, " buffers, but ", brief_type_text(*field_), " needs ",
               expected);
   }
   buffers_ = bitmap_slot ? array_->buffers + 1 : array_->buffers;

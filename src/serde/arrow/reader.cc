@@ -8,6 +8,7 @@
 #include "serde/arrow/node.h"
 #include "serde/arrow/scan_export.h"
 #include "serde/arrow/stream.h"
+#include "serde/types.h"
 
 namespace colstash {
 namespace {
@@ -66,8 +67,9 @@ class ArrowReader::State {
       fail(ErrorCode::invalid_argument, "a slice of an Arrow stream needs at least one row");
     }
     if (writer.schema() != schema_) {
-      fail(ErrorCode::type_mismatch, "the Arrow stream holds ", type_text(schema_),
-           ", but the writer was made for ", type_text(writer.schema()));
+      fail(ErrorCode::type_mismatch, "the Arrow stream holds ", detail::brief_type_text(schema_),
+           ", but the writer was made for ", detail::brief_type_text(writer.schema()),
+           detail::first_difference(schema_, writer.schema()));
     }
     if (at_end()) {
       return 0;

@@ -5,6 +5,7 @@
 
 #include "colstash/error.h"
 #include "serde/column_rows.h"
+#include "serde/types.h"
 
 namespace colstash::detail {
 namespace {
@@ -52,7 +53,7 @@ void pad_to_fixed_size(Column& column) {
     const std::size_t elements = offsets[row + 1] - offsets[row];
     if (elements != size && elements != 0) {
       fail(ErrorCode::corrupt, "field '", field.name, "' has a row of ", elements,
-           " elements, but its type is ", type_text(field));
+           " elements, but its type is ", brief_type_text(field));
     }
     all_present = all_present && elements == size;
   }

@@ -2,6 +2,7 @@
 
 #include "colstash/error.h"
 #include "serde/column_rows.h"
+#include "serde/types.h"
 
 namespace colstash {
 namespace detail {
@@ -45,7 +46,7 @@ void ScanExporter::halve(const Column& batch) {
   const std::size_t half = batch.size() / 2;
   if (half == 0) {
     fail(ErrorCode::limit_exceeded, "one record has more elements than the offsets or run ends of ",
-         type_text(schema()), " can count in Arrow");
+         detail::brief_type_text(schema()), " can count in Arrow");
   }
   append_rows(batch, half, batch.size() - half, pieces_.emplace_back(schema()));
   append_rows(batch, 0, half, pieces_.emplace_back(schema()));

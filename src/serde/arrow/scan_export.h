@@ -16,7 +16,7 @@ class ScanExporter {
   /// What the arrays of a schema that is not a table are.
   enum class Form { record_batches, plain_arrays };
 
-  ScanExporter(Scan scan, Form form) : source_(std::move(scan).release()), form_(form) {}
+  ScanExporter(Scan scan, Form form) : source_(source_of(std::move(scan))), form_(form) {}
 
   const Schema& schema() const { return source_->schema(); }
   ScanStats stats() const { return source_->stats(); }

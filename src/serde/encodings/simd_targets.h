@@ -1,6 +1,10 @@
 // The SIMD targets that kernels are compiled for. Include it before any Highway header.
 #pragma once
 
+// Only Highway's headers are used, and simd_targets.cc defines the few functions that they call.
+// They get a namespace of their own, since the host may link another version of Highway.
+#define hwy colstash_hwy
+
 // Each target compiles every kernel again, so x86 keeps AVX3, AVX2, SSE4 and the portable one.
 // The kernels need vectors of a size known when compiling, which rules out SVE and RVV.
 #define HWY_DISABLED_TARGETS \

@@ -1,6 +1,7 @@
 #include "serde/read/batch_check.h"
 
 #include "serde/field_path.h"
+#include "serde/types.h"
 
 namespace colstash::detail {
 namespace {
@@ -21,7 +22,7 @@ void check_size(const BatchCheck& check, const Column& column, std::size_t row,
                 const FieldPath& path) {
   if (length_of(column, row) != static_cast<std::uint32_t>(column.field().size)) {
     fail(check.size_error, path.text(), " holds a value of length ", length_of(column, row),
-         ", which is not a ", type_text(column.field()));
+         ", which is not a ", brief_type_text(column.field()));
   }
 }
 
@@ -48,8 +49,9 @@ void check_row(const BatchCheck& check, const Column& column, std::size_t row,
   const Field& field = column.field();
   if (column.is_null(row)) {
     if (check.nulls && forbids_nulls(field)) {
-      fail(ErrorCode::type_mismatch, path.text(), " holds a null, so it is ", type_text(field),
-           "? and cannot be read as ", type_text(field), "; read it as an optional");
+      fail(ErrorCode::type_mismatch, path.text(), " holds a null, so it is ",
+           brief_type_text(field), "? and cannot be read as ", brief_type_text(field),
+           "; read it as an optional");
     }
     return;
   }

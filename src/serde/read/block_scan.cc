@@ -64,7 +64,7 @@ class BlockScan final : public BatchSource {
   BlockScan(const Block& block, const ScanOptions& options)
       : cursor_(std::in_place, block, options.filter),
         schema_(wanted_schema(block.schema(), cursor_->live(), options)),
-        memory_(block.data()->memory()),
+        memory_(data_of(block)->memory()),
         batch_rows_(options.batch_rows) {
     make_plan(options);
     if (options.as) {
@@ -77,7 +77,7 @@ class BlockScan final : public BatchSource {
   BlockScan(const Block& block, bool validate)
       : cursor_(std::in_place, block, Filter(), validate),
         schema_(block.schema()),
-        memory_(block.data()->memory()) {
+        memory_(data_of(block)->memory()) {
     plan_ = plan_as_stored(cursor_->block().schema());
     check_.sizes = cursor_->context().untrusted;
   }
@@ -98,7 +98,7 @@ class BlockScan final : public BatchSource {
     try {
       plan_ = plan_scan(cursor_->block().schema(), cursor_->live(), options, schema_);
     } catch (const Error& error) {
-      rethrow_about(error, cursor_->block().data()->name());
+      rethrow_about(error, data_of(cursor_->block())->name());
     }
     check_.sizes = cursor_->context().untrusted;
   }

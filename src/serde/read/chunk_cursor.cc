@@ -25,8 +25,8 @@ std::size_t list_rows(const std::uint8_t* flags, std::size_t rows, std::uint32_t
 std::vector<std::size_t> live_alternatives(const Block& block) {
   std::vector<std::size_t> live;
   if (layout_of(block.schema().type) == Layout::alternatives) {
-    const std::vector<std::uint64_t> rows = block.data()->footer().alternative_rows(
-        block.first_chunk(), block.first_chunk() + block.chunk_count());
+    const std::vector<std::uint64_t> rows = data_of(block)->footer().alternative_rows(
+        first_chunk_of(block), first_chunk_of(block) + block.chunk_count());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (rows[i] != 0) {
         live.push_back(i);
@@ -39,10 +39,10 @@ std::vector<std::size_t> live_alternatives(const Block& block) {
 ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
     : block_(std::move(block)),
       live_(live_alternatives(block_)),
-      context_(block_.data(), validate),
+      context_(data_of(block_), validate),
       spare_(&context_.scratch),
       positions_(&context_.scratch),
-      next_chunk_(block_.first_chunk()) {
+      next_chunk_(first_chunk_of(block_)) {
   if (layout_of(block_.schema().type) == Layout::alternatives && live_.empty()) {
     return;  // with no record, there is no telling whose fields the filter means
   }
@@ -55,7 +55,7 @@ ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
 
 bool ChunkCursor::advance() {
   context_.use = nullptr;
-  while (next_chunk_ < block_.first_chunk() + block_.chunk_count()) {
+  while (next_chunk_ < first_chunk_of(block_) + block_.chunk_count()) {
     segment_.reset();
     entry_ = context_.data->footer().chunk(next_chunk_++);
     std::vector<const Test*> open_tests;

@@ -51,10 +51,10 @@ void add_bounds(const ColumnSummary& summary, const Field& field, ColumnInfo& in
 class Inspector {
  public:
   Inspector(const Block& block, std::size_t chunk)
-      : block_(block), context_(block.data(), false), chunk_(chunk) {}
+      : block_(block), context_(detail::data_of(block), false), chunk_(chunk) {}
 
   ChunkInfo run() {
-    const Footer footer = block_.data()->footer();
+    const Footer footer = detail::data_of(block_)->footer();
     const SegmentEntry entry = footer.chunk(chunk_);
     ColumnInfo root = describe_segment(entry, block_.schema());
     ChunkInfo info{entry.rows, entry.offset, entry.size, entry.checksum, {}};
@@ -92,7 +92,7 @@ class Inspector {
   }
 
   bool first_to_use(std::uint64_t dictionary) {
-    const Footer footer = block_.data()->footer();
+    const Footer footer = detail::data_of(block_)->footer();
     // Chunks that lie before a dictionary do not use it, so a new one costs no search.
     const std::uint64_t offset = dictionary_entry(footer, dictionary).offset;
     for (std::size_t index = chunk_; index-- > 0 && footer.chunk(index).offset > offset;) {
@@ -126,7 +126,7 @@ class Inspector {
       info.bytes -= children[i].size;
     }
     if (field.type == Type::dictionary && node.word != kNoDictionary && first_to_use(node.word)) {
-      const SegmentEntry entry = dictionary_entry(block_.data()->footer(), node.word);
+      const SegmentEntry entry = dictionary_entry(detail::data_of(block_)->footer(), node.word);
       info.children.push_back(describe_segment(entry, field.children[0]));
     }
     for (const ColumnInfo& child : info.children) {
@@ -146,15 +146,16 @@ class Inspector {
 }  // namespace detail
 
 std::uint32_t format_version(const Block& block) {
-  return block.data()->footer().version();
+  return detail::data_of(block)->footer().version();
 }
 
 ChunkInfo inspect_chunk(const Block& block, std::size_t chunk) {
-  const std::size_t index = block.slice(chunk, chunk + 1).first_chunk();
+  const std::size_t index = detail::first_chunk_of(block.slice(chunk, chunk + 1));
   try {
     return detail::Inspector(block, index).run();
   } catch (const Error& error) {
-    detail::rethrow_about(error, block.data()->name(), detail::message(", chunk ", index));
+    detail::rethrow_about(error, detail::data_of(block)->name(),
+                          detail::message(", chunk ", index));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "serde/read/node_reader.h"
+#include "serde/types.h"
 
 namespace colstash::detail {
 namespace {
@@ -123,8 +124,8 @@ class AlternativesReader final : public NodeReader {
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (tags[i] == kUnwanted && nodes[i].rows != 0) {
         fail(ErrorCode::type_mismatch, "field '", plan.stored->name, "' holds a ",
-             type_text(plan.stored->children[i]), ", which is no alternative of ",
-             type_text(*plan.wanted));
+             brief_type_text(plan.stored->children[i]), ", which is no alternative of ",
+             brief_type_text(*plan.wanted));
       }
     }
     return tags;

@@ -33,9 +33,9 @@ void check_operand_count(const Condition& condition) {
 [[noreturn]] void fail_to_compare(const Condition& condition, const Field& field,
                                   const Scalar& operand) {
   const char* quote = std::holds_alternative<std::string>(operand.value()) ? "\"" : "";
-  fail(ErrorCode::type_mismatch, "column '", condition.column, "' holds ", type_text(field),
-       ", which cannot be tested with ", op_name(condition.op), " ", quote, operand.to_string(),
-       quote);
+  fail(ErrorCode::type_mismatch, "column '", condition.column, "' holds ",
+       detail::brief_type_text(field), ", which cannot be tested with ", op_name(condition.op), " ",
+       quote, operand.to_string(), quote);
 }
 
 void add_keys_up_to(const KeyPlace& place, bool inclusive, const KeyRange& keys,

@@ -23,8 +23,8 @@ bool has_child(const Field& field, std::string_view name) {
 }
 
 [[noreturn]] void fail_to_match(const Field& stored, const Field& wanted, const FieldPath& path) {
-  fail(ErrorCode::type_mismatch, path.text(), " is stored as ", type_text(stored),
-       " and cannot be read as ", type_text(wanted));
+  fail(ErrorCode::type_mismatch, path.text(), " is stored as ", brief_type_text(stored),
+       " and cannot be read as ", brief_type_text(wanted));
 }
 
 // A time with no zone is a reading of some clock, not an instant; which zone it is changes nothing.
@@ -72,8 +72,8 @@ void require_may_be_absent(const Field& stored, const Field& wanted, const Field
   if (wanted.record_name.empty() && path.parent == nullptr) {
     find_column(stored, child.name);
   }
-  fail(ErrorCode::type_mismatch, path.child(child.name).text(), " of type ", type_text(child),
-       " is not in the stored type ", type_text(stored),
+  fail(ErrorCode::type_mismatch, path.child(child.name).text(), " of type ", brief_type_text(child),
+       " is not in the stored type ", brief_type_text(stored),
        wanted.record_name.empty() ? "" : "; a new field must be optional");
 }
 
@@ -179,9 +179,9 @@ ReadPlan plan_into_alternative(const Schema& stored, const Schema& wanted) {
     }
   }
   if (matches.size() != 1) {
-    fail(ErrorCode::type_mismatch, "the records are stored as ", type_text(stored), ", which ",
-         matches.empty() ? "is no" : "could be more than one", " alternative of ",
-         type_text(wanted));
+    fail(ErrorCode::type_mismatch, "the records are stored as ", brief_type_text(stored),
+         ", which ", matches.empty() ? "is no" : "could be more than one", " alternative of ",
+         brief_type_text(wanted));
   }
   return std::move(matches[0]);
 }
@@ -205,7 +205,7 @@ ReadPlan plan_records(const Schema& stored, const std::vector<std::size_t>& live
     if (live.empty()) {  // no rows, so no type to disagree with
       return {.step = Step::absent, .wanted = &wanted};
     }
-    const std::size_t index = sole_alternative(stored, live, "one type " + type_text(wanted));
+    const std::size_t index = sole_alternative(stored, live, "one type " + brief_type_text(wanted));
     const Field& alternative = stored.children[index];
     return through_child(stored, index,
                          is_union(alternative) ? plan_field(alternative, wanted, {}, false)
@@ -228,8 +228,8 @@ ReadPlan plan_records(const Schema& stored, const std::vector<std::size_t>& live
   ReadPlan plan = plan_field(stored, wanted, {}, false);
   for (const std::size_t index : live) {
     if (!has_child(wanted, stored.children[index].name)) {
-      fail(ErrorCode::type_mismatch, "some records are ", type_text(stored.children[index]),
-           ", which is no alternative of ", type_text(wanted));
+      fail(ErrorCode::type_mismatch, "some records are ", brief_type_text(stored.children[index]),
+           ", which is no alternative of ", brief_type_text(wanted));
     }
   }
   return plan;

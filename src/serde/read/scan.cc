@@ -74,8 +74,8 @@ ScanStats Scan::stats() const {
   return state_->source().stats();
 }
 
-std::unique_ptr<detail::BatchSource> Scan::release() && {
-  return state_->release();
+std::unique_ptr<detail::BatchSource> detail::source_of(Scan scan) {
+  return scan.state_->release();
 }
 
 }  // namespace colstash

@@ -4,6 +4,7 @@
 #include "colstash/error.h"
 #include "colstash/records/column_range.h"
 #include "colstash/vectors.h"
+#include "serde/types.h"
 
 namespace colstash::detail {
 
@@ -11,7 +12,7 @@ ColumnTiles::ColumnTiles(Scan scan, Field description) : scan_(std::move(scan)) 
   const Schema& schema = scan_.schema();
   if (!is_table(schema) || schema.children.size() != 1) {
     fail(ErrorCode::type_mismatch, "a ColumnRange needs a scan of one column, not of ",
-         type_text(schema));
+         brief_type_text(schema));
   }
   const Field& column = schema.children[0];
   in_union_ = column.type == Type::dense_union && description.type != Type::dense_union &&

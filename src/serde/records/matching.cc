@@ -7,6 +7,7 @@
 #include "colstash/records/fields.h"
 #include "serde/field_path.h"
 #include "serde/records/hierarchy.h"
+#include "serde/types.h"
 
 namespace colstash::detail {
 namespace {
@@ -92,8 +93,8 @@ void check_layout(const Field& wanted, const Field& actual, const FieldPath& pat
   };
   if (!same_own_type(wanted, actual) ||
       !std::ranges::equal(wanted.children, actual.children, same_name)) {
-    fail(ErrorCode::type_mismatch, path.text(), " is ", type_text(actual), " in the ", holder,
-         ", but ", type_text(wanted), " in C++");
+    fail(ErrorCode::type_mismatch, path.text(), " is ", brief_type_text(actual), " in the ", holder,
+         ", but ", brief_type_text(wanted), " in C++");
   }
   for (std::size_t i = 0; i < wanted.children.size(); ++i) {
     check_layout(wanted.children[i], actual.children[i], path.child(actual.children[i].name),

@@ -6,6 +6,7 @@
 
 #include "colstash/error.h"
 #include "colstash/records/structs.h"
+#include "serde/types.h"
 
 namespace colstash::detail {
 namespace {
@@ -115,7 +116,7 @@ void refuse_to_write(const Column& column, std::string_view reason) {
 
 void refuse_to_read(const Column& column, std::string_view reason) {
   fail(ErrorCode::type_mismatch, "cannot read ", place_of(column), ", which is ",
-       type_text(column.field()), ": ", reason);
+       brief_type_text(column.field()), ": ", reason);
 }
 
 void refuse_to_slice(const std::type_info& actual, const std::type_info& base) {
