@@ -51,6 +51,7 @@ packages_for() {
     tests) echo libgtest-dev libgmock-dev libbenchmark-dev ;;
     clang) echo "clang$clang_suffix" "libclang-rt$clang_suffix-dev" "llvm$clang_suffix" ;;
     python) echo python3-dev python3-venv ;;
+    spark) echo default-jdk-headless maven ;;
     lint) echo "clang-format$clang_suffix" "clang-tidy$clang_suffix" shellcheck ;;
   esac
 }

@@ -1,0 +1,11 @@
+package colstash.spark
+
+import com.esotericsoftware.kryo.Kryo
+import org.apache.spark.serializer.KryoRegistrator
+
+import colstash.spark.storage.BlockHandle
+
+/** For `spark.kryo.registrator`, where `spark.kryo.registrationRequired` is set. */
+final class Registrator extends KryoRegistrator {
+  override def registerClasses(kryo: Kryo): Unit = kryo.register(classOf[BlockHandle]): Unit
+}

@@ -1,0 +1,60 @@
+# shellcheck shell=bash disable=SC2154  # ./dev sets $root, and builds.sh sets $python and $strict
+# For ./dev: building the Spark adapter, and running its programs on Spark as it is distributed.
+
+# The oldest and the newest that are supported. One jar runs on both.
+spark_versions=${COLSTASH_SPARK_VERSIONS:-4.1.4 4.3.0}
+spark_target=$root/bindings/spark/target
+
+maven() {
+  mvn --batch-mode --quiet --file "$root/bindings/spark/pom.xml" "$@" >&2
+}
+
+# Builds the jar, and that of its tests, benchmarks and examples.
+build_jar() {
+  need library spark
+  configure spark -DCMAKE_BUILD_TYPE=Release -DCOLSTASH_JNI=ON -DBUILD_TESTING=OFF \
+    -DCOLSTASH_BENCHMARKS=OFF -DCOLSTASH_EXAMPLES=OFF -DCOLSTASH_WERROR="$strict"
+  build spark colstash_jni
+  say "building the jar"
+  maven -Dnative.skip=true package
+}
+
+# use_spark VERSION makes SPARK_HOME that version, from Apache's own Python package.
+use_spark() {
+  local packages=$root/build/spark-$1
+  if [[ ! -x $packages/pyspark/bin/spark-submit ]]; then
+    say "installing Spark $1"
+    pip_install --no-deps --no-compile --upgrade --target "$packages" "pyspark==$1"
+  fi
+  export SPARK_HOME=$packages/pyspark SPARK_SCALA_VERSION=2.13 SPARK_LOCAL_IP=127.0.0.1
+  export PYSPARK_PYTHON=$python
+}
+
+# on_spark [JVM_OPTION...] CLASS ARGUMENT... runs a class of the tests' jar, in a scratch directory.
+on_spark() {
+  local classes=$spark_target/colstash-spark.jar:$spark_target/colstash-spark-tests.jar
+  local scratch=$spark_target/scratch module options=()
+  for module in java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.util \
+    java.util.concurrent java.util.concurrent.atomic jdk.internal.ref sun.nio.ch sun.nio.cs \
+    sun.util.calendar; do
+    options+=("--add-opens=java.base/$module=ALL-UNNAMED")
+  done
+  rm -rf "$scratch" && mkdir -p "$scratch"
+  (cd "$scratch" && java "${options[@]}" -Djava.io.tmpdir="$scratch" -Dcolstash.root="$root" \
+    -Dio.netty.tryReflectionSetAccessible=true \
+    -cp "$classes:$spark_target/scalatest/*:$SPARK_HOME/jars/*" "$@")
+}
+
+# test_spark [SUITE_SUFFIX]
+test_spark() {
+  need library python
+  install_python_package dev
+  build_jar
+  local version
+  for version in $spark_versions; do
+    use_spark "$version"
+    say "testing on Spark $version"
+    on_spark -Xmx3g -ea:colstash... org.scalatest.tools.Runner -oWDF \
+      -R "$spark_target/colstash-spark-tests.jar" -q "${1:-Suite}"
+  done
+}
