@@ -6,16 +6,15 @@ import org.apache.spark.sql.catalyst.expressions.codegen._
 import org.apache.spark.sql.catalyst.expressions.codegen.Block._
 import org.apache.spark.sql.types._
 import org.apache.spark.sql.vectorized.{ColumnarArray, ColumnVector}
-import org.apache.spark.unsafe.Platform
 
-import colstash.spark.columns.{BytesColumn, Column}
+import colstash.spark.columns.Column
 
 /** Expressions for the value that a column has in the row whose number is their only input. */
 private[sql] object ColumnValue {
   private val RowNumber = BoundReference(0, IntegerType, nullable = false)
 
   def apply(column: Column, dataType: DataType): Expression =
-    if (Types.isOpaque(dataType)) FromUnsafeRow(column.asInstanceOf[BytesColumn], dataType)
+    if (Types.isOpaque(dataType)) FromUnsafeRow(ColumnValue(column, BinaryType), dataType)
     else FromVector(Vectors(column, dataType), dataType, RowNumber)
 
   /** Generated code gives each column a call site of its own, which the JVM can inline. */
@@ -40,20 +39,19 @@ private[sql] object ColumnValue {
       copy(child = newChild)
   }
 
-  private final case class FromUnsafeRow(column: BytesColumn, dataType: DataType)
-      extends LeafExpression
+  private final case class FromUnsafeRow(child: Expression, dataType: DataType)
+      extends UnaryExpression
       with CodegenFallback {
-    override def nullable: Boolean = true
 
-    override def eval(input: InternalRow): Any = {
-      val row = input.getInt(0)
-      if (column.isNull(row)) null
-      else {
-        val holder = new UnsafeRow(1)
-        holder.pointTo(column(row), Platform.BYTE_ARRAY_OFFSET.toLong, column.size(row))
-        holder.get(0, dataType)
-      }
+    override protected def nullSafeEval(value: Any): Any = {
+      val bytes = value.asInstanceOf[Array[Byte]]
+      val holder = new UnsafeRow(1)
+      holder.pointTo(bytes, bytes.length)
+      holder.get(0, dataType)
     }
+
+    override protected def withNewChildInternal(newChild: Expression): Expression =
+      copy(child = newChild)
   }
 
   // For when Spark does not generate code. Its typed getters know every type; its generic ones don't.

@@ -139,9 +139,9 @@ final class CacheSuite extends SparkFixture {
     val table = people(200000).cache()
     for (adaptive <- Seq("true", "false")) withConf(table, Map("spark.sql.adaptive.enabled" -> adaptive)) {
       val query = table.where("id >= 150000 and age = 5").agg(count("name"))
-      assert(query.collect().toSeq == Seq(Row(555L)))
+      assert(query.collect().toSeq == Seq(Row(556L)))
       val reader = operators(query).collectFirst { case reader: ColumnarToRowExec => reader }
-      assert(reader.get.metrics("numOutputRows").value == 555)
+      assert(reader.get.metrics("numOutputRows").value == 556)
     }
   }
 

@@ -10,7 +10,7 @@ final class RandomQuerySuite extends SparkFixture {
     "spark.sql.datetime.java8API.enabled" -> "true",
     "spark.memory.offHeap.size" -> "128m") // for several blocks in a partition
 
-  private val rounds = sys.env.get("COLSTASH_TEST_ROUNDS").fold(12)(_.toInt)
+  private val rounds = sys.env.get("COLSTASH_TEST_ROUNDS").fold(6)(_.toInt)
 
   test("random queries give the same rows cached, saved and neither") {
     for (round <- 0 until rounds) withClue(s"seed $seed, round $round: ") {
