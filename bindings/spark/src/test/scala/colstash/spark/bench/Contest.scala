@@ -45,7 +45,7 @@ abstract class Contest {
   }
 
   protected final def report(figure: String, value: Double, answer: String = ""): Unit =
-    println(Seq(Contest.Mark, figure, value, answer.replaceAll("\\s", " "), "").mkString("\t"))
+    println(Seq(Contest.Mark, figure, value.toString, answer.replaceAll("\\s", " "), "").mkString("\t"))
 
   final def main(arguments: Array[String]): Unit = sys.props.get(Contest.ContenderKey) match {
     case Some(name) => compete(name, arguments.toSeq)
