@@ -6,7 +6,9 @@ spark_versions=${COLSTASH_SPARK_VERSIONS:-4.1.4 4.3.0}
 spark_target=$root/bindings/spark/target
 
 maven() {
-  mvn --batch-mode --quiet --file "$root/bindings/spark/pom.xml" "$@" >&2
+  # A short run is over before the optimizing compiler has paid for itself.
+  MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss8m} mvn --batch-mode \
+    --quiet --file "$root/bindings/spark/pom.xml" "$@" >&2
 }
 
 # Builds the jar, and that of its tests, benchmarks and examples.
@@ -45,16 +47,38 @@ on_spark() {
     -cp "$classes:$spark_target/scalatest/*:$SPARK_HOME/jars/*" "$@")
 }
 
-# test_spark [SUITE_SUFFIX]
 test_spark() {
-  need library python
+  need library programs python
   install_python_package dev
   build_jar
   local version
   for version in $spark_versions; do
     use_spark "$version"
     say "testing on Spark $version"
-    on_spark -Xmx3g -ea:colstash... org.scalatest.tools.Runner -oWDF \
-      -R "$spark_target/colstash-spark-tests.jar" -q "${1:-Suite}"
+    on_spark -Xmx4g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC org.scalatest.tools.Runner -oWDF \
+      -R "$spark_target/colstash-spark-tests.jar" -q Suite
+  done
+}
+
+lint_spark() {
+  need spark
+  say "scalafmt (to fix: mvn -f bindings/spark spotless:apply)"
+  maven spotless:check
+}
+
+bench_spark() {
+  need library programs python
+  install_python_package bench
+  build_jar
+  local tpch=$root/build/tpch-1 version
+  if [[ ! -d $tpch ]]; then
+    pip_install tpchgen-cli
+    "$root/.venv/bin/tpchgen-cli" parquet --scale-factor 1 --output-dir "$tpch.partial"
+    mv "$tpch.partial" "$tpch"
+  fi
+  for version in $spark_versions; do
+    use_spark "$version"
+    on_spark -Xmx8g colstash.spark.bench.PersonTables
+    on_spark -Xmx8g colstash.spark.bench.Tpch "$tpch"
   done
 }
