@@ -120,6 +120,7 @@ void StoreCore::close() {
     directory.swap(spill_directory_);
   }
   options_.allocator->trim();
+  default_allocator()->trim();  // which exported batches come from
 }
 
 void StoreCore::warn(std::string_view text) const noexcept {

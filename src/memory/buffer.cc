@@ -4,13 +4,14 @@
 
 #include "colstash/detail/reservation.h"
 #include "colstash/error.h"
+#include "memory/batch_heap.h"
 #include "memory/pages.h"
 
 namespace colstash::detail {
 namespace {
 
 void* allocate_uncharged(std::size_t bytes) {
-  void* memory = default_allocator()->allocate(bytes);
+  void* memory = BatchHeap::instance().allocate(bytes);
   if (memory == nullptr) {
     fail(ErrorCode::out_of_memory, "cannot allocate ", bytes, " bytes for a decoded batch");
   }
@@ -44,7 +45,7 @@ void Buffer::reset() noexcept {
   if (reservation_ != nullptr) {
     reservation_->deallocate(begin_, capacity() + kPadding);
   } else {
-    default_allocator()->deallocate(begin_, capacity() + kPadding);
+    BatchHeap::instance().deallocate(begin_, capacity() + kPadding);
   }
   begin_ = end_ = limit_ = nullptr;
 }

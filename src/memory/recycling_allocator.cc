@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "memory/batch_heap.h"
 #include "memory/pages.h"
 #include "memory/sanitizer.h"
 
@@ -90,6 +91,11 @@ std::size_t RecyclingAllocator::shrink(void* memory, std::size_t bytes, std::siz
   }
   discard_pages(tail, size - needed);
   return needed;
+}
+
+void RecyclingAllocator::trim() noexcept {
+  keep_at_most(kMostKeptAfterTrim);
+  BatchHeap::instance().set_allowance(0);
 }
 
 void* RecyclingAllocator::reuse(std::size_t size) noexcept {

@@ -30,7 +30,8 @@ class RecyclingAllocator final : public Allocator {
   void deallocate(void* memory, std::size_t bytes) noexcept override;
   std::size_t footprint(std::size_t bytes) const noexcept override { return class_size(bytes); }
   std::size_t shrink(void* memory, std::size_t bytes, std::size_t kept) noexcept override;
-  void trim() noexcept override { keep_at_most(kMostKeptAfterTrim); }
+  /// Also gives back what is kept of exported batches.
+  void trim() noexcept override;
 
  private:
   /// The freed buffers of one class. Each begins with a pointer to the next.

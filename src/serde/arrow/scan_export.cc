@@ -1,11 +1,18 @@
 #include "serde/arrow/scan_export.h"
 
 #include "colstash/error.h"
+#include "memory/batch_heap.h"
 #include "serde/column_rows.h"
 #include "serde/types.h"
 
 namespace colstash {
 namespace detail {
+
+ScanExporter::ScanExporter(Scan scan, Form form)
+    : source_(source_of(std::move(scan))), form_(form) {
+  const std::shared_ptr<MemoryManager> manager = source_->memory().manager;
+  allowance_ = BatchHeap::allowance_for(manager ? manager->limit() : 0);
+}
 
 OwnedArrowArray ScanExporter::next() {
   if (!error_) {
@@ -27,6 +34,7 @@ OwnedArrowArray ScanExporter::convert_next() {
     if (!source_->next(batch, use)) {
       return {};
     }
+    BatchHeap::instance().set_allowance(allowance_);
     if (fits_arrow(batch)) {
       return arrays_.convert(batch, use.keeper);
     }

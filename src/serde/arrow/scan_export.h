@@ -16,7 +16,7 @@ class ScanExporter {
   /// What the arrays of a schema that is not a table are.
   enum class Form { record_batches, plain_arrays };
 
-  ScanExporter(Scan scan, Form form) : source_(source_of(std::move(scan))), form_(form) {}
+  ScanExporter(Scan scan, Form form);
 
   const Schema& schema() const { return source_->schema(); }
   ScanStats stats() const { return source_->stats(); }
@@ -29,6 +29,7 @@ class ScanExporter {
 
   std::unique_ptr<BatchSource> source_;
   Form form_;
+  std::size_t allowance_;  // of the BatchHeap
   ArrayExporter arrays_;
   std::vector<Column> pieces_;  // of a batch that Arrow could not hold whole; the next is last
   std::exception_ptr error_;
