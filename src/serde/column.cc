@@ -1,22 +1,20 @@
 #include "colstash/column.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "colstash/error.h"
 #include "colstash/limits.h"
 #include "serde/field_lookup.h"
 #include "serde/types.h"
+#include "serde/union_positions.h"
 
 namespace colstash {
 namespace {
 
 using detail::Buffer;
 using detail::fail;
-
-// For every value of a tag, so that counting needs no check.
-using TagCounts = std::array<std::uint32_t, 256>;
+using detail::TagCounts;
 
 void cut(Buffer& buffer, std::size_t bytes) noexcept {
   if (buffer.size() > bytes) {
@@ -144,12 +142,8 @@ void Column::seal_validity() {
 
 void Column::seal_alternatives() {
   cut(buffers_.values, size_);
-  const auto* tags = buffers_.values.data<std::uint8_t>();
-  auto* positions = buffers_.offsets.renew<std::uint32_t>(size_);
-  TagCounts counts{};
-  for (std::size_t row = 0; row < size_; ++row) {
-    positions[row] = counts[tags[row]]++;
-  }
+  const TagCounts counts = detail::find_union_positions(
+      buffers_.values.view<std::uint8_t>(), buffers_.offsets.renew<std::uint32_t>(size_));
   for (std::size_t tag = 0; tag < children_.size(); ++tag) {
     children_[tag].seal(counts[tag]);
   }
@@ -162,10 +156,7 @@ void Column::truncate(std::size_t rows) noexcept {
   if (layout_ == Layout::alternatives) {
     cut(buffers_.values, rows);
     cut(buffers_.offsets, rows * sizeof(std::uint32_t));
-    TagCounts counts{};
-    for (const std::uint8_t tag : buffers_.values.view<std::uint8_t>()) {
-      ++counts[tag];
-    }
+    const TagCounts counts = detail::count_tags(buffers_.values.view<std::uint8_t>());
     for (std::size_t tag = 0; tag < children_.size(); ++tag) {
       children_[tag].truncate(counts[tag]);
     }

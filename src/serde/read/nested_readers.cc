@@ -5,38 +5,44 @@
 
 #include "serde/read/node_reader.h"
 #include "serde/types.h"
+#include "serde/union_positions.h"
 
 namespace colstash::detail {
 namespace {
 
 using Readers = std::vector<std::unique_ptr<ColumnReader>>;
 
-Readers open_children(const ReadPlan& plan, const std::vector<Node>& nodes,
-                      SegmentReader& segment) {
-  Readers readers;
-  readers.reserve(plan.children.size());
-  for (const ReadPlan& child : plan.children) {
-    const bool stored = child.step != ReadPlan::Step::absent && child.source < nodes.size();
-    readers.push_back(stored ? open_column(child, nodes[child.source], segment)
-                             : open_absent_column());
-  }
-  return readers;
+std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, const std::vector<Node>& nodes,
+                                         SegmentReader& segment) {
+  const bool stored = child.step != ReadPlan::Step::absent && child.source < nodes.size();
+  return stored ? open_column(child, nodes[child.source], segment) : open_absent_column();
 }
 
 class RecordReader final : public NodeReader {
  public:
   RecordReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
       : NodeReader(node, segment),
-        fields_(open_children(plan, node.read_children(*plan.stored), segment)) {}
+        plan_(plan),
+        nodes_(node.read_children(*plan.stored)),
+        fields_(plan.children.size()) {}
 
  private:
+  // A field that is read whole is closed at once, so that the next finds its scratch in the cache.
   void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (!fields_[i]) {
+        fields_[i] = open_child(plan_.children[i], nodes_, segment());
+      }
       fields_[i]->read(rows, out.child(i));
+      if (rows.size() == node().rows && !rows.empty()) {
+        fields_[i].reset();
+      }
     }
   }
 
-  Readers fields_;
+  const ReadPlan& plan_;
+  std::vector<Node> nodes_;
+  Readers fields_;  // null until they are read
 };
 
 class ListReader final : public NodeReader {
@@ -102,7 +108,9 @@ class AlternativesReader final : public NodeReader {
         selected_(segment.scratch()) {
     const std::vector<Node> nodes = node.read_children(*plan.stored);
     decode_tags(nodes, wanted_tags(plan, nodes));
-    alternatives_ = open_children(plan, nodes, segment);
+    for (const ReadPlan& child : plan.children) {
+      alternatives_.push_back(open_child(child, nodes, segment));
+    }
   }
 
   // The nulls are in the alternatives.
@@ -110,7 +118,6 @@ class AlternativesReader final : public NodeReader {
 
  private:
   using TagMap = std::array<std::uint8_t, limits::kAlternatives>;
-  using Counts = std::array<std::uint32_t, limits::kAlternatives>;
 
   static TagMap wanted_tags(const ReadPlan& plan, const std::vector<Node>& nodes) {
     constexpr std::uint8_t kUnwanted = 0xFF;
@@ -132,51 +139,100 @@ class AlternativesReader final : public NodeReader {
   }
 
   void decode_tags(const std::vector<Node>& nodes, const TagMap& wanted) {
-    const std::size_t rows = node().rows;
-    auto* tags = tags_.renew<std::uint8_t>(rows);
-    auto* positions = positions_.renew<std::uint32_t>(rows);
-    if (rows != 0) {
-      open_values(kUint8)->read(0, rows, tags);
+    const std::span tags(tags_.renew<std::uint8_t>(node().rows), node().rows);
+    if (!tags.empty()) {
+      open_values(kUint8)->read(0, tags.size(), tags.data());
     }
-    Counts counts{};
-    for (std::size_t row = 0; row < rows; ++row) {
-      require_sound(tags[row] < nodes.size(), "a tag names no alternative");
-      positions[row] = counts[tags[row]]++;
-      tags[row] = wanted[tags[row]];
+    if (segment().untrusted()) {
+      check_tags(count_tags(tags), nodes);
     }
+    bool same_order = true;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-      require_sound(counts[i] == nodes[i].rows, "the tags of a union disagree with its rows");
+      same_order = same_order && (wanted[i] == i || nodes[i].rows == 0);
+    }
+    if (!same_order) {
+      std::ranges::transform(tags, tags.begin(), [&](std::uint8_t tag) { return wanted[tag]; });
+    }
+  }
+
+  static void check_tags(const TagCounts& counts, const std::vector<Node>& nodes) {
+    for (std::size_t tag = nodes.size(); tag < counts.size(); ++tag) {
+      require_sound(counts[tag] == 0, "a tag names no alternative");
+    }
+    for (std::size_t tag = 0; tag < nodes.size(); ++tag) {
+      require_sound(counts[tag] == nodes[tag].rows, "the tags of a union disagree with its rows");
     }
   }
 
   void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
+    if (rows.is_range() && !rows.empty()) {
+      read_range(rows[0], rows.size(), out);
+    } else {
+      read_list(rows, out);
+    }
+  }
+
+  void read_range(std::size_t begin, std::size_t count, Column& out) {
+    const std::span<const std::uint8_t> tags = tags_.view<std::uint8_t>();
+    std::memcpy(out.buffers().values.renew(count), &tags[begin], count);
+    const TagCounts counts = find_union_positions(
+        tags.subspan(begin, count), out.buffers().offsets.renew<std::uint32_t>(count));
+    move_to(begin);
+    for (std::size_t tag = 0; tag < alternatives_.size(); ++tag) {
+      alternatives_[tag]->read({passed_[tag], counts[tag]}, out.child(tag));
+    }
+    pass(count, counts);
+  }
+
+  void move_to(std::size_t row) {
+    if (row < next_row_) {
+      next_row_ = 0;
+      passed_ = {};
+    }
+    if (row > next_row_) {
+      const std::size_t count = row - next_row_;
+      pass(count, count_tags(tags_.view<std::uint8_t>().subspan(next_row_, count)));
+    }
+  }
+
+  void pass(std::size_t rows, const TagCounts& counts) {
+    next_row_ += rows;
+    for (std::size_t tag = 0; tag < alternatives_.size(); ++tag) {
+      passed_[tag] += counts[tag];
+    }
+  }
+
+  void read_list(const Rows& rows, Column& out) {
+    if (positions_.empty() && !rows.empty()) {
+      find_union_positions(tags_.view<std::uint8_t>(),
+                           positions_.renew<std::uint32_t>(node().rows));
+    }
     auto* tags = out.buffers().values.renew<std::uint8_t>(rows.size());
     auto* offsets = out.buffers().offsets.renew<std::uint32_t>(rows.size());
-    Counts counts{};
     for (std::size_t i = 0; i < rows.size(); ++i) {
       tags[i] = tags_.data<std::uint8_t>()[rows[i]];
-      offsets[i] = counts[tags[i]]++;
     }
+    const TagCounts counts = find_union_positions({tags, rows.size()}, offsets);
 
     // Group the rows' positions by alternative.
-    Counts starts;
+    TagCounts starts;
     std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), std::uint32_t{0});
     auto* selected = selected_.renew<std::uint32_t>(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       selected[starts[tags[i]] + offsets[i]] = positions_.data<std::uint32_t>()[rows[i]];
     }
     for (std::size_t tag = 0; tag < alternatives_.size(); ++tag) {
-      const Positions positions(selected + starts[tag], counts[tag]);
-      const bool contiguous = rows.is_range() && !positions.empty();
-      alternatives_[tag]->read(contiguous ? Rows(positions[0], positions.size()) : Rows(positions),
+      alternatives_[tag]->read(Rows(Positions(selected + starts[tag], counts[tag])),
                                out.child(tag));
     }
   }
 
   Buffer tags_;       // of every row of the node, in the order of the wanted alternatives
-  Buffer positions_;  // of every row, within its alternative
+  Buffer positions_;  // of every row within its alternative, once a list of rows has been read
   Buffer selected_;
   Readers alternatives_;
+  std::size_t next_row_ = 0;  // where the last range ended
+  TagCounts passed_{};        // of the rows before it
 };
 
 }  // namespace
