@@ -47,7 +47,9 @@ choose_clang() {
 packages_for() {
   case $1 in
     library) echo g++ cmake ninja-build ccache pkg-config liblz4-dev libxxhash-dev libhwy-dev ;;
-    programs) echo libcli11-dev libfmt-dev nlohmann-json3-dev libmimalloc-dev libjemalloc-dev ;;
+    programs)
+      echo libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libmimalloc-dev libjemalloc-dev
+      ;;
     tests) echo libgtest-dev libgmock-dev libbenchmark-dev ;;
     clang) echo "clang$clang_suffix" "libclang-rt$clang_suffix-dev" "llvm$clang_suffix" ;;
     python) echo python3-dev python3-venv ;;

@@ -1,3 +1,4 @@
+find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -5,7 +6,8 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(persist-count ${sources})
 target_link_libraries(persist-count PRIVATE colstash::colstash $<TARGET_NAME_IF_EXISTS:colstash::jemalloc>
-                                            CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+                                            cereal::cereal CLI11::CLI11 fmt::fmt
+                                            nlohmann_json::nlohmann_json)
 if(COLSTASH_INSTALL)
   install(TARGETS persist-count)
 endif()

@@ -58,6 +58,8 @@ using MakeContender = std::unique_ptr<Contender>(const Plan& plan);
 /// Keeps nothing, and generates the records again for each pass.
 MakeContender make_source;
 MakeContender make_colstash;
+MakeContender make_std_vector;
+MakeContender make_cereal;
 MakeContender make_named_rows;
 MakeContender make_numbered_rows;
 MakeContender make_plain_columns;

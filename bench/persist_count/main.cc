@@ -1,4 +1,4 @@
-// persist-count: the benchmark of SPARK-22367, for colstash and three baselines.
+// persist-count: the benchmark of SPARK-22367, for colstash, two peers and three baselines.
 #include <CLI/CLI.hpp>
 #include <cstdint>
 #include <cstdio>

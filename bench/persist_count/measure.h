@@ -34,8 +34,10 @@ struct Entry {
 struct Results {
   double source_seconds = 0;
   std::uint64_t checksum = 0;
-  std::array<Entry, 4> entries{{
+  std::array<Entry, 6> entries{{
       {"colstash", "colstash", make_colstash},
+      {"std_vector", "std::vector", make_std_vector},
+      {"cereal", "cereal", make_cereal},
       {"named_rows", "rows, class name", make_named_rows},
       {"numbered_rows", "rows, class number", make_numbered_rows},
       {"plain_columns", "plain columns", make_plain_columns},

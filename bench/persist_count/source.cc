@@ -1,23 +1,9 @@
 // The source alone: what every contender pays first, and the answers that each must give.
-#include <variant>
-
 #include "contender.h"
 #include "sums.h"
 
 namespace persist_count {
 namespace {
-
-Sum summand(const Person& person) {
-  return person.age;
-}
-
-Sum summand(const colstash::DenseVector& vector) {
-  return sum_of(vector.values);
-}
-
-Sum summand(const Pet& pet) {
-  return std::visit([](const auto& animal) { return animal.age; }, pet);
-}
 
 template <class Workload>
 class Source : public RecordPasses<Source<Workload>> {
@@ -36,7 +22,7 @@ class Source : public RecordPasses<Source<Workload>> {
 
   Sum sum(std::size_t partition) override {
     Sum total = 0;
-    for_each(partition, [&total](const auto& record) { total += summand(record); });
+    for_each(partition, [&total](const auto& record) { total += static_cast<Sum>(summand(record)); });
     return total;
   }
 
