@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from colstash import _native
 from colstash._arguments import Path, check_path
-from colstash._errors import ClosedError, NotFoundError
+from colstash._errors import ClosedError, Error, NotFoundError
 from colstash._filters import Filter
 from colstash._native import format_size
 from colstash._progress import progress_line
@@ -44,9 +44,14 @@ class Dataset:
         labels = {"memory": "in memory", "disk": "on disk", "absent": "absent"}
         where = ", ".join(f"{places[key]} {label}" for key, label in labels.items() if places[key])
         bound = "at least " if places["absent"] else ""
+        try:
+            ratio = self.compression_ratio
+        except Error:  # A damaged file is for a read to report.
+            ratio = None
+        against_arrow = "" if ratio is None else f" (ratio {ratio:,.1f} to Arrow)"
         return (
             f"<colstash.Dataset {self.name!r}: {bound}{rows:,} rows, "
-            f"{format_size(size)}, {self.level}; blocks: {where or 'none'}>"
+            f"{format_size(size)}{against_arrow}, {self.level}; blocks: {where or 'none'}>"
         )
 
     @property
@@ -73,6 +78,11 @@ class Dataset:
     def nbytes(self) -> int:
         """What it occupies now, in memory and on disk, metadata included, each block once."""
         return self._native.bytes()
+
+    @property
+    def compression_ratio(self) -> float | None:
+        """Its bytes as Arrow over `nbytes`, estimated from a few chunks; None if none is there."""
+        return self._native.compression_ratio()
 
     @property
     def schema(self) -> pa.Schema:

@@ -14,7 +14,8 @@ from colstash._computation import Computation, NativeSource
 from colstash._dataset import Dataset
 from colstash._errors import Error, InvalidArgumentError
 from colstash._progress import progress_line
-from colstash._sources import Source, to_schema
+from colstash._sources import Source, peek_at, to_batches, to_schema
+from colstash._writing import with_one_schema
 
 if TYPE_CHECKING:
     from colstash._store import Store
@@ -68,7 +69,10 @@ class Job:
             raise InvalidArgumentError(f"compute must be a function, not {type(compute).__name__}")
         declared = to_schema(schema)
         if partitions is None:
-            computation = Computation(lambda _: compute(), declared)
+            computation = Computation(
+                lambda _: self._settle_types(name, compute()) if declared is None else compute(),
+                declared,
+            )
         else:
             partitions = check_count(partitions, "partitions")
             computation = Computation(compute, declared)
@@ -125,3 +129,18 @@ class Job:
                 raise
             # The caller's own exception matters more, and must not be replaced.
             warnings.warn(f"job {self.id!r}: {failure}", RuntimeWarning, stacklevel=2)
+
+    def _settle_types(self, stage: str, source: Source) -> Source:
+        """Lets a stream of Python rows widen its types to the end, as it may in `persist`.
+
+        A stage saves its blocks as it goes, so the rows are encoded twice. That costs little
+        beside converting them.
+        """
+        source, streams_rows = peek_at(source)
+        if not streams_rows:
+            return source
+        native, name = self._store._native, f"{self.id}/{stage}"
+        return with_one_schema(
+            to_batches(source, None),
+            lambda capsule: native.writer(name, capsule, "memory_and_disk", True, None),
+        )

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow as pa
 from colstash._conversion import convert_batch, widen_schema
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
+from colstash._polars import as_decimals, has_wide_integers
 from colstash._rows import rows_to_batches
 from colstash._scan import Scan
 
@@ -47,8 +48,10 @@ def is_foreign_stream(source: object) -> TypeGuard[ArrowStream]:
 
     That interface turns exceptions into text, so readers that may run Python code are iterated.
     """
-    return hasattr(type(source), "__arrow_c_stream__") and not isinstance(
-        source, pa.RecordBatchReader | Dataset | Scan
+    return (
+        hasattr(type(source), "__arrow_c_stream__")
+        and not isinstance(source, pa.RecordBatchReader | Dataset | Scan)
+        and not has_wide_integers(source)
     )
 
 
@@ -59,6 +62,15 @@ def to_batches(source: Source, schema: pa.Schema | None) -> Iterator[pa.RecordBa
     """
     batches = _own_batches(source, schema)
     return batches if schema is None else (convert_batch(batch, schema) for batch in batches)
+
+
+def peek_at(source: Source) -> tuple[Source, bool]:
+    """The source, to use in its place, and whether it is Python rows of unknown number."""
+    if _is_arrow(source) or isinstance(source, Sized) or not isinstance(source, Iterable):
+        return source, False
+    items = iter(source)
+    first = list(islice(items, 1))
+    return chain(first, items), bool(first) and not _is_arrow(first[0])
 
 
 def gather(source: Source) -> pa.Table:
@@ -134,7 +146,8 @@ def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> p
         if _is_typed_vector(values):
             arrays[name] = pa.array(values)
         elif _is_arrow(values):
-            arrays[name] = pa.chunked_array(values)
+            wide = has_wide_integers(values)
+            arrays[name] = pa.chunked_array(as_decimals(values) if wide else values)
         else:
             rows = ({name: value} for value in values)
             batches = _settle(list(rows_to_batches(rows, declared.get(name))))
@@ -149,7 +162,7 @@ def _arrow_batches(source: Any) -> Iterator[pa.RecordBatch]:
     if isinstance(source, pa.RecordBatch):
         yield source
         return
-    schema, batches = _open_arrow(source)
+    schema, batches = _open_arrow(as_decimals(source) if has_wide_integers(source) else source)
     empty = True
     for batch in batches:
         empty = False

@@ -1,7 +1,7 @@
 """Persisting batches whose types may widen as they come."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 
 import pyarrow as pa
@@ -17,7 +17,27 @@ def write_batches(
     declared: pa.Schema | None,
     open_writer: Callable[[object], _native.Writer],
 ) -> _native.Dataset:
-    """Writes them all, with a schema that holds them all. `open_writer` takes a schema capsule.
+    """Writes them all, with a schema that holds them all. `open_writer` takes a schema capsule."""
+    with _written(batches, declared, open_writer) as writer:
+        return writer.commit()
+
+
+def with_one_schema(
+    batches: Iterable[pa.RecordBatch], open_writer: Callable[[object], _native.Writer]
+) -> Iterator[pa.RecordBatch]:
+    """Their rows, once all have been seen. Until then they wait in the store, unpublished."""
+    with _written(batches, None, open_writer) as writer:
+        stream = _take_back(writer)
+    yield from stream
+
+
+@contextmanager
+def _written(
+    batches: Iterable[pa.RecordBatch],
+    declared: pa.Schema | None,
+    open_writer: Callable[[object], _native.Writer],
+) -> Iterator[_native.Writer]:
+    """A writer that has taken them all.
 
     When a batch needs a wider schema, the rows so far are set aside, still encoded and within the
     store's budget. At the end they are converted, once, however often the schema has changed.
@@ -30,8 +50,7 @@ def write_batches(
             return writer
 
         def take_back(writer: _native.Writer) -> Stream:
-            failure = _native.Failure()
-            stream = Stream(writer.take_back(failure), failure)
+            stream = _take_back(writer)
             cleanup.callback(stream.close)
             writer.abandon()
             return stream
@@ -69,7 +88,12 @@ def write_batches(
                 raise OverBudgetError(
                     "the rows did not fit while their types were widened; give schema="
                 ) from error
-        return writer.commit()
+        yield writer
+
+
+def _take_back(writer: _native.Writer) -> Stream:
+    failure = _native.Failure()
+    return Stream(writer.take_back(failure), failure)
 
 
 def _append(writer: _native.Writer, batch: pa.RecordBatch, schema: pa.Schema) -> None:

@@ -1,7 +1,7 @@
 """Saving, loading and jobs."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -155,3 +155,16 @@ def test_a_killed_job_keeps_the_partitions_that_it_finished(
     resumed = run_python(KILLED_JOB, "live")
     assert (resumed.stderr, resumed.stdout.split()) == ("", [*"345", "sum", "150"])
     assert not list((tmp_path / "checkpoints").iterdir())
+
+
+def test_a_stage_of_rows_widens_its_types_however_late(
+    store: colstash.Store, tmp_path: Path
+) -> None:
+    def rows() -> Iterator[dict[str, object]]:
+        yield from ({"n": 1, "text": "x" * 10_000} for _ in range(3000))  # Past what is sampled.
+        yield {"n": 0.5, "late": True}
+
+    with store.job(tmp_path, "widening") as job:
+        stage = job.stage("rows", rows)
+        assert (stage.sum("n"), stage.count([("late", "is_not_null")])) == (3000.5, 1)
+        assert store.names() == [stage.name]

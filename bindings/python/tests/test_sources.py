@@ -342,3 +342,18 @@ def test_an_exception_of_the_source_passes_through_and_leaves_nothing(
     assert raised.value is failure
     assert store.stats()["memory_used"] == before
     assert old.sum("n") == store["name"].sum("n") == 7
+
+
+def test_polars_wide_integers_become_decimals(store: colstash.Store) -> None:
+    flat = pl.Series("flat", [-(10**37), None], dtype=pl.Int128)
+    frame = pl.DataFrame([flat]).with_columns(nested=pl.concat_list(pl.struct("flat")))
+    expected = [{"flat": each, "nested": [{"flat": each}]} for each in flat]
+    assert rows_of(store, frame) == rows_of(store, [frame], replace=True) == expected
+    assert store.persist("series", flat).sum("value") == -(10**37)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_polars_integer_past_38_digits_is_refused(store: colstash.Store, nested: bool) -> None:
+    frame = pl.DataFrame([pl.Series("huge", [2**127 - 1], dtype=pl.Int128)])
+    with pytest.raises(colstash.TypeMismatchError, match="'huge' has an integer of more than 38"):
+        store.persist("n", frame.select(pl.concat_list(pl.struct("huge"))) if nested else frame)

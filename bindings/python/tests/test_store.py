@@ -73,6 +73,9 @@ def test_reprs_say_what_is_there(store: colstash.Store) -> None:
     dataset = store.persist("n", range(1000))
     assert "'n': 1,000 rows" in repr(dataset)
     assert "1 in memory" in repr(dataset)
+    assert dataset.compression_ratio == pytest.approx(8000 / dataset.nbytes, rel=0.02)
+    assert f"ratio {dataset.compression_ratio:.1f} to Arrow" in repr(dataset)
+    assert store.stats()["hits"] == 0
     assert "1 dataset," in repr(store)
     assert "value > 5" in repr(dataset.scan(filter=[("value", ">", 5)]))
     assert "2 absent" in repr(store.dataset("lazy", 2, lambda _: pytest.fail("computed")))
