@@ -14,7 +14,7 @@ BlockInfo BlockEntry::info() const {
   if (present()) {
     location = data ? Location::memory : Location::disk;
   }
-  return {.id = {dataset->name, partition},
+  return {.id = id(),
           .level = level,
           .location = location,
           .rows = rows,

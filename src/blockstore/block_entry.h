@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "blockstore/block_file.h"
+#include "blockstore/block_hold.h"
 #include "blockstore/eviction_order.h"
 #include "blockstore/ledger.h"
-#include "blockstore/saved_blocks.h"
 #include "colstash/stats.h"
 #include "colstash/writer.h"
 
@@ -66,6 +66,7 @@ struct BlockEntry : EvictionNode {
   BlockEntry(std::shared_ptr<DatasetState> owner, std::size_t number)
       : dataset(std::move(owner)), partition(number) {}
 
+  BlockId id() const { return {dataset->name, partition}; }
   bool present() const { return data || file; }
   bool recomputable() const { return computed_for_caller || dataset->recipe; }
   /// What it occupies where it is.

@@ -18,6 +18,7 @@
 #include "blockstore/block_entry.h"
 #include "blockstore/event_queue.h"
 #include "blockstore/residency.h"
+#include "colstash/dataset.h"
 
 namespace colstash::detail {
 

@@ -9,7 +9,6 @@ namespace colstash {
 namespace detail {
 namespace {
 
-constexpr std::size_t kLongestName = 65'536;
 // Partitions are what is evicted, so the budget should hold many.
 constexpr std::uint64_t kPartitionsInLimit = 32;
 constexpr std::uint64_t kSmallestPartition = std::uint64_t{64} << 10;
@@ -31,40 +30,6 @@ ChunkLimits chunk_limits(const StoreCore& core, std::uint64_t asked) {
 }
 
 }  // namespace
-
-void check_name_and_level(std::string_view name, Level level) {
-  if (name.empty() || name.size() > kLongestName) {
-    fail(ErrorCode::invalid_argument, "a dataset's name must have from 1 to ", kLongestName,
-         " bytes, not ", name.size());
-  }
-  level_name(level);
-}
-
-Draft::Draft(std::shared_ptr<StoreCore> core, std::string name, DatasetOptions options,
-             std::size_t partitions, std::shared_ptr<const Recipe> recipe)
-    : core_(std::move(core)), replace_(options.replace) {
-  core_->check_open();
-  check_name_and_level(name, options.level);
-  if (options.schema) {
-    check_schema(*options.schema);
-  }
-  dataset_ =
-      core_->index().draft(std::move(name), std::move(options), partitions, std::move(recipe));
-}
-
-Draft::~Draft() {
-  if (!published_ && !core_->forked()) {
-    core_->index().retire(dataset_);
-    core_->options().allocator->trim();
-  }
-}
-
-Dataset Draft::publish() {
-  core_->check_open();
-  core_->index().publish(dataset_, replace_);
-  published_ = true;
-  return {core_, dataset_};
-}
 
 DatasetWrite::DatasetWrite(std::shared_ptr<StoreCore> core, std::string name, Schema schema,
                            PersistOptions options, BlockHook on_written)

@@ -6,35 +6,12 @@
 #include <optional>
 #include <string>
 
+#include "blockstore/block_hold.h"
 #include "blockstore/block_write.h"
-#include "blockstore/saved_blocks.h"
+#include "blockstore/draft.h"
 #include "colstash/dataset.h"
 
 namespace colstash::detail {
-
-/// Owns a dataset that has no name yet, and retires it unless it is published.
-class Draft {
- public:
-  /// Throws ErrorCode::already_exists if the name is taken and `options` do not say to replace.
-  Draft(std::shared_ptr<StoreCore> core, std::string name, DatasetOptions options,
-        std::size_t partitions, std::shared_ptr<const Recipe> recipe);
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft();
-
-  BlockAddress address(std::size_t partition) const {
-    return {{dataset_->name, partition}, dataset_};
-  }
-  /// A scan that is opened on this finishes even if the draft is destroyed.
-  Dataset unpublished() const { return {core_, dataset_}; }
-  Dataset publish();
-
- private:
-  std::shared_ptr<StoreCore> core_;
-  bool replace_;
-  DatasetPointer dataset_;
-  bool published_ = false;
-};
 
 /// What lies behind a DatasetWriter. For one thread at a time.
 class DatasetWrite {
@@ -71,8 +48,5 @@ class DatasetWrite {
   Outlook outlook_;             // after those
   std::optional<BlockWrite> block_;
 };
-
-/// Throws ErrorCode::invalid_argument if the name is empty or too long, or the level is unknown.
-void check_name_and_level(std::string_view name, Level level);
 
 }  // namespace colstash::detail

@@ -147,7 +147,7 @@ bool Evictor::spill(Eviction& eviction) {
   try {
     const SpillDirectory directory = core_.spill_directory();
     if (has_room(directory, eviction.data->footer().file_size())) {
-      const BlockId id(eviction.entry->dataset->name, eviction.entry->partition);
+      const BlockId id = eviction.entry->id();
       // The footer that the sink reads back is let go of at once.
       const auto sink = directory.sink(block_name(id), {.allocator = core_.options().allocator});
       copy_block(Block(eviction.data), *sink);

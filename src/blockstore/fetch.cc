@@ -88,6 +88,18 @@ std::shared_ptr<const Pin> find_block(const std::shared_ptr<StoreCore>& core,
   }
 }
 
+std::shared_ptr<const Pin> open_entry(const std::shared_ptr<StoreCore>& core,
+                                      const EntryPointer& entry) {
+  core->check_open();
+  Pinned pinned = core->index().pin(entry);
+  if (!pinned.entry) {
+    return nullptr;
+  }
+  const auto pin = std::make_shared<Pin>(core, std::move(pinned));
+  pin->open();
+  return pin;
+}
+
 std::shared_ptr<const Pin> find_or_compute(const std::shared_ptr<StoreCore>& core,
                                            const WritePlan& plan, const Recipe& recipe,
                                            Access access, const Watch& watch) {

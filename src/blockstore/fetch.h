@@ -15,6 +15,10 @@ namespace colstash::detail {
 std::shared_ptr<const Pin> find_block(const std::shared_ptr<StoreCore>& core,
                                       const BlockAddress& address, Access access, bool can_compute);
 
+/// The block, open, without counting as a read; or null if it is gone.
+std::shared_ptr<const Pin> open_entry(const std::shared_ptr<StoreCore>& core,
+                                      const EntryPointer& entry);
+
 /// The block, computed first if it is missing, once for all who are asking.
 std::shared_ptr<const Pin> find_or_compute(const std::shared_ptr<StoreCore>& core,
                                            const WritePlan& plan, const Recipe& recipe,

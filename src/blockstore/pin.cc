@@ -131,7 +131,7 @@ std::string Pin::name() const {
   if (pinned_.data && pinned_.file && pinned_.file->saved()) {
     return pinned_.data->name();
   }
-  return block_name({pinned_.entry->dataset->name, pinned_.entry->partition});
+  return block_name(pinned_.entry->id());
 }
 
 std::shared_ptr<const void> Pin::lend() const {

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "blockstore/block_write.h"
+#include "blockstore/dataset_plan.h"
 #include "blockstore/dataset_write.h"
 #include "blockstore/fetch.h"
 #include "blockstore/own_stream.h"
-#include "blockstore/saved_blocks.h"
 #include "blockstore/store_core.h"
 
 namespace colstash {
@@ -160,8 +160,8 @@ Dataset Store::persist(std::string name, ArrowArrayStream* stream, PersistOption
 }
 
 DatasetWriter Store::dataset_writer(std::string name, Schema schema, PersistOptions options) {
-  return detail::dataset_writer(core(), std::move(name), std::move(schema), std::move(options),
-                                nullptr);
+  return DatasetWriter(std::make_unique<detail::DatasetWrite>(
+      core(), std::move(name), std::move(schema), std::move(options), nullptr));
 }
 
 std::optional<Dataset> Store::find(std::string_view name) const {

@@ -146,6 +146,53 @@ TEST_F(Datasets, BlocksOfDifferentTypesMayShareANameButNotAScan) {
   EXPECT_TRUE(fails(ErrorCode::type_mismatch, "things/1", [&] { things.scan(); }));
 }
 
+TEST_F(Datasets, AConflictOfTypesEndsWhenEitherSideIsReplaced) {
+  put_blocks("things", 1);
+  store.put({"things", 1}, std::vector<int>{1, 2});
+  const Dataset things = *store.find("things");
+  store.remove({"things", 1});
+  store.put({"things", 1}, partition_rows(1));
+  EXPECT_TRUE(are_rows(things.records<Row>(), 0, 2 * kBlockRows));
+
+  for (const int partition : {0, 1}) {
+    store.remove({"things", partition});
+    store.put({"things", partition}, std::vector<int>{partition + 1}, Level::disk_only);
+  }
+  EXPECT_EQ(things.known_schema(), schema_of<int>());
+  EXPECT_EQ(things.sum("value"), 3);
+}
+
+TEST_F(Datasets, RemovingTheLastBlockThatIsThereDoesNotForgetOneThatWasDropped) {
+  store.put({"rows", 1}, partition_rows(1), Level::memory_only);
+  store.evict(kLimit);
+  store.put({"rows", 0}, partition_rows(0));
+  store.remove({"rows", 0});
+  store.put({"rows", 0}, partition_rows(0));
+  EXPECT_TRUE(fails(ErrorCode::lost, "rows/1", [&] { store.find("rows")->count(); }));
+
+  store.remove({"rows", 0});
+  store.remove({"rows", 1});
+  EXPECT_FALSE(store.find("rows"));
+}
+
+TEST_F(Datasets, AnErrorAboutWideTypesIsShortAndNamesTheFieldThatDiffers) {
+  Schema wide{.type = Type::record};
+  for (int field = 0; field < 5000; ++field) {
+    wide.children.push_back({.name = "c" + std::to_string(field), .type = Type::int32});
+  }
+  Schema other = wide;
+  other.children[4000].name = "odd";
+  try {
+    merge_schemas(wide, other);
+    FAIL() << "they were merged";
+  } catch (const Error& error) {
+    const std::string_view text = error.what();
+    EXPECT_LT(text.size(), 600U);
+    EXPECT_TRUE(text.ends_with("field 4000 is 'c4000' in the first and 'odd' in the second"))
+        << text;
+  }
+}
+
 TEST_F(Datasets, HomogeneousAndMixedBlocksGiveOneSchema) {
   add_subclass<Shape, Circle>();
   add_subclass<Shape, Square>();

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <random>
 #include <ranges>
 #include <sstream>
 #include <stdexcept>
+#include <thread>
 
 #include "blockstore/store_fixture.h"
 
@@ -273,6 +275,63 @@ TEST_F(Put, PinsAndExportedArraysOutliveTheStore) {
   ASSERT_EQ(append_arrow(copy, *batch), 5U);
   EXPECT_TRUE(are_rows(copy.finish()->records<Row>(), 0, 5));
   EXPECT_TRUE(fails(ErrorCode::closed, "closed", [&] { dataset.count(); }));
+}
+
+TEST_F(Put, OneWhoseEntryTheIndexHasNoRoomForIsHandedBack) {
+  struct Host final : MemoryManager {
+    bool reserve(std::uint64_t bytes) override {
+      last_request = bytes;
+      return bytes != refused_size;
+    }
+    void release(std::uint64_t /*bytes*/) noexcept override {}
+    std::uint64_t limit() const noexcept override { return kLimit; }
+
+    std::uint64_t last_request = 0;
+    std::uint64_t refused_size = 0;
+  };
+  const auto host = std::make_shared<Host>();
+  StoreOptions hosted = options();
+  hosted.memory_manager = host;
+  reopen(hosted);
+  std::size_t partition = 0;
+  while (store.stats().memory_used < kLimit * 5 / 8) {  // all of it is entries
+    store.put({"rows", partition++}, Rows(0, 1), Level::disk_only);
+  }
+  host->refused_size = host->last_request;  // a put asks for its entry last
+
+  auto put = store.put({"rows", partition}, Rows(0, 100), Level::memory_only);
+  ASSERT_FALSE(put.stored());
+  EXPECT_TRUE(are_rows(put.records(), 0, 100));
+  EXPECT_TRUE(fails(ErrorCode::over_budget, "the index",
+                    [&] { store.put({"rows", partition}, Rows(0, 1), Level::disk_only); }));
+}
+
+TEST_F(Put, ASecondCloseWaitsForTheFirst) {
+  std::atomic<bool> listening = false;
+  std::atomic<bool> may_return = false;
+  std::atomic<int> closes = 0;
+  store.put({"rows", 0}, partition_rows(0), Level::disk_only);
+  store.add_listener([&](const BlockEvent& /*event*/) {
+    listening = true;
+    EXPECT_TRUE(eventually([&] { return may_return.load(); }));
+  });
+  on_threads(4, [&](std::size_t thread) {
+    if (thread == 0) {
+      store.put({"other", 0}, Rows(0, 1));
+      return;
+    }
+    ASSERT_TRUE(eventually([&] { return listening.load(); }));
+    if (thread == 1) {
+      ASSERT_TRUE(eventually([&] { return closes == 2 && store.closed(); }));
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));  // for a close to return early
+      may_return = true;
+      return;
+    }
+    ++closes;
+    store.close();
+    EXPECT_TRUE(may_return);
+    EXPECT_TRUE(spill_files().empty());
+  });
 }
 
 TEST_F(Put, AWriterThatOutlastsItsStoreIsRefused) {

@@ -55,6 +55,8 @@ static void blocks_are_put_once_listed_and_removed(void) {
   CHECK(found);
   OK(colstash_store_contains(store, id_of(0), &found));
   CHECK(!found);
+  OK(colstash_store_close(store));
+  FAILS(colstash_store_contains(store, id_of(2), &found), COLSTASH_CLOSED, "closed");
   colstash_store_free(store);
   check_block(block, 0, 2500);
   colstash_block_free(block);
@@ -106,6 +108,7 @@ static void blocks_are_pushed_or_adopted(void) {
   colstash_store* store = small_store(8 * kMebibyte);
   colstash_writer* writer = NULL;
   OK(colstash_store_writer(store, id_of(0), row_schema(), COLSTASH_MEMORY_ONLY, NULL, &writer));
+  OK(colstash_writer_expect_rows(writer, 30));
   for (int64_t first = 0; first < 30; first += 10) {
     struct ArrowArray batch = row_batch(first, 10);
     uint64_t taken = 0;

@@ -65,7 +65,8 @@ Dataset StageRunner::run(const std::function<void(StageOutput&)>& compute) {
     const PersistOptions persist{.level = options_.level,
                                  .partition_bytes = options_.partition_bytes,
                                  .control = options_.control};
-    return dataset_writer(core_, dataset_name(), std::move(schema), persist, saving_with(saver));
+    return DatasetWriter(std::make_unique<DatasetWrite>(core_, dataset_name(), std::move(schema),
+                                                        persist, saving_with(saver)));
   });
   const JobBoard::Inside inside(*board_, stage_.name);
   compute(output);

@@ -7,7 +7,7 @@
 
 #include "blockstore/checkpoint/job_board.h"
 #include "blockstore/checkpoint/stage_checkpoint.h"
-#include "blockstore/saved_blocks.h"
+#include "blockstore/dataset_plan.h"
 #include "colstash/job.h"
 
 namespace colstash::detail {

@@ -6,10 +6,10 @@
 #include <mutex>
 #include <vector>
 
+#include "blockstore/block_hold.h"
 #include "blockstore/checkpoint/job_board.h"
 #include "blockstore/checkpoint/save_directory.h"
 #include "blockstore/checkpoint/stage_checkpoint.h"
-#include "blockstore/saved_blocks.h"
 
 namespace colstash::detail {
 

@@ -1,12 +1,32 @@
 #include "blockstore/checkpoint/store_files.h"
 
+#include <algorithm>
 #include <string_view>
 #include <unordered_set>
 
 #include "blockstore/checkpoint/saved_file.h"
+#include "blockstore/fetch.h"
 #include "blockstore/store_core.h"
 
 namespace colstash::detail {
+namespace {
+
+void take_over(const std::shared_ptr<StoreCore>& core, const EntryPointer& entry,
+               const BlockFile& file) {
+  NewBlock copy;
+  if (core->index().replace_saved(*entry, file, copy)) {
+    return;
+  }
+  if (const std::shared_ptr<const Pin> pin = open_entry(core, entry)) {
+    const Level level = std::max(entry->dataset->level, Level::memory_and_disk);
+    const auto pending = std::make_shared<PendingBlock>(
+        core, WritePlan{.address = {entry->id(), entry->dataset}, .level = level});
+    copy = pending->contents(copy_block(Block(pin), *pending));
+    core->index().replace_saved(*entry, file, copy);
+  }
+}
+
+}  // namespace
 
 DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::string& directory,
                           const std::vector<SavedBlock>& blocks) {
@@ -32,11 +52,26 @@ std::string free_name(StoreCore& core, const std::string& wanted) {
 void take_over_paths(const std::shared_ptr<StoreCore>& core,
                      const std::function<bool(const std::string&)>& doomed,
                      const Control& control) {
-  const auto is_doomed = [&](const BlockFile& file) {
-    const auto* saved = dynamic_cast<const SavedFile*>(&file);
-    return saved != nullptr && doomed(saved->path());
-  };
-  take_over_files(core, is_doomed, control);
+  if (core->closed()) {
+    return;
+  }
+  const Watch watch(*core, control);
+  for (const auto& [entry, file] : core->index().saved_blocks()) {
+    const auto* saved = dynamic_cast<const SavedFile*>(file.get());
+    if (saved == nullptr || !doomed(saved->path())) {
+      continue;
+    }
+    watch.check();
+    try {
+      take_over(core, entry, *file);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::corrupt) {
+        throw;
+      }
+      core->index().give_up(entry, *file);
+      core->warn(message(error.what(), "; ", block_name(entry->id()), " is dropped"));
+    }
+  }
 }
 
 void tidy(const std::shared_ptr<StoreCore>& core, const SaveDirectory& directory,

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "blockstore/checkpoint/save_directory.h"
-#include "blockstore/saved_blocks.h"
+#include "blockstore/dataset_plan.h"
 #include "colstash/control.h"
 
 namespace colstash::detail {
@@ -20,8 +20,10 @@ DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::s
 /// `wanted`, with "#2" and so on added if a dataset has that name.
 std::string free_name(StoreCore& core, const std::string& wanted);
 
-/// Ends the store's need of every saved file whose resolved path is `doomed`. If it throws, the
-/// files must stay.
+/// Copies to memory, or to spill files, every block of a live dataset that depends on a saved file
+/// whose resolved path is `doomed`; memory_only ones become memory_and_disk. A block whose file is
+/// already damaged is dropped, with a warning. If it throws, no block is lost, and the files must
+/// stay. `doomed` runs under no lock. Does nothing if the store is closed.
 void take_over_paths(const std::shared_ptr<StoreCore>& core,
                      const std::function<bool(const std::string& path)>& doomed,
                      const Control& control);

@@ -1,6 +1,9 @@
 #include "blockstore/disk/paths.h"
 
-#include <random>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
 
 #include "colstash/error.h"
 
@@ -26,9 +29,13 @@ std::string tag_of(std::uint64_t bits) {
   return tag;
 }
 
+// Not std::random_device, which would raise the glibc that wheels and jars need.
 std::string random_tag() {
-  std::random_device entropy;
-  return tag_of(std::uniform_int_distribution<std::uint64_t>()(entropy));
+  std::uint64_t bits = 0;
+  if (::getentropy(&bits, sizeof bits) != 0) {
+    fail(ErrorCode::io, "cannot draw a name for a file: ", std::generic_category().message(errno));
+  }
+  return tag_of(bits);
 }
 
 bool is_tag(std::string_view text) {
