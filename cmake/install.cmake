@@ -4,6 +4,7 @@ set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/colstash)
 
 install(TARGETS colstash colstash_shared EXPORT colstash-targets)
 install(DIRECTORY include/colstash TYPE INCLUDE)
+install(FILES LICENSE NOTICE TYPE DOC)
 install(EXPORT colstash-targets NAMESPACE colstash:: DESTINATION ${package_directory})
 
 write_basic_package_version_file(colstash-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <limits>
 
+#include "colstash/version.h"
+
 namespace block_dump {
 namespace {
 
@@ -56,6 +58,7 @@ Options parse_options(int argc, const char* const* argv) {
       ->type_name("a,b");
   app.add_option("--format", format, "Records as a table, or alone as csv or jsonl")
       ->type_name("FORMAT");
+  app.set_version_flag("--version", "colstash " COLSTASH_VERSION);
   app.footer("Exit status: 0 for success, 1 for missing or damaged data, 2 for bad usage.");
   try {
     app.parse(argc, argv);
@@ -63,6 +66,10 @@ Options parse_options(int argc, const char* const* argv) {
     Options only_help;
     only_help.help = app.help();
     return only_help;
+  } catch (const CLI::CallForVersion&) {
+    Options only_version;
+    only_version.help = app.version() + "\n";
+    return only_version;
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + "; see block-dump --help");
   }

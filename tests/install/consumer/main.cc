@@ -38,4 +38,6 @@ int main(int argc, char** argv) {
     std::puts("linking colstash replaced the host's allocator");
     return 1;
   }
+  std::printf("%d people, with colstash %s\n", static_cast<int>(store.find("people")->count()),
+              colstash_version());
 }
