@@ -10,6 +10,8 @@ one_simd_target=-DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
 
 # What ccache needs in order to cache code that uses precompiled headers.
 export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+# So that objects are found again in another checkout, and in the copies that install-check builds.
+export CCACHE_BASEDIR=$root
 
 launcher() {
   command -v ccache || true

@@ -46,14 +46,16 @@ choose_clang() {
 
 packages_for() {
   case $1 in
-    library) echo g++ cmake ninja-build ccache pkg-config liblz4-dev libxxhash-dev libhwy-dev ;;
+    library) echo g++ cmake ninja-build ccache liblz4-dev libxxhash-dev libhwy-dev ;;
     programs)
       echo libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libmimalloc-dev libjemalloc-dev
       ;;
-    tests) echo libgtest-dev libgmock-dev libbenchmark-dev ;;
+    tests) echo libgtest-dev libgmock-dev libbenchmark-dev pkg-config ;;
     clang) echo "clang$clang_suffix" "libclang-rt$clang_suffix-dev" "llvm$clang_suffix" ;;
     python) echo python3-dev python3-venv ;;
     spark) echo default-jdk-headless maven ;;
+    installs) echo git pkg-config ;;
+    debian) echo debootstrap ;;
     lint) echo "clang-format$clang_suffix" "clang-tidy$clang_suffix" shellcheck ;;
   esac
 }
@@ -70,7 +72,7 @@ need() {
   done
   if ! have apt-get || ! have dpkg-query; then
     say "this needs your system's equivalents of these Debian packages: ${packages[*]}"
-    (have cmake && have ninja && have pkg-config) || die "install them, then run this again"
+    (have cmake && have ninja) || die "install them, then run this again"
     return
   fi
   for package in "${packages[@]}"; do

@@ -6,6 +6,9 @@ else()
 endif()
 
 function(colstash_refusal_test name compiler)
+  if(COLSTASH_SANITIZE)
+    return()  # It links and runs nothing, so it would only repeat the plain build's.
+  endif()
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${compiler}
            -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/unstorable.cc
            -P ${CMAKE_CURRENT_SOURCE_DIR}/check_refusals.cmake)
