@@ -21,4 +21,6 @@ if(BUILD_TESTING)
   add_executable(readme ${CMAKE_CURRENT_BINARY_DIR}/readme.cc)
   target_link_libraries(readme PRIVATE colstash::colstash)
   add_test(NAME example_readme COMMAND readme)
+  set_tests_properties(example_readme PROPERTIES
+                       PASS_REGULAR_EXPRESSION "^16000 people\nid-12345 is 45\n$")
 endif()
