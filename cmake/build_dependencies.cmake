@@ -20,6 +20,10 @@ if(COLSTASH_BENCHMARKS OR BUILD_TESTING)
   colstash_require(nlohmann_json_FOUND "nlohmann-json for its benchmarks and tests"
                    nlohmann-json3-dev)
 endif()
+if(COLSTASH_BENCHMARKS)
+  find_package(cereal QUIET)
+  colstash_require(cereal_FOUND "cereal for its benchmarks" libcereal-dev)
+endif()
 if(BUILD_TESTING)
   find_package(GTest QUIET)
   colstash_require(GTest_FOUND "GoogleTest unless BUILD_TESTING is OFF"

@@ -48,14 +48,14 @@ configure_sanitized() {
 
 # Never built: it only tells clang-tidy how each file is compiled.
 configure_lint() {
-  configure_with_clang lint "$one_simd_target" -DCOLSTASH_FUZZ=ON \
+  configure_with_clang lint "$one_simd_target" -DCOLSTASH_FUZZ=ON -DCOLSTASH_JNI=ON \
     -DCOLSTASH_PYTHON=ON -DPython_EXECUTABLE="$python"
 }
 
 # Prints the project's files, relative to the root. A source archive has no git to ask.
 source_files() {
   (cd "$root" && find . \( -path './build*' -o -path ./dist -o -name __pycache__ \
-    -o -type d -name '.?*' ! -name .ci \) -prune -o -type f -print | cut -c3- | sort)
+    -o -path ./bindings/spark/target -o -type d -name '.?*' ! -name .ci \) -prune -o -type f -print | cut -c3- | sort)
 }
 
 pip_install() {

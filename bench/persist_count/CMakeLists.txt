@@ -1,8 +1,3 @@
-find_package(cereal REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(persist-count ${sources})
 target_link_libraries(persist-count PRIVATE colstash::colstash $<TARGET_NAME_IF_EXISTS:colstash::jemalloc>
