@@ -118,6 +118,76 @@ TEST(Filter, StringsCompareByUnsignedBytes) {
   EXPECT_EQ(block.count({{"x", Op::in, {"ab", "", "ab", Scalar()}}}), 2U);
 }
 
+template <class T>
+bool holds(const T& value, Op op, const T& operand) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    if (op == Op::starts_with) {
+      return value.starts_with(operand);
+    }
+  }
+  return (value < operand && (op == Op::less || op == Op::less_equal || op == Op::not_equal)) ||
+         (value == operand && (op == Op::less_equal || op == Op::equal || op == Op::greater_equal)) ||
+         (value > operand && (op == Op::greater || op == Op::greater_equal || op == Op::not_equal));
+}
+
+template <class T>
+void expect_every_pair_to_hold_together(Type type, const std::vector<T>& values) {
+  std::vector<std::pair<Op, T>> tests;
+  for (const Op op : {Op::equal, Op::not_equal, Op::less, Op::less_equal, Op::greater,
+                      Op::greater_equal, Op::starts_with}) {
+    for (const T& operand : values) {
+      if (op != Op::starts_with || type == Type::binary) {
+        tests.emplace_back(op, operand);
+      }
+    }
+  }
+  std::vector<std::optional<T>> rows(values.begin(), values.end());
+  rows.emplace_back();
+  const Block block = block_of<T>(type, rows, {.rows = 3});
+  for (const std::pair<Op, T>& one : tests) {
+    for (const std::pair<Op, T>& other : tests) {
+      const auto expected = std::ranges::count_if(values, [&](const T& value) {
+        return holds(value, one.first, one.second) && holds(value, other.first, other.second);
+      });
+      ASSERT_EQ(block.count({{"x", one.first, one.second}, {"x", other.first, other.second}}),
+                expected);
+    }
+  }
+}
+
+TEST(Filter, TwoConditionsOnOneColumnMustBothHold) {
+  expect_every_pair_to_hold_together<std::int64_t>(Type::int64, {kLowest, -1, 0, 1, kHighest});
+  expect_every_pair_to_hold_together<std::string>(
+      Type::binary, {"", "a", std::string("a\0", 2), "a\x7F", "a\xFF", "b", "\xFF", "\xFF\xFF"});
+}
+
+TEST(Filter, LaterConditionsHoldHoweverFewRowsTheFirstLeaves) {
+  constexpr std::int64_t kRows = 3000;
+  const auto shuffled = [](std::int64_t row) { return row * 7 % kRows; };
+  const Schema schema =
+      table({field("row", Type::int64), field("x", Type::int64), field("y", Type::string)});
+  const Block block = make_block(schema, kRows, [&](Column& root, std::size_t index) {
+    const auto row = static_cast<std::int64_t>(index);
+    root.child(0).buffers().values.push(row);
+    root.child(1).buffers().values.push(shuffled(row));
+    push_string(root.child(2), row % 3 == 0 ? "drop" : "keep");
+  });
+  for (const std::string first : {"row", "x"}) {
+    for (const std::int64_t limit : {1, 50, 2000}) {
+      std::int64_t expected = 0;
+      for (std::int64_t row = 0; row < kRows; ++row) {
+        const bool passes = (first == "x" ? shuffled(row) : row) < limit && row % 3 != 0;
+        expected += passes && shuffled(row) != 7 && row != 2 ? row : 0;
+      }
+      const Filter filter{{first, Op::less, limit},
+                          {"y", Op::equal, "keep"},
+                          {"x", Op::not_equal, 7},
+                          {"row", Op::not_equal, 2}};
+      EXPECT_EQ(block.sum("row", filter), expected == 0 ? Scalar() : Scalar(expected));
+    }
+  }
+}
+
 TEST(Filter, NullMatchesNothing) {
   const Block block = block_of<bool>(Type::boolean, {true, false, nullopt});
   EXPECT_EQ(count(block, Op::equal, Scalar()), 0U);

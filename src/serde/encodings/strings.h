@@ -33,15 +33,18 @@ struct StringBounds {
 };
 
 struct StringPredicate {
-  enum class Kind { one_of, not_equal, less, less_equal, greater, greater_equal, starts_with };
+  enum class Kind { one_of, not_equal, within };
 
   Kind kind;
-  /// For one_of: any number, ascending and distinct. Otherwise exactly one.
+  /// For one_of: any number, ascending and distinct. For not_equal: one. For within: the lowest
+  /// string that matches and then, if there is one, the lowest above it that does not.
   std::vector<std::string> operands;
 
   bool matches(std::string_view value) const;
   /// False only if no string within `bounds` matches.
   bool may_match(const StringBounds& bounds) const;
+  /// True only if every string within `bounds` matches.
+  bool must_match(const StringBounds& bounds) const;
 };
 
 /// Reads one stream, from one thread. Any order of calls is correct; ascending order is fastest.

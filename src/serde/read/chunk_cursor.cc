@@ -1,26 +1,11 @@
 #include "serde/read/chunk_cursor.h"
 
+#include <algorithm>
+#include <functional>
+
+#include "serde/read/selection.h"
+
 namespace colstash::detail {
-namespace {
-
-// Lists the rows whose flag is set. `flags` is followed by zeros up to a multiple of eight, and
-// one position more than those returned may be overwritten.
-std::size_t list_rows(const std::uint8_t* flags, std::size_t rows, std::uint32_t* positions) {
-  constexpr std::uint32_t kGroup = 8;
-  std::size_t count = 0;
-  for (std::uint32_t first = 0; first < rows; first += kGroup) {
-    if (load<std::uint64_t>(flags + first) == 0) {
-      continue;
-    }
-    for (std::uint32_t row = first; row < first + kGroup; ++row) {
-      positions[count] = row;
-      count += flags[row];
-    }
-  }
-  return count;
-}
-
-}  // namespace
 
 std::vector<std::size_t> live_alternatives(const Block& block) {
   std::vector<std::size_t> live;
@@ -49,7 +34,12 @@ ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
   for (const Condition& condition : filter) {
     NamedColumn column = plan_column(block_.schema(), live_, condition.column, Dictionaries::kept);
     const Predicate predicate(condition, *column.field);
-    tests_.push_back({std::move(column), predicate});
+    const auto absorbs = [&](Test& test) {
+      return test.column.field == column.field && test.predicate.absorb(predicate);
+    };
+    if (std::ranges::none_of(tests_, absorbs)) {
+      tests_.push_back({std::move(column), predicate});
+    }
   }
 }
 
@@ -76,10 +66,14 @@ bool ChunkCursor::advance() {
 }
 
 std::unique_ptr<ColumnReader> ChunkCursor::open(const ReadPlan& plan) {
+  return segment().open(plan);
+}
+
+SegmentReader& ChunkCursor::segment() {
   if (!segment_) {
     segment_.emplace(context_, entry_, block_.schema(), spare_);
   }
-  return segment_->open(plan);
+  return *segment_;
 }
 
 // Lists the tests that the chunk's summary does not settle, or returns false if it fails one.
@@ -105,43 +99,35 @@ bool ChunkCursor::find_open_tests(std::vector<const Test*>& open_tests) const {
   return true;
 }
 
-void ChunkCursor::match(const Test& test, std::uint8_t* out) {
-  const std::unique_ptr<ColumnReader> reader = open(test.column.plan);
-  if (!reader->match(test.predicate, out)) {
+// Writes a flag for each of `rows`.
+void ChunkCursor::match(const Test& test, const Rows& rows, std::uint8_t* out) {
+  const std::unique_ptr<ColumnReader> reader = segment().open_and_keep(test.column.plan);
+  if (rows.size() != entry_.rows || !reader->match(test.predicate, out)) {
     Column decoded(*test.column.field, &context_.scratch);
-    reader->read({0, entry_.rows}, decoded);
+    reader->read(rows, decoded);
     test.predicate.match(decoded, out);
   }
 }
 
-void ChunkCursor::select(const std::vector<const Test*>& tests) {
+// Tests whole columns while they are encoded, until so few rows are left that decoding is quicker.
+void ChunkCursor::select(std::span<const Test* const> tests) {
+  constexpr std::size_t kFewRowsShare = 32;
   const std::size_t rows = entry_.rows;
   Buffer passed(&context_.scratch);
   Buffer latest(&context_.scratch);
-  auto* flags = passed.extend<std::uint8_t>(rows);
-  match(*tests[0], flags);
-  for (std::size_t i = 1; i < tests.size() && std::memchr(flags, 1, rows) != nullptr; ++i) {
+  const std::span flags(passed.extend<std::uint8_t>(rows), rows);
+  match(*tests[0], rows_, flags.data());
+  std::size_t next = 1;
+  for (; next < tests.size() && count_valid(flags) > rows / kFewRowsShare; ++next) {
     auto* more = latest.renew<std::uint8_t>(rows);
-    match(*tests[i], more);
-    for (std::size_t row = 0; row < rows; ++row) {
-      flags[row] &= more[row];
-    }
+    match(*tests[next], rows_, more);
+    std::transform(flags.begin(), flags.end(), more, flags.begin(), std::bit_and<>());
   }
-
-  const std::size_t count = count_valid({flags, rows});
-  if (count == 0) {
-    rows_ = {};
-    return;
+  rows_ = select_rows(flags, positions_);
+  for (; next < tests.size() && !rows_.empty(); ++next) {
+    match(*tests[next], rows_, flags.data());
+    rows_ = narrow_rows(rows_, flags.data(), positions_);
   }
-  // A filter on a sorted column keeps one range, which decodes faster than a list.
-  const auto* first = static_cast<const std::uint8_t*>(std::memchr(flags, 1, rows));
-  if (std::memchr(first, 0, count) == nullptr) {
-    rows_ = {static_cast<std::size_t>(first - flags), count};
-    return;
-  }
-  std::memset(flags + rows, 0, sizeof(std::uint64_t));
-  auto* positions = positions_.renew<std::uint32_t>(count);
-  rows_ = Rows(Positions(positions, list_rows(flags, rows, positions)));
 }
 
 }  // namespace colstash::detail

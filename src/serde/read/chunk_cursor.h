@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "colstash/block.h"
@@ -51,8 +52,9 @@ class ChunkCursor {
   };
 
   bool find_open_tests(std::vector<const Test*>& open_tests) const;
-  void match(const Test& test, std::uint8_t* out);
-  void select(const std::vector<const Test*>& tests);
+  void match(const Test& test, const Rows& rows, std::uint8_t* out);
+  void select(std::span<const Test* const> tests);
+  SegmentReader& segment();
 
   Block block_;
   std::vector<std::size_t> live_;

@@ -25,12 +25,8 @@ bool NodeReader::match(const Predicate& predicate, std::uint8_t* out) {
   return true;
 }
 
-std::unique_ptr<NumberDecoder> NodeReader::open_values(NumberType type) const {
-  if (node_.valid_rows() == 0) {
-    return nullptr;
-  }
-  ByteReader reader(node_.values);
-  return open_numbers(reader, type, node_.valid_rows(), segment_.decode_options());
+std::shared_ptr<NumberDecoder> NodeReader::open_values(NumberType type) const {
+  return node_.valid_rows() == 0 ? nullptr : segment_.numbers_of(node_, type);
 }
 
 }  // namespace colstash::detail

@@ -25,7 +25,7 @@ class NodeReader : public ColumnReader {
   virtual bool match_values(const Predicate& /*predicate*/, std::uint8_t* /*out*/) { return false; }
 
   /// The node's stream of numbers, or null if it has none.
-  std::unique_ptr<NumberDecoder> open_values(NumberType type) const;
+  std::shared_ptr<NumberDecoder> open_values(NumberType type) const;
 
   const Node& node() const { return node_; }
   SegmentReader& segment() const { return segment_; }

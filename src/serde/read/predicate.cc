@@ -71,24 +71,88 @@ void normalise(NumberPredicate& ranges) {
   ranges = std::move(joined);
 }
 
-StringPredicate::Kind string_kind(Op op) {
-  using Kind = StringPredicate::Kind;
+NumberPredicate intersection(const NumberPredicate& left, const NumberPredicate& right) {
+  NumberPredicate both;
+  auto first = left.begin();
+  auto second = right.begin();
+  while (first != left.end() && second != right.end()) {
+    const KeyRange shared{std::max(first->low, second->low), std::min(first->high, second->high)};
+    if (shared.low <= shared.high) {
+      both.push_back(shared);
+    }
+    ++(first->high < second->high ? first : second);
+  }
+  return both;
+}
+
+using StringKind = StringPredicate::Kind;
+
+StringPredicate no_strings() {
+  return {StringKind::one_of, {}};
+}
+
+// From `low` up to `end`, which is left out.
+StringPredicate strings_within(std::string low, std::optional<std::string> end) {
+  if (!end) {
+    return {StringKind::within, {std::move(low)}};
+  }
+  return low < *end ? StringPredicate{StringKind::within, {std::move(low), *std::move(end)}}
+                    : no_strings();
+}
+
+// The lowest string above all that start with `prefix`.
+std::optional<std::string> past_prefix(std::string prefix) {
+  prefix.erase(prefix.find_last_not_of('\xFF') + 1);
+  if (prefix.empty()) {
+    return std::nullopt;
+  }
+  prefix.back() = static_cast<char>(static_cast<unsigned char>(prefix.back()) + 1);
+  return prefix;
+}
+
+// The string just above another is that one with a zero byte after it.
+StringPredicate string_predicate(Op op, std::vector<std::string> operands) {
+  if (operands.empty()) {
+    return no_strings();
+  }
+  const std::string& operand = operands.front();
   switch (op) {
     case Op::not_equal:
-      return Kind::not_equal;
+      return {StringKind::not_equal, std::move(operands)};
     case Op::less:
-      return Kind::less;
+      return strings_within("", operand);
     case Op::less_equal:
-      return Kind::less_equal;
+      return strings_within("", operand + '\0');
     case Op::greater:
-      return Kind::greater;
+      return strings_within(operand + '\0', std::nullopt);
     case Op::greater_equal:
-      return Kind::greater_equal;
+      return strings_within(operand, std::nullopt);
     case Op::starts_with:
-      return Kind::starts_with;
+      return strings_within(operand, past_prefix(operand));
     default:
-      return Kind::one_of;
+      return {StringKind::one_of, std::move(operands)};
   }
+}
+
+// None if it takes more than one predicate.
+std::optional<StringPredicate> intersection(StringPredicate left, StringPredicate right) {
+  if (right.kind == StringKind::one_of) {
+    std::swap(left, right);
+  }
+  if (left.kind == StringKind::one_of) {
+    std::erase_if(left.operands, [&](const std::string& value) { return !right.matches(value); });
+    return left;
+  }
+  if (left.kind != StringKind::within || right.kind != StringKind::within) {
+    return std::nullopt;
+  }
+  std::optional<std::string> end;
+  for (const StringPredicate* range : {&left, &right}) {
+    if (range->operands.size() == 2 && (!end || range->operands.back() < *end)) {
+      end = range->operands.back();
+    }
+  }
+  return strings_within(std::max(left.operands.front(), right.operands.front()), std::move(end));
 }
 
 }  // namespace
@@ -134,7 +198,7 @@ void Predicate::bind_numbers(const Condition& condition, const Field& field) {
 }
 
 void Predicate::bind_strings(const Condition& condition, const Field& field) {
-  std::vector<std::string>& operands = strings_.operands;
+  std::vector<std::string> operands;
   for (const Scalar& operand : condition.operands) {
     if (const auto* text = std::get_if<std::string>(&operand.value())) {
       operands.push_back(*text);
@@ -144,8 +208,24 @@ void Predicate::bind_strings(const Condition& condition, const Field& field) {
   }
   std::ranges::sort(operands);
   operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
-  strings_.kind = string_kind(condition.op);
-  kind_ = operands.empty() ? Kind::nothing : Kind::strings;
+  strings_ = string_predicate(condition.op, std::move(operands));
+  kind_ = strings_.operands.empty() ? Kind::nothing : Kind::strings;
+}
+
+bool Predicate::absorb(const Predicate& other) {
+  if (kind_ == Kind::numbers && other.kind_ == Kind::numbers) {
+    numbers_ = intersection(numbers_, other.numbers_);
+    kind_ = numbers_.empty() ? Kind::nothing : Kind::numbers;
+    return true;
+  }
+  if (kind_ == Kind::strings && other.kind_ == Kind::strings) {
+    if (std::optional<StringPredicate> both = intersection(strings_, other.strings_)) {
+      strings_ = *std::move(both);
+      kind_ = strings_.operands.empty() ? Kind::nothing : Kind::strings;
+      return true;
+    }
+  }
+  return false;
 }
 
 Matches Predicate::judge(const ColumnSummary& summary, std::uint64_t rows) const {
@@ -165,8 +245,14 @@ Matches Predicate::judge_values(const ColumnSummary& summary) const {
     return matches_null() ? Matches::none : Matches::all;
   }
   if (kind_ == Kind::strings) {
-    const bool may_match = !summary.low || strings_.may_match({*summary.low, summary.high});
-    return may_match ? Matches::some : Matches::none;
+    if (!summary.low) {
+      return Matches::some;
+    }
+    const StringBounds bounds{*summary.low, summary.high};
+    if (!strings_.may_match(bounds)) {
+      return Matches::none;
+    }
+    return strings_.must_match(bounds) ? Matches::all : Matches::some;
   }
   const std::optional<KeyRange> keys = summary.keys(type_);
   if (!keys) {

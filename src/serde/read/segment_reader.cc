@@ -47,6 +47,40 @@ SegmentReader::SegmentReader(ReadContext& context, const SegmentEntry& entry, co
   }
 }
 
+std::unique_ptr<ColumnReader> SegmentReader::open_and_keep(const ReadPlan& plan) {
+  keeps_ = true;
+  std::unique_ptr<ColumnReader> reader = open(plan);
+  keeps_ = false;
+  return reader;
+}
+
+template <class Decoder, class Open>
+std::shared_ptr<Decoder> SegmentReader::decoder_of(const Node& node, Open open) {
+  if (const auto kept = kept_.find(node.values.data()); kept != kept_.end()) {
+    return std::static_pointer_cast<Decoder>(kept->second);
+  }
+  ByteReader reader(node.values);
+  std::shared_ptr<Decoder> decoder = open(reader);
+  if (keeps_) {
+    kept_.emplace(node.values.data(), decoder);
+  }
+  return decoder;
+}
+
+std::shared_ptr<NumberDecoder> SegmentReader::numbers_of(const Node& node, NumberType type) {
+  return decoder_of<NumberDecoder>(node, [&](ByteReader& reader) {
+    return open_numbers(reader, type, node.valid_rows(), decode_options());
+  });
+}
+
+std::shared_ptr<StringDecoder> SegmentReader::strings_of(const Node& node) {
+  return decoder_of<StringDecoder>(node, [&](ByteReader& reader) {
+    DecodeOptions options = decode_options();
+    options.max_bytes = node.word;
+    return open_strings(reader, node.valid_rows(), options);
+  });
+}
+
 bool SegmentReader::may_lend(std::size_t bytes) {
   BatchUse* use = context_.use;
   if (!lends_ || use == nullptr || !use->exported) {

@@ -42,6 +42,11 @@ class SegmentReader {
   std::unique_ptr<ColumnReader> open(const ReadPlan& plan) {
     return open_column(plan, root_, *this);
   }
+  /// The same, but later readers share its decoders, and so what those have already worked out.
+  std::unique_ptr<ColumnReader> open_and_keep(const ReadPlan& plan);
+  /// The stream of a node's values, which must have some.
+  std::shared_ptr<NumberDecoder> numbers_of(const Node& node, NumberType type);
+  std::shared_ptr<StringDecoder> strings_of(const Node& node);
 
   bool untrusted() const { return context_.untrusted; }
   Reservation* scratch() const { return &context_.scratch; }
@@ -53,12 +58,16 @@ class SegmentReader {
   std::shared_ptr<const Column> dictionary(const ReadPlan& plan, std::uint64_t id);
 
  private:
+  template <class Decoder, class Open>
+  std::shared_ptr<Decoder> decoder_of(const Node& node, Open open);
   void read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries);
 
   ReadContext& context_;
   Node root_;
   bool in_place_;
   bool lends_ = true;
+  bool keeps_ = false;
+  std::unordered_map<const std::byte*, std::shared_ptr<void>> kept_;  // by their streams
 };
 
 /// The directory entry of a dictionary that a node names.

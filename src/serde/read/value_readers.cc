@@ -56,7 +56,7 @@ class FixedReader : public NodeReader {
 
  private:
   NumberType type_;
-  std::unique_ptr<NumberDecoder> decoder_;
+  std::shared_ptr<NumberDecoder> decoder_;
 };
 
 class DictionaryReader final : public FixedReader {
@@ -89,14 +89,9 @@ class DictionaryReader final : public FixedReader {
 
 class BytesReader final : public NodeReader {
  public:
-  BytesReader(const Node& node, SegmentReader& segment) : NodeReader(node, segment) {
-    if (node.valid_rows() != 0) {
-      DecodeOptions options = segment.decode_options();
-      options.max_bytes = node.word;
-      ByteReader reader(node.values);
-      decoder_ = open_strings(reader, node.valid_rows(), options);
-    }
-  }
+  BytesReader(const Node& node, SegmentReader& segment)
+      : NodeReader(node, segment),
+        decoder_(node.valid_rows() == 0 ? nullptr : segment.strings_of(node)) {}
 
  private:
   void read_values(const Rows& rows, const Rows& values, Column& out) override {
@@ -104,7 +99,7 @@ class BytesReader final : public NodeReader {
     offsets[0] = 0;
     Buffer& bytes = out.buffers().values;
     bytes.clear();
-    bytes.reserve(values.size() == node().valid_rows() ? node().word : 0);
+    bytes.reserve(likely_bytes(values.size()));
     if (values.is_range() && !values.empty()) {
       decoder_->read(values[0], values.size(), offsets + 1, bytes);
     } else if (!values.empty()) {
@@ -115,12 +110,18 @@ class BytesReader final : public NodeReader {
     }
   }
 
+  // A little more than their share of the text, because growing would copy them all.
+  std::size_t likely_bytes(std::size_t values) const {
+    const std::uint64_t share = values == 0 ? 0 : node().word * values / node().valid_rows();
+    return std::min(node().word, share + share / 16);
+  }
+
   bool match_values(const Predicate& predicate, std::uint8_t* out) override {
     decoder_->match(predicate.strings(), out);
     return true;
   }
 
-  std::unique_ptr<StringDecoder> decoder_;
+  std::shared_ptr<StringDecoder> decoder_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Evaluates string predicates on values and on bounds.
 #include <algorithm>
 #include <array>
-#include <functional>
 
 #include "serde/encodings/strings.h"
 #include "serde/encodings/strings/words.h"
@@ -10,36 +9,15 @@ namespace colstash::detail {
 namespace {
 
 using Kind = StringPredicate::Kind;
+using strings::order_key;
+using strings::OrderKey;
 
-// An operand whose first bytes can be compared without a call or a branch.
-class Operand {
- public:
-  explicit Operand(std::string_view text) : text_(text) {
-    std::array<char, sizeof(strings::OrderKey)> head{};
-    text.copy(head.data(), head.size());
-    key_ = strings::order_key(head.data(), head.size());
-  }
-
-  // Values are followed by padding.
-  bool begins(std::string_view value) const {
-    const std::size_t seen = std::min(value.size(), text_.size());
-    const strings::OrderKey differences =
-        (strings::order_key(value.data(), seen) ^ key_) | (seen ^ text_.size());
-    return differences == 0 && (text_.size() <= sizeof(key_) || value.starts_with(text_));
-  }
-  bool equals(std::string_view value) const {
-    return begins(value) && value.size() == text_.size();
-  }
-  template <class Compare>
-  bool follows(std::string_view value, Compare compare) const {
-    const strings::OrderKey key = strings::order_key(value.data(), value.size());
-    return key != key_ ? compare(key, key_) : compare(value, text_);
-  }
-
- private:
-  std::string_view text_;
-  strings::OrderKey key_;
-};
+// An operand has no padding after it, as values do.
+OrderKey key_of_operand(std::string_view operand) {
+  std::array<char, sizeof(OrderKey)> head{};
+  operand.copy(head.data(), head.size());
+  return order_key(head.data(), head.size());
+}
 
 template <class Test>
 void test_each(const Strings values, std::uint8_t* out, Test test) {
@@ -48,10 +26,23 @@ void test_each(const Strings values, std::uint8_t* out, Test test) {
   }
 }
 
-template <class Compare>
-void compare_each(const Strings& values, const Operand& operand, std::uint8_t* out) {
-  test_each(values, out,
-            [operand](std::string_view value) { return operand.follows(value, Compare{}); });
+void match_equal(const Strings& values, std::string_view operand, bool wanted, std::uint8_t* out) {
+  test_each(values, out, [=, key = key_of_operand(operand)](std::string_view value) {
+    const OrderKey differences =
+        (order_key(value.data(), value.size()) ^ key) | (value.size() ^ operand.size());
+    return (differences == 0 && (operand.size() <= sizeof(key) || value == operand)) == wanted;
+  });
+}
+
+// The first bytes settle most values without a call or a branch.
+void match_within(const Strings& values, const StringPredicate& predicate, std::uint8_t* out) {
+  const std::vector<std::string>& ends = predicate.operands;
+  const OrderKey low = key_of_operand(ends.front());
+  const OrderKey high = ends.size() == 1 ? ~OrderKey{0} : key_of_operand(ends.back());
+  test_each(values, out, [&predicate, low, high](std::string_view value) {
+    const OrderKey key = order_key(value.data(), value.size());
+    return key == low || key == high ? predicate.matches(value) : key - low < high - low;
+  });
 }
 
 }  // namespace
@@ -62,16 +53,8 @@ bool StringPredicate::matches(std::string_view value) const {
       return std::binary_search(operands.begin(), operands.end(), value);
     case Kind::not_equal:
       return value != operands.front();
-    case Kind::less:
-      return value < operands.front();
-    case Kind::less_equal:
-      return value <= operands.front();
-    case Kind::greater:
-      return value > operands.front();
-    case Kind::greater_equal:
-      return value >= operands.front();
-    case Kind::starts_with:
-      return value.starts_with(operands.front());
+    case Kind::within:
+      return value >= operands.front() && (operands.size() == 1 || value < operands.back());
   }
   return false;
 }
@@ -87,41 +70,34 @@ bool StringPredicate::may_match(const StringBounds& bounds) const {
     }
     case Kind::not_equal:
       return bounds.high != bounds.low || matches(bounds.low);
-    case Kind::less:
-    case Kind::less_equal:
-      return matches(bounds.low);
-    case Kind::greater:
-    case Kind::greater_equal:
-      return !bounds.high || matches(*bounds.high);
-    case Kind::starts_with:
-      return matches(bounds.low) ||
-             (bounds.low < operands.front() && within_high(operands.front()));
+    case Kind::within: {
+      const std::string& lowest = std::max(bounds.low, operands.front());
+      return within_high(lowest) && matches(lowest);
+    }
   }
   return true;
 }
 
-void match_strings(const Strings& strings, const StringPredicate& predicate, std::uint8_t* out) {
-  if (predicate.operands.size() != 1) {
-    test_each(strings, out, [&](std::string_view value) { return predicate.matches(value); });
-    return;
-  }
-  const Operand operand(predicate.operands.front());
-  switch (predicate.kind) {
+bool StringPredicate::must_match(const StringBounds& bounds) const {
+  switch (kind) {
     case Kind::one_of:
-      return test_each(strings, out, [=](std::string_view value) { return operand.equals(value); });
+      return bounds.high == bounds.low && matches(bounds.low);
     case Kind::not_equal:
-      return test_each(strings, out,
-                       [=](std::string_view value) { return !operand.equals(value); });
-    case Kind::less:
-      return compare_each<std::less<>>(strings, operand, out);
-    case Kind::less_equal:
-      return compare_each<std::less_equal<>>(strings, operand, out);
-    case Kind::greater:
-      return compare_each<std::greater<>>(strings, operand, out);
-    case Kind::greater_equal:
-      return compare_each<std::greater_equal<>>(strings, operand, out);
-    case Kind::starts_with:
-      return test_each(strings, out, [=](std::string_view value) { return operand.begins(value); });
+      return operands.front() < bounds.low || (bounds.high && operands.front() > *bounds.high);
+    case Kind::within:
+      return matches(bounds.low) &&
+             (operands.size() == 1 || (bounds.high && matches(*bounds.high)));
+  }
+  return false;
+}
+
+void match_strings(const Strings& strings, const StringPredicate& predicate, std::uint8_t* out) {
+  if (predicate.kind == Kind::within) {
+    match_within(strings, predicate, out);
+  } else if (predicate.operands.size() == 1) {
+    match_equal(strings, predicate.operands.front(), predicate.kind == Kind::one_of, out);
+  } else {
+    test_each(strings, out, [&](std::string_view value) { return predicate.matches(value); });
   }
 }
 

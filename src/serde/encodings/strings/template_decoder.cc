@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <functional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,38 @@
 
 namespace colstash::detail::strings {
 namespace {
+
+// The numbers that a pattern of one field prints as strings within `ends`. Among those with as many
+// digits, the order of the strings is that of the numbers.
+NumberPredicate numbers_within(const Pattern& pattern, const std::vector<std::string>& ends) {
+  const PatternField& field = pattern.fields.front();
+  NumberPredicate numbers;
+  std::uint64_t first = 0;
+  std::uint64_t limit = 10;
+  for (std::size_t digits = 1; digits <= field.most_digits(); ++digits, limit *= 10) {
+    if (digits < field.width) {
+      continue;
+    }
+    std::string text = field.before + std::string(digits, '0') + pattern.suffix;
+    const auto first_from = [&](const std::string& end) {
+      const auto alike = std::views::iota(first, limit);
+      const auto found = std::ranges::partition_point(alike, [&](std::uint64_t number) {
+        for (std::size_t place = digits; place > 0; --place, number /= 10) {
+          text[field.before.size() + place - 1] = static_cast<char>('0' + number % 10);
+        }
+        return text < end;
+      });
+      return found == alike.end() ? limit : *found;
+    };
+    const std::uint64_t low = first_from(ends.front());
+    const std::uint64_t end = ends.size() == 1 ? limit : first_from(ends.back());
+    if (low < end) {
+      numbers.push_back({Int256(low), Int256(end - 1)});
+    }
+    first = limit;
+  }
+  return numbers;
+}
 
 // The strings that follow the pattern, as a stream of their own.
 class FollowerDecoder final : public RangeDecoder {
@@ -60,16 +93,17 @@ class FollowerDecoder final : public RangeDecoder {
           });
   }
 
-  // Strings are equal when their numbers are, so equality needs no printing.
+  // With one field, a predicate on strings is one on numbers, and nothing need be printed.
   void match(const StringPredicate& predicate, std::uint8_t* out) override {
-    const bool negated = predicate.kind == StringPredicate::Kind::not_equal;
-    if (fields_.size() > 1 || (predicate.kind != StringPredicate::Kind::one_of && !negated)) {
+    if (fields_.size() > 1) {
       RangeDecoder::match(predicate, out);
       return;
     }
-    const NumberPredicate numbers = numbers_of(predicate.operands);
+    const NumberPredicate numbers = predicate.kind == StringPredicate::Kind::within
+                                        ? numbers_within(pattern_, predicate.operands)
+                                        : numbers_of(predicate.operands);
     fields_.front()->match(numbers, out);
-    if (negated) {
+    if (predicate.kind == StringPredicate::Kind::not_equal) {
       std::transform(out, out + count(), out, std::logical_not<>());
     }
   }

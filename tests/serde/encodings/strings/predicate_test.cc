@@ -15,20 +15,18 @@ StringBounds bounds_for(const Values& values) {
 }
 
 TEST(StringPredicates, CompareByUnsignedBytes) {
-  EXPECT_TRUE((StringPredicate{greater, {"z"}}.matches("\x80")));
-  EXPECT_TRUE((StringPredicate{less, {std::string("a\0", 2)}}.matches("a")));
-  EXPECT_FALSE((StringPredicate{less, {"a"}}.matches("a")));
-  EXPECT_TRUE((StringPredicate{less_equal, {"a"}}.matches("a")));
-  EXPECT_FALSE((StringPredicate{greater_equal, {"ab"}}.matches("a")));
+  EXPECT_TRUE((StringPredicate{within, {"z"}}.matches("\x80")));
+  EXPECT_TRUE((StringPredicate{within, {"", std::string("a\0", 2)}}.matches("a")));
+  EXPECT_FALSE((StringPredicate{within, {"", "a"}}.matches("a")));
+  EXPECT_TRUE((StringPredicate{within, {"a", "b"}}.matches("a")));
+  EXPECT_FALSE((StringPredicate{within, {"ab"}}.matches("a")));
   EXPECT_TRUE((StringPredicate{not_equal, {"a"}}.matches("A")));
-  EXPECT_TRUE((StringPredicate{starts_with, {""}}.matches("")));
-  EXPECT_FALSE((StringPredicate{starts_with, {"ab"}}.matches("a")));
   EXPECT_TRUE((StringPredicate{one_of, {"a", "c"}}.matches("c")));
   EXPECT_FALSE((StringPredicate{one_of, {}}.matches("")));
 }
 
 // Over two letters, the strings of up to four include a witness for every answer of yes.
-TEST(StringPredicates, MayMatchExactlyWhenSomeStringWithinTheBoundsDoes) {
+TEST(StringPredicates, BoundsTellWhetherSomeOrAllOfTheStringsWithinThemMatch) {
   Values all{""};
   for (std::size_t i = 0; all[i].size() < 4; ++i) {
     all.push_back(all[i] + '\0');
@@ -50,14 +48,23 @@ TEST(StringPredicates, MayMatchExactlyWhenSomeStringWithinTheBoundsDoes) {
       for (const StringPredicate& predicate : predicates_near(shorter, random)) {
         Values witnesses = all;
         witnesses.insert(witnesses.end(), predicate.operands.begin(), predicate.operands.end());
-        const bool expected = std::ranges::any_of(witnesses, [&](const std::string& value) {
-          return value >= bounds.low && value <= bounds.high.value_or(value) &&
-                 predicate.matches(value);
+        std::erase_if(witnesses, [&](const std::string& value) {
+          return value < bounds.low || value > bounds.high.value_or(value);
         });
-        ASSERT_EQ(predicate.may_match(bounds), expected) << static_cast<int>(predicate.kind);
+        const auto matches = [&](const std::string& value) { return predicate.matches(value); };
+        SCOPED_TRACE(static_cast<int>(predicate.kind));
+        ASSERT_EQ(predicate.may_match(bounds), std::ranges::any_of(witnesses, matches));
+        ASSERT_TRUE(!predicate.must_match(bounds) || std::ranges::all_of(witnesses, matches));
       }
     }
   }
+}
+
+TEST(StringPredicates, MustMatchBoundsThatLieInside) {
+  EXPECT_TRUE((StringPredicate{within, {"b", "d"}}.must_match({"b", "cz"})));
+  EXPECT_TRUE((StringPredicate{within, {"b"}}.must_match({"b", std::nullopt})));
+  EXPECT_TRUE((StringPredicate{not_equal, {"a"}}.must_match({"b", "c"})));
+  EXPECT_TRUE((StringPredicate{one_of, {"a", "b"}}.must_match({"b", "b"})));
 }
 
 TEST(StringBounds, AreTheEndsThemselvesWhenThoseAreShort) {

@@ -88,9 +88,14 @@ Values read_values(StringDecoder& decoder, std::size_t begin, std::size_t count)
 std::vector<StringPredicate> predicates_near(const Values& values, Random& random) {
   using enum StringPredicate::Kind;
   std::vector<StringPredicate> predicates;
-  for (const auto kind :
-       {one_of, not_equal, less, less_equal, greater, greater_equal, starts_with}) {
+  for (const auto kind : {one_of, not_equal, within}) {
     predicates.push_back({kind, {operand_near(values, random)}});
+  }
+  const std::string some = operand_near(values, random);
+  for (const std::string& other : {std::string(), some + '\0', operand_near(values, random)}) {
+    if (other != some) {
+      predicates.push_back({within, {std::min(some, other), std::max(some, other)}});
+    }
   }
   std::set<std::string> several;
   for (std::size_t left = random() % 6; left > 0; --left) {
