@@ -126,7 +126,8 @@ bool holds(const T& value, Op op, const T& operand) {
     }
   }
   return (value < operand && (op == Op::less || op == Op::less_equal || op == Op::not_equal)) ||
-         (value == operand && (op == Op::less_equal || op == Op::equal || op == Op::greater_equal)) ||
+         (value == operand &&
+          (op == Op::less_equal || op == Op::equal || op == Op::greater_equal)) ||
          (value > operand && (op == Op::greater || op == Op::greater_equal || op == Op::not_equal));
 }
 

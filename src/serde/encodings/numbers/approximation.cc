@@ -1,9 +1,12 @@
 #include "serde/encodings/numbers/approximation.h"
 
+#include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/find_kernels.h"
+#include "serde/encodings/numbers/keys.h"
 #include "serde/encodings/numbers/marks.h"
 
 namespace colstash::detail::numbers {
@@ -21,7 +24,9 @@ class ApproximatedDecoder final : public MappedDecoder {
       : MappedDecoder(shape, open_derived(payload, {approximation.type, shape.count}, options)),
         encoding_(encoding),
         approximation_(approximation),
-        exceptions_(payload, shape, options) {}
+        exceptions_(payload, shape, options),
+        // Nothing checks that untrusted stand-ins are within their limit.
+        ordered_(approximation.ordered_within != 0 && !options.untrusted) {}
 
   void read(std::size_t begin, std::size_t count, void* out) override {
     MappedDecoder::read(begin, count, out);
@@ -31,6 +36,23 @@ class ApproximatedDecoder final : public MappedDecoder {
     MappedDecoder::gather(positions, out);
     exceptions_.apply(positions, out);
   }
+  void match(const NumberPredicate& predicate, std::uint8_t* out) override {
+    constexpr std::size_t kValuesPerSearch = 256;
+    if (!ordered_ || predicate.size() * kValuesPerSearch > size()) {
+      MappedDecoder::match(predicate, out);
+      return;
+    }
+    NumberPredicate stand_ins;
+    for (const KeyRange& range : predicate) {
+      stand_ins.push_back({first_reaching(range.low), first_reaching(range.high + 1) - 1});
+    }
+    inner().match(clamp(stand_ins, approximation_.type), out);
+    const Buffer matches = exceptions_.match(predicate);
+    const auto* match = matches.data<std::uint8_t>();
+    for (const std::uint32_t position : exceptions_.positions()) {
+      out[position] = *match++;
+    }
+  }
   std::string describe() const override { return described(encoding_, inner().describe()); }
 
  private:
@@ -38,9 +60,24 @@ class ApproximatedDecoder final : public MappedDecoder {
     approximation_.backward(stand_ins, count, approximation_.exponent, out);
   }
 
+  // The least stand-in whose float has at least this key, or one past the greatest.
+  std::int64_t first_reaching(const Int256& key) const {
+    const std::int64_t limit = approximation_.ordered_within;
+    const auto all = std::views::iota(-limit, limit + 1);
+    Tile stand_in;
+    Tile value;
+    const auto found = std::ranges::partition_point(all, [&](std::int64_t candidate) {
+      set_lane(stand_in.data(), 0, width(), static_cast<std::uint64_t>(candidate));
+      map(stand_in.data(), 1, value.data());
+      return key_range({type(), value.data(), 1}).low < key;
+    });
+    return found == all.end() ? limit + 1 : *found;
+  }
+
   const Encoding& encoding_;
   Approximation approximation_;
   Marks exceptions_;
+  bool ordered_;
 };
 
 using TilePositions = std::array<std::uint32_t, Tile::capacity(sizeof(float))>;

@@ -14,6 +14,9 @@ struct Approximation {
   FloatMap forward;
   FloatMap backward;
   unsigned exponent = 0;
+  /// If not 0, `forward` gives integers of at most this magnitude, and a greater one stands for a
+  /// float that is no less.
+  std::int64_t ordered_within = 0;
 };
 
 /// How many of the floats, which must fit a Tile, would be exceptions.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <vector>
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/bounds.h"
@@ -35,7 +36,7 @@ class DictionaryDecoder final : public StringDecoder {
 
   void read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) override {
     for_each_tile(count, [&](std::size_t done, std::size_t size) {
-      append_selected(entries(), read_codes(begin + done, size), ends + done, bytes);
+      append(read_codes(begin + done, size), ends + done, bytes);
     });
   }
 
@@ -43,7 +44,7 @@ class DictionaryDecoder final : public StringDecoder {
     for_each_tile(positions.size(), [&](std::size_t done, std::size_t size) {
       Code* codes = tile_.renew<Code>(size);
       codes_->gather(positions.subspan(done, size), codes);
-      append_selected(entries(), tile_.view<Code>(), ends + done, bytes);
+      append(tile_.view<Code>(), ends + done, bytes);
     });
   }
 
@@ -75,10 +76,31 @@ class DictionaryDecoder final : public StringDecoder {
  private:
   Strings entries() {
     if (!entries_read_) {
-      entries_.read(*stored_entries_, 0, entry_count_);
+      lengths_ = length_range(entries_.read(*stored_entries_, 0, entry_count_));
       entries_read_ = true;
     }
     return entries_.view();
+  }
+
+  // A few rows are not worth decoding every entry for.
+  void append(std::span<const Code> codes, std::uint32_t* ends, Buffer& bytes) {
+    constexpr std::size_t kEntriesPerLookUp = 64;
+    looked_up_ += codes.size();
+    if (entries_read_ || looked_up_ * kEntriesPerLookUp >= entry_count_) {
+      const Strings all = entries();
+      append_entries(all, lengths_, codes, ends, bytes);
+      return;
+    }
+    std::vector<std::uint32_t> used(codes.begin(), codes.end());
+    std::ranges::sort(used);
+    used.erase(std::unique(used.begin(), used.end()), used.end());
+    std::vector<std::uint32_t> places(codes.size());
+    std::ranges::transform(codes, places.begin(), [&](Code code) {
+      return static_cast<std::uint32_t>(std::ranges::lower_bound(used, code) - used.begin());
+    });
+    entries_.clear();
+    stored_entries_->gather(used, entries_.extend(used.size()), entries_.bytes());
+    append_selected(entries_.view(), Positions(places), ends, bytes);
   }
 
   std::span<const Code> read_codes(std::size_t begin, std::size_t count) {
@@ -104,6 +126,8 @@ class DictionaryDecoder final : public StringDecoder {
   std::unique_ptr<StringDecoder> stored_entries_;
   StringList entries_;
   bool entries_read_ = false;
+  LengthRange lengths_{};  // Of the entries, once they are read.
+  std::size_t looked_up_ = 0;
   Buffer tile_;
 };
 

@@ -57,20 +57,22 @@ void join_each(const Column column, std::string_view suffix, std::size_t count, 
   }
 }
 
-// Strings of one size that fit a block and end with their number take one store each, not two.
-void join_short(const Column column, std::size_t size, std::size_t count, char* out) {
+// Strings that fit a block and end with their number take one store each, not two.
+template <class LengthOf>
+void join_short(const Column column, std::size_t count, char* out, LengthOf length_of) {
   using Lanes [[gnu::vector_size(kBlock)]] = char;
   Lanes digit_mask{};
   for (std::size_t lane = column.before.size(); lane < kBlock; ++lane) {
     digit_mask[lane] = static_cast<char>(0xff);
   }
   const Lanes before = load<Lanes>(column.before.data()) & ~digit_mask;
-  const char* source = column.first_end - size;
+  const char* source = column.first_end - column.before.size();
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < count; ++i) {
-    store(out, before | (load<Lanes>(source) & digit_mask));
+    const std::size_t length = length_of(i);
+    store(out, before | (load<Lanes>(source - length) & digit_mask));
     source += column.stride;
-    out += size;
+    out += column.before.size() + length;
   }
 }
 
@@ -78,19 +80,22 @@ template <bool kHasSuffix>
 void join_one(const Column column, std::string_view suffix, std::size_t count, char* text,
               std::size_t end, std::uint32_t* ends) {
   const std::size_t constant = column.before.size() + suffix.size();
+  char* out = text + end;
+  const auto join = [&](std::size_t longest, auto length_of) {
+    if (!kHasSuffix && constant + longest <= kBlock) {
+      join_short(column, count, out, length_of);
+    } else {
+      join_each<kHasSuffix>(column, suffix, count, out, length_of);
+    }
+  };
   if (all_equal(column.lengths, count)) {
     const std::size_t length = column.lengths[0];
     write_even_ends(constant + length, count, end, ends);
-    if (!kHasSuffix && constant + length <= kBlock) {
-      join_short(column, constant + length, count, text + end);
-      return;
-    }
-    join_each<kHasSuffix>(column, suffix, count, text + end,
-                          [length](std::size_t) { return length; });
+    join(length, [length](std::size_t) { return length; });
     return;
   }
-  join_each<kHasSuffix>(column, suffix, count, text + end, [&](std::size_t i) {
-    const std::size_t length = column.lengths[i];
+  join(column.stride, [constant, end, ends, lengths = column.lengths](std::size_t i) mutable {
+    const std::size_t length = lengths[i];
     end += constant + length;
     ends[i] = static_cast<std::uint32_t>(end);
     return length;

@@ -5,8 +5,12 @@
 namespace colstash::detail::strings {
 
 void RangeDecoder::gather(Positions positions, std::uint32_t* ends, Buffer& bytes) {
+  if (all_read_) {
+    append_selected(tile_.view(), positions, ends, bytes);
+    return;
+  }
   // Reading this many unwanted values costs about as much as starting another range.
-  constexpr std::uint32_t kLongestGap = 16;
+  constexpr std::uint32_t kLongestGap = 48;
   std::array<std::uint32_t, kTile> indices;
   while (!positions.empty()) {
     const std::uint32_t first = positions.front();
@@ -31,6 +35,15 @@ void RangeDecoder::gather(Positions positions, std::uint32_t* ends, Buffer& byte
 }
 
 void RangeDecoder::match(const StringPredicate& predicate, std::uint8_t* out) {
+  if (!all_read_) {
+    tile_.read(*this, 0, count_);
+    all_read_ = true;
+  }
+  match_strings(tile_.view(), predicate, out);
+}
+
+void RangeDecoder::match_tiles(const StringPredicate& predicate, std::uint8_t* out) {
+  all_read_ = false;
   for_each_tile(count_, [&](std::size_t begin, std::size_t size) {
     match_strings(tile_.read(*this, begin, size), predicate, out + begin);
   });

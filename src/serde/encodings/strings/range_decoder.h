@@ -24,16 +24,20 @@ void for_each_tile(std::size_t count, Visit visit, std::size_t tile = kTile) {
 class RangeDecoder : public StringDecoder {
  public:
   void gather(Positions positions, std::uint32_t* ends, Buffer& bytes) override;
+  /// Keeps the values, because those that match are likely to be gathered next.
   void match(const StringPredicate& predicate, std::uint8_t* out) override;
 
  protected:
   RangeDecoder(std::size_t count, Reservation* scratch) : count_(count), tile_(scratch) {}
 
   std::size_t count() const { return count_; }
+  /// A match() that keeps nothing, for a decoder that gathers quickly by itself.
+  void match_tiles(const StringPredicate& predicate, std::uint8_t* out);
 
  private:
   std::size_t count_;
   StringList tile_;
+  bool all_read_ = false;  // Into tile_.
 };
 
 }  // namespace colstash::detail::strings

@@ -6,15 +6,9 @@
 #include <optional>
 
 #include "serde/encodings/strings/encoding.h"
+#include "serde/encodings/strings/string_list.h"
 
 namespace colstash::detail::strings {
-
-struct LengthRange {
-  std::uint32_t shortest;
-  std::uint32_t longest;
-};
-
-LengthRange length_range(const Strings& strings);
 
 /// The `index`th of `picks` ascending positions below `count`: one from each equal part, at an
 /// irregular place so that periodic data is not misjudged. `picks` is at most `count`.

@@ -1,7 +1,9 @@
 // Shared prefix (front coding): each value as a count of bytes taken from the one before, and
 // the rest.
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <numeric>
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/choose.h"
@@ -18,6 +20,42 @@ static_assert(kTile % kGroup == 0);
 
 constexpr IdSet kForSuffixes =
     IdSet::all_but({Id::shared_prefix, Id::dictionary, Id::number_template});
+
+// The first bytes of each value stay in registers for the next: loading what has just been stored
+// in pieces would stall.
+using Half [[gnu::vector_size(kMaskedBytes / 2)]] = std::uint8_t;
+constexpr std::size_t kHead = 2 * sizeof(Half);
+
+void join(const std::uint32_t* prefixes, const Strings suffixes, char* text, std::size_t end,
+          std::uint32_t* ends) {
+  Half front{};
+  Half back{};
+  const char* previous = text + end;
+  for (std::size_t i = 0; i < suffixes.count; ++i) {
+    const std::size_t prefix = prefixes[i];
+    const std::string_view suffix = suffixes[i];
+    const std::size_t kept = std::min(prefix, kHead);
+    const std::uint8_t* mask = kOnesThenZeros.data() + kHead - kept;
+    const auto blend = [&](Half before, std::size_t at) {
+      const auto own = load<Half>(suffix.data() - kept + at);
+      return own ^ ((own ^ before) & load<Half>(mask + at));
+    };
+    front = blend(front, 0);
+    back = blend(back, sizeof(Half));
+    char* out = text + end;
+    store(out, front);
+    store(out + sizeof(Half), back);
+    if (prefix + suffix.size() > kHead) {
+      if (prefix > kHead) {
+        copy_blocks(out + kHead, previous + kHead, prefix - kHead);
+      }
+      copy_blocks(out + prefix, suffix.data(), suffix.size());
+    }
+    previous = out;
+    end += prefix + suffix.size();
+    ends[i] = static_cast<std::uint32_t>(end);
+  }
+}
 
 class SharedPrefixDecoder final : public RangeDecoder {
  public:
@@ -58,7 +96,13 @@ class SharedPrefixDecoder final : public RangeDecoder {
   Parts read_parts(std::size_t begin, std::size_t count) {
     auto* prefixes = tile_prefixes_.renew<std::uint32_t>(count);
     prefixes_->read(begin, count, prefixes);
-    return {prefixes, tile_suffixes_.read(*suffixes_, begin, count)};
+    // The suffixes follow a stand-in, because join() reads up to a head before each.
+    static constexpr std::array<char, kHead> kStandIn{};
+    tile_suffixes_.clear();
+    tile_suffixes_.push({kStandIn.data(), kStandIn.size()});
+    suffixes_->read(begin, count, tile_suffixes_.extend(count), tile_suffixes_.bytes());
+    const Strings all = tile_suffixes_.view();
+    return {prefixes, {all.offsets + 1, all.bytes, count}};
   }
 
   void check(const DecodeOptions& options) {
@@ -89,21 +133,10 @@ class SharedPrefixDecoder final : public RangeDecoder {
 
   void read_groups(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) {
     const auto [prefixes, suffixes] = read_parts(begin, count);
-    std::size_t shared = bytes.size();
-    for (std::size_t i = 0; i < count; ++i) {
-      shared += prefixes[i];
-      ends[i] = static_cast<std::uint32_t>(shared + suffixes.offsets[i + 1]);
-    }
-    char* out = bytes.extend<char>(shared + text_size(suffixes) - bytes.size());
-    const char* previous = out;
-    for (std::size_t i = 0; i < count; ++i) {
-      const std::size_t prefix = prefixes[i];
-      const std::string_view suffix = suffixes[i];
-      copy_blocks(out, previous, prefix);
-      copy_blocks(out + prefix, suffix.data(), suffix.size());
-      previous = out;
-      out += prefix + suffix.size();
-    }
+    const std::size_t base = bytes.size();
+    bytes.extend(std::accumulate(prefixes, prefixes + count, std::uint32_t{0}) +
+                 text_size(suffixes) - kHead);
+    join(prefixes, suffixes, bytes.data<char>(), base, ends);
   }
 
   std::unique_ptr<NumberDecoder> prefixes_;

@@ -1,4 +1,4 @@
-// Strings in memory: a list that owns them, and the two ways to copy them out.
+// Strings in memory: a list that owns them, and the ways to copy them out.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +10,13 @@
 
 namespace colstash::detail::strings {
 
+struct LengthRange {
+  std::uint32_t shortest;
+  std::uint32_t longest;
+};
+
+LengthRange length_range(const Strings& strings);
+
 // These append as StringDecoder::read() does.
 
 void append_range(const Strings& strings, std::size_t begin, std::size_t count, std::uint32_t* ends,
@@ -19,6 +26,10 @@ void append_range(const Strings& strings, std::size_t begin, std::size_t count, 
 template <class Index>
 void append_selected(const Strings& strings, std::span<const Index> indices, std::uint32_t* ends,
                      Buffer& bytes);
+
+/// The same, but quicker for knowing the `lengths` of all the strings.
+void append_entries(const Strings& entries, LengthRange lengths,
+                    std::span<const std::uint16_t> codes, std::uint32_t* ends, Buffer& bytes);
 
 /// Writes the ends of `count` strings, given their `count` + 1 offsets, as if they began at `base`.
 void rebase_ends(const std::uint32_t* offsets, std::size_t count, std::size_t base,

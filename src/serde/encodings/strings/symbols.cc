@@ -54,15 +54,36 @@ void encode_side_by_side(const SymbolMatcher& matcher, const char* text, StringL
   }
 }
 
-// Calls `visit` with each code, plus 256 if it follows an escape.
+bool has_escape(std::uint64_t codes) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  return ((~codes - kOnes) & codes & kOnes << 7) != 0;
+}
+
+// Calls `visit` with each code, plus 256 if it follows an escape. Loads are what limits the speed,
+// so codes are loaded eight at a time.
 template <class Visit>
 void for_each_code(std::string_view codes, Visit visit) {
   std::size_t escaped = 0;
-#pragma GCC unroll 8
-  for (const char byte : codes) {
-    const std::size_t code = static_cast<std::uint8_t>(byte);
+  const auto visit_any = [&](std::size_t code) {
     visit(escaped + code);
     escaped = (code + 1) & kRow;
+  };
+  for (; codes.size() >= kWord; codes.remove_prefix(kWord)) {
+    const auto group = load<std::uint64_t>(codes.data());
+    if (escaped == 0 && !has_escape(group)) [[likely]] {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kWord; ++i) {
+        visit(group >> 8 * i & 0xFF);
+      }
+    } else {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kWord; ++i) {
+        visit_any(group >> 8 * i & 0xFF);
+      }
+    }
+  }
+  for (const char code : codes) {
+    visit_any(static_cast<std::uint8_t>(code));
   }
 }
 

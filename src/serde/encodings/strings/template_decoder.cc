@@ -96,7 +96,7 @@ class FollowerDecoder final : public RangeDecoder {
   // With one field, a predicate on strings is one on numbers, and nothing need be printed.
   void match(const StringPredicate& predicate, std::uint8_t* out) override {
     if (fields_.size() > 1) {
-      RangeDecoder::match(predicate, out);
+      match_tiles(predicate, out);
       return;
     }
     const NumberPredicate numbers = predicate.kind == StringPredicate::Kind::within

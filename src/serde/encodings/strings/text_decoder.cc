@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
+
+#include "serde/encodings/numbers/map_kernels.h"
 
 namespace colstash::detail::strings {
 
@@ -49,13 +50,9 @@ void TextDecoder::load_window(std::size_t begin, std::uint32_t first_offset) {
   const std::size_t size = std::min(kTile, count() - begin);
   window_begin_ = window_end_ = 0;  // In case the read throws.
   auto* window = window_.renew<std::uint32_t>(size + 1);
-  lengths_->read(begin, size, window);
-  std::uint32_t offset = first_offset;
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < size; ++i) {
-    offset += std::exchange(window[i], offset);
-  }
-  window[size] = offset;
+  window[0] = first_offset;
+  lengths_->read(begin, size, window + 1);
+  numbers::map_kernels(sizeof(*window)).accumulate(window + 1, size, first_offset);
   window_begin_ = begin;
   window_end_ = begin + size;
 }

@@ -44,6 +44,8 @@ bool conforms(const TestColumn& column, const Answers& answers, Encode&& encode)
     if (!bytes.empty()) {
       EXPECT_EQ(std::memcmp(bytes.data(), reference.data(), bytes.size()), 0);
       answers.check(*open_untrusted(bytes, column.type, column.count()));
+      ByteReader trusted(bytes.view());
+      answers.check(*open_numbers(trusted, column.type, column.count(), {}));
     }
   });
   return !reference.empty();

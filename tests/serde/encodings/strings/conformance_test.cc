@@ -52,6 +52,7 @@ TEST_P(StringConformance, ReadsGathersAndMatchesAsPlainValuesDo) {
     EXPECT_TRUE(decoder->describe().starts_with(GetParam()->name));
     expect_gathers(*decoder, values, random_);
     expect_matches(*decoder, values, random_);
+    expect_gathers(*decoder, values, random_);  // From what matching kept.
     expect_reads(*decoder, values, random_);
     if (encoded.bounds) {
       expect_encloses(*encoded.bounds, values);

@@ -118,7 +118,8 @@ void expect_reads(StringDecoder& decoder, const Values& values, Random& random) 
 }
 
 void expect_gathers(StringDecoder& decoder, const Values& values, Random& random) {
-  for (const std::size_t longest_step : {3, 40, 3000}) {
+  // The sparsest first, while a decoder has worked nothing out.
+  for (const std::size_t longest_step : {3000, 300, 40, 3}) {
     std::vector<std::uint32_t> positions;
     Values expected;
     for (auto i = random() % longest_step; i < values.size(); i += 1 + random() % longest_step) {
