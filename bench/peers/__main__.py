@@ -5,10 +5,10 @@ import json
 import sys
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-
-from bench.peers import tables
+from bench.peers import machine, page, programs, tables
 from bench.peers.contenders import CONTENDERS, use_one_thread
 from bench.peers.measure import FIGURES, UnfairError, measure
 from bench.peers.results import Results, as_text
@@ -36,10 +36,18 @@ def parse_arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=3, help="the best of how many (default: 3)")
     add("--json", type=Path, metavar="FILE", help="write the results here")
     add("--beside", type=Path, metavar="FILE", help="also show the results of an earlier --json")
+    add("--programs", type=Path, metavar="DIR", help="also run the C++ benchmarks that are here")
+    add("--page", type=Path, metavar="FILE", help="rewrite this page's figures, and its chart")
     arguments = parser.parse_args()
+    choices = ("data", "peers", "figures", "columns")
+    is_full = not arguments.files and all(
+        getattr(arguments, name) == parser.get_default(name) for name in choices
+    )
+    if arguments.page and not (is_full and arguments.programs):
+        parser.error("--page needs --programs, and all the standard tables, peers and figures")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    for path in [*arguments.files, *filter(None, [arguments.beside])]:
+    for path in [*arguments.files, *filter(None, [arguments.beside, arguments.page])]:
         if not path.exists():
             parser.error(f"{path}: no such file")
     return arguments
@@ -66,24 +74,35 @@ def add_earlier(results: Results, earlier: Results) -> None:
                 costs.setdefault("earlier" if name == "colstash" else name, cost)
 
 
-def main() -> None:
-    arguments = parse_arguments()
+def run_all(arguments: argparse.Namespace) -> dict[str, Any]:
     use_one_thread()
     contenders = {name: CONTENDERS[name] for name in ("colstash", *arguments.peers)}
     results: Results = {}
+    rows = {}
     for name, table in chosen_tables(arguments):
         if sys.stderr.isatty():
             print(f"measuring {name}", file=sys.stderr)
+        rows[name] = table.num_rows
         try:
             results[name] = measure(table, contenders, arguments.figures, arguments.rounds)
         except UnfairError as error:
             sys.exit(f"{name}: {error}")
+    run = {"machine": machine.describe(), "rounds": arguments.rounds, "rows": rows}
+    records = programs.run(arguments.programs, arguments.rounds) if arguments.programs else {}
+    return {**run, "tables": results, **records}
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    run = run_all(arguments)
     if arguments.json:
-        arguments.json.write_text(json.dumps({"tables": results}, indent=1) + "\n")
+        arguments.json.write_text(json.dumps(run, indent=1) + "\n")
+    if arguments.page:
+        page.write(run, arguments.page)
     if arguments.beside:
-        add_earlier(results, json.loads(arguments.beside.read_text())["tables"])
+        add_earlier(run["tables"], json.loads(arguments.beside.read_text())["tables"])
     for figure in arguments.figures:
-        print(as_text(results, figure))
+        print(as_text(run["tables"], figure))
 
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 import vortex
 import vortex.expr
-
-import colstash
 from bench.peers.measure import Contender
 from bench.peers.queries import Between
 from bench.peers.tables import BATCH_ROWS
+
+import colstash
 
 
 def use_one_thread() -> None:

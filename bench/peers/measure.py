@@ -13,8 +13,8 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
-
 from bench.peers.queries import Between, column_to_sum, filters_keeping
+
 from colstash._bench.equality import first_difference
 
 FILTERS = {"filter_0.1": 0.001, "filter_10": 0.1, "filter_90": 0.9}

@@ -5,6 +5,15 @@ from collections.abc import Sequence
 
 from bench.peers.measure import Figures
 
+PEER_TITLES = {
+    "vortex": "Vortex array",
+    "vortex_file": "Vortex file",
+    "duckdb": "DuckDB",
+    "ipc": "Arrow IPC+LZ4",
+    "parquet": "Parquet+zstd",
+    "arrow": "Plain Arrow",
+}
+
 # For each table, its figures.
 Results = dict[str, Figures]
 

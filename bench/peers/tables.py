@@ -89,6 +89,8 @@ def sample_directory() -> Path:
 
 
 def files(paths: list[Path]) -> dict[str, Loader]:
+    if len({path.stem for path in paths}) != len(paths):
+        sys.exit("tables are named after their files, so the names must differ")
     return {path.stem: partial(pyarrow.parquet.read_table, path) for path in paths}
 
 

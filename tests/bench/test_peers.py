@@ -6,7 +6,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-
 from bench.peers import measure as harness
 from bench.peers.measure import FIGURES, FILTERS, UnfairError, measure
 from bench.peers.queries import Between, filters_keeping

@@ -1,0 +1,62 @@
+"""What colstash sets out to reach, and how a run stands against that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bench.peers.measure import FILTERS
+from bench.peers.results import Results, mean_ratio
+
+VORTEX = ("vortex", "vortex_file")
+
+
+@dataclass(frozen=True)
+class Target:
+    title: str
+    value: float
+    required: float
+    aim: float | None = None
+    more_is_better: bool = True
+
+    def reaches(self, mark: float) -> bool:
+        return self.value >= mark if self.more_is_better else self.value <= mark
+
+    def verdict(self) -> str:
+        if not self.reaches(self.required):
+            return "**missed**"
+        if self.aim is None:
+            return "met"
+        return "aim met" if self.reaches(self.aim) else "met, short of the aim"
+
+
+def _speed(tables: Results, figures: Sequence[str], peers: Sequence[str]) -> float:
+    ratio = mean_ratio(tables, figures, peers)
+    if ratio is None:
+        raise ValueError(f"the run has no {figures[0]} for {' and '.join(peers)}")
+    return ratio
+
+
+def _at_most(title: str, value: float, required: float, aim: float | None = None) -> Target:
+    return Target(title, value, required, aim, more_is_better=False)
+
+
+def targets(run: dict[str, Any]) -> list[Target]:
+    tables = run["tables"]
+    person = run["records"]["person"]["over_plain_columns"]
+    filters = _speed(tables, list(FILTERS), [*VORTEX, "duckdb"])
+    packed_sum = 1 / _speed({"person": tables["person"]}, ["sum"], ["arrow"])
+    return [
+        Target("Full decode: speed over Parquet", _speed(tables, ["decode"], ["parquet"]), 4),
+        Target("Full decode: speed over Vortex", _speed(tables, ["decode"], VORTEX), 1, 1.5),
+        Target("Persist: speed over Parquet", _speed(tables, ["persist"], ["parquet"]), 2),
+        Target("Persist: speed over Vortex", _speed(tables, ["persist"], VORTEX), 1, 2),
+        Target("Filters: speed over the quicker of Vortex and DuckDB", filters, 1, 2),
+        _at_most("Bytes over Parquet's", 1 / _speed(tables, ["bytes"], ["parquet"]), 1.1, 0.8),
+        _at_most("Bytes over DuckDB's", 1 / _speed(tables, ["bytes"], ["duckdb"]), 1),
+        _at_most("Sum of Person's packed int32: time over plain Arrow", packed_sum, 1.5, 1),
+        _at_most("Person, first count: time over plain columns", person["first_count"], 1.4, 1),
+        _at_most("Person, rebuilding: time over plain columns", person["rebuild"], 2.5, 1.5),
+        _at_most(
+            "K-means pass: time over a plain array", run["kmeans"]["over_plain_array"], 1.1, 1
+        ),
+    ]
