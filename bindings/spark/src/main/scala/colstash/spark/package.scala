@@ -1,11 +1,42 @@
 package colstash
 
-import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
+import scala.reflect.ClassTag
 
+import org.apache.spark.SparkContext
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
+import org.apache.spark.storage.StorageLevel
+
+import colstash.spark.files.SavedDataset
+import colstash.spark.rdd.{ColumnarRDD, SavedRecords}
 import colstash.spark.sql.SavedTable
 
 /** `import colstash.spark._` adds these methods to Spark's classes. */
 package object spark {
+
+  implicit class ColumnarRDDFunctions[T: ClassTag](records: RDD[T]) {
+
+    /**
+     * An RDD of the same records, which keeps them as native blocks once they are computed. Use the
+     * result: the RDD that this is called on is not changed.
+     *
+     * @param level says whether to use memory and disk, and how many copies to keep
+     */
+    def persistColumnar(level: StorageLevel = StorageLevel.MEMORY_AND_DISK): RDD[T] =
+      ColumnarRDD.persist(records, level)
+
+    /** Saves the records as a colstash dataset, replacing any that is at `path`. */
+    def saveColumnar(path: String): Unit = SavedRecords.save(records, path)
+  }
+
+  implicit class ColumnarContextFunctions(private val context: SparkContext) extends AnyVal {
+
+    /** The records that an RDD saved, in the same partitions. Reads only the manifest now. */
+    def loadColumnar[T: ClassTag](path: String): RDD[T] = SavedRecords.load[T](context, path)
+
+    /** Whether a save to `path` has finished. */
+    def hasColumnar(path: String): Boolean = SavedDataset.exists(context, path)
+  }
 
   implicit class ColumnarDatasetFunctions[T](private val dataset: Dataset[T]) extends AnyVal {
 

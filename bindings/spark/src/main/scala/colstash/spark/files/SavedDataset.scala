@@ -54,6 +54,10 @@ private[colstash] object SavedDataset {
     new SavedDataset(directory, readManifest(directory))
   }
 
+  /** Throws if save() would refuse `path`. */
+  def checkTarget(context: SparkContext, path: String): Unit =
+    refuseForeignFiles(new Directory(path, context.hadoopConfiguration))
+
   /**
    * Replaces any dataset at `path`, which stays whole until the new manifest is in place.
    *

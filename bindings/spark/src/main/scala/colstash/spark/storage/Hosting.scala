@@ -28,13 +28,16 @@ private[colstash] final case class Hosting(native: Boolean, level: StorageLevel,
    * @param writers each must be full, or the last; they are finished here
    */
   def host(writers: Iterator[BlockWriter], rddId: Int, partition: Int): Iterator[CachedBatch] =
-    writers.zipWithIndex.map { case (writer, position) =>
-      val block = writer.finish()
-      if (native) {
-        BlockHandle(block, Place(RDDBlockId(rddId, partition), position), writer.rawBytes)
-      } else {
-        Using.resource(block)(Hosting.copyOf(_, writer.rawBytes))
-      }
+    hostBlocks(writers.map(writer => (writer.finish(), writer.rawBytes)), rddId, partition)
+
+  /** The same for blocks, which are taken over, each with its size before encoding. */
+  def hostBlocks(
+      blocks: Iterator[(Block, Long)],
+      rddId: Int,
+      partition: Int): Iterator[CachedBatch] =
+    blocks.zipWithIndex.map { case ((block, rawBytes), position) =>
+      if (native) BlockHandle(block, Place(RDDBlockId(rddId, partition), position), rawBytes)
+      else Using.resource(block)(Hosting.copyOf(_, rawBytes))
     }
 }
 

@@ -1,0 +1,61 @@
+package colstash.spark.records
+
+import scala.collection.AbstractIterator
+
+import colstash.spark.columns.{Column, Field, StructColumn}
+import colstash.spark.jni.{Block, BlockScan}
+
+/**
+ * Rebuilds the records of blocks, one block after another. It closes each block that it takes. The
+ * columns and codecs are kept for as long as the schema stays the same.
+ */
+private[colstash] final class RecordReader(catalog: Catalog, blocks: Iterator[Block])
+    extends AbstractIterator[AnyRef]
+    with AutoCloseable {
+  private var schema: Field = _
+  private var columns: StructColumn = _
+  private var codec: Codec = _
+  @volatile private var scan: BlockScan = _
+  private var row = 0
+  private var rows = 0
+
+  def hasNext: Boolean = row < rows || loadBatch()
+
+  def next(): AnyRef = {
+    if (!hasNext) {
+      throw new NoSuchElementException("no records are left")
+    }
+    row += 1
+    codec.read(row - 1)
+  }
+
+  /** If records are left, reading them fails: it never looks like the end. */
+  def close(): Unit = Option(scan).foreach(_.close())
+
+  private def loadBatch(): Boolean = {
+    while (scan != null && !scan.next() || scan == null && blocks.hasNext) {
+      if (scan == null) {
+        open(blocks.next())
+      } else {
+        scan.close()
+        scan = null
+      }
+    }
+    row = 0
+    rows = if (scan == null) 0 else columns.length
+    rows > 0
+  }
+
+  private def open(block: Block): Unit =
+    try {
+      val stored = block.schema
+      if (stored != schema) {
+        val records = Layout.recordsIn(stored)
+        columns = Column(stored).asInstanceOf[StructColumn]
+        val root = if (records eq stored) columns else columns.children.find(_.field eq records).get
+        codec = new Binder(catalog).bindRecords(Layout.slotOf(records), root)
+        schema = stored
+      }
+      scan = block.scan(columns)
+    } finally block.close()
+}

@@ -1,0 +1,61 @@
+package colstash.spark.records
+
+import colstash.spark.ColstashException
+import colstash.spark.columns.Column
+import colstash.spark.jni.{Block, BlockWriter}
+
+/**
+ * Writes the records that fit one slot, as blocks of about `blockBytes` before encoding.
+ *
+ * @param emit takes over each block, and is told its size before encoding
+ */
+private[colstash] final class ShapedWriter(
+    catalog: Catalog,
+    val slot: Slot,
+    blockBytes: Long,
+    emit: (Block, Long) => Unit)
+    extends BlockMaker {
+  private val column = Column(Layout.schemaOf(slot))
+  private val codec = new Binder(catalog).bindRecords(slot, column)
+  private var writer: BlockWriter = _
+
+  def write(record: AnyRef): Unit =
+    if (!offer(record)) {
+      throw new ColstashException(
+        s"the record $record does not fit the schema that was learned from the same data: a " +
+          "partition was computed again with other records, or a Kryo serializer changes a class")
+    }
+
+  /** If it returns false or throws, nothing of the record is kept. */
+  def offer(record: AnyRef): Boolean = {
+    val rows = column.length
+    var written = false
+    try written = codec.write(record)
+    finally if (!written) column.truncate(rows)
+    written && endRow()
+  }
+
+  /** Leaves the whole record to Kryo, if the slot has an overflow. */
+  def offerOverflow(record: AnyRef): Boolean = codec match {
+    case union: UnionCodec => union.writeOverflow(record) && endRow()
+    case _ => false
+  }
+
+  def flush(): Unit = Option(writer).foreach { finished =>
+    writer = null
+    emit(finished.finish(), finished.rawBytes)
+  }
+
+  def close(): Unit = Option(writer).foreach(_.close())
+
+  private def endRow(): Boolean = {
+    if (writer == null) {
+      writer = new BlockWriter(column, blockBytes)
+    }
+    writer.endRow()
+    if (writer.isFull) {
+      flush()
+    }
+    true
+  }
+}
