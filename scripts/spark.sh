@@ -78,6 +78,8 @@ bench_spark() {
   fi
   for version in $spark_versions; do
     use_spark "$version"
+    on_spark -Xmx8g colstash.spark.bench.PersonRecords
+    on_spark -Xmx8g colstash.spark.bench.KMeansRecords
     on_spark -Xmx8g colstash.spark.bench.PersonTables
     on_spark -Xmx8g colstash.spark.bench.Tpch "$tpch"
   done

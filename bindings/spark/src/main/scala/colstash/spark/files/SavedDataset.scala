@@ -28,9 +28,10 @@ private[colstash] final class SavedDataset private (directory: Directory, manife
     val runs = SavedDataset.runLengths(manifest).scanLeft(0)(_ + _)
     val partitions = runs.zip(runs.tail).map { case (from, to) => manifest.blocks.slice(from, to) }
     val source = directory
+    // Only a range of numbers is sent to tasks without Kryo, which may refuse other classes.
     if (partitions.isEmpty) context.emptyRDD
-    else context.parallelize(partitions, partitions.length).flatMap { run =>
-      run.iterator.map(SavedDataset.readBlock(source, _))
+    else context.parallelize(partitions.indices, partitions.length).flatMap { partition =>
+      partitions(partition).iterator.map(SavedDataset.readBlock(source, _))
     }
   }
 }

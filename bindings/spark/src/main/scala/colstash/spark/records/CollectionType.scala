@@ -23,6 +23,7 @@ private[records] object CollectionType {
   private val smallSets = classesOf((0 to 4).map(size => Set.from(1 to size)))
   private val smallMaps = classesOf((0 to 4).map(size => Map.from((1 to size).zipWithIndex)))
 
+  /** [[ExactResolver]] leaves these to Kryo's own serializers, so one more needs a new layout. */
   val all: Seq[CollectionType] = Seq(
     family(classOf[List[_]], List)(classOf[List[_]].isAssignableFrom),
     family(classOf[Vector[_]], Vector)(classOf[Vector[_]].isAssignableFrom),
@@ -32,8 +33,9 @@ private[records] object CollectionType {
     exactly(classOf[mutable.ListBuffer[_]], mutable.ListBuffer),
     exactly(classOf[mutable.HashSet[_]], mutable.HashSet),
     maps(classOf[Map[_, _]], Map)(smallMaps),
-    maps(classOf[immutable.HashMap[_, _]], immutable.HashMap)(_ == classOf[immutable.HashMap[_, _]]),
-    maps(classOf[mutable.HashMap[_, _]], mutable.HashMap)(_ == classOf[mutable.HashMap[_, _]]),
+    mapsOf(classOf[immutable.HashMap[_, _]], immutable.HashMap),
+    mapsOf(classOf[immutable.VectorMap[_, _]], immutable.VectorMap),
+    mapsOf(classOf[mutable.HashMap[_, _]], mutable.HashMap),
     new CollectionType(
       classOf[java.util.ArrayList[_]].getName,
       _ == classOf[java.util.ArrayList[_]],
@@ -47,6 +49,9 @@ private[records] object CollectionType {
 
   private def exactly[C[_] <: AnyRef](only: Class[_], factory: IterableFactory[C]): CollectionType =
     family(only, factory)(_ == only)
+
+  private def mapsOf[C[_, _] <: AnyRef](only: Class[_], factory: MapFactory[C]): CollectionType =
+    maps(only, factory)(_ == only)
 
   private def maps[C[_, _] <: AnyRef](base: Class[_], factory: MapFactory[C])(
       includes: Class[_] => Boolean): CollectionType =

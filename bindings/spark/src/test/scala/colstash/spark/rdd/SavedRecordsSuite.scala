@@ -97,7 +97,7 @@ final class SavedRecordsSuite extends SparkFixture {
       "spark.kryo.referenceTracking" -> "false",
       "spark.kryo.registrationRequired" -> "true",
       "spark.serializer" -> classOf[Serializer].getName) {
-      path = saved(context.parallelize(Seq(0), 1).flatMap(_ => Seq(Fork(Leaf(1), Bush(List(Leaf(2)))))))
+      path = saved(context.parallelize(0 until 1, 1).flatMap(_ => trees))
       assert(context.loadColumnar[Tree](path).map(_.toString).collect().toSeq == trees.map(_.toString))
     }
     assert(context.loadColumnar[Tree](path).collect().toSeq == trees)
