@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "serde/encodings/bytes.h"
+#include "serde/spread_kernel.h"
 
 namespace colstash::detail {
 namespace {
@@ -50,6 +52,7 @@ void spread(T* values, Validity validity, std::size_t valid, Move move) {
       copy_group(values + valid, values + row);
       continue;
     }
+#pragma GCC unroll 8
     for (std::size_t left = std::min(row, kGroup); left > 0; --left) {
       --row;
       move(row, valid);
@@ -61,11 +64,18 @@ void spread(T* values, Validity validity, std::size_t valid, Move move) {
 }  // namespace
 
 std::size_t count_valid(Validity validity) {
-  std::uint32_t valid = 0;
-  for (const std::uint8_t flag : validity) {
-    valid += flag;
+  // Counting in bytes takes four times fewer vectors, and a byte can count this many.
+  constexpr std::size_t kBatch = 128;
+  std::size_t valid = 0;
+  for (; validity.size() >= kBatch; validity = validity.subspan(kBatch)) {
+    std::uint8_t in_batch = 0;
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kBatch; ++row) {
+      in_batch = static_cast<std::uint8_t>(in_batch + validity[row]);
+    }
+    valid += in_batch;
   }
-  return valid;
+  return std::accumulate(validity.begin(), validity.end(), valid);
 }
 
 bool are_flags(std::span<const std::uint8_t> bytes) {
@@ -97,9 +107,11 @@ void drop_nulls(const void* values, std::size_t width, Validity validity, void* 
 }
 
 void spread_values(void* values, std::size_t width, Validity validity, std::size_t valid) {
+  const Unspread left = spread_last_rows(values, width, validity, valid);
   with_value_type(width, [&]<class T>(T /*type*/) {
     T* typed = static_cast<T*>(values);
-    spread(typed, validity, valid, [&](std::size_t row, std::size_t valid_so_far) {
+    const Validity first_rows = validity.first(left.rows);
+    spread(typed, first_rows, left.valid, [&](std::size_t row, std::size_t valid_so_far) {
       T value = load<T>(typed + valid_so_far - (valid_so_far != 0 ? 1 : 0));
       for (auto& word : value) {
         word *= validity[row];  // no branch, which random nulls would mispredict

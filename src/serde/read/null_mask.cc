@@ -15,7 +15,10 @@ std::uint32_t add_flags(std::uint64_t flags) {
 }  // namespace
 
 NullMask::NullMask(const Node& node, const DecodeOptions& options)
-    : validity_(options.scratch), ranks_(options.scratch), positions_(options.scratch) {
+    : valid_rows_(node.valid_rows()),
+      validity_(options.scratch),
+      ranks_(options.scratch),
+      positions_(options.scratch) {
   if (node.nulls == 0) {
     return;
   }
@@ -31,8 +34,11 @@ NullMask::NullMask(const Node& node, const DecodeOptions& options)
     require_sound(are_flags(validity()) && count_valid(validity()) == node.valid_rows(),
                   "a null mask disagrees with its count of nulls");
   }
+}
 
-  const std::size_t groups = node.rows / kGroup + 1;
+void NullMask::find_ranks() {
+  const auto* flags = validity_.data<std::uint8_t>();
+  const std::size_t groups = validity_.size() / kGroup + 1;
   auto* ranks = ranks_.renew<std::uint32_t>(groups);
   std::uint32_t valid = 0;
   for (std::size_t group = 0; group < groups; ++group) {
@@ -47,6 +53,13 @@ Rows NullMask::select(const Rows& rows, Buffer& validity) {
     return rows;
   }
   const auto* flags = validity_.data<std::uint8_t>();
+  if (rows.size() == validity_.size()) {
+    validity.append(flags, rows.size());
+    return {0, valid_rows_};
+  }
+  if (ranks_.empty()) {
+    find_ranks();
+  }
   if (rows.is_range()) {
     const std::size_t first = valid_before(rows[0]);
     const std::size_t valid = valid_before(rows[0] + rows.size()) - first;

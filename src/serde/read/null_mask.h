@@ -21,10 +21,12 @@ class NullMask {
   Rows select(const Rows& rows, Buffer& validity);
 
  private:
+  void find_ranks();
   std::size_t valid_before(std::size_t row) const;
 
+  std::size_t valid_rows_;
   Buffer validity_;
-  Buffer ranks_;  // for each group of eight rows, the valid rows before it
+  Buffer ranks_;  // for each group of eight rows, the valid rows before it; found on first need
   Buffer positions_;
 };
 
