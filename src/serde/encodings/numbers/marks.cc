@@ -59,9 +59,11 @@ Marks::Marks(ByteReader& reader, Shape shape, const DecodeOptions& options)
   positions_ = read_derived(reader, {kUint32, count}, options, &gaps_description);
   auto* lanes = positions_.buffer.data<std::uint32_t>();
   const ReduceKernels& kernels = reduce_kernels(sizeof(*lanes));
-  require_sound(
-      kernels.count_equal(lanes, count, 0) == 0 && kernels.sum(lanes, count, 0) <= shape.count,
-      "positions in a stream of numbers are out of order or range");
+  if (options.untrusted) {
+    require_sound(
+        kernels.count_equal(lanes, count, 0) == 0 && kernels.sum(lanes, count, 0) <= shape.count,
+        "positions in a stream of numbers are out of order or range");
+  }
   map_kernels(sizeof(*lanes)).accumulate(lanes, count, ~std::uint64_t{0});
 
   values_ = read_derived(reader, {shape.type, count}, options, &description_);

@@ -25,6 +25,17 @@ constexpr std::size_t kColumns = kFrame / kRows<Lane>;
 template <class Lane>
 using Tag = hn::CappedTag<Lane, kColumns<Lane>>;
 
+// The CPU's own prefetching does not keep up with kernels that read a frame from many places in the
+// code. The address may lie past the stream, which is harmless.
+HWY_INLINE void prefetch_ahead(const void* frame, unsigned bits) {
+  constexpr std::size_t kDistance = 2048;
+  constexpr std::size_t kCacheLine = 64;
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(frame) + kDistance;
+  for (std::size_t done = 0; done < bits * kFrame / 8; done += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + done));  // NOLINT(*-no-int-to-ptr)
+  }
+}
+
 template <class Lane>
 void pack(const void* values, Packing packing, void* packed) {
   const Tag<Lane> tag;
@@ -116,6 +127,7 @@ constexpr auto fixed_unpackers(std::integer_sequence<unsigned, kIndex...> /*indi
 // Unrolling takes much code, so it is kept for common sizes on targets whose vectors hold a row.
 template <class Lane>
 void unpack(const void* packed, Packing packing, void* out) {
+  prefetch_ahead(packed, packing.bits);
   if constexpr (hn::MaxLanes(Tag<Lane>()) == kColumns<Lane>) {
     constexpr unsigned kMostFixed = sizeof(Lane) == 8 ? 24 : kRows<Lane>;
     static constexpr auto kFixed =
@@ -175,6 +187,7 @@ LaneSum sum_fixed(const Lane* packed, unsigned /*bits*/, std::size_t frames) {
   auto wrapped = hn::Zero(Tag<Lane>());
   auto upper = wrapped;
   for (std::size_t frame = 0; frame < frames; ++frame, packed += kBits * kColumns<Lane>) {
+    prefetch_ahead(packed, kBits);
     COLSTASH_UNROLL_ROWS
     for (unsigned row = 0; row < kRows<Lane>; ++row) {
       const auto offsets = fixed_row<Lane, kBits>(packed, row);
