@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "serde/read/column_reader.h"
 #include "serde/read/null_mask.h"
@@ -36,6 +37,10 @@ class NodeReader : public ColumnReader {
   SegmentReader& segment_;
   NullMask nulls_;
 };
+
+/// The reader of a record's field or a union's alternative, which the chunk may lack.
+std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, const std::vector<Node>& nodes,
+                                         SegmentReader& segment);
 
 std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,
                                          SegmentReader& segment);

@@ -4,9 +4,29 @@
 #include "colstash/error.h"
 #include "colstash/records/column_range.h"
 #include "colstash/vectors.h"
+#include "serde/encodings/numbers/reduce_kernels.h"
 #include "serde/types.h"
 
 namespace colstash::detail {
+namespace {
+
+// How many lists, from the first on, are as long as it.
+std::size_t count_of_first_length(std::span<const std::uint32_t> offsets) {
+  constexpr std::size_t kStep = 128;
+  const std::uint32_t length = offsets[1] - offsets[0];
+  const std::size_t lists = offsets.size() - 1;
+  const numbers::ReduceKernels& kernels = numbers::reduce_kernels(sizeof(length));
+  std::size_t count = 0;
+  while (count + kStep <= lists && kernels.count_breaks(&offsets[count], kStep + 1, length) == 0) {
+    count += kStep;
+  }
+  while (count < lists && offsets[count + 1] - offsets[count] == length) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace
 
 ColumnTiles::ColumnTiles(Scan scan, Field description) : scan_(std::move(scan)) {
   const Schema& schema = scan_.schema();
@@ -39,14 +59,10 @@ bool ColumnCursor<DenseVector>::next(Place /*place*/) {
   }
   const auto offsets = lists->offsets();
   const std::size_t dimension = offsets[row_ + 1] - offsets[row_];
-  std::size_t end = row_ + 1;
-  while (end < lists->size() && offsets[end + 1] - offsets[end] == dimension) {
-    ++end;
-  }
-  const std::size_t count = end - row_;
+  const std::size_t count = count_of_first_length(offsets.subspan(row_));
   const auto values = lists->child(0).values<double>();
   vectors_ = {count, dimension, values.subspan(offsets[row_], count * dimension)};
-  row_ = end;
+  row_ += count;
   if (row_ == lists->size()) {
     row_ = 0;
     finish_tile();

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <numeric>
+#include <random>
 #include <ranges>
 #include <thread>
 
@@ -183,6 +184,45 @@ TEST(Vectors, AChangeOfLengthStartsANewBatch) {
   }
   EXPECT_EQ(counts, (std::vector<std::size_t>{2, 1, 2, 1}));
   EXPECT_EQ(read, vectors);
+}
+
+TEST(Vectors, AChangeOfLengthIsFoundWhereverItLies) {
+  for (const std::size_t odd : {1, 127, 128, 129, 256, 299}) {
+    std::vector<DenseVector> vectors(300, DenseVector{{1, 2}});
+    vectors[odd].values.push_back(3);
+    EXPECT_EQ(block_of(vectors, 1000).column<DenseVector>("value").begin()->count, odd);
+  }
+}
+
+struct Series {
+  std::int32_t group = 0;
+  std::vector<std::optional<std::int64_t>> readings;
+  std::vector<double> weights;
+
+  bool operator==(const Series& other) const = default;
+};
+COLSTASH_RECORD(Series, group, readings, weights)
+
+TEST(Lists, LongOnesSurviveFiltersThatKeepFewOrMany) {
+  std::mt19937_64 random(1);
+  std::vector<Series> all(600);
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    all[row].group = static_cast<std::int32_t>(random() % 100);
+    for (std::size_t left = row == 300 ? 9000 : random() % 60; left > 0; --left) {
+      const bool null = row % 50 == 0 && random() % 4 == 0;
+      all[row].readings.push_back(null ? std::nullopt
+                                       : std::optional<std::int64_t>(random() % 999));
+      all[row].weights.push_back(std::generate_canonical<double, 53>(random));
+    }
+  }
+  all[300].group = 0;
+  const Block block = block_of(all, 1000);
+  for (const int percent : {3, 50, 95}) {
+    std::vector<Series> expected = all;
+    std::erase_if(expected, [&](const Series& series) { return series.group >= percent; });
+    EXPECT_TRUE(std::ranges::equal(block.records<Series>({{"group", Op::less, percent}}), expected))
+        << percent;
+  }
 }
 
 TEST(Vectors, ASparseOneAmongDenseOnesIsAnError) {

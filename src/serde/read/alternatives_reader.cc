@@ -1,4 +1,4 @@
-// Readers of the layouts that have child nodes: records, lists and unions.
+// Reads a union, whose tags say which alternative each row is in.
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -9,95 +9,6 @@
 
 namespace colstash::detail {
 namespace {
-
-using Readers = std::vector<std::unique_ptr<ColumnReader>>;
-
-std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, const std::vector<Node>& nodes,
-                                         SegmentReader& segment) {
-  const bool stored = child.step != ReadPlan::Step::absent && child.source < nodes.size();
-  return stored ? open_column(child, nodes[child.source], segment) : open_absent_column();
-}
-
-class RecordReader final : public NodeReader {
- public:
-  RecordReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
-      : NodeReader(node, segment),
-        plan_(plan),
-        nodes_(node.read_children(*plan.stored)),
-        fields_(plan.children.size()) {}
-
- private:
-  // A field that is read whole is closed at once, so that the next finds its scratch in the cache.
-  void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (!fields_[i]) {
-        fields_[i] = open_child(plan_.children[i], nodes_, segment());
-      }
-      fields_[i]->read(rows, out.child(i));
-      if (rows.size() == node().rows && !rows.empty()) {
-        fields_[i].reset();
-      }
-    }
-  }
-
-  const ReadPlan& plan_;
-  std::vector<Node> nodes_;
-  Readers fields_;  // null until they are read
-};
-
-class ListReader final : public NodeReader {
- public:
-  ListReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
-      : NodeReader(node, segment), offsets_(segment.scratch()), positions_(segment.scratch()) {
-    const Node elements = node.read_child(*plan.stored, 0);
-    decode_offsets(elements.rows);
-    elements_ = open_column(plan.children[0], elements, segment);
-  }
-
- private:
-  void decode_offsets(std::size_t elements) {
-    auto* offsets = offsets_.renew<std::uint32_t>(node().rows + 1);
-    const std::size_t valid = node().valid_rows();
-    if (valid != 0) {
-      open_values(kUint32)->read(0, valid, offsets + 1);
-    }
-    offsets[0] = 0;
-    std::uint64_t total = 0;
-    for (std::size_t i = 1; i <= valid; ++i) {
-      total += offsets[i];
-      offsets[i] = static_cast<std::uint32_t>(total);
-    }
-    require_sound(total == elements, "the lengths of lists do not add up to their elements");
-    spread_ends(offsets + 1, validity(), valid);
-  }
-
-  void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
-    const auto* stored = offsets_.data<std::uint32_t>();
-    auto* offsets = out.buffers().offsets.renew<std::uint32_t>(rows.size() + 1);
-    if (rows.is_range()) {
-      const std::uint32_t* range = stored + rows[0];
-      const std::uint32_t first = range[0];
-      std::transform(range, range + rows.size() + 1, offsets,
-                     [first](std::uint32_t offset) { return offset - first; });
-      elements_->read({first, offsets[rows.size()]}, out.child(0));
-      return;
-    }
-    offsets[0] = 0;
-    positions_.clear();
-    for (const std::uint32_t row : rows.list()) {
-      const std::uint32_t length = stored[row + 1] - stored[row];
-      auto* positions = positions_.extend<std::uint32_t>(length);
-      std::iota(positions, positions + length, stored[row]);
-      offsets[1] = offsets[0] + length;
-      ++offsets;
-    }
-    elements_->read(Rows(positions_.view<std::uint32_t>()), out.child(0));
-  }
-
-  Buffer offsets_;  // of every row of the node
-  Buffer positions_;
-  std::unique_ptr<ColumnReader> elements_;
-};
 
 class AlternativesReader final : public NodeReader {
  public:
@@ -230,22 +141,12 @@ class AlternativesReader final : public NodeReader {
   Buffer tags_;       // of every row of the node, in the order of the wanted alternatives
   Buffer positions_;  // of every row within its alternative, once a list of rows has been read
   Buffer selected_;
-  Readers alternatives_;
+  std::vector<std::unique_ptr<ColumnReader>> alternatives_;
   std::size_t next_row_ = 0;  // where the last range ended
   TagCounts passed_{};        // of the rows before it
 };
 
 }  // namespace
-
-std::unique_ptr<ColumnReader> open_record(const ReadPlan& plan, const Node& node,
-                                          SegmentReader& segment) {
-  return std::make_unique<RecordReader>(plan, node, segment);
-}
-
-std::unique_ptr<ColumnReader> open_list(const ReadPlan& plan, const Node& node,
-                                        SegmentReader& segment) {
-  return std::make_unique<ListReader>(plan, node, segment);
-}
 
 std::unique_ptr<ColumnReader> open_alternatives(const ReadPlan& plan, const Node& node,
                                                 SegmentReader& segment) {
