@@ -82,7 +82,7 @@ class ListReader final : public NodeReader {
     while (!rows.empty()) {
       const Positions near = rows.first(count_near(rows));
       const std::uint32_t first = begin_of(near.front());
-      elements_->read({first, end_of(near.back()) - first}, range);
+      segment().read_into_scratch(*elements_, {first, end_of(near.back()) - first}, range);
       for (std::size_t i = 0; i < near.size(); ++i) {
         const std::uint32_t begin = begin_of(near[i]);
         while (i + 1 < near.size() && near[i + 1] == near[i] + 1) {

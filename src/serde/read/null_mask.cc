@@ -1,5 +1,7 @@
 #include "serde/read/null_mask.h"
 
+#include <algorithm>
+
 #include "serde/encodings/numbers.h"
 
 namespace colstash::detail {
@@ -7,16 +9,15 @@ namespace {
 
 constexpr std::size_t kGroup = 8;
 
-// Adds up eight bytes that are each 0 or 1.
-std::uint32_t add_flags(std::uint64_t flags) {
-  return static_cast<std::uint32_t>(flags * 0x0101'0101'0101'0101 >> 56);
-}
+// The rows that share a total in `ranks_`. A mark has seven bits to count them.
+constexpr std::size_t kStretch = 128;
 
 }  // namespace
 
 NullMask::NullMask(const Node& node, const DecodeOptions& options)
     : valid_rows_(node.valid_rows()),
       validity_(options.scratch),
+      marks_(options.scratch),
       ranks_(options.scratch),
       positions_(options.scratch) {
   if (node.nulls == 0) {
@@ -36,14 +37,25 @@ NullMask::NullMask(const Node& node, const DecodeOptions& options)
   }
 }
 
+// Multiplying eight flags by a one in every byte gives their running totals.
 void NullMask::find_ranks() {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  const std::size_t rows = validity_.size();
   const auto* flags = validity_.data<std::uint8_t>();
-  const std::size_t groups = validity_.size() / kGroup + 1;
-  auto* ranks = ranks_.renew<std::uint32_t>(groups);
+  auto* marks = marks_.renew<std::uint8_t>(rows + kGroup);
+  auto* ranks = ranks_.renew<std::uint32_t>(rows / kStretch + 1);
   std::uint32_t valid = 0;
-  for (std::size_t group = 0; group < groups; ++group) {
-    ranks[group] = valid;
-    valid += add_flags(load<std::uint64_t>(flags + group * kGroup));
+  for (std::size_t first = 0; first <= rows; first += kStretch) {
+    ranks[first / kStretch] = valid;
+    std::uint64_t in_stretch = 0;
+    const std::size_t end = std::min(first + kStretch, rows + 1);
+    for (std::size_t row = first; row < end; row += kGroup) {
+      const auto group = load<std::uint64_t>(flags + row);
+      const std::uint64_t totals = group * kOnes;
+      store(marks + row, 2 * (totals - group + in_stretch * kOnes) + group);
+      in_stretch += totals >> 56;
+    }
+    valid += static_cast<std::uint32_t>(in_stretch);
   }
 }
 
@@ -71,11 +83,15 @@ Rows NullMask::select(const Rows& rows, Buffer& validity) {
 
   auto* selected = validity.renew<std::uint8_t>(rows.size());
   auto* positions = positions_.renew<std::uint32_t>(rows.size());
+  const auto* marks = marks_.data<std::uint8_t>();
+  const auto* ranks = ranks_.data<std::uint32_t>();
   std::size_t valid = 0;
+#pragma GCC unroll 4
   for (const std::uint32_t row : rows.list()) {
-    *selected++ = flags[row];
-    positions[valid] = static_cast<std::uint32_t>(valid_before(row));
-    valid += flags[row];
+    const std::uint32_t mark = marks[row];
+    positions[valid] = ranks[row / kStretch] + mark / 2;
+    *selected++ = static_cast<std::uint8_t>(mark % 2);
+    valid += mark % 2;
   }
   if (valid == rows.size()) {
     validity.clear();
@@ -84,9 +100,7 @@ Rows NullMask::select(const Rows& rows, Buffer& validity) {
 }
 
 std::size_t NullMask::valid_before(std::size_t row) const {
-  const auto group = load<std::uint64_t>(validity_.data() + row / kGroup * kGroup);
-  const std::uint64_t earlier = (std::uint64_t{1} << (8 * (row % kGroup))) - 1;
-  return ranks_.data<std::uint32_t>()[row / kGroup] + add_flags(group & earlier);
+  return ranks_.data<std::uint32_t>()[row / kStretch] + marks_.data<std::uint8_t>()[row] / 2U;
 }
 
 }  // namespace colstash::detail

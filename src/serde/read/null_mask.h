@@ -26,7 +26,9 @@ class NullMask {
 
   std::size_t valid_rows_;
   Buffer validity_;
-  Buffer ranks_;  // for each group of eight rows, the valid rows before it; found on first need
+  // Found on first need. Both reach to the row after the last.
+  Buffer marks_;  // for each row: its flag, plus twice the valid rows before it in its stretch
+  Buffer ranks_;  // for each stretch of rows, the valid rows before it
   Buffer positions_;
 };
 

@@ -1,5 +1,7 @@
 #include "serde/read/segment_reader.h"
 
+#include <utility>
+
 #include "serde/column_rows.h"
 #include "serde/read/batch_check.h"
 
@@ -95,6 +97,12 @@ bool SegmentReader::may_lend(std::size_t bytes) {
     }
   }
   return use->keeper != nullptr;
+}
+
+void SegmentReader::read_into_scratch(ColumnReader& reader, const Rows& rows, Column& out) {
+  BatchUse* use = std::exchange(context_.use, nullptr);  // a failure ends the batch anyway
+  reader.read(rows, out);
+  context_.use = use;
 }
 
 std::shared_ptr<const Column> SegmentReader::dictionary(const ReadPlan& plan, std::uint64_t id) {

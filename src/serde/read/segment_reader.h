@@ -54,6 +54,8 @@ class SegmentReader {
 
   /// Whether the batch being read may point at so many bytes of the segment, not copy them.
   bool may_lend(std::size_t bytes);
+  /// Reads into a column that no consumer will own, and that may therefore always borrow.
+  void read_into_scratch(ColumnReader& reader, const Rows& rows, Column& out);
   /// The entries of a dictionary. They own all that they need, and so may outlive the block.
   std::shared_ptr<const Column> dictionary(const ReadPlan& plan, std::uint64_t id);
 
