@@ -43,6 +43,7 @@ def _at_most(title: str, value: float, required: float, aim: float | None = None
 def targets(run: dict[str, Any]) -> list[Target]:
     tables = run["tables"]
     person = run["records"]["person"]["over_plain_columns"]
+    kmeans = run["kmeans"]["over_plain_array"]
     filters = _speed(tables, list(FILTERS), [*VORTEX, "duckdb"])
     packed_sum = 1 / _speed({"person": tables["person"]}, ["sum"], ["arrow"])
     return [
@@ -57,6 +58,6 @@ def targets(run: dict[str, Any]) -> list[Target]:
         _at_most("Person, first count: time over plain columns", person["first_count"], 1.4, 1),
         _at_most("Person, rebuilding: time over plain columns", person["rebuild"], 2.5, 1.5),
         _at_most(
-            "K-means pass: time over a plain array", run["kmeans"]["over_plain_array"], 1.1, 1
+            "K-means pass: time over a plain array", kmeans, 1.1, 1
         ),
     ]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 
 namespace colstash::detail {
@@ -18,18 +19,16 @@ struct View {
 };
 
 constexpr std::uint32_t kInlineBytes = 12;
-/// Strings up to this size are copied as if they had it, which overshoots only into padding.
-constexpr std::size_t kBlindCopy = 32;
-static_assert(kBlindCopy <= Buffer::kPadding);
 
 std::uint64_t mask_if(bool condition) {
   return std::uint64_t{0} - static_cast<std::uint64_t>(condition);
 }
 
-/// Where a string starts, and how many bytes may be read from there.
-struct Source {
-  const std::byte* start;
-  std::int64_t readable;
+/// The data buffer that the last long string was in. The next is nearly always there too.
+struct DataBuffer {
+  std::uint32_t index = 0;
+  const std::byte* start = nullptr;
+  std::uint64_t size = 0;  ///< As far as an offset can reach.
 };
 
 /// The views of an array, then its data buffers, and then a buffer of their sizes.
@@ -45,9 +44,6 @@ class Views {
         data_count_(static_cast<std::size_t>(array.array().n_buffers - 3)),
         data_sizes_(array.buffer(1 + data_count_)) {
     data_count_ = data_sizes_ != nullptr ? data_count_ : 0;
-    if (data_count_ == 0) {  // so that locate() may always look at the first
-      data_sizes_ = views_;
-    }
   }
 
   /// 0 for a null row, whose view may hold anything.
@@ -56,27 +52,63 @@ class Views {
     return load<std::uint32_t>(place(row)) & static_cast<std::uint32_t>(mask_if(valid));
   }
 
-  Source locate(std::size_t row, std::uint32_t size) const {
-    const auto view = load<View>(place(row));
-    const std::uint64_t far = mask_if(size > kInlineBytes);
-    const std::uint64_t index = view.buffer & far;
-    if ((far & mask_if(index >= data_count_)) != 0) [[unlikely]] {
-      reject(row, "is in data buffer ", view, ", which it lacks");
+  /// For strings that are all inline.
+  void copy_inline(Range rows, const std::uint32_t* sizes, std::byte* out) const {
+    const std::byte* text = place(rows.begin) + sizeof(View::size);
+    for (std::size_t i = 0; i < rows.count; ++i, text += sizeof(View)) {
+      const std::uint32_t size = sizes[i];
+      std::memcpy(out, text, kInlineBytes);
+      out += size;
     }
-    const std::byte* text = place(row) + sizeof(view.size);
-    const std::array<const void*, 2> bases{text, data_[index]};
-    const std::array<std::int64_t, 2> sizes{end_ - text, load_at<std::int64_t>(data_sizes_, index)};
-    const auto* base = static_cast<const std::byte*>(bases[far & 1]);
-    const auto offset = static_cast<std::int32_t>(view.offset & far);
-    if (base == nullptr || offset < 0 || std::int64_t{offset} + size > sizes[far & 1])
-        [[unlikely]] {
-      reject(row, "reaches outside data buffer ", view, "");
+  }
+
+  /// Copies strings as if each had kBlind bytes, wherever that many may be read. The excess is
+  /// overwritten by the next string, or falls in the padding.
+  template <std::size_t kBlind>
+  void copy(Range rows, const std::uint32_t* sizes, DataBuffer& latest, std::byte* out) const {
+    static_assert(kBlind <= Buffer::kPadding);
+    DataBuffer data = latest;
+    const std::byte* const end = end_;
+    const std::byte* view = place(rows.begin);
+    for (std::size_t i = 0; i < rows.count; ++i, view += sizeof(View)) {
+      const std::uint32_t size = sizes[i];
+      const auto where = load<std::uint64_t>(view + offsetof(View, buffer));
+      const std::uint64_t offset = where >> 32;
+      const std::uint64_t far = mask_if(size > kInlineBytes);
+      const std::byte* text = view + sizeof(View::size);
+      const std::uint64_t doubt = mask_if(size > kBlind) |
+                                  mask_if(end - text < std::ptrdiff_t{kBlind}) |
+                                  (far & (mask_if(static_cast<std::uint32_t>(where) != data.index) |
+                                          mask_if(offset + kBlind > data.size)));
+      if (doubt == 0) [[likely]] {
+        const std::array<const std::byte*, 2> starts{text, data.start + (offset & far)};
+        std::memcpy(out, starts[far & 1], kBlind);
+      } else {
+        std::memcpy(out, far == 0 ? text : locate(rows.begin + i, latest), size);
+        data = latest;
+      }
+      out += size;
     }
-    return {base + offset, sizes[far & 1] - offset};
   }
 
  private:
   const std::byte* place(std::size_t row) const { return views_ + row * sizeof(View); }
+
+  // Checks the view of a long string, and returns where that starts.
+  const std::byte* locate(std::size_t row, DataBuffer& latest) const {
+    constexpr std::int64_t kReach = std::int64_t{1} << 31;
+    const auto view = load<View>(place(row));
+    if (view.buffer >= data_count_) {
+      reject(row, "is in data buffer ", view, ", which it lacks");
+    }
+    const auto* start = static_cast<const std::byte*>(data_[view.buffer]);
+    const auto size = load_at<std::int64_t>(data_sizes_, view.buffer);
+    if (start == nullptr || view.offset >= kReach || std::int64_t{view.offset} + view.size > size) {
+      reject(row, "reaches outside data buffer ", view, "");
+    }
+    latest = {view.buffer, start, static_cast<std::uint64_t>(std::min(size, kReach))};
+    return start + view.offset;
+  }
 
   [[noreturn]] void reject(std::size_t row, const char* before, View view,
                            const char* after) const {
@@ -99,6 +131,7 @@ std::uint64_t viewed_bytes(const ArrayView& array, Range rows) {
   const Views views(array);
   std::uint64_t total = 0;
   std::uint32_t signs = 0;
+#pragma GCC unroll 4
   for (std::size_t row = rows.begin; row < rows.end(); ++row) {
     const std::uint32_t size = views.size(row);
     total += size;
@@ -113,17 +146,26 @@ std::uint64_t viewed_bytes(const ArrayView& array, Range rows) {
 void copy_viewed_strings(const ArrayView& array, Range rows, std::uint32_t* offsets,
                          std::byte* bytes) {
   const Views views(array);
+  std::array<std::uint32_t, 256> sizes;
+  DataBuffer latest;
   std::uint32_t end = offsets[0];
-  for (std::size_t index = 0; index < rows.count; ++index) {
-    const std::uint32_t size = views.size(rows.begin + index);
-    const Source source = views.locate(rows.begin + index, size);
-    if (size <= kBlindCopy && source.readable >= std::int64_t{kBlindCopy}) {
-      std::memcpy(bytes + end, source.start, kBlindCopy);
-    } else {
-      std::memcpy(bytes + end, source.start, size);
+  for (std::size_t done = 0; done < rows.count; done += sizes.size()) {
+    const Range some{rows.begin + done, std::min(sizes.size(), rows.count - done)};
+    std::byte* out = bytes + end;
+    std::uint32_t longest = 0;
+    for (std::size_t i = 0; i < some.count; ++i) {
+      sizes[i] = views.size(some.begin + i);
+      longest = std::max(longest, sizes[i]);
+      end += sizes[i];
+      offsets[done + i + 1] = end;
     }
-    end += size;
-    offsets[index + 1] = end;
+    if (longest <= kInlineBytes) {
+      views.copy_inline(some, sizes.data(), out);
+    } else if (longest <= 32) {
+      views.copy<32>(some, sizes.data(), latest, out);
+    } else {
+      views.copy<Buffer::kPadding>(some, sizes.data(), latest, out);
+    }
   }
 }
 

@@ -89,6 +89,19 @@ TEST(MalformedArrow, ViewsMustLieInsideWhatTheyView) {
   EXPECT_TRUE(is_refused(field, viewing(raw<int>({-4, 0, 0, 0})), "negative size"));
 }
 
+TEST(MalformedArrow, ABadStringViewIsRefusedAmongGoodOnes) {
+  const std::string text(20, 'x');
+  const std::string good = far_view(text, 0, 0);
+  const auto among_good = [&](const std::string& view) {
+    const std::string views = good + view + good + good + good + good;
+    return TestArray{6, {kNone, views, std::string(100, 'x'), raw<std::int64_t>({100})}};
+  };
+  const Field field = nullable("v", Type::string_view);
+  EXPECT_TRUE(is_refused(field, among_good(far_view(text, 1, 0)), "row 1 is in data buffer 1"));
+  EXPECT_TRUE(is_refused(field, among_good(far_view(text, 0, 81)), "row 1 reaches outside"));
+  EXPECT_TRUE(is_refused(field, among_good(far_view(text, 0, -1)), "row 1 reaches outside"));
+}
+
 TEST(MalformedArrow, TypeCodesAndUnionOffsetsAreChecked) {
   const Field dense = nullable("u", Type::dense_union, {item()});
   const auto row = [](std::int8_t code, int offset) {

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 #include "colstash/error.h"
@@ -143,6 +144,26 @@ TEST_P(EveryLayout, EverySliceComesBackWhetherTheColumnOrTheBatchHasTheOffset) {
       EXPECT_EQ(read_block(write_block(table({field}), {sliced_column})), expected);
       EXPECT_EQ(read_block(write_block(table({field}), {sliced_batch})), expected);
     }
+  }
+}
+
+TEST(StringViews, OfEveryLengthComeBackFromSeveralBuffers) {
+  const Field field = nullable("v", Type::string_view);
+  for (const std::size_t longest : {12, 13, 32, 33, 64, 90}) {
+    Rows rows;
+    std::string views;
+    std::array<std::string, 2> data;
+    for (std::size_t row = 0; row < 600; ++row) {
+      const std::string& text =
+          rows.emplace_back(row * 7 % (longest + 1), static_cast<char>('a' + row % 26));
+      const auto buffer = static_cast<std::int32_t>(row / 50 % 2);
+      const auto offset = static_cast<std::int32_t>(data[buffer].size());
+      views += text.size() <= 12 ? inline_view(text) : far_view(text, buffer, offset);
+      data[buffer] += text;
+    }
+    const std::string sizes = raw<std::uint64_t>({data[0].size(), data[1].size()});
+    const TestArray array{600, {std::nullopt, views, data[0], data[1], sizes}};
+    EXPECT_EQ(read_block(write_block(table({field}), {records({array})})), in_table(rows));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "serde/encodings/strings/distinct.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -19,6 +20,29 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
 // For values of at most kWords words, whose lengths then cost no branch.
 template <std::size_t kWords>
 struct ShortKeys {
+  struct Key {
+    std::array<std::uint64_t, kWords> words;
+    std::uint64_t size;
+
+    bool operator==(const Key& other) const {
+      std::uint64_t difference = size ^ other.size;
+#pragma GCC unroll 4
+      for (std::size_t word = 0; word < kWords; ++word) {
+        difference |= words[word] ^ other.words[word];
+      }
+      return difference == 0;
+    }
+  };
+
+  static Key key(std::string_view value) {
+    Key key;
+    key.size = value.size();
+#pragma GCC unroll 4
+    for (std::size_t word = 0; word < kWords; ++word) {
+      key.words[word] = masked_word(value.data(), value.size(), word);
+    }
+    return key;
+  }
   static std::uint64_t hash(std::string_view value) {
     std::uint64_t hash = value.size();
 #pragma GCC unroll 4
@@ -40,7 +64,13 @@ struct ShortKeys {
 
 struct LongKeys {
   using Tail = ShortKeys<kMaskedBytes / kWord>;
+  struct Key {
+    std::string_view value;
 
+    bool operator==(const Key& other) const { return equal(value, other.value); }
+  };
+
+  static Key key(std::string_view value) { return {value}; }
   static std::uint64_t hash(std::string_view value) {
     std::uint64_t hash = 0;
     for (; value.size() > kMaskedBytes; value.remove_prefix(kMaskedBytes)) {
@@ -61,41 +91,58 @@ class CodeTable {
       : strings_(strings), firsts_(firsts), slots_(firsts.reservation()) {}
 
   bool assign(Code* codes) {
-    const Strings strings = strings_;
-    std::size_t probes_left = kProbesPerValue * strings.count;
-    for (std::size_t i = 0; i < strings.count;) {
-      const std::size_t room = grow();
-      Code* slots = slots_.data<Code>();
-      const std::size_t mask = slots_.size() / sizeof(Code) - 1;
-      const int shift = std::countl_zero(mask);
-      std::size_t entries = firsts_.size() / sizeof(std::uint32_t);
-      firsts_.resize(room * sizeof(std::uint32_t));
-      auto* firsts = firsts_.data<std::uint32_t>();
-      for (; i < strings.count && entries < room; ++i) {
-        const std::string_view value = strings[i];
-        std::size_t slot = Keys::hash(value) >> shift;
-        while (slots[slot] != kEmpty && !Keys::equal(value, strings[firsts[slots[slot]]]))
-            [[unlikely]] {
-          slot = (slot + 1) & mask;
-          if (--probes_left == 0) {
-            return false;
-          }
-        }
-        if (slots[slot] == kEmpty) {
-          slots[slot] = static_cast<Code>(entries);
-          firsts[entries++] = static_cast<std::uint32_t>(i);
-        }
-        codes[i] = slots[slot];
-      }
-      firsts_.resize(entries * sizeof(std::uint32_t));
-      if (entries > kMaxEntries) {
-        return false;
-      }
+    // Most columns have few entries, whose keys are quicker to keep than to fetch from the text.
+    std::array<Key, kFirstSlots / 8> keys;
+    const auto keep = [&keys](std::size_t code, const Key& key) { keys[code] = key; };
+    const auto is_kept = [&keys](std::string_view, const Key& key, Code code,
+                                 const std::uint32_t*) { return key == keys[code]; };
+    const auto is_first = [strings = strings_](std::string_view value, const Key&, Code code,
+                                               const std::uint32_t* firsts) {
+      return Keys::equal(value, strings[firsts[code]]);
+    };
+    bool going = fill(std::min(grow(), keys.size()), codes, is_kept, keep);
+    while (going && next_ < strings_.count) {
+      going = fill(grow(), codes, is_first, [](std::size_t, const Key&) {});
     }
-    return true;
+    return going;
   }
 
  private:
+  using Key = typename Keys::Key;
+
+  // Gives values their codes until there are `room` entries. Returns false to give up.
+  template <class IsEntry, class OnEntry>
+  bool fill(std::size_t room, Code* codes, IsEntry is_entry, OnEntry on_entry) {
+    const Strings strings = strings_;
+    Code* slots = slots_.data<Code>();
+    const std::size_t mask = slots_.size() / sizeof(Code) - 1;
+    const int shift = std::countl_zero(mask);
+    std::size_t entries = firsts_.size() / sizeof(std::uint32_t);
+    firsts_.resize(room * sizeof(std::uint32_t));
+    auto* firsts = firsts_.data<std::uint32_t>();
+    std::size_t i = next_;
+    for (; i < strings.count && entries < room; ++i) {
+      const std::string_view value = strings[i];
+      const Key key = Keys::key(value);
+      std::size_t slot = Keys::hash(value) >> shift;
+      while (slots[slot] != kEmpty && !is_entry(value, key, slots[slot], firsts)) [[unlikely]] {
+        slot = (slot + 1) & mask;
+        if (--probes_left_ == 0) {
+          return false;
+        }
+      }
+      if (slots[slot] == kEmpty) [[unlikely]] {
+        on_entry(entries, key);
+        slots[slot] = static_cast<Code>(entries);
+        firsts[entries++] = static_cast<std::uint32_t>(i);
+      }
+      codes[i] = slots[slot];
+    }
+    next_ = i;
+    firsts_.resize(entries * sizeof(std::uint32_t));
+    return entries <= kMaxEntries;
+  }
+
   static constexpr std::size_t kProbesPerValue = 16;
   static constexpr std::size_t kFirstSlots = 4096;
   static constexpr std::size_t kMostSlots = 2 * (kMaxEntries + 1);
@@ -124,6 +171,8 @@ class CodeTable {
   const Strings& strings_;
   Buffer& firsts_;
   Buffer slots_;
+  std::size_t next_ = 0;
+  std::size_t probes_left_ = kProbesPerValue * strings_.count;
 };
 
 }  // namespace
