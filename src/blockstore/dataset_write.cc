@@ -15,8 +15,6 @@ constexpr std::uint64_t kSmallestPartition = std::uint64_t{64} << 10;
 constexpr std::uint64_t kLargestPartition = std::uint64_t{64} << 20;
 // Bounds the work of reading a partition that compresses to nearly nothing.
 constexpr std::uint64_t kMostRows = std::uint64_t{1} << 24;
-// Until a chunk is encoded nothing is known of a row's size, so the steps double from this.
-constexpr std::uint64_t kFirstRows = 1;
 
 std::uint64_t default_partition_bytes(const StoreCore& core) {
   return std::clamp(core.ledger().limit() / kPartitionsInLimit, kSmallestPartition,
@@ -49,7 +47,7 @@ DatasetWrite::DatasetWrite(std::shared_ptr<StoreCore> core, std::string name, Sc
 }
 
 // Rows that are staged are taken to encode as the partition's earlier ones did.
-std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows) {
+std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows, std::uint64_t first_rows) {
   require_open();
   if (watch_.stopping()) {
     watch_.check();
@@ -66,9 +64,9 @@ std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows) {
   if (rows != 0 && rows >= wanted) {
     finish_partition();
     start_partition();
-    return kFirstRows;
+    return first_rows;
   }
-  return std::min({most_rows, wanted - rows, std::max(rows, kFirstRows)});
+  return std::min({most_rows, wanted - rows, std::max(rows, first_rows)});
 }
 
 BlockWriter& DatasetWrite::writer() {
@@ -179,7 +177,9 @@ void DatasetWriter::append_arrow(const ArrowArray& batch) {
 void DatasetWriter::append_arrow(ArrowReader& reader) {
   rows_until_check_ = 0;
   while (!reader.at_end()) {
-    const std::uint64_t most = write_->prepare(kBatchRowsBetweenChecks);
+    // A reader gives at most a chunk at a time, so it needs no small first steps, each of which
+    // would copy what is staged into larger buffers.
+    const std::uint64_t most = write_->prepare(kBatchRowsBetweenChecks, kBatchRowsBetweenChecks);
     if (reader.append_to(write_->writer(), most) == 0) {
       fail_to_fit();
     }

@@ -21,7 +21,8 @@ class DatasetWrite {
 
   /// Starts a new partition if this one is large enough. Returns how many rows, at most
   /// `most_rows`, may be appended to writer() before it is called again.
-  std::uint64_t prepare(std::uint64_t most_rows);
+  /// Until a chunk is encoded nothing is known of a row's size, so steps double from `first_rows`.
+  std::uint64_t prepare(std::uint64_t most_rows, std::uint64_t first_rows = 1);
   BlockWriter& writer();
   void expect_rows(std::uint64_t rows);
   Dataset commit();
