@@ -27,9 +27,22 @@ class RunsDecoder final : public TiledDecoder {
                                      runs_.positions().data() + run, begin, count, out);
   }
 
+  // Neighbours that agree are joined first: a selective filter leaves few, long runs.
   void match(const NumberPredicate& predicate, std::uint8_t* out) override {
-    map_kernels(1).expand_runs(runs_.match(predicate).data(), runs_.positions().data(), 0, size(),
-                               out);
+    const Positions lasts = runs_.positions();
+    Buffer matches = runs_.match(predicate);
+    Buffer storage(matches.reservation());
+    auto* flags = matches.data<std::uint8_t>();
+    auto* joined_lasts = storage.renew<std::uint32_t>(lasts.size());
+    std::size_t joined = 0;
+    std::uint8_t previous = flags[0];
+    for (std::size_t run = 0; run < lasts.size(); ++run) {
+      const std::uint8_t flag = flags[run];
+      joined += flag ^ previous;
+      flags[joined] = previous = flag;
+      joined_lasts[joined] = lasts[run];
+    }
+    map_kernels(1).expand_runs(flags, joined_lasts, 0, size(), out);
   }
 
   void add_to(NumberSum& sum) override {
