@@ -16,7 +16,7 @@ PANELS = {
 INK, AHEAD, BEHIND = "#24292f", "#2f6fb3", "#d9622b"
 MARGIN, LABELS, PANEL, TOP, ROW = 16, 112, 150, 84, 24
 AXIS = 56  # From a panel's left edge to where the ratio is 1.
-PER_DOUBLING = 14
+PER_DOUBLING = 12
 LONGEST_BAR = PANEL - AXIS - 38
 
 

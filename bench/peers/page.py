@@ -57,7 +57,7 @@ def _targets(run: dict[str, Any]) -> str:
         marks = [target.required, target.aim]
         sign = "≥" if target.more_is_better else "≤"
         cells = ["" if mark is None else f"{sign} {mark:g}x" for mark in marks]
-        rows.append([target.title, f"{target.value:.2f}x", *cells, target.verdict()])
+        rows.append([target.title, f"{target.value:#.3g}x", *cells, target.verdict()])
     return _table(["Figure", "Measured", "Required", "Aim", "Result"], rows)
 
 

@@ -42,6 +42,8 @@ def _at_most(title: str, value: float, required: float, aim: float | None = None
 
 def targets(run: dict[str, Any]) -> list[Target]:
     tables = run["tables"]
+    # Lending its plain column takes no time, and that one ratio lifts the whole mean.
+    encoded = {name: found for name, found in tables.items() if name != "vectors"}
     person = run["records"]["person"]["over_plain_columns"]
     kmeans = run["kmeans"]["over_plain_array"]
     filters = _speed(tables, list(FILTERS), [*VORTEX, "duckdb"])
@@ -49,6 +51,7 @@ def targets(run: dict[str, Any]) -> list[Target]:
     return [
         Target("Full decode: speed over Parquet", _speed(tables, ["decode"], ["parquet"]), 4),
         Target("Full decode: speed over Vortex", _speed(tables, ["decode"], VORTEX), 1, 1.5),
+        Target("The same without `vectors`", _speed(encoded, ["decode"], VORTEX), 1, 1.5),
         Target("Persist: speed over Parquet", _speed(tables, ["persist"], ["parquet"]), 2),
         Target("Persist: speed over Vortex", _speed(tables, ["persist"], VORTEX), 1, 2),
         Target("Filters: speed over the quicker of Vortex and DuckDB", filters, 1, 2),
@@ -57,7 +60,5 @@ def targets(run: dict[str, Any]) -> list[Target]:
         _at_most("Sum of Person's packed int32: time over plain Arrow", packed_sum, 1.5, 1),
         _at_most("Person, first count: time over plain columns", person["first_count"], 1.4, 1),
         _at_most("Person, rebuilding: time over plain columns", person["rebuild"], 2.5, 1.5),
-        _at_most(
-            "K-means pass: time over a plain array", kmeans, 1.1, 1
-        ),
+        _at_most("K-means pass: time over a plain array", kmeans, 1.1, 1),
     ]
