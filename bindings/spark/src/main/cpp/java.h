@@ -73,11 +73,16 @@ class Java {
   auto with_frame(Body body) const {
     constexpr jint kReferences = 16;
     checked(env_->PushLocalFrame(kReferences));
-    if constexpr (std::is_void_v<decltype(body())>) {
-      body();
+    try {
+      if constexpr (std::is_void_v<decltype(body())>) {
+        body();
+        env_->PopLocalFrame(nullptr);
+      } else {
+        return env_->PopLocalFrame(body());
+      }
+    } catch (...) {
       env_->PopLocalFrame(nullptr);
-    } else {
-      return env_->PopLocalFrame(body());
+      throw;
     }
   }
 

@@ -1,5 +1,7 @@
 package colstash.spark.sql
 
+import scala.util.Try
+
 import org.apache.spark.sql.types._
 
 import colstash.spark.ColstashException
@@ -12,15 +14,24 @@ private[sql] object SavedTypes {
   private val DeclaredKey = "colstash.spark:column"
   private val RunEnds = "+r"
 
-  def field(column: StructField): Field =
+  def field(column: StructField): Field = {
+    if (Types.isOpaque(column.dataType)) {
+      throw new ColstashException(
+        s"column '${column.name}' has the type ${column.dataType.sql}, which can be cached but " +
+          "has no saved form. Convert it, to binary or text for example")
+    }
     Types.field(column.name, column.dataType).annotated(DeclaredKey, StructType(Seq(column)).json)
+  }
 
   def column(field: Field): StructField = {
-    val declared = field.annotation(DeclaredKey).map(DataType.fromJson).collect {
+    // It does not parse if it names a user-defined type that this program lacks.
+    val parsed = field.annotation(DeclaredKey).flatMap(json => Try(DataType.fromJson(json)).toOption)
+    val declared = parsed.collect {
       case StructType(Array(column)) => column.copy(name = field.name, nullable = true)
     }
     // Another program may have changed the column and kept its metadata.
     declared
+      .filter(column => !Types.isOpaque(column.dataType))
       .filter(column => Types.field(field.name, column.dataType).formats == field.formats)
       .getOrElse(StructField(field.name, infer(decoded(field), field.name)))
   }

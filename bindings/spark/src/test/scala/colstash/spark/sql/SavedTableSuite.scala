@@ -116,7 +116,15 @@ final class SavedTableSuite extends SparkFixture {
     assert(failureOf(load(directory)).contains("has no manifest"))
   }
 
-  test("columns that share a name are refused") {
+  test("names keep their case, and are matched without it") {
+    val table = load(saved(people(5).toDF("Id", "âge.1")))
+    assert(table.where("`ÂGE.1` = 3").select("ID").collect().toSeq == Seq(Row("id-3")))
+  }
+
+  test("columns that share a name, or have no saved form, are refused") {
     assert(failureOf(saved(people(5).select("id", "id"))).contains("named 'id'"))
+    spark.conf.set("spark.sql.geospatial.enabled", "true")
+    val places = people(5).selectExpr("st_geomfromwkb(binary(id)) place")
+    assert(failureOf(saved(places)).contains("column 'place' has the type GEOMETRY"))
   }
 }
