@@ -1,10 +1,12 @@
 package colstash.spark.sql
 
+import java.net.URI
 import java.nio.file.{Files, Path}
 
 import scala.jdk.CollectionConverters._
 import scala.util.Using
 
+import org.apache.hadoop.fs.{Path => HadoopPath, RawLocalFileSystem}
 import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.functions._
 
@@ -92,6 +94,15 @@ final class SavedTableSuite extends SparkFixture {
     assert(files(directory).length == 2)
   }
 
+  test("a save replaces the last one where a rename never replaces a file") {
+    spark.sparkContext.hadoopConfiguration.set("fs.strict.impl", classOf[StrictRenames].getName)
+    val path = s"strict://${scratchDirectory()}"
+    for (rows <- Seq(100L, 100L, 7L)) {
+      people(rows).saveColumnar(path)
+      assert(contents(spark.loadColumnar(path)) == contents(people(rows)))
+    }
+  }
+
   test("a directory that holds other files is refused, and left alone") {
     for (name <- Seq("notes.txt", "manifest")) {
       val directory = scratchDirectory()
@@ -127,4 +138,11 @@ final class SavedTableSuite extends SparkFixture {
     val places = people(5).selectExpr("st_geomfromwkb(binary(id)) place")
     assert(failureOf(saved(places)).contains("column 'place' has the type GEOMETRY"))
   }
+}
+
+/** Local files, renamed as HDFS renames them. */
+final class StrictRenames extends RawLocalFileSystem {
+  override def getUri: URI = URI.create("strict:///")
+  override def rename(from: HadoopPath, to: HadoopPath): Boolean =
+    !exists(to) && super.rename(from, to)
 }
