@@ -1,0 +1,60 @@
+package colstash.spark
+
+import java.nio.file.{Files, Path}
+
+import org.scalatest.funsuite.AnyFunSuite
+
+import colstash.spark.Programs._
+
+/** Submits jobs to real executors on loopback, with the flags that the manual gives. */
+final class ClusterSuite extends AnyFunSuite {
+
+  /** The manual's flags, with this build's jar and a pool small enough to fill. */
+  private def documented(example: Int): Seq[String] = {
+    val manual = Files.readString(Root.resolve("docs/spark.md"))
+    val command = "(?s)```sh\nspark-submit(.*?)app\\.jar".r.findAllMatchIn(manual).toSeq(example)
+    command.group(1).replace("\\\n", " ").trim.split("\\s+").toSeq.map { word =>
+      word.replaceAll("[^=]*colstash-spark.jar", Jar).replace("size=8g", "size=16m")
+    }
+  }
+
+  private def submit(master: String, flags: Seq[String], program: String*): String = {
+    // A cluster's workers write under SPARK_HOME.
+    val home = Files.createTempDirectory("spark-home")
+    for (part <- Seq("bin", "jars", "python")) {
+      Files.createSymbolicLink(home.resolve(part), Path.of(sys.env("SPARK_HOME"), part))
+    }
+    val quickStart = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    val settings = Seq(
+      "spark.ui.enabled=false",
+      "spark.driver.host=127.0.0.1",
+      "spark.buffer.pageSize=256k",
+      "spark.sql.shuffle.partitions=2",
+      s"spark.driver.extraJavaOptions=$quickStart",
+      s"spark.executor.extraJavaOptions=$quickStart").flatMap(Seq("--conf", _))
+    val command = Seq("env", s"SPARK_HOME=$home", s"$home/bin/spark-submit", "--master", master)
+    Programs.run(command ++ settings ++ flags ++ program: _*)
+  }
+
+  private def runOnCluster(flags: Seq[String], arguments: String*): Unit = {
+    val program = Seq("--class", "colstash.spark.ClusterJob", TestsJar) ++ arguments
+    assert(submit("local-cluster[2,1,1024]", flags, program: _*).endsWith("done"))
+  }
+
+  test("DataFrames and persistColumnar survive memory pressure and a killed executor") {
+    val directory = Files.createTempDirectory("saved").toString
+    runOnCluster(documented(0), "handles", directory)
+    val program = "import colstash, sys; print(colstash.Store().load(sys.argv[1]).sum('age'))"
+    assert(python(program, directory) == ClusterJob.ageSum.toString)
+    blockDump(directory, "--verify")
+  }
+
+  test("an unchanged program survives them too, with colstash's serializer") {
+    runOnCluster(documented(1), "serializer")
+  }
+
+  test("PySpark caches native blocks") {
+    val program = Root.resolve("bindings/spark/src/test/python/cached_frames.py").toString
+    assert(submit("local[2]", documented(0), program).endsWith("done"))
+  }
+}
