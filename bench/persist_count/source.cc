@@ -22,7 +22,8 @@ class Source : public RecordPasses<Source<Workload>> {
 
   Sum sum(std::size_t partition) override {
     Sum total = 0;
-    for_each(partition, [&total](const auto& record) { total += static_cast<Sum>(summand(record)); });
+    for_each(partition,
+             [&total](const auto& record) { total += static_cast<Sum>(summand(record)); });
     return total;
   }
 

@@ -6,7 +6,7 @@
 namespace colstash::detail {
 namespace {
 
-// With tags of 0 and 1, a running total tells both counts, and no row waits for a counter in memory.
+// With tags of 0 and 1, a running total tells both counts, and no row waits for a stored counter.
 TagCounts find_in_two(std::span<const std::uint8_t> tags, std::uint32_t* positions) {
   const numbers::MapKernels& kernels = numbers::map_kernels(sizeof(*positions));
   const auto rows = static_cast<std::uint32_t>(tags.size());

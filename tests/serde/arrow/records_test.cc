@@ -6,6 +6,7 @@
 #include <array>
 #include <variant>
 
+#include "memory/resident_memory.h"
 #include "refusal.h"
 #include "test_array.h"
 
@@ -100,6 +101,27 @@ TEST(RecordsAndArrow, ANullIsNeverReadAsAValue) {
                                     {records({numbers<int>({7, 8}).valid("10")})});
     EXPECT_TRUE(refuses([&] { records_of<Dog>(block); }, ErrorCode::type_mismatch, "age"));
   }
+}
+
+TEST(ArrowScan, WritesEachBatchIntoTheMemoryOfTheOneThatWasReleased) {
+  if (!kResidentIsMeasurable) {
+    GTEST_SKIP() << "a sanitizer's allocator takes faults of its own";
+  }
+  constexpr std::size_t kBatches = 40;
+  constexpr std::size_t kRows = 4096;
+  BlockWriter writer(schema_of<Dog>());
+  for (std::size_t row = 0; row < kBatches * kRows; ++row) {
+    ASSERT_TRUE(writer.append(Dog{static_cast<std::int32_t>(row)}));
+  }
+  const Block block = writer.finish().value();
+  default_allocator()->trim();
+  ArrowScan scan(block.scan({.batch_rows = kRows}));
+  ASSERT_TRUE(scan.next());
+  const std::int64_t before = page_faults();
+  for (std::size_t batch = 1; batch < kBatches; ++batch) {
+    ASSERT_TRUE(scan.next());
+  }
+  EXPECT_LT(page_faults() - before, 20);
 }
 
 }  // namespace

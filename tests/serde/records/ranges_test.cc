@@ -194,6 +194,27 @@ TEST(Vectors, AChangeOfLengthIsFoundWhereverItLies) {
   }
 }
 
+struct Entry {
+  std::int32_t number = 0;
+  std::variant<std::int32_t, std::string, double> value;
+
+  bool operator==(const Entry& other) const = default;
+};
+COLSTASH_RECORD(Entry, number, value)
+
+TEST(Unions, AreReadFromTheMiddleOfAChunk) {
+  for (const unsigned alternatives : {2, 3}) {
+    std::mt19937 random(alternatives);
+    std::vector<Entry> all;
+    for (std::int32_t row = 0; row < 4000; ++row) {
+      const std::array<decltype(Entry::value), 3> values{row, std::to_string(row), row / 2.0};
+      all.push_back({row, values.at(random() % alternatives)});
+    }
+    auto rest = block_of(all, all.size()).records<Entry>({{"number", Op::greater, 1499}});
+    EXPECT_TRUE(std::ranges::equal(rest, std::span(all).subspan(1500))) << alternatives;
+  }
+}
+
 struct Series {
   std::int32_t group = 0;
   std::vector<std::optional<std::int64_t>> readings;
