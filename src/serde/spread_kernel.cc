@@ -79,8 +79,8 @@ Unspread spread_stretches(std::uint8_t* values, Validity validity, std::size_t v
       continue;
     }
     HWY_UNROLL(4)
-    for (std::size_t group = flags.size(); group-- > 0;) {
-      valid = spread_group<kWidth>(values, row + group * kGroup, flags[group], valid);
+    for (std::size_t end = kStretch / kGroup; end != 0; --end) {
+      valid = spread_group<kWidth>(values, row + (end - 1) * kGroup, flags[end - 1], valid);
     }
   }
   return {row, valid};
