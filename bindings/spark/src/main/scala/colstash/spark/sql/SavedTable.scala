@@ -3,6 +3,7 @@ package colstash.spark.sql
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{DataFrame, Row, SparkSession, SQLContext}
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.sources.{BaseRelation, CatalystScan}
 import org.apache.spark.sql.types.StructType
 
@@ -40,10 +41,14 @@ private[colstash] object SavedTable {
       throw new ColstashException(s"several columns are named '$repeated': rename them to save")
     }
     val table = Table.named(frame.schema.map(column => column.name -> column.dataType))
-    val blocks = frame.queryExecution.toRdd.mapPartitions { rows =>
-      table.write(rows, Hosting.LargestBlock).map(_.finish())
+    val schema = Field.table(frame.schema.map(SavedTypes.field))
+    // Only within an execution do the session's settings reach the tasks.
+    SQLExecution.withNewExecutionId(frame.queryExecution, Some("saveColumnar")) {
+      val blocks = frame.queryExecution.toRdd.mapPartitions { rows =>
+        table.write(rows, Hosting.LargestBlock).map(_.finish())
+      }
+      SavedDataset.save(blocks, schema, path)
     }
-    SavedDataset.save(blocks, Field.table(frame.schema.map(SavedTypes.field)), path)
   }
 
   def load(session: SparkSession, path: String): DataFrame =

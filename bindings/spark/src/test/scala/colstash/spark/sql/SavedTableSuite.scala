@@ -127,6 +127,14 @@ final class SavedTableSuite extends SparkFixture {
     assert(failureOf(load(directory)).contains("has no manifest"))
   }
 
+  test("a save computes its rows with the session's settings") {
+    val time = "try_to_timestamp(concat('2020-01-0', id + 1, ' junk'), if(id >= 0, 'yyyy-MM-dd', 'y'))"
+    val table = spark.range(1).selectExpr(s"string($time) time")
+    withConf(table, Map("spark.sql.legacy.timeParserPolicy" -> "LEGACY")) {
+      assert(contents(load(saved(table))) == Seq("('2020-01-01 00:00:00')"))
+    }
+  }
+
   test("names keep their case, and are matched without it") {
     val table = load(saved(people(5).toDF("Id", "âge.1")))
     assert(table.where("`ÂGE.1` = 3").select("ID").collect().toSeq == Seq(Row("id-3")))
