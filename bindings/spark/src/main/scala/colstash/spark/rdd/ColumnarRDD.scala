@@ -30,7 +30,9 @@ private[colstash] final class ColumnarRDD[T: ClassTag] private (
   override def count(): Long =
     if (checkpointing) super.count() else ColumnarRDD.countRows(stored)
 
-  override def getStorageLevel: StorageLevel = stored.getStorageLevel
+  // `stored` is not sent to tasks, so that a checkpoint cuts it off.
+  override def getStorageLevel: StorageLevel =
+    Option(stored).fold(StorageLevel.NONE)(_.getStorageLevel)
 
   override def persist(level: StorageLevel): this.type = {
     stored.keep(level)
@@ -61,7 +63,8 @@ private[colstash] final class ColumnarRDD[T: ClassTag] private (
     this
   }
 
-  override def isCheckpointed: Boolean = super.isCheckpointed || stored.isCheckpointed
+  override def isCheckpointed: Boolean = 
+    super.isCheckpointed || Option(stored).exists(_.isCheckpointed)
 
   override protected def getPartitions: Array[Partition] = firstParent[CachedBatch].partitions
 

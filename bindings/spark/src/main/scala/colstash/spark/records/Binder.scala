@@ -34,7 +34,8 @@ private[records] final class Binder(catalog: Catalog) {
 
   private def bindValues(slot: Slot, column: Column, path: String): Codec = {
     val values = bindAlternative(slot.shapes.headOption, column, path)
-    if (slot.shapes.nonEmpty) new OneShapeCodec(indexOf(slot), values)
+    if (values.checksClass) values
+    else if (slot.shapes.nonEmpty) new OneShapeCodec(indexOf(slot), values)
     else if (slot.overflows) new OverflowCodec(values)
     else values
   }

@@ -15,7 +15,7 @@ import com.esotericsoftware.kryo.io.{Input, Output}
  * which may have serializers of their own, and all that is not Serializable.
  *
  * The bytes are a varint count, that many objects of Kryo's, a varint size, and a Java stream in
- * which a [[JavaFallback.Placeholder]] stands for each of those objects.
+ * which the string `colstash:kryo:N` stands for the object at N.
  *
  * @param notice is shown each object that Java writes
  */
@@ -31,12 +31,12 @@ private[records] final class JavaFallback(notice: AnyRef => Unit) extends Serial
       enableReplaceObject(true)
 
       override def replaceObject(part: AnyRef): AnyRef =
-        if (part.isInstanceOf[Serializable] && !elements.contains(part)) {
+        if (part.isInstanceOf[Serializable] && !elements.contains(part) && !isPlaceholder(part)) {
           notice(part)
           part
         } else {
           handedBack += part
-          new Placeholder(handedBack.length - 1)
+          Placeholder + (handedBack.length - 1)
         }
     }
     Using.resource(stream)(_.writeObject(value))
@@ -53,10 +53,8 @@ private[records] final class JavaFallback(notice: AnyRef => Unit) extends Serial
     val stream = new ObjectInputStream(new ByteArrayInputStream(bytes)) {
       enableResolveObject(true)
 
-      override def resolveObject(part: AnyRef): AnyRef = part match {
-        case placeholder: Placeholder => handedBack(placeholder.index)
-        case _ => part
-      }
+      override def resolveObject(part: AnyRef): AnyRef =
+        if (isPlaceholder(part)) handedBack(part.toString.stripPrefix(Placeholder).toInt) else part
 
       override def resolveClass(description: ObjectStreamClass): Class[_] =
         try Class.forName(description.getName, false, kryo.getClassLoader)
@@ -66,11 +64,13 @@ private[records] final class JavaFallback(notice: AnyRef => Unit) extends Serial
   }
 }
 
-private[records] object JavaFallback {
+private object JavaFallback {
+  private val Placeholder = "colstash:kryo:"
 
-  /** Saved datasets name this class, so it must not be moved. */
-  @SerialVersionUID(1L)
-  final class Placeholder(val index: Int) extends Serializable
+  private def isPlaceholder(part: AnyRef): Boolean = part match {
+    case text: String => text.startsWith(Placeholder)
+    case _ => false
+  }
 
   // A lazy list may have no end.
   private def elementsOf(value: AnyRef): Iterator[Any] = value match {

@@ -3,6 +3,7 @@ package colstash.spark.records
 import java.lang.reflect.{Constructor, Field, Modifier}
 
 import scala.collection.{immutable, mutable}
+import scala.reflect.NameTransformer
 
 /** A class that is stored as its fields: those of every superclass, less the transient ones. */
 private[records] final class RecordClass private (val runtimeClass: Class[_]) {
@@ -83,7 +84,7 @@ private[records] object RecordClass {
   private def specialises(field: Field, generic: Field): Boolean =
     field.getName.startsWith(generic.getName + "$mc")
 
-  /** Without the prefix that scalac gives a private field once a companion uses it. */
+  /** Without what scalac adds to one that a companion uses, or that is specialised. */
   private def sourceName(field: Field): String =
-    field.getName.replaceFirst("""^.+\$\$(?=.)""", "").replaceFirst("""\$mc\w+\$sp$""", "")
+    NameTransformer.decode(field.getName.replaceAll("""^.+\$\$(?=.)|\$mc\w+\$sp$""", ""))
 }

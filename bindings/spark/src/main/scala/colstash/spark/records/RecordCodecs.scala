@@ -23,8 +23,9 @@ private[records] final class BoundMember(
     case _ => throw mismatch("object or null")
   }
 
-  def read(row: Int): AnyRef = {
-    val value = codec.read(row)
+  def read(row: Int): AnyRef = checked(codec.read(row))
+
+  def checked(value: AnyRef): AnyRef = {
     if (value != null && primitive == null && !declaredClass.isInstance(value)) {
       throw mismatch(value.getClass.getName)
     }
@@ -46,9 +47,10 @@ private[records] final class RecordCodec(
   private val constructor = recordClass.defaultConstructor.orNull
   private val offsets = members.map(bound => Fields.offsetOf(bound.member.field))
 
+  override def checksClass: Boolean = true
+
   def write(value: AnyRef): Boolean = {
-    // What is at an offset depends on the class.
-    var fits = value.getClass eq runtimeClass
+    var fits = value != null && (value.getClass eq runtimeClass)
     var index = 0
     while (fits && index < members.length) {
       val member = members(index)
@@ -66,9 +68,7 @@ private[records] final class RecordCodec(
   }
 
   def read(row: Int): AnyRef = {
-    val record =
-      if (constructor == null) unsafe.allocateInstance(runtimeClass)
-      else constructor.newInstance().asInstanceOf[AnyRef]
+    val record = allocate()
     var index = 0
     while (index < members.length) {
       val member = members(index)
@@ -81,6 +81,38 @@ private[records] final class RecordCodec(
     }
     record
   }
+
+  override def readAll(from: Int, count: Int): Array[AnyRef] = {
+    val records = new Array[AnyRef](count)
+    var index = 0
+    while (index < count) {
+      records(index) = allocate()
+      index += 1
+    }
+    members.indices.foreach(member => fill(records, from, members(member), offsets(member)))
+    records
+  }
+
+  private def fill(records: Array[AnyRef], from: Int, member: BoundMember, offset: Long): Unit = {
+    val primitive = member.primitive
+    var index = 0
+    if (primitive != null) {
+      while (index < records.length) {
+        primitive.readField(from + index, records(index), offset)
+        index += 1
+      }
+    } else {
+      val values = member.codec.readAll(from, records.length)
+      while (index < records.length) {
+        unsafe.putObject(records(index), offset, member.checked(values(index)))
+        index += 1
+      }
+    }
+  }
+
+  private def allocate(): AnyRef =
+    if (constructor == null) unsafe.allocateInstance(runtimeClass)
+    else constructor.newInstance().asInstanceOf[AnyRef]
 }
 
 /** Instances of a Java `record`, which the JVM lets nothing but its constructor fill. */
@@ -90,7 +122,8 @@ private[records] final class JavaRecordCodec(
     members: Array[BoundMember])
     extends Codec {
   private val components = recordClass.runtimeClass.getRecordComponents
-  private val arguments = components.flatMap(each => members.find(_.member.name == each.getName))
+  private val arguments =
+    components.flatMap(each => members.find(_.member.field.getName == each.getName))
   private val constructor =
     recordClass.runtimeClass.getDeclaredConstructor(components.toSeq.map(_.getType): _*)
   constructor.setAccessible(true)

@@ -18,19 +18,28 @@ private[colstash] final class RecordReader(catalog: Catalog, blocks: Iterator[Bl
   @volatile private var scan: BlockScan = _
   private var row = 0
   private var rows = 0
+  private var built = Array.emptyObjectArray
+  private var position = 0
 
-  def hasNext: Boolean = row < rows || loadBatch()
+  def hasNext: Boolean = position < built.length || buildMore()
 
   def next(): AnyRef = {
     if (!hasNext) {
       throw new NoSuchElementException("no records are left")
     }
-    row += 1
-    codec.read(row - 1)
+    position += 1
+    built(position - 1)
   }
 
   /** If records are left, reading them fails: it never looks like the end. */
   def close(): Unit = Option(scan).foreach(_.close())
+
+  private def buildMore(): Boolean = (row < rows || loadBatch()) && {
+    built = codec.readAll(row, RecordReader.RecordsAtOnce.min(rows - row))
+    position = 0
+    row += built.length
+    true
+  }
 
   private def loadBatch(): Boolean = {
     while (scan != null && !scan.next() || scan == null && blocks.hasNext) {
@@ -58,4 +67,10 @@ private[colstash] final class RecordReader(catalog: Catalog, blocks: Iterator[Bl
       }
       scan = block.scan(columns)
     } finally block.close()
+}
+
+private object RecordReader {
+
+  /** Few enough to be still in the processor's cache when they are used. */
+  private val RecordsAtOnce = 128
 }

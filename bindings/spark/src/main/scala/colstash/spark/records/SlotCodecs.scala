@@ -55,6 +55,7 @@ private[records] final class OneShapeCodec(index: ShapeIndex, val values: Codec)
     value != null && index(value.getClass) == 0 && values.write(value)
 
   def read(row: Int): AnyRef = values.read(row)
+  override def readAll(from: Int, count: Int): Array[AnyRef] = values.readAll(from, count)
 }
 
 /** Options whose None is the column's null. */

@@ -13,9 +13,10 @@ import colstash.spark.records.{Catalogs, RecordReader, TaskEnd}
 private[spark] final class ColumnarInput(kryo: DeserializationStream, catalogs: Catalogs)
     extends DeserializationStream {
   private var blocks: Blocks = _
+  private var reader: RecordReader = _
 
   override def readObject[T: ClassTag](): T =
-    (if (inBlock) blocks.reader.next() else unpack(kryo.readObject[Any]())).asInstanceOf[T]
+    (if (inBlock) reader.next() else unpack(kryo.readObject[Any]())).asInstanceOf[T]
 
   override def asIterator: Iterator[Any] = new AbstractIterator[Any] {
     private val objects = kryo.asIterator
@@ -25,7 +26,7 @@ private[spark] final class ColumnarInput(kryo: DeserializationStream, catalogs: 
       false
     }
 
-    def next(): Any = if (inBlock) blocks.reader.next() else unpack(objects.next())
+    def next(): Any = if (inBlock) reader.next() else unpack(objects.next())
   }
 
   override def asKeyValueIterator: Iterator[(Any, Any)] = new AbstractIterator[(Any, Any)] {
@@ -46,16 +47,17 @@ private[spark] final class ColumnarInput(kryo: DeserializationStream, catalogs: 
     try Option(blocks).foreach(_.close())
     finally kryo.close()
 
-  private def inBlock: Boolean = blocks != null && blocks.reader.hasNext
+  private def inBlock: Boolean = reader != null && reader.hasNext
 
   private def unpack(stored: Any): Any = stored match {
     case frame: NamedFrame => frame.value
     case frame: BlockFrame =>
       if (blocks == null) {
         blocks = new Blocks
+        reader = blocks.reader
       }
       blocks.waiting = frame.block
-      blocks.reader.next()
+      reader.next()
     case plain => plain
   }
 

@@ -26,19 +26,22 @@ private[spark] final class ColumnarOutput(kryo: SerializationStream, catalogs: C
   private var closed = false
   private var blocks: Blocks = _
 
-  override def writeObject[T: ClassTag](value: T): SerializationStream = value match {
-    case _ if closed => throw new IOException("Stream is closed")
-    case _: CachedBatch => pass(value) // It is columns already.
-    case _ if inRun =>
+  override def writeObject[T: ClassTag](value: T): SerializationStream = {
+    val record = value.asInstanceOf[AnyRef]
+    if (closed) {
+      throw new IOException("Stream is closed")
+    } else if (inRun) {
       if (blocks == null) {
         blocks = new Blocks
       }
-      blocks.writer.write(value.asInstanceOf[AnyRef])
-      this
-    case _ =>
-      kryo.writeObject(new NamedFrame(value.asInstanceOf[AnyRef]))
+      blocks.writer.write(record)
+    } else if (record.isInstanceOf[CachedBatch]) {
+      kryo.writeObject(value) // It is columns already, as are all that will follow it.
+    } else {
+      kryo.writeObject(new NamedFrame(record))
       inRun = true
-      this
+    }
+    this
   }
 
   override def writeKey[T: ClassTag](key: T): SerializationStream = pass(key)

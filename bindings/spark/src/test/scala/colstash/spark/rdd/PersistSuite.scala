@@ -108,6 +108,12 @@ final class PersistSuite extends SparkFixture {
     }
   }
 
+  test("the rows of a DataFrame keep their values and their schema") {
+    val table = spark.range(100).selectExpr("id", "array(string(id)) texts", "id / 3.0 third")
+    val rows = table.rdd.persistColumnar().collect().toSeq
+    assert(rows == table.collect().toSeq && rows.last.schema == table.schema)
+  }
+
   test("K-means finds the same centres") {
     val points = context.parallelize(0 until 3000, 2).map { index =>
       val point = Vectors.dense(index % 3 * 10.0, index % 7 * 0.1, 0)

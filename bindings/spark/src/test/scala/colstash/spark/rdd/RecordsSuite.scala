@@ -91,7 +91,7 @@ final class RecordsSuite extends SparkFixture {
     assertColumns(immutable.ArraySeq(1.5), mutable.ArraySeq(1), new java.util.ArrayList(Seq(1).asJava))
   }
 
-  test("other collections keep their classes through Kryo") {
+  test("other collections keep their classes") {
     assertKept(
       1 to 5,
       1L until 5L,
@@ -107,6 +107,7 @@ final class RecordsSuite extends SparkFixture {
       Map(1 -> 2).withDefaultValue(0),
       mutable.LinkedHashMap(2 -> 1, 1 -> 2),
       mutable.LinkedHashSet(2, 1),
+      immutable.ListMap(1 -> "colstash:kryo:0").withDefaultValue("colstash:kryo:1"),
       mutable.TreeMap(2 -> 1),
       mutable.TreeSet(2, 1),
       mutable.LongMap(1L -> 2),
@@ -172,6 +173,14 @@ final class RecordsSuite extends SparkFixture {
     val constants = Seq[AnyRef](Goldfish, None, JavaSamples.Suit.HEARTS, JavaSamples.Suit.CLUBS)
     assertColumns(constants: _*)
     assert(copied(constants).corresponds(constants)(_ eq _))
+    assert(copied(Seq(Weekday.Monday)).head eq Weekday.Monday)
+  }
+
+  test("a class may have no fields, or fields with any names") {
+    assertColumns(Blank(), Blank())
+    assertColumns(Quoted("Ada", 1))
+    val names = Layout.schemaOf(slotOf(Quoted("Ada", 1))).children.map(_.name)
+    assert(names == Seq("first name", "value"))
   }
 
   test("value classes and Java records are columns") {

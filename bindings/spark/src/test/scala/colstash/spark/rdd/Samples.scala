@@ -9,6 +9,8 @@ import org.apache.spark.serializer.KryoRegistrator
 /** Classes of records for the tests. */
 object Samples {
   final case class Person(id: String, age: Int)
+  final case class Blank()
+  final case class Quoted(`first name`: String, value: Int)
   final case class Box(content: Any)
 
   final case class Primitives(
@@ -25,6 +27,10 @@ object Samples {
   final case class Cat(name: String) extends Pet
   final case class Dog(name: String, tricks: Int) extends Pet
   case object Goldfish extends Pet
+
+  object Weekday extends Enumeration {
+    val Monday: Value = Value
+  }
 
   final case class Metres(length: Double) extends AnyVal
   final case class Trip(distance: Metres, detour: Option[Metres])

@@ -88,6 +88,23 @@ final class SavedRecordsSuite extends SparkFixture {
       Seq("id-1 null Goldfish", "id-3 text Goldfish"))
   }
 
+  test("Python reads the records, and the classes of a mixed block") {
+    val pets = saved(context.parallelize(0 until 3, 1).map(pet))
+    val printed = Programs.python(
+      """import sys, colstash
+        |table = colstash.Store().load(sys.argv[1]).to_arrow()
+        |print([field.name.split("$")[-1] for field in table.schema.field("value").type][:2])
+        |print(table["value"].to_pylist())""",
+      pets)
+    assert(printed ==
+      "['Cat', 'Dog']\n[{'name': 'cat 0'}, {'name': 'dog 1', 'tricks': 1}, 'Goldfish']")
+  }
+
+  test("what version 1 of the layout saved still loads") {
+    val path = Programs.Root.resolve("tests/golden/spark-records-1.stash").toString
+    assertSame(context.loadColumnar[Any](path).collect().toSeq, Golden.Records)
+  }
+
   test("what Kryo wrote is read with other registrations and settings") {
     val trees = Seq[Tree](Fork(Leaf(1), Bush(List(Leaf(2)))))
     val classes = Seq(classOf[Leaf], classOf[Bush], classOf[Fork]).map(_.getName)
