@@ -50,7 +50,9 @@ private[records] final class Binder(catalog: Catalog) {
       case None if Layout.isOverflow(column.field) => new KryoCodec(bytes, catalog.kryo, None, path)
       case None => new NullCodec(column)
       case Some(Shape.Value(name)) => ValueType.named(name).codec(column)
-      case Some(Shape.Opaque(_)) => new KryoCodec(bytes, catalog.kryo, Some(classOfShape), path)
+      case Some(Shape.Opaque(_)) =>
+        val whole = new KryoCodec(bytes, catalog.kryo, Some(classOfShape), path)
+        if (ShellLineCodec.suits(classOfShape)) new ShellLineCodec(bytes, whole) else whole
       case Some(Shape.Singleton(_)) =>
         val instance = Catalog.singletonOf(classOfShape).getOrElse(throw changed("an object"))
         new SingletonCodec(bytes, instance)

@@ -31,7 +31,7 @@ private[colstash] final class Catalog(val kryo: NamedKryo) {
 
   private def columnarKind(runtimeClass: Class[_]): Option[Kind] = {
     val name = runtimeClass.getName
-    if (kryo.hasUserSerializer(runtimeClass)) {
+    if (kryo.hasUserSerializer(runtimeClass) || ShellLineCodec.suits(runtimeClass)) {
       None
     } else if (ValueType.named.contains(name)) {
       ValueType.named.get(name).map(valueType => Kind.Leaf(valueType.shape, valueType.fits))

@@ -121,6 +121,7 @@ private[records] final class EnclosingCodec(kryo: NamedKryo, values: Codec) exte
   }
 
   def read(row: Int): AnyRef = values.read(row)
+  override def readAll(from: Int, count: Int): Array[AnyRef] = values.readAll(from, count)
 }
 
 /** A slot with no shapes and no nulls. */

@@ -201,6 +201,7 @@ final class RecordsSuite extends SparkFixture {
   test("an inner class keeps its outer object") {
     val library = new Library("Ghent")
     assert(copied(Seq(new library.Book("Maps"))).head.describe == "Maps in Ghent")
+    assert(!slotOf(new library.Book("Maps")).usesKryo)
   }
 
   test("a class is called back if it has a readObject method") {

@@ -8,21 +8,28 @@ import colstash.spark.{Programs, Serializer, SparkFixture}
 
 /** The shell's classes are inner classes, and have a class loader of their own. */
 final class ShellSuite extends AnyFunSuite {
-  test("classes that were declared in spark-shell are stored in each way") {
+  test("classes that were declared in spark-shell are columns in each way, and the import hides no name") {
     val script = Files.writeString(
       Files.createTempFile("colstash-shell", ".scala"),
-      """import colstash.spark._
-        |sealed trait Pet; case class Cat(name: String) extends Pet; case class Litter(of: Pet) extends Pet
-        |def pets = sc.parallelize(0 until 100, 2).map[Pet](i => if (i < 70) Cat("c" + i) else Litter(Cat("k")))
-        |pets.saveColumnar("pets.stash")
-        |val ways = Seq(pets.persistColumnar(), pets.persist(org.apache.spark.storage.StorageLevel.OFF_HEAP), sc.loadColumnar[Pet]("pets.stash"))
-        |println("found " + ways.map(_.collect().map(_.toString).toSeq == pets.collect().map(_.toString).toSeq).mkString(" "))
+      """case class Person(id: String, age: Int)
+        |val rdd = sc.parallelize(0 until 100000, 2).map(i => Person("id-" + i, i % 4))
+        |import colstash.spark._
+        |rdd.saveColumnar("people.stash")
+        |val columnar = rdd.persistColumnar()
+        |val unchanged = rdd.map(identity).persist(org.apache.spark.storage.StorageLevel.OFF_HEAP)
+        |val ways = Seq(columnar, unchanged, sc.loadColumnar[Person]("people.stash"))
+        |println("same: " + ways.map(_.collect().toSeq == rdd.collect().toSeq).mkString(" "))
+        |spark.loadColumnar("people.stash").createTempView("people")
+        |println("sum: " + sql("select sum(age) from people").head().getLong(0))
+        |println("small: " + sc.getRDDStorageInfo.count(_.memSize < 100000))
         |System.exit(0)
         |""".stripMargin)
     val settings = SparkFixture.Settings + ("spark.serializer" -> classOf[Serializer].getName)
     val options = settings.toSeq.flatMap { case (key, value) => Seq("--conf", s"$key=$value") }
     val shell = Seq(s"${sys.env("SPARK_HOME")}/bin/spark-shell", "--jars", Programs.Jar)
     val printed = Programs.run(shell ++ options ++ Seq("-i", script.toString): _*)
-    assert(printed.contains("found true true true"), printed)
+    for (expected <- Seq("same: true true true", "sum: 150000", "small: 2")) {
+      assert(printed.contains(expected), printed)
+    }
   }
 }
