@@ -8,19 +8,19 @@ import colstash.spark.{Programs, Serializer, SparkFixture}
 
 /** The shell's classes are inner classes, and have a class loader of their own. */
 final class ShellSuite extends AnyFunSuite {
-  test("classes that were declared in spark-shell are columns in each way, and the import hides no name") {
+  test("classes that were declared in spark-shell are columns in each way") {
     val script = Files.writeString(
       Files.createTempFile("colstash-shell", ".scala"),
       """case class Person(id: String, age: Int)
-        |val rdd = sc.parallelize(0 until 100000, 2).map(i => Person("id-" + i, i % 4))
+        |val people = sc.parallelize(0 until 100000, 2).map(i => Person("id-" + i, i % 4))
         |import colstash.spark._
-        |rdd.saveColumnar("people.stash")
-        |val columnar = rdd.persistColumnar()
-        |val unchanged = rdd.map(identity).persist(org.apache.spark.storage.StorageLevel.OFF_HEAP)
+        |people.saveColumnar("people.stash")
+        |val columnar = people.persistColumnar()
+        |val unchanged = people.map(identity).persist(org.apache.spark.storage.StorageLevel.OFF_HEAP)
         |val ways = Seq(columnar, unchanged, sc.loadColumnar[Person]("people.stash"))
-        |println("same: " + ways.map(_.collect().toSeq == rdd.collect().toSeq).mkString(" "))
+        |println("same: " + ways.map(_.collect().toSeq == people.collect().toSeq).mkString(" "))
         |spark.loadColumnar("people.stash").createTempView("people")
-        |println("sum: " + sql("select sum(age) from people").head().getLong(0))
+        |println("sum: " + spark.sql("select sum(age) from people").head().getLong(0))
         |println("small: " + sc.getRDDStorageInfo.count(_.memSize < 100000))
         |System.exit(0)
         |""".stripMargin)

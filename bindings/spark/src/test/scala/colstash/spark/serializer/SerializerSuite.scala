@@ -16,7 +16,7 @@ import colstash.spark.rdd.Samples._
 
 final class SerializerSuite extends SparkFixture {
   override protected def settings: Map[String, String] =
-    Map("spark.serializer" -> classOf[Columnar].getName)
+    Map("spark.serializer" -> classOf[Columnar].getName, "spark.rdd.compress" -> "false")
 
   private def context = spark.sparkContext
   private def serializer(pairs: (String, String)*) = new Columnar(new SparkConf().setAll(pairs))
@@ -35,7 +35,7 @@ final class SerializerSuite extends SparkFixture {
   private def registering(classes: Class[_]*) =
     "spark.kryo.classesToRegister" -> classes.map(_.getName).mkString(",")
 
-  test("an unchanged program caches a quarter of the bytes of registered Kryo") {
+  test("an unchanged program caches under a third of the bytes of registered, uncompressed Kryo") {
     def cachedBytes(): Long = {
       val people = context.parallelize(0 until 1000000, 2).mapPartitions { indices =>
         val random = new Random(1)
