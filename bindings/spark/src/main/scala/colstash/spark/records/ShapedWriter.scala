@@ -22,8 +22,8 @@ private[colstash] final class ShapedWriter(
   def write(record: AnyRef): Unit =
     if (!offer(record)) {
       throw new ColstashException(
-        s"the record $record does not fit the schema that was learned from the same data: a " +
-          "partition was computed again with other records, or a Kryo serializer changes a class")
+        "a record does not fit the schema that was learned from the same RDD: a lost partition " +
+          "was computed again with other records, or a Kryo serializer gives back another class")
     }
 
   /** If it returns false or throws, nothing of the record is kept. */
