@@ -17,6 +17,7 @@ for file in /etc/hosts /etc/pip.conf "${PIP_CERT:-}"; do
   fi
 done
 
+# The compiler's cache is shared, and so is LANG, which is part of its keys.
 mkdir debian/{ccache,data}
 cache=$(ccache --get-config cache_dir)
 mkdir -p "$cache"
@@ -35,4 +36,4 @@ unshare --mount bash -euc '
   fi
   exec chroot debian env -i -C /colstash HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
     CCACHE_DIR=/ccache COLSTASH_TEST_DATA=/data CI="${CI:-}" ${PIP_CERT:+PIP_CERT="$PIP_CERT"} \
-    CMAKE_BUILD_PARALLEL_LEVEL="$CMAKE_BUILD_PARALLEL_LEVEL" bash -c "$commands"'
+    ${LANG:+LANG="$LANG"} CMAKE_BUILD_PARALLEL_LEVEL="$CMAKE_BUILD_PARALLEL_LEVEL" bash -c "$commands"'
