@@ -11,11 +11,14 @@ debootstrap --variant=minbase bookworm debian ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"}
 copy_sources debian/colstash
 printf 'id,age\nada,36\nalan,41\n' >debian/colstash/people.csv
 # How this machine reaches its package indexes.
-for file in /etc/hosts /etc/pip.conf "${PIP_CERT:-}"; do
+for file in /etc/hosts /etc/pip.conf; do
   if [[ -f $file ]]; then
     cp --parents --dereference "$file" debian
   fi
 done
+if [[ -n ${PIP_CERT:-} ]]; then
+  cp "$PIP_CERT" debian/pip-cert.pem # not under /etc/ssl, which installing Python rewrites
+fi
 
 # The compiler's cache is shared, and so is LANG, which is part of its keys.
 mkdir debian/{ccache,data}
@@ -35,5 +38,5 @@ unshare --mount bash -euc '
     rmdir debian/data
   fi
   exec chroot debian env -i -C /colstash HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
-    CCACHE_DIR=/ccache COLSTASH_TEST_DATA=/data CI="${CI:-}" ${PIP_CERT:+PIP_CERT="$PIP_CERT"} \
+    CCACHE_DIR=/ccache COLSTASH_TEST_DATA=/data CI="${CI:-}" ${PIP_CERT:+PIP_CERT=/pip-cert.pem} \
     ${LANG:+LANG="$LANG"} CMAKE_BUILD_PARALLEL_LEVEL="$CMAKE_BUILD_PARALLEL_LEVEL" bash -c "$commands"'
