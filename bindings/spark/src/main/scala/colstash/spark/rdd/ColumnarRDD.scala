@@ -59,7 +59,12 @@ private[colstash] final class ColumnarRDD[T: ClassTag] private (
     if (!isStored) {
       persist(StorageLevel.MEMORY_AND_DISK)
     }
+    val level = getStorageLevel
     stored.localCheckpoint()
+    // Spark adds the disk to the level, but drops its off-heap flag.
+    Hosting.setLevel(
+      stored,
+      StorageLevel(true, level.useMemory, level.useOffHeap, level.deserialized, level.replication))
     this
   }
 

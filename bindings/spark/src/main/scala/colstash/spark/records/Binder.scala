@@ -7,7 +7,8 @@ import colstash.spark.columns._
  * Builds the codecs for stored columns, matching fields to those that the classes have now. Each
  * method takes the path to its column, for errors.
  */
-private[records] final class Binder(catalog: Catalog) {
+private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
+  private val sharing = catalog.kryo.sharing
 
   /** `column` has the field that [[Layout]] gives to `records`. */
   def bindRecords(records: Slot, column: Column): Codec = records.shapes match {
@@ -25,7 +26,7 @@ private[records] final class Binder(catalog: Catalog) {
         val within = shape.fold(path)(each => s"$path(${simpleName(each.name)})")
         bindAlternative(shape, child, within)
       }
-      new UnionCodec(union, slot, indexOf(slot), alternatives.toArray)
+      new UnionCodec(union, slot, indexOf(slot), alternatives.toArray, restarts)
     case _ if column.field.nullable && !column.isInstanceOf[NullColumn] =>
       new NullableCodec(column, bindValues(slot, column, path))
     case _: NullColumn if !slot.nullable => Refusing
@@ -52,7 +53,8 @@ private[records] final class Binder(catalog: Catalog) {
       case Some(Shape.Value(name)) => ValueType.named(name).codec(column)
       case Some(Shape.Opaque(_)) =>
         val whole = new KryoCodec(bytes, catalog.kryo, Some(classOfShape), path)
-        if (ShellLineCodec.suits(classOfShape)) new ShellLineCodec(bytes, whole) else whole
+        if (ShellLineCodec.suits(classOfShape)) new ShellLineCodec(bytes, whole, sharing, restarts)
+        else whole
       case Some(Shape.Singleton(_)) =>
         val instance = Catalog.singletonOf(classOfShape).getOrElse(throw changed("an object"))
         new SingletonCodec(bytes, instance)
@@ -66,7 +68,13 @@ private[records] final class Binder(catalog: Catalog) {
         bindSequence(sequence, column.asInstanceOf[ListColumn], path)
     }
     val enclosesKryo = shape.exists(_.slots.exists(_.usesKryo))
-    if (enclosesKryo) new EnclosingCodec(catalog.kryo, codec) else codec
+    val watched = sharing.enabled && shape.exists {
+      case _: Shape.Sequence => true
+      case _: Shape.Record | _: Shape.Value => Sharing.isMutable(classOfShape)
+      case _ => false
+    }
+    val inner = if (watched) new SharingCodec(sharing, codec) else codec
+    if (enclosesKryo) new EnclosingCodec(catalog.kryo, inner) else inner
   }
 
   private def bindRecord(

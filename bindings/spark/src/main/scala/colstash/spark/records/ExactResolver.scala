@@ -5,8 +5,8 @@ import java.lang.invoke.SerializedLambda
 
 import scala.util.control.NonFatal
 
-import com.esotericsoftware.kryo.{ClassResolver, Kryo, Registration}
-import com.esotericsoftware.kryo.serializers.{CollectionSerializer, FieldSerializer, MapSerializer}
+import com.esotericsoftware.kryo.{ClassResolver, Kryo, Registration, Serializer}
+import com.esotericsoftware.kryo.serializers.FieldSerializer
 import com.esotericsoftware.kryo.util.DefaultClassResolver
 
 /**
@@ -19,6 +19,8 @@ private[records] final class ExactResolver(
     registered: ClassResolver,
     fallback: JavaFallback)
     extends NameResolver(kryo, registered) {
+  import ExactResolver._
+
   private val checked = new java.util.IdentityHashMap[Registration, Registration]
 
   override def registerImplicit(added: Class[_]): Registration =
@@ -35,37 +37,87 @@ private[records] final class ExactResolver(
   }
 
   private def mended(registration: Registration): Registration = {
-    val isNew = checked.put(registration, registration) == null
-    if (isNew && ExactResolver.damages(registration.getSerializer.getClass, registration.getType)) {
-      registration.setSerializer(fallback)
+    if (!checked.containsKey(registration)) {
+      val runtimeClass: Class[_] = registration.getType
+      if (!isExact(registration.getSerializer, runtimeClass)) {
+        replacementFor(runtimeClass).foreach(registration.setSerializer)
+      }
+      checked.put(registration, registration)
     }
     registration
+  }
+
+  private def replacementFor(runtimeClass: Class[_]): Option[Serializer[_]] = {
+    val isCollection = Collections.exists(_.isAssignableFrom(runtimeClass))
+    // Java would write a view, such as a map's keys, as another class.
+    val isView = isCollection && runtimeClass.getName.startsWith("scala.collection.") &&
+      RecordClass.lineage(runtimeClass).flatMap(_.getDeclaredFields).exists(_.getName == "$outer")
+    if (classOf[Serializable].isAssignableFrom(runtimeClass) && !isView) {
+      Some(fallback)
+    } else {
+      Option.when(isCollection) {
+        val fields = new FieldSerializer[AnyRef](kryo, runtimeClass)
+        fields.setIgnoreSyntheticFields(false)
+        fields
+      }
+    }
   }
 }
 
 private[records] object ExactResolver {
-  private val Hooks = Set("readObject", "readResolve")
+  private val Hooks = Set("readObject", "readResolve", "writeReplace")
 
-  /** Whether a class does more, when Java reads it, than take back its fields. */
+  private val Collections =
+    Seq(classOf[Iterable[_]], classOf[java.util.Collection[_]], classOf[java.util.Map[_, _]])
+
+  /** Serializers that keep whatever class they are given, by their simple names. */
+  private val ExactSerializers = Set(
+    "BeanSerializer",
+    "ClassSerializer",
+    "EnumerationSerializer",
+    "EnumSerializer",
+    "EnumSetSerializer",
+    "ExternalizableSerializer",
+    "JavaSerializer",
+    "KryoSerializableSerializer",
+    "ObjectSerializer",
+    "SingletonSerializer")
+
+  /** Classes that their stock serializers keep, though they would not keep a subclass. */
+  private val ExactClasses = Set[Class[_]](
+    classOf[java.util.HashMap[_, _]],
+    classOf[java.util.HashSet[_]],
+    classOf[java.util.LinkedHashSet[_]],
+    classOf[java.util.LinkedList[_]],
+    classOf[java.util.TreeMap[_, _]],
+    classOf[java.util.TreeSet[_]])
+
+  def isStock(serializer: Serializer[_]): Boolean =
+    Seq("com.esotericsoftware.kryo.", "com.twitter.chill.")
+      .exists(serializer.getClass.getName.startsWith)
+
+  /** Whether a class does more, when Java writes or reads it, than copy its fields. */
   def hasHooks(runtimeClass: Class[_]): Boolean = {
     def methods = RecordClass.lineage(runtimeClass).flatMap(_.getDeclaredMethods)
     classOf[Externalizable].isAssignableFrom(runtimeClass) ||
     classOf[Serializable].isAssignableFrom(runtimeClass) && methods.exists(m => Hooks(m.getName))
   }
 
-  private def damages(serializer: Class[_], runtimeClass: Class[_]): Boolean =
-    classOf[Serializable].isAssignableFrom(runtimeClass) && (serializer match {
-      case _ if serializer == classOf[FieldSerializer[_]] =>
-        // Kryo's serializer of lambdas resolves them itself.
-        hasHooks(runtimeClass) && runtimeClass != classOf[SerializedLambda]
-      case _ if serializer == classOf[CollectionSerializer] || serializer == classOf[MapSerializer] =>
-        // They add to an empty one, which a collection such as List.of(1) cannot be.
-        !runtimeClass.getConstructors.exists(_.getParameterCount == 0)
-      case _ if serializer.getName == "com.twitter.chill.TraversableSerializer" =>
-        // It gives back a HashMap for a TreeMap or a LinkedHashMap, for example.
-        !CollectionType.all.exists(_.includes(runtimeClass))
-      case _ =>
-        // It drops the MathContext.
-        runtimeClass == classOf[BigDecimal] && serializer.getName.startsWith("com.twitter.chill.")
-    })
+  // A stock serializer is trusted only where it is known to be exact. Many are chosen by a
+  // superclass, and give back another class, or drop a comparator or a MathContext.
+  private def isExact(serializer: Serializer[_], runtimeClass: Class[_]): Boolean =
+    if (serializer.getClass == classOf[FieldSerializer[_]]) {
+      // Kryo's serializer of lambdas resolves them itself.
+      !hasHooks(runtimeClass) || runtimeClass == classOf[SerializedLambda]
+    } else {
+      !isStock(serializer) || serializer.isInstanceOf[FieldSerializer[_]] ||
+      ExactSerializers(serializer.getClass.getSimpleName) || isKeptByStock(runtimeClass)
+    }
+
+  private def isKeptByStock(runtimeClass: Class[_]): Boolean =
+    runtimeClass.isPrimitive || runtimeClass.isArray || ExactClasses(runtimeClass) ||
+      runtimeClass.getPackageName == "java.time" || RecordClass.isHolder(runtimeClass) ||
+      ValueType.named.contains(runtimeClass.getName) && runtimeClass != classOf[BigDecimal] ||
+      CollectionType.all.exists(_.includes(runtimeClass)) &&
+      runtimeClass != classOf[scala.collection.immutable.VectorMap[_, _]]
 }

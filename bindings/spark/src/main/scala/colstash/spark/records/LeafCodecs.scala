@@ -1,7 +1,6 @@
 package colstash.spark.records
 
 import java.nio.charset.StandardCharsets.UTF_8
-import java.util.Arrays
 
 import scala.util.control.NonFatal
 
@@ -74,42 +73,4 @@ private[records] final class KryoCodec(
           s"cannot read $path, which needs the classes and Kryo serializers that wrote it: $failure",
           failure)
     }
-}
-
-/**
- * The object that Scala's shell wraps around a line, which every instance of a class that was
- * declared there refers to. Kryo sees it once, and the bytes that each row repeats take no space.
- */
-private[records] final class ShellLineCodec(column: BytesColumn, kryo: KryoCodec) extends Codec {
-  private var line: AnyRef = _
-  private var bytes = Array.emptyByteArray
-
-  def write(value: AnyRef): Boolean =
-    if (value eq line) {
-      column.append(bytes)
-      true
-    } else {
-      kryo.write(value) && {
-        remember(value, column.length - 1)
-        true
-      }
-    }
-
-  def read(row: Int): AnyRef = {
-    val start = column.start(row)
-    val isKnown = Arrays.equals(column.data, start, start + column.size(row), bytes, 0, bytes.length)
-    if (line == null || !isKnown) {
-      remember(kryo.read(row), row)
-    }
-    line
-  }
-
-  private def remember(value: AnyRef, row: Int): Unit = {
-    line = value
-    bytes = column(row)
-  }
-}
-
-private[records] object ShellLineCodec {
-  def suits(runtimeClass: Class[_]): Boolean = runtimeClass.getName.endsWith("$iw")
 }

@@ -31,7 +31,7 @@ private[records] final class LearningWriter(
   private def writeMisfit(record: AnyRef): Unit = {
     val fits = reshape(Learner.widen(catalog, slot, record)) && writer.offer(record)
     if (!fits) {
-      // No columns can hold it: part of it refers back to an object that encloses that part.
+      // No columns can hold it: it has a cycle, or refers to one mutable object twice.
       reshape(slot.copy(overflows = true))
       if (!writer.offerOverflow(record)) {
         throw new ColstashException(s"cannot store a ${record.getClass.getName}")

@@ -7,7 +7,7 @@ import java.util.concurrent.locks.LockSupport
 import scala.collection.mutable
 import scala.util.Try
 
-import com.esotericsoftware.kryo.{Kryo, Serializer}
+import com.esotericsoftware.kryo.{Kryo, KryoException, Serializer}
 import com.esotericsoftware.kryo.io.{Input, Output}
 import com.esotericsoftware.kryo.serializers.{FieldSerializer, JavaSerializer}
 import com.esotericsoftware.kryo.util.MapReferenceResolver
@@ -27,6 +27,10 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
   private var metEnclosing = false
   private val output = new Output(BufferBytes, -1)
   private val input = new Input
+  private var mayBeUnreadable = false
+
+  /** Only where the job expects what Kryo would do. */
+  private[records] val sharing = new Sharing(enabled = !exact && kryo.getReferences)
 
   locally {
     // Spark builds the Kryo, which only takes a resolver when it is built.
@@ -55,6 +59,7 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
   private[records] def append(column: BytesColumn, value: AnyRef, withClass: Boolean): Boolean = {
     withEnoughStack {
       metEnclosing = false
+      mayBeUnreadable = false
       output.clear()
       if (withClass) kryo.writeClassAndObject(output, value) else kryo.writeObject(output, value)
     }
@@ -63,6 +68,9 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
       val at = column.reserve(size.toLong)
       System.arraycopy(output.getBuffer, 0, column.data, at, size)
       column.endRow(size)
+      if (mayBeUnreadable) {
+        read(column, column.length - 1, Option.unless(withClass)(value.getClass))
+      }
     }
     if (size > MostKeptBytes) {
       output.setBuffer(new Array[Byte](BufferBytes), -1)
@@ -87,7 +95,7 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
     serializerOf(runtimeClass).exists {
       case _: JavaFallback => false
       case _: JavaSerializer => true
-      case other => !StockPackages.exists(other.getClass.getName.startsWith)
+      case other => !ExactResolver.isStock(other)
     }
 
   /** Whether Kryo would copy just these fields, as columns do. */
@@ -131,13 +139,34 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
         }
     }
 
-  private def notice(written: AnyRef): Unit = metEnclosing ||= enclosing.exists(_ eq written)
+  private def notice(written: AnyRef): Unit = {
+    metEnclosing ||= enclosing.exists(_ eq written)
+    sharing.meet(written)
+  }
 
   private final class WatchingReferences extends MapReferenceResolver {
     override def addWrittenObject(written: AnyRef): Int = {
       notice(written)
       super.addWrittenObject(written)
     }
+
+    // Most serializers build an object after its parts, so a part cannot refer back to it.
+    override def getWrittenId(value: AnyRef): Int = {
+      val id = super.getWrittenId(value)
+      if (exact && id != -1 && !value.isInstanceOf[String] && (value ne None) && (value ne Nil)) {
+        mayBeUnreadable ||= !serializerOf(value.getClass).exists(_.isInstanceOf[FieldSerializer[_]])
+      }
+      id
+    }
+
+    override def getReadObject(runtimeClass: Class[_], id: Int): AnyRef =
+      super.getReadObject(runtimeClass, id) match {
+        case null if exact =>
+          throw new KryoException(
+            s"a ${runtimeClass.getName} is referred to from inside itself, so it cannot be " +
+              "rebuilt; an array, a java.util.ArrayList or a plain class can be")
+        case found => found
+      }
   }
 }
 
@@ -146,5 +175,4 @@ private object NamedKryo {
   private val MostKeptBytes = 1 << 20
   private val DeepStackBytes = 512L << 20
   private val KryoPackage = "com.esotericsoftware.kryo."
-  private val StockPackages = Seq(KryoPackage, "com.twitter.chill.")
 }

@@ -62,7 +62,7 @@ private[colstash] final class RecordReader(catalog: Catalog, blocks: Iterator[Bl
         val records = Layout.recordsIn(stored)
         columns = Column(stored).asInstanceOf[StructColumn]
         val root = if (records eq stored) columns else columns.children.find(_.field eq records).get
-        codec = new Binder(catalog).bindRecords(Layout.slotOf(records), root)
+        codec = new Binder(catalog, new Restarts).bindRecords(Layout.slotOf(records), root)
         schema = stored
       }
       scan = block.scan(columns)

@@ -16,7 +16,9 @@ private[colstash] final class ShapedWriter(
     emit: (Block, Long) => Unit)
     extends BlockMaker {
   private val column = Column(Layout.schemaOf(slot))
-  private val codec = new Binder(catalog).bindRecords(slot, column)
+  private val restarts = new Restarts
+  private val sharing = catalog.kryo.sharing
+  private val codec = new Binder(catalog, restarts).bindRecords(slot, column)
   private var writer: BlockWriter = _
 
   def write(record: AnyRef): Unit =
@@ -30,19 +32,27 @@ private[colstash] final class ShapedWriter(
   def offer(record: AnyRef): Boolean = {
     val rows = column.length
     var written = false
+    sharing.begin()
     try written = codec.write(record)
-    finally if (!written) column.truncate(rows)
+    finally {
+      written &= !sharing.end()
+      if (!written) {
+        column.truncate(rows)
+        restarts.count += 1
+      }
+    }
     written && endRow()
   }
 
   /** Leaves the whole record to Kryo, if the slot has an overflow. */
   def offerOverflow(record: AnyRef): Boolean = codec match {
     case union: UnionCodec => union.writeOverflow(record) && endRow()
-    case _ => false
+    case _ => slot.shapes.isEmpty && codec.write(record) && endRow()
   }
 
   def flush(): Unit = Option(writer).foreach { finished =>
     writer = null
+    restarts.count += 1
     emit(finished.finish(), finished.rawBytes)
   }
 

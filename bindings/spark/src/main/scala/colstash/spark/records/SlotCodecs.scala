@@ -76,7 +76,8 @@ private[records] final class UnionCodec(
     column: UnionColumn,
     slot: Slot,
     index: ShapeIndex,
-    alternatives: Array[Codec])
+    alternatives: Array[Codec],
+    restarts: Restarts)
     extends Codec {
   private val columns = column.children.toArray
   private val overflowTag = slot.shapes.length
@@ -96,6 +97,7 @@ private[records] final class UnionCodec(
         val rows = columns(tag).length
         writeAs(tag, value) || mayOverflow(tag) && {
           columns(tag).truncate(rows)
+          restarts.count += 1
           writeAs(overflowTag, value)
         }
       }

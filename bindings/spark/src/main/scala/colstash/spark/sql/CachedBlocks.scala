@@ -4,7 +4,7 @@ import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.columnar.CachedBatch
-import org.apache.spark.storage.{ColstashAccess, StorageLevel}
+import org.apache.spark.storage.ColstashAccess
 import org.slf4j.LoggerFactory
 
 import colstash.spark.storage.Hosting
@@ -20,7 +20,7 @@ private[colstash] final class CachedBlocks(rows: RDD[InternalRow], table: Table,
 
   override protected def getPartitions: Array[Partition] = {
     val wrapper = sparkContext.getPersistentRDDs.values.find(ColstashAccess.isMapOver(_, this))
-    wrapperId = wrapper.filter(CachedBlocks.setLevel(_, wanted.level)).map(_.id)
+    wrapperId = wrapper.filter(Hosting.setLevel(_, wanted.level)).map(_.id)
     if (wrapperId.isEmpty) {
       CachedBlocks.log.warn(
         "colstash could not set the storage level of a cached table, so it gives Spark copies of " +
@@ -38,13 +38,4 @@ private[colstash] final class CachedBlocks(rows: RDD[InternalRow], table: Table,
 
 private object CachedBlocks {
   private val log = LoggerFactory.getLogger(getClass)
-
-  // unpersist() and persist() would do, but only after a reply from every executor.
-  private def setLevel(rdd: RDD[_], level: StorageLevel): Boolean =
-    try {
-      val persist = classOf[RDD[_]].getDeclaredMethod("persist", level.getClass, classOf[Boolean])
-      persist.setAccessible(true)
-      persist.invoke(rdd, level, java.lang.Boolean.TRUE)
-      true
-    } catch { case _: ReflectiveOperationException => false }
 }

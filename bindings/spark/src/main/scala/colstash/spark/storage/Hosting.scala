@@ -3,6 +3,7 @@ package colstash.spark.storage
 import scala.util.Using
 
 import org.apache.spark.{SparkContext, SparkEnv}
+import org.apache.spark.rdd.RDD
 import org.apache.spark.serializer.KryoSerializer
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.columnar.CachedBatch
@@ -70,6 +71,15 @@ private[colstash] object Hosting {
     case copy: DefaultCachedBatch => Block.fromBytes(copy.buffers.head)
     case other => throw new ColstashException(s"${other.getClass} was not cached by colstash")
   }
+
+  /** Whether it could. unpersist() and persist() would do, but only once every executor replied. */
+  def setLevel(rdd: RDD[_], level: StorageLevel): Boolean =
+    try {
+      val persist = classOf[RDD[_]].getDeclaredMethod("persist", level.getClass, classOf[Boolean])
+      persist.setAccessible(true)
+      persist.invoke(rdd, level, java.lang.Boolean.TRUE)
+      true
+    } catch { case _: ReflectiveOperationException => false }
 
   // At this level, which has no name, Spark keeps the objects, but charges its off-heap pool.
   private def nativeLevel(asked: StorageLevel): StorageLevel =

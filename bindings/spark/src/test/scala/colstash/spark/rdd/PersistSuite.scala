@@ -75,7 +75,7 @@ final class PersistSuite extends SparkFixture {
     reliable.checkpoint()
     val local = people(1000).persistColumnar().localCheckpoint()
     for (cached <- Seq(reliable, local)) {
-      assert(cached.count() == 1000 && cached.isCheckpointed)
+      assert(cached.count() == 1000 && cached.isCheckpointed && cached.getStorageLevel.useOffHeap)
       assert(cached.collect().toSeq == (0 until 1000).map(person))
     }
   }

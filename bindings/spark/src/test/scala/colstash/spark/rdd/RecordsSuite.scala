@@ -103,6 +103,11 @@ final class RecordsSuite extends SparkFixture {
       immutable.TreeSet(2, 1),
       immutable.BitSet(1, 70),
       immutable.IntMap(1 -> 2),
+      immutable.TreeSeqMap(2 -> 1, 1 -> 2),
+      immutable.Queue(immutable.VectorMap(2 -> 1, 1 -> 2)),
+      Map(1 -> 2).keySet,
+      immutable.HashMap(1 -> 2).keySet,
+      Weekday.values,
       LazyList(1, 2),
       Map(1 -> 2).withDefaultValue(0),
       mutable.LinkedHashMap(2 -> 1, 1 -> 2),
@@ -151,6 +156,10 @@ final class RecordsSuite extends SparkFixture {
       java.util.regex.Pattern.compile("a+"),
       java.time.ZonedDateTime.of(2020, 1, 1, 0, 0, 0, 0, ZoneId.of("Asia/Tokyo")),
       java.util.Optional.of(1),
+      new java.util.SimpleTimeZone(3600000, "mine"),
+      Symbol("name"),
+      "a+".r,
+      scala.reflect.ClassTag.Int,
       classOf[Int],
       ())
   }
@@ -206,6 +215,39 @@ final class RecordsSuite extends SparkFixture {
 
   test("a class is called back if it has a readObject method") {
     assert(copied(Seq(new Indexed(List("a", "b")))).head.positions == Map("a" -> 0, "b" -> 1))
+  }
+
+  test("what a subclass or a replacement holds is kept") {
+    assert(copied(Seq(new Replaced("text"))).head.text == "text")
+    assert(copied(Seq(new Tagged("tag"))).head.tag == "tag")
+    val reversed = new java.util.concurrent.ConcurrentSkipListSet[Int](Ordering.Int.reverse)
+    Seq(1, 2).foreach(reversed.add)
+    assert(copied(Seq(reversed)).head.asScala.toSeq == Seq(2, 1))
+  }
+
+  test("a cycle through a collection that is built after its elements is refused") {
+    def sharing(collect: Seq[Peer] => AnyRef): Peer = {
+      val peers = Seq.fill(2)(new Peer(null))
+      val all = collect(peers)
+      peers.foreach(_.peers = all)
+      peers.head
+    }
+    for (collect <- Seq[Seq[Peer] => AnyRef](mutable.LinkedHashSet.from(_), _.toList)) {
+      val failure = failureOf(encode(Seq(sharing(collect))))
+      assert(failure.contains("cannot store") && failure.contains("from inside itself"))
+    }
+    val all = copied(Seq(sharing(_.toArray))).head.peers.asInstanceOf[Array[Peer]]
+    assert(all.forall(_.peers eq all))
+  }
+
+  test("the shell's wrapper of a line is stored once a block") {
+    val line = new RecordsSuite.$iw(Array.range(0, 20000))
+    val other = new RecordsSuite.$iw(Array(1))
+    val records = Seq.tabulate(50000)(index => (if (index == 9000) other else line, pet(index / 9)))
+    val blocks = encode(records).map(Using.resource(_)(_.bytes))
+    assert(blocks.length < 6 && blocks.sum < 1000000)
+    val lengths = copied(records, blockBytes = 200000).map(_._1.values.length)
+    assert(lengths == records.map(_._1.values.length))
   }
 
   test("functions come back callable") {
@@ -301,4 +343,8 @@ final class RecordsSuite extends SparkFixture {
       assertSame(copied(records, blockBytes = 1L << (12 + round % 9)), records)
     }
   }
+}
+
+object RecordsSuite {
+  final class $iw(val values: Array[Int])
 }

@@ -78,6 +78,22 @@ object Samples {
     }
   }
 
+  final class Replaced(@transient val text: String) extends Serializable {
+    @scala.annotation.unused
+    private def writeReplace(): AnyRef = Replacement(text)
+  }
+
+  final case class Replacement(text: String) {
+    @scala.annotation.unused
+    private def readResolve(): AnyRef = new Replaced(text)
+  }
+
+  final class Tagged(val tag: String) extends java.util.ArrayList[String] {
+    def this() = this(null)
+  }
+
+  final class Peer(var peers: AnyRef) extends Serializable
+
   final class Counter(var value: Int, val digits: Array[Int]) extends Serializable
 
   final case class Connection(worker: Thread)

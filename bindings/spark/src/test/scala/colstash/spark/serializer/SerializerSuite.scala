@@ -195,6 +195,23 @@ final class SerializerSuite extends SparkFixture {
     assert(copy(0) eq copy(1))
   }
 
+  test("every record keeps the mutable objects that it shares") {
+    def twice(value: AnyRef) = Seq((value, value), (value, Box(List(value))))
+    def isShared(pair: Any) = pair match {
+      case (first: AnyRef, Box(List(second: AnyRef))) => first eq second
+      case (first: AnyRef, second: AnyRef) => first eq second
+      case _ => fail(s"$pair was not written")
+    }
+    def mutables = Seq(
+      scala.collection.mutable.ArrayBuffer(1),
+      Array(1),
+      new Counter(1, null),
+      new java.util.LinkedList[Int])
+    val records = mutables.flatMap(twice) ++ mutables.zip(mutables) ++ mutables.flatMap(twice)
+    val bytes = written(serializer())(_.writeAll(records.iterator))
+    assert(opened(bytes).asIterator.map(isShared).toSeq == records.map(isShared))
+  }
+
   test("a stream that is cut or altered fails, and is never short") {
     val bytes = written(serializer())(_.writeAll(Iterator.tabulate(1000)(person)))
     val altered = bytes.updated(bytes.length / 2, (~bytes(bytes.length / 2)).toByte)
