@@ -16,6 +16,12 @@ for file in /etc/hosts /etc/pip.conf; do
     cp --parents --dereference "$file" debian
   fi
 done
+# debootstrap leaves out the updates, without which the headers differ and ccache is of no use.
+sources=/etc/apt/sources.list.d/debian.sources
+if grep -qs bookworm-security "$sources"; then
+  cp --parents "$sources" debian
+  rm debian/etc/apt/sources.list
+fi
 if [[ -n ${PIP_CERT:-} ]]; then
   cp "$PIP_CERT" debian/pip-cert.pem # not under /etc/ssl, which installing Python rewrites
 fi
