@@ -11,7 +11,7 @@ object PersonTables extends TableContest {
   final case class Person(id: String, age: Int)
 
   override protected def measure(name: String, spark: SparkSession, arguments: Seq[String]): Unit = {
-    val rows = arguments.headOption.fold(10000000)(_.toInt)
+    val rows = arguments.headOption.fold(30000000)(_.toInt)
     val source = spark.sparkContext.parallelize(0 until rows, 1).mapPartitions { numbers =>
       val random = new SplittableRandom(1)
       numbers.map(number => Person("id-" + number, random.nextInt()))

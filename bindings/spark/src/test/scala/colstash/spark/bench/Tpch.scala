@@ -57,7 +57,9 @@ object Tpch extends TableContest {
     time("caching, cold", rounds = 1, warmUps = 0)(tables.map(_.count()))
     reportBytes("cached", spark)
     val times = for ((number, query) <- Queries) yield {
-      time(s"query $number", rounds = 3)(spark.sql(query).collect().mkString)
+      // One run of query 1 is as long as several of any other.
+      val (rounds, warmUps) = if (number == 1) (3, 1) else (5, 6)
+      time(s"query $number", rounds, warmUps)(spark.sql(query).collect().mkString)
     }
     report("geometric mean, ms", math.exp(times.map(math.log).sum / times.length))
   }
