@@ -19,7 +19,7 @@ void Java::check(colstash_status status) const {
 void Java::raise(std::string_view message) const noexcept {
   try {
     check();
-    jclass native = find_class("colstash/spark/jni/Native");
+    jclass native = find_class("colstash/spark/internal/jni/Native");
     jmethodID failure = checked(
         env_->GetStaticMethodID(native, "failure", "([B)Lcolstash/spark/ColstashException;"));
     jobject exception = checked(env_->CallStaticObjectMethod(native, failure, bytes(message)));

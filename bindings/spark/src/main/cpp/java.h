@@ -14,10 +14,10 @@
 
 /// Begins the definition of a native method of the class Native.
 #define COLSTASH_JNI(result, name) \
-  extern "C" JNIEXPORT result JNICALL Java_colstash_spark_jni_Native_##name
+  extern "C" JNIEXPORT result JNICALL Java_colstash_spark_internal_jni_Native_##name
 
 /// The JVM's name for one of Native's records, and that name as the type of a field.
-#define COLSTASH_CLASS(name) "colstash/spark/jni/Native$" name
+#define COLSTASH_CLASS(name) "colstash/spark/internal/jni/Native$" name
 #define COLSTASH_TYPE(name) "L" COLSTASH_CLASS(name) ";"
 
 namespace colstash::jni {

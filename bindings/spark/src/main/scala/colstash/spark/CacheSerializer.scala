@@ -9,7 +9,7 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.storage.StorageLevel
 
-import colstash.spark.sql.{CachedTable, Types}
+import colstash.spark.internal.sql.{CachedTable, Types}
 
 /** For `spark.sql.cache.serializer`: keeps cached tables as native blocks. */
 final class CacheSerializer extends CachedBatchSerializer {

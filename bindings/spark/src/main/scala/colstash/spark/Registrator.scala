@@ -3,7 +3,7 @@ package colstash.spark
 import com.esotericsoftware.kryo.Kryo
 import org.apache.spark.serializer.KryoRegistrator
 
-import colstash.spark.storage.BlockHandle
+import colstash.spark.internal.storage.BlockHandle
 
 /** For `spark.kryo.registrator`, where `spark.kryo.registrationRequired` is set. */
 final class Registrator extends KryoRegistrator {

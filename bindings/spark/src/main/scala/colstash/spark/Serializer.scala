@@ -10,9 +10,9 @@ import org.apache.spark.{SPARK_VERSION, SparkConf}
 import org.apache.spark.serializer.{ColstashKryoBase, DeserializationStream, SerializationStream}
 import org.apache.spark.serializer.{Serializer => SparkSerializer, SerializerInstance}
 
-import colstash.spark.records.Catalogs
-import colstash.spark.serializer.{ColumnarInput, ColumnarOutput, Frames}
-import colstash.spark.storage.Support
+import colstash.spark.internal.records.Catalogs
+import colstash.spark.internal.serializer.{ColumnarInput, ColumnarOutput, Frames}
+import colstash.spark.internal.storage.Support
 
 /**
  * For `spark.serializer`. It is Spark's KryoSerializer, with the same `spark.kryo.*` settings, but

@@ -7,9 +7,9 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
 import org.apache.spark.storage.StorageLevel
 
-import colstash.spark.files.SavedDataset
-import colstash.spark.rdd.{ColumnarRDD, SavedRecords}
-import colstash.spark.sql.SavedTable
+import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.rdd.{ColumnarRDD, SavedRecords}
+import colstash.spark.internal.sql.SavedTable
 
 /** `import colstash.spark._` adds these methods to Spark's classes. */
 package object spark {

@@ -6,7 +6,7 @@ import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.sql.functions._
 import org.apache.spark.storage.StorageLevel
 
-import colstash.spark.jni.NativeResource
+import colstash.spark.internal.jni.NativeResource
 
 /** What ClusterSuite submits to two executors, each with one core and a pool of 16 MiB. */
 object ClusterJob {
@@ -26,10 +26,12 @@ object ClusterJob {
     val spark = SparkSession.builder().getOrCreate()
     try {
       awaitExecutors(spark.sparkContext)
-      if (arguments(0) == "handles") handles(spark, arguments(1)) else serializer(spark.sparkContext)
+      if (arguments(0) == "handles") handles(spark, arguments(1))
+      else serializer(spark.sparkContext)
       spark.catalog.clearCache()
       spark.sparkContext.getPersistentRDDs.values.foreach(_.unpersist(blocking = true))
-      await("nothing native is held")(onEachExecutor(spark.sparkContext)(NativeResource.count).sum == 0)
+      await("nothing native is held")(
+        onEachExecutor(spark.sparkContext)(NativeResource.count).sum == 0)
       assert(onEachExecutor(spark.sparkContext)(NativeResource.abandonedCount).sum == 0)
     } finally spark.stop()
     println("done")
@@ -50,7 +52,8 @@ object ClusterJob {
 
     val replicated = noise(2, partitions = 2).persist(StorageLevel.MEMORY_AND_DISK_2)
     val replicatedDigest = digest(replicated)
-    await("both executors hold every block")(onEachExecutor(context)(NativeResource.count) == Seq(8, 8))
+    await("both executors hold every block")(
+      onEachExecutor(context)(NativeResource.count) == Seq(8, 8))
     replicated.createGlobalTempView("replicated")
     assert(digest(spark.newSession().table("global_temp.replicated")) == replicatedDigest)
     assert(digest(replicated.coalesce(1)) == replicatedDigest)

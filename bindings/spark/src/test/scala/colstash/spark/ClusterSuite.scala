@@ -31,7 +31,8 @@ final class ClusterSuite extends AnyFunSuite {
       "spark.buffer.pageSize=256k",
       "spark.sql.shuffle.partitions=2",
       s"spark.driver.extraJavaOptions=$quickStart",
-      s"spark.executor.extraJavaOptions=$quickStart").flatMap(Seq("--conf", _))
+      s"spark.executor.extraJavaOptions=$quickStart"
+    ).flatMap(Seq("--conf", _))
     val command = Seq("env", s"SPARK_HOME=$home", s"$home/bin/spark-submit", "--master", master)
     Programs.run(command ++ settings ++ flags ++ program: _*)
   }

@@ -7,7 +7,7 @@ import org.apache.spark.sql.SparkSession
 import org.scalatest.{BeforeAndAfterAll, Outcome}
 import org.scalatest.funsuite.AnyFunSuite
 
-import colstash.spark.jni.NativeResource
+import colstash.spark.internal.jni.NativeResource
 
 /** Tests on a local Spark. After each one, all is unpersisted and nothing native may be left. */
 abstract class SparkFixture extends AnyFunSuite with BeforeAndAfterAll {
@@ -23,7 +23,8 @@ abstract class SparkFixture extends AnyFunSuite with BeforeAndAfterAll {
     val wanted = SparkFixture.Settings ++ settings ++ overrides
     if (!running.exists(_._1 == wanted)) {
       stop()
-      running = Some(wanted -> SparkSession.builder().config(new SparkConf().setAll(wanted)).create())
+      running = Some(
+        wanted -> SparkSession.builder().config(new SparkConf().setAll(wanted)).create())
     }
     running.get._2
   }
@@ -84,5 +85,6 @@ object SparkFixture {
     "spark.memory.offHeap.enabled" -> "true",
     "spark.memory.offHeap.size" -> "512m",
     "spark.sql.cache.serializer" -> "colstash.spark.CacheSerializer",
-    "spark.sql.extensions" -> "colstash.spark.Extensions")
+    "spark.sql.extensions" -> "colstash.spark.Extensions"
+  )
 }

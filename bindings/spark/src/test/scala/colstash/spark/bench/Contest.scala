@@ -45,7 +45,8 @@ abstract class Contest {
   }
 
   protected final def report(figure: String, value: Double, answer: String = ""): Unit =
-    println(Seq(Contest.Mark, figure, value.toString, answer.replaceAll("\\s", " "), "").mkString("\t"))
+    println(
+      Seq(Contest.Mark, figure, value.toString, answer.replaceAll("\\s", " "), "").mkString("\t"))
 
   final def main(arguments: Array[String]): Unit = sys.props.get(Contest.ContenderKey) match {
     case Some(name) => compete(name, arguments.toSeq)
@@ -104,5 +105,6 @@ object Contest {
     "spark.memory.offHeap.enabled" -> "true",
     "spark.memory.offHeap.size" -> "8g",
     "spark.sql.shuffle.partitions" -> "1",
-    "spark.serializer" -> "org.apache.spark.serializer.KryoSerializer")
+    "spark.serializer" -> "org.apache.spark.serializer.KryoSerializer"
+  )
 }

@@ -16,7 +16,10 @@ object KMeansRecords extends Contest {
   override protected def contenders: Seq[(String, Map[String, String])] =
     Seq("on-heap objects", "registered Kryo", "persistColumnar").map(_ -> Registered)
 
-  override protected def measure(name: String, spark: SparkSession, arguments: Seq[String]): Unit = {
+  override protected def measure(
+      name: String,
+      spark: SparkSession,
+      arguments: Seq[String]): Unit = {
     val rows = arguments.headOption.fold(1000000)(_.toInt)
     val source = spark.sparkContext.parallelize(0 until rows, 1).mapPartitions { numbers =>
       val random = new SplittableRandom(1)
@@ -32,6 +35,7 @@ object KMeansRecords extends Contest {
 
     val kMeans = new KMeans().setK(10).setMaxIterations(10).setEpsilon(0).setSeed(1)
     kMeans.setInitializationMode(KMeans.RANDOM)
-    time("10 clusters, 10 iterations", rounds = 3, warmUps = 1)(kMeans.run(vectors).trainingCost): Unit
+    time("10 clusters, 10 iterations", rounds = 3, warmUps = 1)(
+      kMeans.run(vectors).trainingCost): Unit
   }
 }

@@ -19,7 +19,10 @@ object PersonRecords extends Contest {
     "persistColumnar" -> Registered,
     "unchanged program" -> Map("spark.serializer" -> classOf[Serializer].getName))
 
-  override protected def measure(name: String, spark: SparkSession, arguments: Seq[String]): Unit = {
+  override protected def measure(
+      name: String,
+      spark: SparkSession,
+      arguments: Seq[String]): Unit = {
     val rows = arguments.headOption.fold(10000000)(_.toInt)
     def source = spark.sparkContext.parallelize(0 until rows, 1).mapPartitions { numbers =>
       val random = new SplittableRandom(1)

@@ -10,7 +10,10 @@ import org.apache.spark.storage.StorageLevel
 object PersonTables extends TableContest {
   final case class Person(id: String, age: Int)
 
-  override protected def measure(name: String, spark: SparkSession, arguments: Seq[String]): Unit = {
+  override protected def measure(
+      name: String,
+      spark: SparkSession,
+      arguments: Seq[String]): Unit = {
     val rows = arguments.headOption.fold(30000000)(_.toInt)
     val source = spark.sparkContext.parallelize(0 until rows, 1).mapPartitions { numbers =>
       val random = new SplittableRandom(1)

@@ -21,7 +21,8 @@ object Tpch extends TableContest {
   private val Queries = Seq(
     1 -> s"""
       select l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice), sum($Revenue),
-        sum($Revenue * (1 + l_tax)), avg(l_quantity), avg(l_extendedprice), avg(l_discount), count(*)
+        sum($Revenue * (1 + l_tax)), avg(l_quantity), avg(l_extendedprice), avg(l_discount),
+        count(*)
       from lineitem where l_shipdate <= date '1998-12-01' - interval '90' day
       group by 1, 2 order by 1, 2""",
     6 -> """
@@ -31,7 +32,8 @@ object Tpch extends TableContest {
     12 -> """
       select l_shipmode,
         sum(case when o_orderpriority = '1-URGENT' or o_orderpriority = '2-HIGH' then 1 else 0 end),
-        sum(case when o_orderpriority <> '1-URGENT' and o_orderpriority <> '2-HIGH' then 1 else 0 end)
+        sum(case when o_orderpriority <> '1-URGENT' and o_orderpriority <> '2-HIGH'
+          then 1 else 0 end)
       from orders, lineitem
       where o_orderkey = l_orderkey and l_shipmode in ('MAIL', 'SHIP')
         and l_commitdate < l_receiptdate and l_shipdate < l_commitdate
@@ -46,9 +48,13 @@ object Tpch extends TableContest {
       select sum($Revenue) from lineitem, part
       where ${partsOf(12, "SM", "CASE BOX PACK PKG", least = 1, largest = 5)}
         or ${partsOf(23, "MED", "BAG BOX PKG PACK", least = 10, largest = 10)}
-        or ${partsOf(34, "LG", "CASE BOX PACK PKG", least = 20, largest = 15)}""")
+        or ${partsOf(34, "LG", "CASE BOX PACK PKG", least = 20, largest = 15)}"""
+  )
 
-  override protected def measure(name: String, spark: SparkSession, arguments: Seq[String]): Unit = {
+  override protected def measure(
+      name: String,
+      spark: SparkSession,
+      arguments: Seq[String]): Unit = {
     val tables = Tables.map { table =>
       val rows = spark.read.parquet(s"${arguments.head}/$table.parquet")
       rows.createOrReplaceTempView(table)

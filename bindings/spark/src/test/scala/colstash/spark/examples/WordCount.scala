@@ -48,8 +48,8 @@ object WordCount {
   }
 
   private def addUp(counts: RDD[WordCount]): RDD[WordCount] =
-    counts.map(each => each.word -> each.count).reduceByKey(_ + _).map {
-      case (word, count) => WordCount(word, count)
+    counts.map(each => each.word -> each.count).reduceByKey(_ + _).map { case (word, count) =>
+      WordCount(word, count)
     }
 
   // The counts of another file, or of one that has changed since, must not be used.

@@ -1,0 +1,88 @@
+package colstash.spark.internal.jni;
+
+import colstash.spark.ColstashException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+
+/**
+ * The C API, call for call. A long is a pointer, which a NativeResource owns. Text is UTF-8.
+ *
+ * <p>A batch crosses as a "layout": for each of its columns, parents first, its length, its count
+ * of nulls and the addresses of its three Arrow buffers.
+ */
+final class Native {
+  static {
+    NativeLibrary.load();
+  }
+
+  private Native() {}
+
+  /** An ArrowSchema. */
+  record Schema(
+      byte[] name,
+      byte[] format,
+      byte[] metadata,
+      boolean nullable,
+      Schema[] children,
+      Schema dictionary) {}
+
+  /** A colstash_value. Of a decimal, `unit` is the scale. */
+  record Value(int kind, long low, long high, int unit, byte[] bytes) {}
+
+  /** A colstash_condition. */
+  record Condition(byte[] column, int op, Value[] operands) {}
+
+  /** A colstash_saved_block. */
+  record Saved(byte[] file, long rows, long bytes, long checksum) {}
+
+  record Manifest(Schema schema, Saved[] blocks) {}
+
+  record Summary(long rows, long bytes, boolean homogeneous) {}
+
+  /** Called by the native side. */
+  static ColstashException failure(byte[] message) {
+    return new ColstashException(new String(message, StandardCharsets.UTF_8));
+  }
+
+  static native long writerCreate(Schema schema);
+
+  static native void writerAppend(long writer, long[] layout);
+
+  static native long writerFinish(long writer);
+
+  static native void writerFree(long writer);
+
+  static native Summary blockSummarize(long block);
+
+  static native Schema blockSchema(long block);
+
+  static native long blockPin(long block);
+
+  static native void blockWrite(long block, OutputStream out);
+
+  static native long blockRead(InputStream in);
+
+  static native void blockFree(long block);
+
+  /** Null `columns` are all of them, and a null `as` is the block's own type. */
+  static native long scanOpen(
+      long block, byte[][] columns, Condition[] filter, int batchRows, Schema as);
+
+  static native Schema scanSchema(long scan);
+
+  /** Returns false at the end. The addresses last until the next call. */
+  static native boolean scanNext(long scan, long[] layout);
+
+  static native long scanSkippedChunks(long scan);
+
+  static native void scanFree(long scan);
+
+  static native Saved savedBlockWrite(long block, long position, OutputStream out);
+
+  static native void savedBlockCheck(long block, Saved saved);
+
+  static native void manifestWrite(Manifest manifest, OutputStream out);
+
+  static native Manifest manifestRead(byte[] bytes);
+}

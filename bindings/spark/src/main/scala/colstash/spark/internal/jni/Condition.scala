@@ -1,0 +1,52 @@
+package colstash.spark.internal.jni
+
+import java.math.BigInteger
+
+/** A test of one column, which a scan applies without decoding. Numbers are those of c/scan.h. */
+private[colstash] final case class Condition(
+    column: String,
+    op: Condition.Op,
+    operands: Seq[Operand] = Nil) {
+
+  private[jni] def toNative: Native.Condition =
+    new Native.Condition(Schemas.nameBytes(column), op.code, operands.map(_.toNative).toArray)
+}
+
+private[colstash] object Condition {
+  sealed abstract class Op(private[jni] val code: Int) extends Serializable
+  case object Equal extends Op(0)
+  case object NotEqual extends Op(1)
+  case object Less extends Op(2)
+  case object LessEqual extends Op(3)
+  case object Greater extends Op(4)
+  case object GreaterEqual extends Op(5)
+  case object In extends Op(6)
+  case object IsNull extends Op(7)
+  case object IsNotNull extends Op(8)
+  case object StartsWith extends Op(9)
+}
+
+private[colstash] final class Operand private (
+    kind: Int,
+    low: Long,
+    high: Long = 0,
+    unit: Int = 0,
+    bytes: Array[Byte] = null)
+    extends Serializable {
+
+  private[jni] def toNative: Native.Value = new Native.Value(kind, low, high, unit, bytes)
+}
+
+private[colstash] object Operand {
+  private val Microsecond = 2
+
+  def boolean(value: Boolean): Operand = new Operand(1, if (value) 1 else 0)
+  def integer(value: Long): Operand = new Operand(2, value)
+  def float(value: Double): Operand = new Operand(4, java.lang.Double.doubleToRawLongBits(value))
+  def decimal(unscaled: BigInteger, scale: Int): Operand =
+    new Operand(5, unscaled.longValue, unscaled.shiftRight(64).longValueExact, scale)
+  def bytes(value: Array[Byte]): Operand = new Operand(6, 0, bytes = value)
+  def date(days: Int): Operand = new Operand(7, days * 86400L)
+  def timestamp(microseconds: Long): Operand = new Operand(7, microseconds, unit = Microsecond)
+  def duration(microseconds: Long): Operand = new Operand(9, microseconds, unit = Microsecond)
+}

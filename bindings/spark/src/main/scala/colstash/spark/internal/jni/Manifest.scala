@@ -1,0 +1,47 @@
+package colstash.spark.internal.jni
+
+import java.io.OutputStream
+import java.nio.charset.StandardCharsets.UTF_8
+
+import colstash.spark.internal.columns.Field
+
+/** What a saved dataset's manifest says of one block file. */
+private[colstash] final case class SavedBlock(
+    file: String,
+    rows: Long,
+    bytes: Long,
+    checksum: Long) {
+
+  /** Throws unless `block` is the one that was saved. */
+  def check(block: Block): Unit = block.streaming(Native.savedBlockCheck(_, toNative))
+
+  private[jni] def toNative = new Native.Saved(file.getBytes(UTF_8), rows, bytes, checksum)
+}
+
+private[colstash] object SavedBlock {
+
+  /** Streams a block file. Its name depends only on `position` and on its contents. */
+  def write(block: Block, position: Long, out: OutputStream): SavedBlock =
+    fromNative(block.streaming(Native.savedBlockWrite(_, position, out)))
+
+  private[jni] def fromNative(saved: Native.Saved): SavedBlock =
+    SavedBlock(new String(saved.file, UTF_8), saved.rows, saved.bytes, saved.checksum)
+}
+
+/** A manifest that is read has the schema as Block.schema gives it. */
+private[colstash] final case class Manifest(schema: Field, blocks: IndexedSeq[SavedBlock]) {
+
+  def write(out: OutputStream): Unit = {
+    NativeLibrary.load()
+    val listed = blocks.map(_.toNative).toArray
+    Native.manifestWrite(new Native.Manifest(Schemas.toNative(schema), listed), out)
+  }
+}
+
+private[colstash] object Manifest {
+  def parse(bytes: Array[Byte]): Manifest = {
+    NativeLibrary.load()
+    val parsed = Native.manifestRead(bytes)
+    Manifest(Schemas.fromNative(parsed.schema), parsed.blocks.toVector.map(SavedBlock.fromNative))
+  }
+}

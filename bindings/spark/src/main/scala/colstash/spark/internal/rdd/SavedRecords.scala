@@ -1,0 +1,94 @@
+package colstash.spark.internal.rdd
+
+import java.lang.invoke.MethodType
+import java.nio.ByteBuffer
+
+import scala.reflect.{classTag, ClassTag}
+import scala.util.Using
+
+import org.apache.spark.{SparkConf, SparkContext}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.serializer.{JavaSerializer, SerializerInstance}
+import org.apache.spark.storage.StorageLevel
+
+import colstash.spark.ColstashException
+import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.jni.Block
+import colstash.spark.internal.records.{Layout, ShapedWriter, Slot}
+import colstash.spark.internal.storage.Hosting
+
+/** RDDs as saved datasets. */
+private[colstash] object SavedRecords {
+
+  /** A dataset has one schema, which is only known once every record has been seen. */
+  def save[T: ClassTag](records: RDD[T], path: String): Unit = records match {
+    case columnar: ColumnarRDD[T] if columnar.isStored => saveBlocks(columnar.blocks, path)
+    case _ =>
+      // On disk, where it evicts nothing and needs no off-heap memory.
+      val temporary = ColumnarRDD.persist(records, StorageLevel.DISK_ONLY)
+      try saveBlocks(temporary.blocks, path)
+      finally temporary.unpersist(blocking = false)
+  }
+
+  def load[T: ClassTag](context: SparkContext, path: String): RDD[T] = {
+    val saved = SavedDataset.open(context, path)
+    try checkClasses(Layout.slotOf(Layout.recordsIn(saved.schema)), classTag[T].runtimeClass)
+    catch {
+      case wrong: ColstashException =>
+        throw new ColstashException(s"cannot load $path: ${wrong.getMessage}", wrong)
+    }
+    saved.blocks(context).mapPartitions(Partitions.decode[T]).setName(path)
+  }
+
+  private def saveBlocks(blocks: RDD[Block], path: String): Unit = {
+    SavedDataset.checkTarget(blocks.sparkContext, path)
+    // As bytes, because Kryo may have been told to refuse every class that it was not given.
+    val slots = blocks.mapPartitions { partition =>
+      Iterator(toBytes(merged(partition.map(Using.resource(_)(slotOf)))))
+    }
+    val slot = merged(slots.collect().iterator.map(fromBytes))
+    SavedDataset.save(blocks.flatMap(reshaped(_, slot)), Layout.schemaOf(slot), path)
+  }
+
+  private def reshaped(block: Block, slot: Slot): Iterator[Block] =
+    if (Layout.schemaOf(slotOf(block)) == Layout.schemaOf(slot)) {
+      Iterator.single(block)
+    } else {
+      val records = Partitions.decode[Any](Iterator.single(block))
+      Partitions.encode(records)(new ShapedWriter(_, slot, Hosting.LargestBlock, _)).map(_._1)
+    }
+
+  private def slotOf(block: Block): Slot = Layout.slotOf(Layout.recordsIn(block.schema))
+
+  private def merged(slots: Iterator[Slot]): Slot = slots.foldLeft(Slot())(_.merge(_))
+
+  private def checkClasses(records: Slot, wanted: Class[_]): Unit = {
+    val boxed: Class[_] =
+      if (wanted == classOf[Unit]) classOf[scala.runtime.BoxedUnit]
+      else MethodType.methodType(wanted).wrap.returnType
+    // Options are stored with room for None, whether or not there was one.
+    for (name <- records.shapes.map(_.name) if name != None.getClass.getName) {
+      val stored =
+        try Class.forName(name, false, Thread.currentThread.getContextClassLoader)
+        catch {
+          case missing: ClassNotFoundException =>
+            throw new ColstashException(s"the class $name is not on the class path", missing)
+        }
+      if (!boxed.isAssignableFrom(stored)) {
+        throw new ColstashException(
+          s"it holds records of $name, which is not the ${wanted.getName} given to loadColumnar")
+      }
+    }
+  }
+
+  private def javaSerializer: SerializerInstance =
+    new JavaSerializer(new SparkConf(false)).newInstance()
+
+  private def toBytes(slot: Slot): Array[Byte] = {
+    val buffer = javaSerializer.serialize(slot)
+    Array.fill(buffer.remaining)(buffer.get())
+  }
+
+  private def fromBytes(bytes: Array[Byte]): Slot =
+    javaSerializer.deserialize[Slot](ByteBuffer.wrap(bytes), getClass.getClassLoader)
+}

@@ -1,0 +1,104 @@
+package colstash.spark.internal.records
+
+import colstash.spark.internal.columns._
+import colstash.spark.internal.records.Fields.unsafe
+
+/** Also moves a primitive between its column and a field, with no box. */
+private[records] sealed abstract class PrimitiveCodec(val primitive: Class[_]) extends Codec {
+  def writeField(owner: AnyRef, offset: Long): Unit
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit
+}
+
+private[records] final class BooleanCodec(column: BooleanColumn)
+    extends PrimitiveCodec(classOf[Boolean]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Boolean.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Boolean.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit =
+    column.append(unsafe.getBoolean(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putBoolean(owner, offset, column(row))
+}
+
+private[records] final class ByteCodec(column: ByteColumn) extends PrimitiveCodec(classOf[Byte]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Byte.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Byte.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit = column.append(unsafe.getByte(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putByte(owner, offset, column(row))
+}
+
+private[records] final class ShortCodec(column: ShortColumn)
+    extends PrimitiveCodec(classOf[Short]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Short.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Short.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit = column.append(unsafe.getShort(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putShort(owner, offset, column(row))
+}
+
+private[records] final class CharCodec(column: ShortColumn) extends PrimitiveCodec(classOf[Char]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Char.unbox(value).toShort)
+    true
+  }
+  def read(row: Int): AnyRef = Char.box(column(row).toChar)
+  def writeField(owner: AnyRef, offset: Long): Unit =
+    column.append(unsafe.getChar(owner, offset).toShort)
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putChar(owner, offset, column(row).toChar)
+}
+
+private[records] final class IntCodec(column: IntColumn) extends PrimitiveCodec(classOf[Int]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Int.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Int.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit = column.append(unsafe.getInt(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putInt(owner, offset, column(row))
+}
+
+private[records] final class LongCodec(column: LongColumn) extends PrimitiveCodec(classOf[Long]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Long.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Long.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit = column.append(unsafe.getLong(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putLong(owner, offset, column(row))
+}
+
+private[records] final class FloatCodec(column: FloatColumn)
+    extends PrimitiveCodec(classOf[Float]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Float.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Float.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit = column.append(unsafe.getFloat(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putFloat(owner, offset, column(row))
+}
+
+private[records] final class DoubleCodec(column: DoubleColumn)
+    extends PrimitiveCodec(classOf[Double]) {
+  def write(value: AnyRef): Boolean = {
+    column.append(Double.unbox(value))
+    true
+  }
+  def read(row: Int): AnyRef = Double.box(column(row))
+  def writeField(owner: AnyRef, offset: Long): Unit = column.append(unsafe.getDouble(owner, offset))
+  def readField(row: Int, owner: AnyRef, offset: Long): Unit =
+    unsafe.putDouble(owner, offset, column(row))
+}

@@ -1,0 +1,96 @@
+package colstash.spark.internal.serializer
+
+import java.io.IOException
+
+import scala.reflect.ClassTag
+import scala.util.Using
+
+import org.apache.spark.serializer.SerializationStream
+import org.apache.spark.sql.columnar.CachedBatch
+
+import colstash.spark.internal.jni.Block
+import colstash.spark.internal.records.{Catalogs, RecordWriter, TaskEnd}
+
+/**
+ * Gathers runs of writeObject() into blocks, and passes the keys and values of shuffles to Kryo.
+ *
+ * The first object of a run is left whole to Kryo, because it may be the only one: a broadcast, or
+ * a record that is flushed so that it can be moved. Those gain nothing from columns, and would lose
+ * the references that they share.
+ */
+private[colstash] final class ColumnarOutput(kryo: SerializationStream, catalogs: Catalogs)
+    extends SerializationStream {
+  import ColumnarOutput._
+
+  private var inRun = false
+  private var closed = false
+  private var blocks: Blocks = _
+
+  override def writeObject[T: ClassTag](value: T): SerializationStream = {
+    val record = value.asInstanceOf[AnyRef]
+    if (closed) {
+      throw new IOException("Stream is closed")
+    } else if (inRun) {
+      if (blocks == null) {
+        blocks = new Blocks
+      }
+      blocks.writer.write(record)
+    } else if (record.isInstanceOf[CachedBatch]) {
+      kryo.writeObject(value) // It is columns already, as are all that will follow it.
+    } else {
+      kryo.writeObject(new NamedFrame(record))
+      inRun = true
+    }
+    this
+  }
+
+  override def writeKey[T: ClassTag](key: T): SerializationStream = pass(key)
+  override def writeValue[T: ClassTag](value: T): SerializationStream = pass(value)
+
+  override def flush(): Unit = {
+    endRun()
+    kryo.flush()
+  }
+
+  override def close(): Unit =
+    if (!closed) {
+      closed = true
+      Using.resources(kryo, Option(blocks).getOrElse(NoBlocks))((_, _) => endRun())
+    }
+
+  private def pass[T: ClassTag](value: T): SerializationStream = {
+    endRun()
+    kryo.writeObject(value)
+    this
+  }
+
+  private def endRun(): Unit =
+    if (inRun) {
+      inRun = false
+      Option(blocks).foreach(_.writer.flush())
+    }
+
+  private def emit(block: Block): Unit =
+    Using.resource(block)(whole => kryo.writeObject(new BlockFrame(whole))): Unit
+
+  private final class Blocks extends AutoCloseable {
+    private val lease = catalogs.borrow()
+    val writer = new RecordWriter(lease.catalog, BlockBytes, (block, _) => emit(block))
+    // Spark does not close the stream of a task that fails.
+    private val taskEnd = new TaskEnd(() => writer.close())
+
+    def close(): Unit = {
+      taskEnd.cancel()
+      writer.close()
+      lease.close()
+    }
+  }
+}
+
+private object ColumnarOutput {
+
+  /** Spark is not charged for a block that is being written or read, so this is small. */
+  private val BlockBytes = 4L << 20
+
+  private val NoBlocks: AutoCloseable = () => ()
+}

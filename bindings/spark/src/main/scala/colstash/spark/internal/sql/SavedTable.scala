@@ -1,0 +1,57 @@
+package colstash.spark.internal.sql
+
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.{DataFrame, Row, SparkSession, SQLContext}
+import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.sql.execution.SQLExecution
+import org.apache.spark.sql.sources.{BaseRelation, CatalystScan}
+import org.apache.spark.sql.types.StructType
+
+import colstash.spark.ColstashException
+import colstash.spark.internal.columns.Field
+import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.storage.Hosting
+
+/** A saved dataset as a table, which decodes only the columns and rows that a query needs. */
+private final class SavedTable(session: SparkSession, saved: SavedDataset)
+    extends BaseRelation
+    with CatalystScan {
+
+  override val schema: StructType = StructType(saved.schema.children.map(SavedTypes.column))
+
+  override def sqlContext: SQLContext = session.sqlContext
+  override def needConversion: Boolean = false
+
+  override def buildScan(selected: Seq[Attribute], predicates: Seq[Expression]): RDD[Row] = {
+    val fields = saved.schema.children.map(field => field.name -> SavedTypes.decoded(field)).toMap
+    val table = Table(selected.toVector.map(column => fields(column.name) -> column.dataType))
+    val filter = new Filters(column => Some(column.name))(predicates)
+    val rows = saved.blocks(session.sparkContext).mapPartitions { blocks =>
+      table.readRows(blocks.map(Table.Source(_, filter, Some(table.field))))
+    }
+    rows.asInstanceOf[RDD[Row]] // as Spark expects when no conversion is needed
+  }
+}
+
+private[colstash] object SavedTable {
+
+  def save(frame: DataFrame, path: String): Unit = {
+    val names = frame.schema.fieldNames.toSeq
+    for (repeated <- names.diff(names.distinct).headOption) {
+      throw new ColstashException(s"several columns are named '$repeated': rename them to save")
+    }
+    val table = Table.named(frame.schema.map(column => column.name -> column.dataType))
+    val schema = Field.table(frame.schema.map(SavedTypes.field))
+    // Only within an execution do the session's settings reach the tasks.
+    SQLExecution.withNewExecutionId(frame.queryExecution, Some("saveColumnar")) {
+      val blocks = frame.queryExecution.toRdd.mapPartitions { rows =>
+        table.write(rows, Hosting.LargestBlock).map(_.finish())
+      }
+      SavedDataset.save(blocks, schema, path)
+    }
+  }
+
+  def load(session: SparkSession, path: String): DataFrame =
+    session.baseRelationToDataFrame(
+      new SavedTable(session, SavedDataset.open(session.sparkContext, path)))
+}

@@ -1,0 +1,86 @@
+package colstash.spark.internal.sql
+
+import scala.util.Try
+
+import org.apache.spark.sql.types._
+
+import colstash.spark.ColstashException
+import colstash.spark.internal.columns.{Field, Format}
+
+/** Spark's types in a saved dataset, which any program may have written. */
+private[sql] object SavedTypes {
+
+  /** The metadata key for a column as Spark declared it, which Arrow's type cannot fully say. */
+  private val DeclaredKey = "colstash.spark:column"
+  private val RunEnds = "+r"
+
+  def field(column: StructField): Field = {
+    if (Types.isOpaque(column.dataType)) {
+      throw new ColstashException(
+        s"column '${column.name}' has the type ${column.dataType.sql}, which can be cached but " +
+          "has no saved form. Convert it, to binary or text for example")
+    }
+    Types.field(column.name, column.dataType).annotated(DeclaredKey, StructType(Seq(column)).json)
+  }
+
+  def column(field: Field): StructField = {
+    // It does not parse if it names a user-defined type that this program lacks.
+    val parsed =
+      field.annotation(DeclaredKey).flatMap(json => Try(DataType.fromJson(json)).toOption)
+    val declared = parsed.collect { case StructType(Array(column)) =>
+      column.copy(name = field.name, nullable = true)
+    }
+    // Another program may have changed the column and kept its metadata.
+    declared
+      .filter(column => !Types.isOpaque(column.dataType))
+      .filter(column => Types.field(field.name, column.dataType).formats == field.formats)
+      .getOrElse(StructField(field.name, infer(decoded(field), field.name)))
+  }
+
+  /** The field to read a stored one as, with one of Arrow's many spellings of strings and lists. */
+  def decoded(field: Field): Field = field.dictionary match {
+    case Some(values) => decoded(values).copy(name = field.name, nullable = true)
+    case None if field.format == RunEnds =>
+      decoded(field.children(1)).copy(name = field.name, nullable = true)
+    case None =>
+      val format = field.format match {
+        case "U" | "vu" => Format.String
+        case "Z" | "vz" | s"w:$_" => Format.Binary
+        case "+L" | "+vl" | "+vL" | s"+w:$_" => Format.List
+        case other => other
+      }
+      Field(field.name, format, field.nullable, field.children.map(decoded))
+  }
+
+  private def infer(field: Field, path: String): DataType = {
+    def child(nested: Field) = infer(nested, s"$path.${nested.name}")
+    field.format match {
+      case Format.Null => NullType
+      case Format.Boolean => BooleanType
+      case Format.Int8 => ByteType
+      case Format.Int16 | Format.UInt8 => ShortType
+      case Format.Int32 | Format.UInt16 => IntegerType
+      case Format.Int64 | Format.UInt32 => LongType
+      case Format.Float32 => FloatType
+      case Format.Float64 => DoubleType
+      case Format.Decimal(precision, scale, 32 | 64 | 128) => DecimalType(precision, scale)
+      case Format.String => StringType
+      case Format.Binary => BinaryType
+      case Format.Date => DateType
+      case s"ts$_:" => TimestampNTZType
+      case s"ts$_" => TimestampType
+      case s"tD$_" => DayTimeIntervalType()
+      case Format.Months => YearMonthIntervalType()
+      case Format.List => ArrayType(child(field.children.head))
+      case Format.Map =>
+        val entry = field.children.head.children
+        MapType(child(entry(0)), child(entry(1)))
+      case Format.Struct =>
+        StructType(field.children.map(nested => StructField(nested.name, child(nested))))
+      case other =>
+        throw new ColstashException(
+          s"column '$path' has the Arrow format '$other', for which Spark has no type. Cast it " +
+            "before saving; or, if it was saved from an RDD, load it as an RDD")
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package colstash.spark.internal.storage
+
+import org.apache.spark.TaskContext
+
+import colstash.spark.internal.jni.BlockScan
+
+/**
+ * A task's pass over a run of blocks. Whatever it has open is freed when the task ends, so a reader
+ * may stop at any point.
+ *
+ * @param scans opens each as it is pulled; they are closed here
+ */
+private[colstash] final class Batches(scans: Iterator[BlockScan]) {
+  @volatile private var scan: BlockScan = _
+
+  Option(TaskContext.get()).foreach(_.addTaskCompletionListener[Unit] { _ =>
+    Option(scan).foreach(_.close())
+  })
+
+  /** Loads the next batch into the columns of its scan, or returns false at the end. */
+  def next(): Boolean = {
+    while (scan == null || !scan.next()) {
+      Option(scan).foreach(_.close())
+      scan = null
+      if (!scans.hasNext) {
+        return false
+      }
+      scan = scans.next()
+    }
+    true
+  }
+}

@@ -1,0 +1,162 @@
+package colstash.spark.internal.sql
+
+import java.net.URI
+import java.nio.file.{Files, Path}
+
+import scala.jdk.CollectionConverters._
+import scala.util.Using
+
+import org.apache.hadoop.fs.{Path => HadoopPath, RawLocalFileSystem}
+import org.apache.spark.sql.{DataFrame, Row}
+import org.apache.spark.sql.functions._
+
+import colstash.spark._
+import colstash.spark.Programs._
+import colstash.spark.internal.sql.Frames._
+
+final class SavedTableSuite extends SparkFixture {
+  private def people(rows: Long, partitions: Int = 3): DataFrame =
+    spark.range(0, rows, 1, partitions).selectExpr("concat('id-', id) id", "int(id % 90) age")
+
+  private def saved(table: DataFrame): Path = {
+    val directory = scratchDirectory().resolve("people.stash")
+    table.saveColumnar(directory.toString)
+    directory
+  }
+
+  private def load(directory: Path): DataFrame = spark.loadColumnar(directory.toString)
+
+  private def files(directory: Path): Seq[Path] =
+    Using.resource(Files.list(directory))(_.iterator.asScala.toSeq.sorted)
+
+  test("a partition of several blocks loads as one, in order, and so does an empty one") {
+    val table = spark.range(0, 6000000, 1, 2).where("id < 3000000")
+    val directory = saved(table.toDF())
+    assert(files(directory).length == 3)
+    val loaded = load(directory).rdd.mapPartitions { rows =>
+      Iterator(rows.zipWithIndex.count { case (row, at) => row.getLong(0) == at })
+    }
+    assert(loaded.collect().toSeq == Seq(3000000, 0))
+  }
+
+  test("what Spark saved opens in Python and block-dump") {
+    val directory = saved(people(900))
+    val printed = python(
+      """import colstash, sys
+        |people = colstash.Store().load(sys.argv[1])
+        |print(people.count(), people.sum("age"), people.to_arrow().to_pylist()[91])""",
+      directory
+    )
+    assert(printed == "900 40050 {'id': 'id-91', 'age': 1}")
+    blockDump(directory, "--verify")
+    assert(blockDump(directory, "--records", 1, "--format", "csv").contains("id-0,0"))
+  }
+
+  test("a table with no rows keeps its columns, in Spark and in Python") {
+    val directory = saved(people(0))
+    assert(load(directory).count() == 0 && load(directory).columns.toSeq == Seq("id", "age"))
+    val program = "import colstash, sys; print(colstash.Store().load(sys.argv[1]).to_arrow().shape)"
+    assert(python(program, directory) == "(0, 2)")
+  }
+
+  test("what Python saved loads in Spark, whichever of Arrow's layouts it has") {
+    val directory = saved(people(10)) // which Python replaces
+    python(
+      """import colstash, decimal, pyarrow as pa, sys
+        |table = pa.table({
+        |    "view": pa.array(["a", None], pa.string_view()),
+        |    "coded": pa.array(["x", "y"]).dictionary_encode(),
+        |    "runs": pa.RunEndEncodedArray.from_arrays([2], [7]),
+        |    "pairs": pa.array([[1, 2], None], pa.list_(pa.uint8(), 2)),
+        |    "big": pa.array([2**32 - 1, 0], pa.uint32()),
+        |    "price": pa.array([decimal.Decimal("-1.50"), None], pa.decimal128(5, 2)),
+        |    "seconds": pa.array([1, -1], pa.timestamp("s", "UTC")),
+        |    "fine": pa.array([2000, 1], pa.timestamp("ns", "UTC")),
+        |})
+        |colstash.Store().persist("table", table).save(sys.argv[1])""",
+      directory
+    )
+    val table = load(directory)
+    val exact = table.drop("fine").withColumn("seconds", unix_micros(col("seconds")))
+    assert(
+      contents(exact) == Seq(
+        "('a','x','7',['1','2'],'4294967295','-1.50','1000000')",
+        "(null,'y','7',null,'0',null,'-1000000')"))
+    assert(
+      table.where("coded = 'x' and big > 5").select(unix_micros(col("fine"))).head() == Row(2L))
+    assert(failureOf(table.select("fine").collect()).contains("'fine' (tsn:UTC) holds 1"))
+  }
+
+  test("a save replaces the last one, but only once it has finished") {
+    val directory = saved(people(100))
+    val failing = people(200).where(assert_true(col("id") =!= "id-150").isNull)
+    intercept[Exception](failing.saveColumnar(directory.toString))
+    assert(contents(load(directory)) == contents(people(100)))
+    eventually("a task is still running")(
+      spark.sparkContext.statusTracker.getExecutorInfos.forall(_.numRunningTasks == 0))
+    load(directory).where("age < 5").coalesce(1).saveColumnar(directory.toString)
+    assert(load(directory).count() == 10)
+    assert(files(directory).length == 2)
+  }
+
+  test("a save replaces the last one where a rename never replaces a file") {
+    spark.sparkContext.hadoopConfiguration.set("fs.strict.impl", classOf[StrictRenames].getName)
+    val path = s"strict://${scratchDirectory()}"
+    for (rows <- Seq(100L, 100L, 7L)) {
+      people(rows).saveColumnar(path)
+      assert(contents(spark.loadColumnar(path)) == contents(people(rows)))
+    }
+  }
+
+  test("a directory that holds other files is refused, and left alone") {
+    for (name <- Seq("notes.txt", "manifest")) {
+      val directory = scratchDirectory()
+      Files.writeString(directory.resolve(name), "mine")
+      assert(failureOf(people(5).saveColumnar(directory.toString)).contains(name))
+      assert(files(directory).map(Files.readString) == Seq("mine"))
+    }
+  }
+
+  test("a missing, swapped or altered file is named") {
+    val directory = saved(people(900))
+    val Seq(manifest, first, second, _) = files(directory): @unchecked
+    val name = first.getFileName.toString
+    val bytes = Files.readAllBytes(first)
+    for (wrong <- Seq(Files.readAllBytes(second), bytes.updated(40, 0x55.toByte), bytes.init)) {
+      Files.write(first, wrong)
+      assert(failureOf(load(directory).count()).contains(name))
+    }
+    Files.delete(first)
+    assert(failureOf(load(directory).count()).contains(s"$name is missing"))
+    Files.delete(manifest)
+    assert(failureOf(load(directory)).contains("has no manifest"))
+  }
+
+  test("a save computes its rows with the session's settings") {
+    val time =
+      "try_to_timestamp(concat('2020-01-0', id + 1, ' junk'), if(id >= 0, 'yyyy-MM-dd', 'y'))"
+    val table = spark.range(1).selectExpr(s"string($time) time")
+    withConf(table, Map("spark.sql.legacy.timeParserPolicy" -> "LEGACY")) {
+      assert(contents(load(saved(table))) == Seq("('2020-01-01 00:00:00')"))
+    }
+  }
+
+  test("names keep their case, and are matched without it") {
+    val table = load(saved(people(5).toDF("Id", "âge.1")))
+    assert(table.where("`ÂGE.1` = 3").select("ID").collect().toSeq == Seq(Row("id-3")))
+  }
+
+  test("columns that share a name, or have no saved form, are refused") {
+    assert(failureOf(saved(people(5).select("id", "id"))).contains("named 'id'"))
+    spark.conf.set("spark.sql.geospatial.enabled", "true")
+    val places = people(5).selectExpr("st_geomfromwkb(binary(id)) place")
+    assert(failureOf(saved(places)).contains("column 'place' has the type GEOMETRY"))
+  }
+}
+
+/** Local files, renamed as HDFS renames them. */
+final class StrictRenames extends RawLocalFileSystem {
+  override def getUri: URI = URI.create("strict:///")
+  override def rename(from: HadoopPath, to: HadoopPath): Boolean =
+    !exists(to) && super.rename(from, to)
+}
