@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # ./dev sets $root, and builds.sh sets $python and $strict
 # For ./dev: building the Spark adapter, and running its programs on Spark as it is distributed.
 
-# The oldest and the newest that are supported. One jar runs on both.
+# The oldest and the newest release lines that are supported. One jar runs on both.
 spark_versions=${COLSTASH_SPARK_VERSIONS:-4.1.4 4.3.0}
 spark_target=$root/bindings/spark/target
 

@@ -9,6 +9,8 @@ source "$root/scripts/spark.sh"
 cp "$spark_target/colstash-spark.jar" .
 jar --extract --file colstash-spark.jar colstash/spark/native META-INF
 is_self_contained colstash/spark/native/*/libcolstash_jni.so
+version=$(sed -n 's/^#define COLSTASH_VERSION "\(.*\)"/\1/p' "$root/include/colstash/version.h")
+expect "version=$version" cat META-INF/maven/colstash/*/pom.properties
 [[ -s META-INF/LICENSE && -s META-INF/NOTICE ]] || die "the jar lacks its licence or its notices"
 
 [[ -x $python ]] || python3 -m venv "$root/.venv"
