@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <system_error>
 #include <utility>
 
 namespace colstash::detail {
@@ -28,21 +29,31 @@ struct Background::Queue {
   }
 };
 
-void Background::submit(std::function<void()> task) {
-  std::unique_lock lock(mutex_);
-  if (!threaded_ || finished_) {
-    lock.unlock();
-    task();
-    return;
+bool Background::start() {
+  if (queue_) {
+    return true;
   }
-  if (!thread_.joinable()) {
-    queue_ = std::make_shared<Queue>();
-    thread_ = std::thread([queue = queue_] {
+  auto queue = std::make_shared<Queue>();
+  try {
+    thread_ = std::thread([queue] {
       while (const std::function<void()> next = queue->take()) {
         next();
       }
     });
-    worker_ = thread_.get_id();
+  } catch (const std::system_error&) {
+    return false;
+  }
+  queue_ = std::move(queue);
+  worker_ = thread_.get_id();
+  return true;
+}
+
+void Background::submit(std::function<void()> task) {
+  std::unique_lock lock(mutex_);
+  if (!threaded_ || finished_ || !start()) {
+    lock.unlock();
+    task();
+    return;
   }
   const std::lock_guard queue_lock(queue_->mutex);
   queue_->tasks.push_back(std::move(task));

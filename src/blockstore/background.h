@@ -12,7 +12,8 @@ namespace colstash::detail {
 /// any thread.
 class Background {
  public:
-  /// Without `threaded`, a task runs at once on the thread that submits it.
+  /// Without `threaded`, or while the system refuses a thread, a task runs at once on the thread
+  /// that submits it.
   explicit Background(bool threaded) : threaded_(threaded) {}
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
@@ -25,6 +26,9 @@ class Background {
 
  private:
   struct Queue;
+
+  /// Returns whether the thread is running. `mutex_` must be held.
+  bool start();
 
   const bool threaded_;
   std::mutex mutex_;  // guards the members below

@@ -44,6 +44,26 @@ def test_ctrl_c_stops_long_calls_and_leaves_nothing(run_python: Any) -> None:
     ]
 
 
+def test_a_stage_is_saved_when_no_thread_can_start(run_python: Any) -> None:
+    result = run_python("""
+        import glob, os, resource, colstash, pyarrow as pa
+
+        table = pa.table({"a": [1, 2, 3]})
+        with colstash.Store("64MiB", threads=2) as store:
+            store.persist("warm", table)
+            job = store.job("checkpoints", "job")
+            with open("/proc/self/statm") as sizes:
+                mapped = int(sizes.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
+            limits = resource.getrlimit(resource.RLIMIT_AS)
+            resource.setrlimit(resource.RLIMIT_AS, (mapped + (6 << 20), limits[1]))  # no stack fits
+            stage = job.stage("stage", lambda: table)
+            resource.setrlimit(resource.RLIMIT_AS, limits)
+            job.close()
+            print(stage.count(), len(glob.glob("checkpoints/job/*/manifest")))
+    """)
+    assert result.stdout == "3 1\n", result.stderr
+
+
 def test_a_forked_child_gets_an_error_and_leaves_its_parents_files(run_python: Any) -> None:
     result = run_python("""
         import os, sys, warnings, colstash
