@@ -73,13 +73,27 @@ Scalar aggregate(const Dataset& dataset, Aggregate::Kind kind, std::string_view 
   return total.result();
 }
 
+std::uint64_t dictionary_bytes(const std::vector<ColumnInfo>& children, const Field& parent) {
+  std::uint64_t bytes = 0;
+  for (std::size_t index = 0; index < children.size(); ++index) {
+    bytes += parent.type == Type::dictionary
+                 ? children[index].plain_bytes
+                 : dictionary_bytes(children[index].children, parent.children[index]);
+  }
+  return bytes;
+}
+
+// The first chunk stands for the others, except that they share its dictionaries.
 double estimate_plain_bytes(const Block& block) {
   const ChunkInfo chunk = inspect_chunk(block, 0);
+  const auto shared =
+      static_cast<double>(dictionary_bytes(chunk.columns, table_schema(block.schema())));
   double bytes = 0;
   for (const ColumnInfo& column : chunk.columns) {
     bytes += static_cast<double>(column.plain_bytes);
   }
-  return bytes * static_cast<double>(block.count()) / static_cast<double>(chunk.rows);
+  const double chunks = static_cast<double>(block.count()) / static_cast<double>(chunk.rows);
+  return shared + (bytes - shared) * chunks;
 }
 
 detail::DatasetView view_of(const Dataset& dataset) {

@@ -69,6 +69,15 @@ def test_head_gives_the_first_rows(store: colstash.Store) -> None:
     assert dataset.head(2**40).num_rows == 100
 
 
+def test_the_ratio_counts_a_dictionary_once(store: colstash.Store) -> None:
+    entries = pa.array([f"{number:0100}" for number in range(10_000)])
+    indices = pa.array([row % 10_000 for row in range(500_000)], pa.int32())
+    column = pa.DictionaryArray.from_arrays(indices, entries)
+    table = pa.table({"nested": pa.StructArray.from_arrays([column], ["coded"])})
+    dataset = store.persist("coded", table)
+    assert dataset.compression_ratio == pytest.approx(table.nbytes / dataset.nbytes, rel=0.02)
+
+
 def test_reprs_say_what_is_there(store: colstash.Store) -> None:
     dataset = store.persist("n", range(1000))
     assert "'n': 1,000 rows" in repr(dataset)
