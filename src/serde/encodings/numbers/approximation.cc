@@ -24,9 +24,11 @@ class ApproximatedDecoder final : public MappedDecoder {
       : MappedDecoder(shape, open_derived(payload, {approximation.type, shape.count}, options)),
         encoding_(encoding),
         approximation_(approximation),
-        exceptions_(payload, shape, options),
-        // Nothing checks that untrusted stand-ins are within their limit.
-        ordered_(approximation.ordered_within != 0 && !options.untrusted) {}
+        exceptions_(payload, shape, options) {
+    if (options.untrusted && is_ordered()) {
+      check_limit();
+    }
+  }
 
   void read(std::size_t begin, std::size_t count, void* out) override {
     MappedDecoder::read(begin, count, out);
@@ -38,7 +40,7 @@ class ApproximatedDecoder final : public MappedDecoder {
   }
   void match(const NumberPredicate& predicate, std::uint8_t* out) override {
     constexpr std::size_t kValuesPerSearch = 256;
-    if (!ordered_ || predicate.size() * kValuesPerSearch > size()) {
+    if (!is_ordered() || predicate.size() * kValuesPerSearch > size()) {
       MappedDecoder::match(predicate, out);
       return;
     }
@@ -60,6 +62,17 @@ class ApproximatedDecoder final : public MappedDecoder {
     approximation_.backward(stand_ins, count, approximation_.exponent, out);
   }
 
+  bool is_ordered() const { return approximation_.ordered_within != 0; }
+
+  void check_limit() const {
+    const Int256 low = -approximation_.ordered_within;
+    const Int256 high = approximation_.ordered_within;
+    scan_tiles(inner(), {approximation_.type, size()}, [&](const Numbers& tile, std::size_t) {
+      const KeyRange range = key_range(tile);
+      require_sound(low <= range.low && range.high <= high, "a float has too many digits");
+    });
+  }
+
   // The least stand-in whose float has at least this key, or one past the greatest.
   std::int64_t first_reaching(const Int256& key) const {
     const std::int64_t limit = approximation_.ordered_within;
@@ -77,7 +90,6 @@ class ApproximatedDecoder final : public MappedDecoder {
   const Encoding& encoding_;
   Approximation approximation_;
   Marks exceptions_;
-  bool ordered_;
 };
 
 using TilePositions = std::array<std::uint32_t, Tile::capacity(sizeof(float))>;

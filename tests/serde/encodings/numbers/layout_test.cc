@@ -110,6 +110,17 @@ TEST(NumberLayout, EachEncodingDecodesAsDocumented) {
   EXPECT_TRUE(decode<__int128_t>(stream(Id::words, {{1, 1, 9, 1}, plain({2})}), 1)[0] == -3);
 }
 
+// A filter is tested on the digits, and looks for them only within their limit.
+TEST(NumberLayout, DigitsBeyondTheirLimitAreRefused) {
+  const auto floats = [](const Octets& digits) {
+    return stream(Id::alp, {{0, 0}, plain(digits), {0}});
+  };
+  EXPECT_EQ(decode<float>(floats({0, 0, 0x40, 0}), 1), std::vector{4'194'304.0F});
+  EXPECT_EQ(decode<float>(floats({0, 0, 0xC0, 0xFF}), 1), std::vector{-4'194'304.0F});
+  EXPECT_TRUE(is_refused<float>(floats({1, 0, 0x40, 0}), 1));
+  EXPECT_TRUE(is_refused<float>(floats({0xFF, 0xFF, 0xBF, 0xFF}), 1));
+}
+
 TEST(NumberLayout, UnsoundStructureIsRefused) {
   EXPECT_TRUE(is_refused(stream(static_cast<Id>(63), {{0}}), 1));
   EXPECT_TRUE(is_refused(plain({1, 2, 3}), 2));
