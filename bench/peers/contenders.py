@@ -57,7 +57,7 @@ class VortexArray:
         self._array = vortex.compress(vortex.array(table))
 
     def nbytes(self) -> int:
-        return self._array.nbytes
+        return int(self._array.nbytes)
 
     def decode(self) -> pa.Table:
         return self._to_table(self._array)

@@ -23,7 +23,7 @@ frame = spark.createDataFrame(rows, ["number", "name", "price", "day", "extra", 
 halve = functions.udf(lambda number: number // 2, "long")
 
 
-def cached_levels():
+def cached_levels() -> list:
     return [rdd.getStorageLevel() for rdd in spark._jsc.getPersistentRDDs().values()]
 
 
