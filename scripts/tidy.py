@@ -127,10 +127,15 @@ class Tidy:
         return self.passed / digest.hexdigest()
 
 
+def should_compile(file: Path) -> bool:
+    """A test of the compiler's error messages says in its first words that it is one."""
+    return not file.read_bytes().startswith(b"// Must not compile.")
+
+
 def main() -> int:
     program, build, *files = sys.argv[1:]
     tidy = Tidy(program, Path(build))
-    sources = tidy.sources_for([Path(name) for name in files])
+    sources = tidy.sources_for([file for file in map(Path, files) if should_compile(file)])
     jobs = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)
     with ThreadPoolExecutor(jobs) as pool:
         failures = sum(pool.map(tidy.failures_in, tidy.batches_of(sources)))
