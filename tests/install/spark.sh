@@ -15,6 +15,8 @@ expect "version=$version" cat META-INF/maven/colstash/*/pom.properties
 
 [[ -x $python ]] || python3 -m venv "$root/.venv"
 use_spark "${spark_versions##* }"
+# The shell looks for its package where pip would have put it.
+export PYTHONPATH=${SPARK_HOME%/pyspark}
 flags=(--master "local[1]" --jars colstash-spark.jar --conf spark.ui.enabled=false
   --conf spark.log.level=ERROR
   --conf spark.memory.offHeap.enabled=true --conf spark.memory.offHeap.size=64m
