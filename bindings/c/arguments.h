@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -83,6 +84,11 @@ void write_result(Result result, Result* out, const char* name) {
   result.struct_size = checked_struct_size(required(out, name)->struct_size, name);
   std::memset(out, 0, result.struct_size);
   std::memcpy(out, &result, std::min(result.struct_size, sizeof(Result)));
+}
+
+/// For a schema that may be left out.
+inline std::optional<Schema> to_schema(const ArrowSchema* schema) {
+  return schema != nullptr ? std::optional(import_schema(*schema)) : std::nullopt;
 }
 
 /// Takes over a stream, before anything can fail. The owner is empty if the pointer is null.

@@ -9,10 +9,6 @@
 
 using namespace colstash::c_api;
 
-struct colstash_dataset {
-  colstash::Dataset dataset;
-};
-
 struct colstash_dataset_writer {
   colstash::DatasetWriter writer;
 };
@@ -80,10 +76,8 @@ colstash_status colstash_store_dataset(colstash_store* store, const char* name,
   return guard([&] {
     colstash_dataset*& result = output(dataset, "dataset");
     const colstash_recipe given = read_options(required(recipe, "recipe"), "recipe");
-    colstash::DatasetOptions converted{to_level(level), read_options(options, "options").replace};
-    if (given.schema != nullptr) {
-      converted.schema = colstash::import_schema(*given.schema);
-    }
+    colstash::DatasetOptions converted{to_level(level), read_options(options, "options").replace,
+                                       to_schema(given.schema)};
     const auto context = std::make_shared<HostContext>(given.context);
     const auto fill = [compute = required(given.compute, "compute"), context](
                           std::size_t partition, colstash::PartitionOutput& partition_output) {

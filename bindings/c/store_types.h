@@ -9,6 +9,10 @@ struct colstash_store {
   colstash::Store store;
 };
 
+struct colstash_dataset {
+  colstash::Dataset dataset;
+};
+
 namespace colstash::c_api {
 
 inline Store& store_of(colstash_store* handle) {

@@ -113,9 +113,7 @@ ScanOptions to_scan_options(const colstash_scan_options* options) {
       names.emplace_back(required(name, "column"));
     }
   }
-  if (given.as != nullptr) {
-    converted.as = import_schema(*given.as);
-  }
+  converted.as = to_schema(given.as);
   return converted;
 }
 

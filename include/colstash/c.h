@@ -11,6 +11,7 @@
 
 #include "colstash/c/block.h"
 #include "colstash/c/dataset.h"
+#include "colstash/c/job.h"
 #include "colstash/c/memory.h"
 #include "colstash/c/saved.h"
 #include "colstash/c/scan.h"

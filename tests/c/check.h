@@ -17,3 +17,4 @@ bool last_error_has(const char* words);
 void test_blocks(void);
 void test_store(void);
 void test_datasets(void);
+void test_jobs(void);

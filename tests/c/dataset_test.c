@@ -1,26 +1,13 @@
 /* Datasets, cached and saved. */
-#define _XOPEN_SOURCE 700 /* NOLINT(bugprone-reserved-identifier): for mkdtemp and nftw */
-
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "check.h"
 #include "fixtures.h"
+#include "scratch.h"
 
-enum { kLimit = 8 << 20, kPathSize = 4096 };
-
-static void check_dataset(const colstash_dataset* dataset, int64_t count) {
-  colstash_scan* scan = NULL;
-  OK(colstash_dataset_scan(dataset, NULL, NULL, &scan));
-  check_scan(scan, 0, count);
-  uint64_t rows = 0;
-  OK(colstash_dataset_count(dataset, NULL, NULL, &rows));
-  colstash_value sum;
-  OK(colstash_dataset_aggregate(dataset, COLSTASH_SUM, "id", NULL, NULL, &sum));
-  CHECK(rows == (uint64_t)count && sum.as.int64 == count * (count - 1) / 2);
-}
+enum { kLimit = 8 << 20 };
 
 static colstash_status count_partitions(void* context, const colstash_dataset* dataset) {
   SIZED(colstash_dataset_summary, summary);
@@ -160,18 +147,9 @@ static void save_by_hand(const char* directory) {
   colstash_block_free(blocks[1]);
 }
 
-static int remove_entry(const char* path, const struct stat* status, int kind, struct FTW* walk) {
-  (void)status;
-  (void)kind;
-  (void)walk;
-  return remove(path);
-}
-
 static void what_a_host_or_a_store_saved_is_loaded(void) {
-  const char* temporary = getenv("TMPDIR");
-  char directory[kPathSize];
-  snprintf(directory, sizeof directory, "%s/colstash-c-XXXXXX", temporary ? temporary : "/tmp");
-  CHECK(mkdtemp(directory) != NULL);
+  const scratch_directory scratch = make_scratch();
+  const char* directory = scratch.path;
   colstash_store* store = small_store(kLimit);
   colstash_dataset* dataset = NULL;
   FAILS(colstash_store_load(store, "rows", directory, COLSTASH_MEMORY_AND_DISK, NULL, &dataset),
@@ -189,7 +167,7 @@ static void what_a_host_or_a_store_saved_is_loaded(void) {
   check_dataset(dataset, 70);
   colstash_dataset_free(dataset);
   colstash_store_free(store);
-  CHECK(nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0);
+  remove_scratch(&scratch);
 }
 
 void test_datasets(void) {

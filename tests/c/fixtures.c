@@ -174,6 +174,17 @@ void check_block(const colstash_block* block, int64_t first_id, int64_t count) {
   check_scan(scan, first_id, count);
 }
 
+void check_dataset(const colstash_dataset* dataset, int64_t count) {
+  colstash_scan* scan = NULL;
+  OK(colstash_dataset_scan(dataset, NULL, NULL, &scan));
+  check_scan(scan, 0, count);
+  uint64_t rows = 0;
+  OK(colstash_dataset_count(dataset, NULL, NULL, &rows));
+  colstash_value sum;
+  OK(colstash_dataset_aggregate(dataset, COLSTASH_SUM, "id", NULL, NULL, &sum));
+  CHECK(rows == (uint64_t)count && sum.as.int64 == count * (count - 1) / 2);
+}
+
 colstash_block* row_block(int64_t first_id, int64_t count) {
   SIZED(colstash_writer_options, options);
   options.chunk_rows = 100;

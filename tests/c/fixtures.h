@@ -17,6 +17,8 @@ void check_rows(struct ArrowArrayStream* stream, int64_t first_id, int64_t count
 void check_scan(colstash_scan* scan, int64_t first_id, int64_t count);
 /** The same for a block, which it does not. */
 void check_block(const colstash_block* block, int64_t first_id, int64_t count);
+/** The same for a dataset whose ids start at 0, with its count and their sum. */
+void check_dataset(const colstash_dataset* dataset, int64_t count);
 /** Has no store, and chunks of 100 rows. */
 colstash_block* row_block(int64_t first_id, int64_t count);
 

@@ -20,6 +20,7 @@ int main(void) {
   test_blocks();
   test_store();
   test_datasets();
+  test_jobs();
   puts("passed");
   return EXIT_SUCCESS;
 }

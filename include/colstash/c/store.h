@@ -123,7 +123,7 @@ COLSTASH_API colstash_status colstash_store_contains(const colstash_store* store
 COLSTASH_API colstash_status colstash_store_remove(colstash_store* store, colstash_block_id id,
                                                    bool* removed);
 
-/** Where a compute function puts its partition. It lasts until the function returns. */
+/** Where a compute function puts its rows. It lasts until the function returns. */
 typedef struct colstash_output colstash_output;
 
 /** Calls colstash_output_write(), or colstash_output_open() and then colstash_output_append(). It

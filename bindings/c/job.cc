@@ -1,0 +1,90 @@
+// Jobs and their stages.
+#include "compute.h"
+#include "handles.h"
+#include "status.h"
+#include "store_types.h"
+
+using namespace colstash::c_api;
+
+struct colstash_job {
+  colstash::Job job;
+};
+
+namespace {
+
+colstash::Job& job_of(colstash_job* handle) {
+  return required(handle, "job")->job;
+}
+
+colstash::StageOptions to_stage_options(colstash_level level,
+                                        const colstash_stage_options* options) {
+  const colstash_stage_options given = read_options(options, "options");
+  return {.version = given.version != nullptr ? given.version : "",
+          .level = to_level(level),
+          .schema = to_schema(given.schema),
+          .partition_bytes = given.partition_bytes,
+          .control = to_control(given.control)};
+}
+
+}  // namespace
+
+colstash_status colstash_store_job(colstash_store* store, const char* directory, const char* id,
+                                   colstash_job** job) {
+  return guard([&] {
+    colstash_job*& result = output(job, "job");
+    result =
+        new colstash_job{store_of(store).job(required(directory, "directory"), required(id, "id"))};
+  });
+}
+
+colstash_status colstash_job_stage(colstash_job* job, const char* name, colstash_compute compute,
+                                   void* context, colstash_level level,
+                                   const colstash_stage_options* options,
+                                   colstash_dataset** dataset) {
+  return guard([&] {
+    colstash_dataset*& result = output(dataset, "dataset");
+    required(compute, "compute");
+    const auto fill = [&](colstash::StageOutput& stage) { run_compute(compute, context, stage); };
+    result = new colstash_dataset{
+        job_of(job).stage(required(name, "name"), fill, to_stage_options(level, options))};
+  });
+}
+
+colstash_status colstash_job_stage_partitions(colstash_job* job, const char* name,
+                                              size_t partitions, colstash_compute compute,
+                                              void* context, colstash_level level,
+                                              const colstash_stage_options* options,
+                                              colstash_dataset** dataset) {
+  return guard([&] {
+    colstash_dataset*& result = output(dataset, "dataset");
+    required(compute, "compute");
+    const auto fill = [&](std::size_t partition, colstash::PartitionOutput& partition_output) {
+      run_compute(compute, context, partition, partition_output);
+    };
+    result = new colstash_dataset{job_of(job).stage(required(name, "name"), partitions, fill,
+                                                    to_stage_options(level, options))};
+  });
+}
+
+colstash_status colstash_job_wait(colstash_job* job, const colstash_control* control) {
+  return guard([&] { job_of(job).wait(to_control(control)); });
+}
+
+colstash_status colstash_job_succeed(colstash_job* job, const colstash_control* control) {
+  return guard([&] { job_of(job).succeed(to_control(control)); });
+}
+
+colstash_status colstash_job_close(colstash_job* job, const colstash_control* control) {
+  return guard([&] { job_of(job).close(to_control(control)); });
+}
+
+void colstash_job_free(colstash_job* job) {
+  delete job;
+}
+
+colstash_status colstash_job_summarize(const colstash_job* job, colstash_job_summary* summary) {
+  return guard([&] {
+    const colstash::Job& held = required(job, "job")->job;
+    write_result({0, held.id().c_str(), held.directory().c_str()}, summary, "summary");
+  });
+}
