@@ -6,6 +6,7 @@
 #include <random>
 #include <string>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/arrow/array_export.h"
 #include "serde/arrow/array_import.h"
 #include "serde/arrow/measure.h"
@@ -20,7 +21,7 @@ constexpr std::size_t kRows = ChunkLimits{}.rows;
 Column random_column(const Field& field) {
   std::mt19937_64 random(1);
   Column column(field);
-  ColumnBuffers& buffers = column.buffers();
+  ColumnBuffers& buffers = buffers_of(column);
   const bool strings = column.layout() == Layout::bytes;
   if (strings) {
     buffers.offsets.push<std::uint32_t>(0);
@@ -35,7 +36,7 @@ Column random_column(const Field& field) {
       buffers.offsets.push(static_cast<std::uint32_t>(buffers.values.size()));
     }
   }
-  column.seal(kRows);
+  seal(column, kRows);
   return column;
 }
 
@@ -58,7 +59,7 @@ void import_column(benchmark::State& state, const Field& field) {
   Column target(field);
   for ([[maybe_unused]] auto round : state) {
     const ArrayView view(field, &*array);
-    target.clear();
+    clear_rows(target);
     import_rows(view, {0, rows_that_fit(view, {0, kRows}, UINT32_MAX)}, target, 0);
   }
 }

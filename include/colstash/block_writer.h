@@ -1,16 +1,12 @@
 // Writing a block with no store. A store's writer is one of these too.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 
 #include "colstash/block.h"
-#include "colstash/column.h"
-#include "colstash/detail/reservation.h"
 #include "colstash/export.h"
 #include "colstash/memory.h"
 #include "colstash/scan.h"
@@ -20,21 +16,8 @@ namespace colstash {
 namespace detail {
 
 class BlockSink;
-
-/// The rows of the chunk being written: as much of a writer as inlined code touches.
-struct Staging {
-  Staging(Schema declared, Memory memory);
-
-  Schema schema;
-  Reservation reservation;
-  Column root;
-  std::size_t rows = 0;
-  /// The writer looks at the chunk's size again at this many rows, or when a buffer has grown.
-  std::size_t check_at_rows = 0;
-  std::uint64_t checked_in_use = 0;
-  /// Identifies the C++ type that was last found to fit `schema`.
-  const void* record_type = nullptr;
-};
+class Stager;
+struct Staging;
 
 }  // namespace detail
 
@@ -64,6 +47,8 @@ class COLSTASH_API BlockWriter {
   /// is full. Defined in records.h; arrow.h has the functions that append Arrow data.
   template <class T>
   [[nodiscard]] bool append(const T& record);
+  /// Ends the chunk now, so that the next row begins one. Returns false if the writer is full.
+  [[nodiscard]] bool end_chunk();
 
   /// The block; or nothing, because the writer is full.
   std::optional<Block> finish();
@@ -72,54 +57,15 @@ class COLSTASH_API BlockWriter {
   Scan take_back() &&;
 
   /// As declared. The block's own schema also has the alternatives added while writing.
-  const Schema& schema() const { return staging_->schema; }
+  const Schema& schema() const;
   /// Rows taken so far.
   std::uint64_t rows() const;
   /// Bytes of the chunks encoded so far.
   std::uint64_t encoded_bytes() const;
 
-  // For code that moves values into columns.
-
-  /// Calls `fill(root, count)` to add the next `count` of `wanted` rows to the staged columns, and
-  /// returns that count: at least 1, or 0 if the writer is full. When `fill` throws, what it added
-  /// is dropped. It is called again for the same rows if they must begin a new chunk.
-  template <class Fill>
-  std::size_t stage(std::size_t wanted, Fill&& fill) {
-    detail::Staging& staging = *staging_;
-    while (true) {
-      if (staging.rows >= staging.check_at_rows && !make_room()) [[unlikely]] {
-        return 0;
-      }
-      const std::size_t count = wanted == 1 ? 1 : std::min(wanted, room_in_rows());
-      try {
-        fill(staging.root, count);
-      } catch (...) {
-        recover(count);
-        continue;
-      }
-      if (staging.reservation.in_use() == staging.checked_in_use || accept_growth()) [[likely]] {
-        staging.rows += count;
-        return count;
-      }
-    }
-  }
-  /// How many more bytes the staged chunk should take. May be 0; one row is always accepted.
-  std::uint64_t room_in_bytes() const;
-  /// Ends the chunk now, as must be done before a staged column's dictionary changes. Returns false
-  /// if the writer is full.
-  [[nodiscard]] bool end_chunk();
-  /// Runs `build()`, which allocates from the staging reservation, making room as for one row.
-  /// Returns false if the writer is full.
-  [[nodiscard]] bool with_room(const std::function<void()>& build);
-  detail::Staging& staging() { return *staging_; }
-
  private:
   class COLSTASH_HIDDEN State;
-
-  bool make_room();
-  std::size_t room_in_rows() const;
-  bool accept_growth();
-  void recover(std::size_t count);
+  friend class detail::Stager;
 
   std::unique_ptr<State> state_;
   detail::Staging* staging_;  // in *state_

@@ -13,6 +13,7 @@
 
 #include "colstash/block.h"
 #include "colstash/block_writer.h"
+#include "colstash/detail/stager.h"
 #include "colstash/error.h"
 #include "colstash/records/chrono.h"
 #include "colstash/records/column_range.h"
@@ -85,9 +86,9 @@ inline bool BlockWriter::append(const T& record) {
   if (staging_->record_type != &detail::type_token<T>) [[unlikely]] {
     detail::admit_record_type<T>(*staging_);
   }
-  return stage(1, [&record](Column& root, std::size_t /*count*/) {
-           detail::CheckedCodec<T>::write(root, record);
-         }) != 0;
+  return detail::Stager(*this).stage(1, [&record](Column& root, std::size_t /*count*/) {
+    detail::CheckedCodec<T>::write(root, record);
+  }) != 0;
 }
 
 }  // namespace colstash

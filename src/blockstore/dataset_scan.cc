@@ -7,6 +7,7 @@
 
 #include "blockstore/dataset_read.h"
 #include "blockstore/store_core.h"
+#include "colstash/detail/column_filling.h"
 #include "serde/batch_source.h"
 #include "serde/column_rows.h"
 
@@ -17,14 +18,14 @@ constexpr std::uint64_t kRowsBetweenChecks = 65'536;
 
 // Frees what a batch borrows from a block's scan, which is about to end.
 void let_go(Column& column) {
-  column.set_dictionary(nullptr);
+  set_dictionary(column, nullptr);
   for (std::size_t index = 0; index < column.children().size(); ++index) {
     let_go(column.child(index));
   }
 }
 
 void drop_first_rows(Column& batch, std::size_t count) {
-  Column rest(batch.field(), batch.buffers().values.reservation());
+  Column rest(batch.field(), buffers_of(batch).values.reservation());
   append_rows(batch, count, batch.size() - count, rest);
   batch = std::move(rest);
 }
@@ -152,7 +153,7 @@ class DatasetScan final : public BatchSource {
   }
 
   void end_block(Column& batch) {
-    batch.clear();
+    clear_rows(batch);
     let_go(batch);
     stats_ = stats();
     source_.reset();

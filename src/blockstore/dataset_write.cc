@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "blockstore/store_core.h"
+#include "colstash/detail/stager.h"
 
 namespace colstash {
 namespace detail {
@@ -53,7 +54,7 @@ std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows, std::uint64_t first
     watch_.check();
   }
   const std::uint64_t rows = writer().rows();
-  const std::uint64_t encoded_rows = rows - writer().staging().rows;
+  const std::uint64_t encoded_rows = rows - Stager(writer()).staging().rows;
   std::uint64_t wanted = kMostRows;
   if (encoded_rows != 0) {
     const double share = static_cast<double>(partition_bytes_) /

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/error.h"
 #include "colstash/limits.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 // Returns room for the validity of `count` more rows, first spelling out that of the earlier ones.
 std::uint8_t* extend_validity(Column& target, std::size_t count) {
-  Buffer& validity = target.buffers().validity;
+  Buffer& validity = buffers_of(target).validity;
   const std::size_t implied = target.size() - validity.size();
   auto* added = validity.extend<std::uint8_t>(implied + count);
   std::memset(added, 1, implied);
@@ -29,7 +30,7 @@ void append_validity(const Column& source, std::size_t begin, std::size_t count,
 
 // Returns room for `count` more ends. The one before them is where the next value starts.
 std::uint32_t* extend_ends(Column& target, std::size_t count) {
-  Buffer& offsets = target.buffers().offsets;
+  Buffer& offsets = buffers_of(target).offsets;
   if (offsets.empty()) {
     offsets.push(std::uint32_t{0});
   }
@@ -49,15 +50,15 @@ void append_variable(const Column& source, std::size_t begin, std::size_t count,
     ends[i] = start + (from[i + 1] - from.front());
   }
   if (source.layout() == Layout::bytes) {
-    target.buffers().values.append(source.data() + from.front(), size);
+    buffers_of(target).values.append(source.data() + from.front(), size);
   } else {
     append_rows(source.child(0), from.front(), size, target.child(0));
   }
 }
 
 void append_tag(std::uint8_t tag, Column& target) {
-  target.buffers().values.push(tag);
-  target.buffers().offsets.push(static_cast<std::uint32_t>(target.child(tag).size()));
+  buffers_of(target).values.push(tag);
+  buffers_of(target).offsets.push(static_cast<std::uint32_t>(target.child(tag).size()));
 }
 
 void append_empty_values(std::size_t count, Column& target) {
@@ -67,7 +68,7 @@ void append_empty_values(std::size_t count, Column& target) {
     case Layout::fixed:
     case Layout::dictionary: {
       const std::size_t bytes = count * value_width(target.field());
-      std::memset(target.buffers().values.extend(bytes), 0, bytes);
+      std::memset(buffers_of(target).values.extend(bytes), 0, bytes);
       break;
     }
     case Layout::bytes:
@@ -102,7 +103,7 @@ void append_empty_rows(std::size_t count, bool null, Column& target) {
     std::memset(extend_validity(target, count), null ? 0 : 1, count);
   }
   append_empty_values(count, target);
-  target.set_size(target.size() + count);
+  set_size(target, target.size() + count);
 }
 
 bool same_list(const Column& left, std::size_t left_row, const Column& right,
@@ -131,7 +132,7 @@ void supply_dictionaries(Column& column) {
   if (column.layout() == Layout::dictionary && !column.dictionary()) {
     const auto owner = std::make_shared<NoEntries>(column.field().children[0]);
     make_empty(owner->entries);
-    column.set_dictionary({owner, &owner->entries});
+    set_dictionary(column, {owner, &owner->entries});
   }
   for (std::size_t i = 0; i < column.children().size(); ++i) {
     supply_dictionaries(column.child(i));
@@ -141,14 +142,14 @@ void supply_dictionaries(Column& column) {
 }  // namespace
 
 void make_empty(Column& column) {
-  column.clear();
-  column.seal(0);
+  clear_rows(column);
+  seal(column, 0);
   supply_dictionaries(column);
 }
 
 void append_rows(const Column& source, std::size_t begin, std::size_t count, Column& target) {
   if (source.layout() == Layout::dictionary) {
-    target.set_dictionary(source.dictionary());
+    set_dictionary(target, source.dictionary());
   }
   if (count == 0) {
     for (std::size_t i = 0; i < source.children().size(); ++i) {
@@ -164,7 +165,7 @@ void append_rows(const Column& source, std::size_t begin, std::size_t count, Col
     case Layout::fixed:
     case Layout::dictionary: {
       const std::size_t width = value_width(source.field());
-      target.buffers().values.append(source.data() + begin * width, count * width);
+      buffers_of(target).values.append(source.data() + begin * width, count * width);
       break;
     }
     case Layout::bytes:
@@ -184,7 +185,7 @@ void append_rows(const Column& source, std::size_t begin, std::size_t count, Col
       }
       break;
   }
-  target.set_size(target.size() + count);
+  set_size(target, target.size() + count);
 }
 
 // A dictionary may have no entry to point at, so its placeholders are always null.

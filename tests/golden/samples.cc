@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/random_data.h"
 #include "serde/sample_blocks.h"
 
@@ -27,7 +28,7 @@ std::uint64_t noise(std::uint64_t row, std::uint64_t stream = 0) {
 template <class T, class Value>
 Sample numbers(std::string name, Type type, Value value, std::size_t rows = kNumberRows) {
   return {std::move(name), table({field("x", type)}), rows, [value](Column& root, std::size_t row) {
-            root.child(0).buffers().values.push(static_cast<T>(value(row)));
+            detail::buffers_of(root.child(0)).values.push(static_cast<T>(value(row)));
           }};
 }
 

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "colstash/saved.h"
 #include "digest.h"
 #include "golden_records.h"
@@ -25,11 +27,11 @@ void write_sample(const Sample& sample, const std::filesystem::path& directory) 
   Lines rows;
   for (std::size_t begin = 0; begin < sample.rows; begin += sample.chunk_rows) {
     const std::size_t count = std::min(sample.chunk_rows, sample.rows - begin);
-    writer.stage(count, [&](Column& root, std::size_t /*count*/) {
+    detail::Stager(writer).stage(count, [&](Column& root, std::size_t /*count*/) {
       for (std::size_t row = begin; row < begin + count; ++row) {
         sample.fill(root, row);
       }
-      root.seal(count);
+      detail::seal(root, count);
       for (std::size_t row = 0; row < count; ++row) {
         rows.push_back(row_text(root, row));
       }

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "colstash/inspect.h"
 #include "colstash/limits.h"
 #include "memory/budget.h"
@@ -52,8 +54,8 @@ class Writing : public testing::Test {
     const std::uint64_t number = random_();
     std::string text(text_size, ' ');
     std::ranges::generate(text, [this] { return static_cast<char>(random_()); });
-    const bool taken = writer.stage(1, [&](Column& root, std::size_t /*count*/) {
-      root.child(0).buffers().values.push(number);
+    const bool taken = detail::Stager(writer).stage(1, [&](Column& root, std::size_t /*count*/) {
+      detail::buffers_of(root.child(0)).values.push(number);
       push_string(root.child(1), text);
     }) == 1;
     if (taken) {
@@ -173,7 +175,7 @@ TEST_F(Writing, ARowThatThrowsLeavesNoTrace) {
     push_string(root.child(1), "half");
     throw std::domain_error("mine");
   };
-  EXPECT_THROW(writer.stage(1, half_a_row), std::domain_error);
+  EXPECT_THROW(detail::Stager(writer).stage(1, half_a_row), std::domain_error);
   ASSERT_TRUE(offer(writer));
   EXPECT_EQ(read_lines(writer.finish().value().scan()), taken_);
 }
@@ -181,10 +183,10 @@ TEST_F(Writing, ARowThatThrowsLeavesNoTrace) {
 TEST_F(Writing, AListPastTheLimitIsRefusedAtOnce) {
   BlockWriter writer(field("", Type::list, false, {field("item", Type::null, true)}));
   const auto too_long = [](Column& root, std::size_t /*count*/) {
-    root.buffers().offsets.push(std::array<std::uint32_t, 2>{0, limits::kValueSize + 1});
+    detail::buffers_of(root).offsets.push(std::array<std::uint32_t, 2>{0, limits::kValueSize + 1});
   };
-  EXPECT_TRUE(
-      fails_with(ErrorCode::limit_exceeded, {"elements"}, [&] { writer.stage(1, too_long); }));
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, {"elements"},
+                         [&] { detail::Stager(writer).stage(1, too_long); }));
   EXPECT_EQ(writer.finish().value().count(), 0U);
 }
 
@@ -218,11 +220,12 @@ TEST(Dictionaries, EachDistinctOneIsStoredOnce) {
   for (const char* entry : {"red", "green", "red"}) {
     auto entries = std::make_shared<Column>(schema.children[0].children[0]);
     push_string(*entries, entry);
-    entries->seal(1);
+    detail::seal(*entries, 1);
     ASSERT_TRUE(writer.end_chunk());
-    writer.staging().root.child(0).set_dictionary(entries);
+    detail::set_dictionary(detail::Stager(writer).staging().root.child(0), entries);
     ASSERT_EQ(
-        writer.stage(1, [](Column& root, std::size_t) { root.child(0).buffers().values.push(0); }),
+        detail::Stager(writer).stage(
+            1, [](Column& root, std::size_t) { detail::buffers_of(root.child(0)).values.push(0); }),
         1U);
   }
   const Block block = writer.finish().value();
@@ -247,9 +250,9 @@ TEST(Dictionaries, FiltersAgreeWhetherChunksUseFewOfTheEntriesOrMost) {
   for (int entry = 0; entry < 100; ++entry) {
     push(*entries, entry == 7 ? std::nullopt : std::optional(std::to_string(entry)));
   }
-  entries->seal(100);
+  detail::seal(*entries, 100);
   const auto fill = [&](Column& root, std::size_t row) {
-    root.child(0).set_dictionary(entries);
+    detail::set_dictionary(root.child(0), entries);
     push(root.child(0), row < 3 ? std::nullopt : std::optional(static_cast<int>(row % 100)));
   };
   for (const std::size_t chunk_rows : {2U, 200U}) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/sample_blocks.h"
 
 namespace colstash::test {
@@ -25,7 +26,7 @@ std::uint64_t count(const Block& block, Op op, const Scalar& operand) {
 Block ascending(std::size_t rows, std::size_t chunk_rows) {
   return make_block(table({field("x", Type::int64)}), rows,
                     [](Column& root, std::size_t row) {
-                      root.child(0).buffers().values.push(std::uint64_t{row});
+                      detail::buffers_of(root.child(0)).values.push(std::uint64_t{row});
                     },
                     {.rows = chunk_rows});
 }
@@ -169,8 +170,8 @@ TEST(Filter, LaterConditionsHoldHoweverFewRowsTheFirstLeaves) {
       table({field("row", Type::int64), field("x", Type::int64), field("y", Type::string)});
   const Block block = make_block(schema, kRows, [&](Column& root, std::size_t index) {
     const auto row = static_cast<std::int64_t>(index);
-    root.child(0).buffers().values.push(row);
-    root.child(1).buffers().values.push(shuffled(row));
+    detail::buffers_of(root.child(0)).values.push(row);
+    detail::buffers_of(root.child(1)).values.push(shuffled(row));
     push_string(root.child(2), row % 3 == 0 ? "drop" : "keep");
   });
   for (const std::string first : {"row", "x"}) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/sample_blocks.h"
 #include "serde/types.h"
 
@@ -36,7 +37,7 @@ std::string RandomData::push_row(Column& column) {
   const auto nulls = kNullsInAHundred[static_cast<std::size_t>(type.precision) % 4];
   const bool null = type.type == Type::null || (type.nullable && below(100) < nulls);
   if (type.nullable) {
-    column.buffers().validity.push(static_cast<std::uint8_t>(!null));
+    detail::buffers_of(column).validity.push(static_cast<std::uint8_t>(!null));
   }
   const std::string text = push_value(column, null);
   return null ? "null" : text;
@@ -62,7 +63,7 @@ std::string RandomData::push_value(Column& column, bool null) {
       return "{" + text + "}";
     case Layout::alternatives: {
       const std::size_t tag = below(column.children().size());
-      column.buffers().values.push(static_cast<std::uint8_t>(tag));
+      detail::buffers_of(column).values.push(static_cast<std::uint8_t>(tag));
       return column.child(tag).field().name + ":" + push_row(column.child(tag));
     }
     case Layout::dictionary:
@@ -80,7 +81,7 @@ std::string RandomData::push_number(Column& column) {
   } else if (column.field().precision >= 8) {
     value.words = {random_(), random_(), random_(), random_()};
   }
-  column.buffers().values.append(value.words.data(), type.width);
+  detail::buffers_of(column).values.append(value.words.data(), type.width);
   const bool is_signed = type.kind == detail::NumberType::Kind::signed_integer;
   return detail::Int256::load(value.words.data(), type.width, is_signed).to_string();
 }
@@ -88,7 +89,7 @@ std::string RandomData::push_number(Column& column) {
 std::string RandomData::push_list(Column& column, bool null) {
   const std::size_t size = column.field().type == Type::fixed_list ? 2 : below(4);
   const std::size_t length = null ? 0 : size;
-  detail::Buffer& offsets = column.buffers().offsets;
+  detail::Buffer& offsets = detail::buffers_of(column).offsets;
   if (offsets.empty()) {
     offsets.push(std::uint32_t{0});
   }
@@ -107,12 +108,12 @@ std::string RandomData::push_index(Column& column) {
     for (std::size_t left = 1 + below(6); left > 0; --left) {
       entries.texts.push_back(push_row(*values));
     }
-    values->seal(entries.texts.size());
+    detail::seal(*values, entries.texts.size());
     entries.column = values;
   }
-  column.set_dictionary(entries.column);
+  detail::set_dictionary(column, entries.column);
   const std::size_t index = below(entries.texts.size());
-  column.buffers().values.push(static_cast<std::int8_t>(index));
+  detail::buffers_of(column).values.push(static_cast<std::int8_t>(index));
   return entries.texts[index];
 }
 

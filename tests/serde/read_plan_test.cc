@@ -1,6 +1,7 @@
 // Reading records as a type other than the one that they were written with.
 #include <gtest/gtest.h>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/sample_blocks.h"
 
 namespace colstash::test {
@@ -25,7 +26,7 @@ Schema one_of(std::vector<Field> alternatives) {
 }
 
 void push_pet(Column& pet, std::size_t row) {
-  pet.child(0).buffers().values.push(static_cast<std::int32_t>(row));
+  detail::buffers_of(pet.child(0)).values.push(static_cast<std::int32_t>(row));
   push_string(pet.child(1), "Rex");
 }
 
@@ -33,7 +34,7 @@ void push_pet(Column& pet, std::size_t row) {
 Block pets(std::size_t rows, std::size_t odd_row) {
   const auto fill = [odd_row](Column& root, std::size_t row) {
     const std::uint8_t tag = row == odd_row ? 1 : 0;
-    root.buffers().values.push(tag);
+    detail::buffers_of(root).values.push(tag);
     push_pet(root.child(tag), row);
   };
   return make_block(one_of({cat(), dog()}), rows, fill, {.rows = 1000});
@@ -88,8 +89,8 @@ TEST(TypeIdentity, AlternativesMatchByNameInAnyOrder) {
 
 TEST(TypeIdentity, AnAlternativeMayFirstAppearInALateChunk) {
   const auto fill = [](Column& root, std::size_t row) {
-    const auto tag = static_cast<std::uint8_t>(row < 2 ? 0 : root.add_alternative(dog()));
-    root.buffers().values.push(tag);
+    const auto tag = static_cast<std::uint8_t>(row < 2 ? 0 : detail::add_alternative(root, dog()));
+    detail::buffers_of(root).values.push(tag);
     push_pet(root.child(tag), row);
   };
   const Block block = adopt(bytes_of(make_block(one_of({cat()}), 3, fill, {.rows = 1})));

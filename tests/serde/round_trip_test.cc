@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/inspect.h"
 #include "serde/column_rows.h"
 #include "serde/random_data.h"
@@ -18,7 +19,7 @@ class RandomBlock : public testing::TestWithParam<int> {
         table({field("key", Type::int32), data_.make_field("a", 3), data_.make_field("b", 2)});
     const auto fill = [this](Column& root, std::size_t /*row*/) {
       keys_.push_back(static_cast<std::int32_t>(data_.below(100)));
-      root.child(0).buffers().values.push(keys_.back());
+      detail::buffers_of(root.child(0)).values.push(keys_.back());
       const std::string first = data_.push_row(root.child(1));
       a_is_null_.push_back(first == "null" || first.ends_with(":null"));
       lines_.push_back(

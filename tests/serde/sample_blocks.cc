@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "serde/block_data.h"
 #include "serde/column_rows.h"
 #include "serde/types.h"
@@ -32,7 +34,7 @@ std::string fixed_text(const Column& column, std::size_t row) {
 }  // namespace
 
 void push_string(Column& column, std::string_view value) {
-  detail::ColumnBuffers& buffers = column.buffers();
+  detail::ColumnBuffers& buffers = detail::buffers_of(column);
   if (buffers.offsets.empty()) {
     buffers.offsets.push(std::uint32_t{0});
   }
@@ -44,7 +46,9 @@ Block make_block(const Schema& schema, std::size_t rows,
                  const std::function<void(Column&, std::size_t)>& fill, ChunkLimits limits) {
   BlockWriter writer(schema, {}, limits);
   for (std::size_t row = 0; row < rows; ++row) {
-    EXPECT_EQ(writer.stage(1, [&](Column& root, std::size_t /*count*/) { fill(root, row); }), 1U);
+    EXPECT_EQ(detail::Stager(writer).stage(
+                  1, [&](Column& root, std::size_t /*count*/) { fill(root, row); }),
+              1U);
   }
   return writer.finish().value();
 }

@@ -11,6 +11,7 @@
 
 #include "colstash/block.h"
 #include "colstash/block_writer.h"
+#include "colstash/detail/column_filling.h"
 #include "colstash/error.h"
 
 namespace colstash::test {
@@ -34,11 +35,11 @@ void push_string(Column& column, std::string_view value);
 /// Adds a number or a string, or a null, to a column whose validity is kept for every row.
 template <class T>
 void push(Column& column, const std::optional<T>& value) {
-  column.buffers().validity.push(static_cast<std::uint8_t>(value.has_value()));
+  detail::buffers_of(column).validity.push(static_cast<std::uint8_t>(value.has_value()));
   if constexpr (std::is_same_v<T, std::string>) {
     push_string(column, value.value_or(""));
   } else {
-    column.buffers().values.push(value.value_or(T{}));
+    detail::buffers_of(column).values.push(value.value_or(T{}));
   }
 }
 

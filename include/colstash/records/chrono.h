@@ -10,6 +10,7 @@
 #include <string>
 #include <type_traits>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/error.h"
 #include "colstash/records/codec.h"
 #include "colstash/records/numbers.h"
@@ -52,7 +53,7 @@ struct TicksCodec : CodecBase {
     if (__builtin_mul_overflow(ticks, kPerTick, &stored)) {
       refuse_to_write(column, "the time is out of range");
     }
-    column.buffers().values.push(stored);
+    buffers_of(column).values.push(stored);
   }
 
   struct Reader {

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/records/codec.h"
 #include "colstash/records/numbers.h"
 #include "colstash/records/staging.h"
@@ -52,7 +53,7 @@ template <class Element, class T>
 void write_list(Column& column, const T& elements) {
   Column& child = begin_list(column, std::size(elements));
   if constexpr (RunOfNumbers<T, Element>) {
-    child.buffers().values.append(std::data(elements), std::size(elements) * sizeof(Element));
+    buffers_of(child).values.append(std::data(elements), std::size(elements) * sizeof(Element));
   } else {
     for (const Element& element : elements) {
       Codec<Element>::write(child, element);

@@ -9,6 +9,7 @@
 #include <string>
 #include <type_traits>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/records/codec.h"
 
 namespace colstash::detail {
@@ -38,7 +39,7 @@ struct FixedCodec : CodecBase {
   static Field describe() { return plain_field(kType); }
 
   static void write(Column& column, T value) {
-    column.buffers().values.push(static_cast<Stored>(value));
+    buffers_of(column).values.push(static_cast<Stored>(value));
   }
 
   struct Reader {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "colstash/column.h"
+#include "colstash/detail/column_filling.h"
 #include "colstash/export.h"
 #include "colstash/limits.h"
 
@@ -25,7 +26,7 @@ inline void append_offset(Column& column, std::size_t start, std::size_t size) {
   if (start + size > limits::kValueSize) [[unlikely]] {
     check_large_value(column, start, size);
   }
-  Buffer& offsets = column.buffers().offsets;
+  Buffer& offsets = buffers_of(column).offsets;
   if (offsets.empty()) [[unlikely]] {
     offsets.push(std::uint32_t{0});
   }
@@ -41,7 +42,7 @@ inline Column& begin_list(Column& column, std::size_t size) {
 
 /// Adds a row to a union, and returns the column that its value must then be added to.
 inline Column& begin_alternative(Column& column, std::size_t index) {
-  column.buffers().values.push(static_cast<std::uint8_t>(index));
+  buffers_of(column).values.push(static_cast<std::uint8_t>(index));
   return column.child(index);
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/records/codec.h"
 #include "colstash/records/staging.h"
 
@@ -49,7 +50,7 @@ struct BytesCodec : CodecBase {
   [[gnu::always_inline]] static void write(Column& column, const T& value) {
     const auto* source = reinterpret_cast<const std::byte*>(value.data());
     const std::size_t size = value.size();
-    Buffer& bytes = column.buffers().values;
+    Buffer& bytes = buffers_of(column).values;
     append_offset(column, bytes.size(), size);
     copy_bytes(bytes.extend(size), source, size);
   }

@@ -112,14 +112,15 @@ using TupleCodec =
     decltype(struct_codec(Tag<T>{}, std::make_index_sequence<std::tuple_size_v<T>>()));
 
 template <class T>
-struct DeclaredCodec : decltype(struct_codec(declaration_of<T>())){
-                           static std::string_view name(){return declaration_of<T>().name;
-}  // namespace colstash::detail
-static Field describe() {
-  return DeclaredCodec::describe_as(name(), declaration_of<T>().member_names);
-}
-}
-;
+using MembersCodec = decltype(struct_codec(declaration_of<T>()));
+
+template <class T>
+struct DeclaredCodec : MembersCodec<T> {
+  static std::string_view name() { return declaration_of<T>().name; }
+  static Field describe() {
+    return DeclaredCodec::describe_as(name(), declaration_of<T>().member_names);
+  }
+};
 
 template <class First, class Second>
 struct StandardCodec<std::pair<First, Second>> : TupleCodec<std::pair<First, Second>> {

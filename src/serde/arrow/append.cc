@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "colstash/arrow.h"
+#include "colstash/detail/stager.h"
 #include "serde/arrow/array_import.h"
 #include "serde/arrow/measure.h"
 
@@ -30,19 +31,19 @@ std::size_t append_slice(const ArrayView& batch, const std::shared_ptr<const voi
     return 0;
   }
   rows.count = std::min(rows.count, kMostSliceRows);
-  std::size_t wanted = rows_that_fit(batch, rows, writer.room_in_bytes());
+  std::size_t wanted = rows_that_fit(batch, rows, Stager(writer).room_in_bytes());
   if (wanted == 0) {
     if (!writer.end_chunk()) {
       return 0;
     }
     // A row that is larger than any chunk has one to itself, and so all of a 32-bit offset.
-    wanted = std::max<std::size_t>(rows_that_fit(batch, rows, writer.room_in_bytes()), 1);
+    wanted = std::max<std::size_t>(rows_that_fit(batch, rows, Stager(writer).room_in_bytes()), 1);
   }
   if (batch.bitmap() != nullptr && is_table(batch.field())) {
     refuse_null_rows(batch, {rows.begin, wanted});
   }
-  return writer.stage(wanted, [&](Column& root, std::size_t count) {
-    import_rows(batch, {rows.begin, count}, root, writer.staging().rows);
+  return Stager(writer).stage(wanted, [&](Column& root, std::size_t count) {
+    import_rows(batch, {rows.begin, count}, root, Stager(writer).staging().rows);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/arrow/bitmaps.h"
 #include "serde/arrow/indices.h"
 #include "serde/arrow/node.h"
@@ -96,7 +97,7 @@ bool fits_as(const Column& column, std::uint64_t rows) {
 class ArrayExporter::Conversion {
  public:
   Conversion(ArrayExporter& exporter, Column& column, const std::shared_ptr<const void>& keeper)
-      : exporter_(exporter), column_(column), buffers_(column.buffers()), keeper_(keeper) {}
+      : exporter_(exporter), column_(column), buffers_(buffers_of(column)), keeper_(keeper) {}
 
   OwnedArrowArray run() {
     const Shape shape = shape_of(column_.field().type);

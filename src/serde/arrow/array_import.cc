@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/limits.h"
 #include "serde/arrow/bitmaps.h"
 #include "serde/arrow/indices.h"
@@ -15,7 +16,7 @@ namespace {
 
 /// The rows in the buffers of a column, sealed or not; nothing if its type stores no values.
 std::optional<std::size_t> rows_in_buffers(const Column& column) {
-  const ColumnBuffers& buffers = column.buffers();
+  const ColumnBuffers& buffers = buffers_of(column);
   switch (column.layout()) {
     case Layout::null:
       return std::nullopt;
@@ -61,7 +62,7 @@ class RowImport {
         rows_(rows),
         first_(array.offset() + rows.begin),
         column_(column),
-        buffers_(column.buffers()),
+        buffers_(buffers_of(column)),
         at_(at) {}
 
   void run() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "serde/arrow/array_import.h"
 
 namespace colstash::detail {
@@ -30,11 +32,11 @@ std::shared_ptr<const Column> import_entries(const ArrayView& array, const Colum
                                              Reservation& reservation) {
   auto entries = std::make_shared<Column>(indices.field().children.front(), &reservation);
   each_dictionary(array, *entries, [&](const ArrayView& inner, Column& column) {
-    column.set_dictionary(import_entries(inner, column, reservation));
+    set_dictionary(column, import_entries(inner, column, reservation));
     return true;
   });
   import_rows(array, {0, array.length()}, *entries, 0);
-  entries->seal(array.length());
+  seal(*entries, array.length());
   return entries;
 }
 
@@ -45,9 +47,10 @@ bool same_bytes(const Buffer& left, const Buffer& right) {
 
 /// May tell apart columns that differ only under nulls, which costs no more than ending a chunk.
 bool same_contents(const Column& left, const Column& right) {
-  return left.size() == right.size() && same_bytes(left.buffers().values, right.buffers().values) &&
-         same_bytes(left.buffers().offsets, right.buffers().offsets) &&
-         same_bytes(left.buffers().validity, right.buffers().validity) &&
+  return left.size() == right.size() &&
+         same_bytes(buffers_of(left).values, buffers_of(right).values) &&
+         same_bytes(buffers_of(left).offsets, buffers_of(right).offsets) &&
+         same_bytes(buffers_of(left).validity, buffers_of(right).validity) &&
          std::ranges::equal(left.children(), right.children(), same_contents) &&
          (!left.dictionary() || same_contents(*left.dictionary(), *right.dictionary()));
 }
@@ -71,8 +74,9 @@ bool same_memory(const ArrowArray* left, const ArrowArray* right) {
 
 bool restage(const ArrayView& array, Column& indices, BlockWriter& writer) {
   std::shared_ptr<const Column> entries;
-  if (!writer.with_room(
-          [&] { entries = import_entries(array, indices, writer.staging().reservation); })) {
+  if (!Stager(writer).with_room([&] {
+        entries = import_entries(array, indices, Stager(writer).staging().reservation);
+      })) {
     return false;
   }
   if (indices.dictionary() && same_contents(*indices.dictionary(), *entries)) {
@@ -81,7 +85,7 @@ bool restage(const ArrayView& array, Column& indices, BlockWriter& writer) {
   if (!writer.end_chunk()) {
     return false;
   }
-  indices.set_dictionary(std::move(entries));
+  set_dictionary(indices, std::move(entries));
   return true;
 }
 
@@ -90,7 +94,8 @@ bool restage(const ArrayView& array, Column& indices, BlockWriter& writer) {
 bool DictionaryStager::stage(const ArrayView& batch, const std::shared_ptr<const void>& owner,
                              BlockWriter& writer) {
   std::size_t next = 0;
-  return each_dictionary(batch, writer.staging().root, [&](const ArrayView& array, Column& column) {
+  Column& root = Stager(writer).staging().root;
+  return each_dictionary(batch, root, [&](const ArrayView& array, Column& column) {
     origins_.resize(std::max(origins_.size(), next + 1));
     Origin& origin = origins_[next++];
     const bool unchanged = column.dictionary() && column.dictionary() == origin.entries.lock() &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/error.h"
 #include "serde/column_rows.h"
 #include "serde/types.h"
@@ -75,8 +76,8 @@ void pad_to_fixed_size(Column& column) {
       std::memset(padded.extend(count * size), 0, count * size);
     }
   });
-  column.buffers().values = std::move(padded);
-  column.buffers().lent = nullptr;
+  buffers_of(column).values = std::move(padded);
+  buffers_of(column).lent = nullptr;
 }
 
 void spread_alternatives(Column& column) {

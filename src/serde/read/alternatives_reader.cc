@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/read/node_reader.h"
 #include "serde/types.h"
 #include "serde/union_positions.h"
@@ -85,9 +86,9 @@ class AlternativesReader final : public NodeReader {
 
   void read_range(std::size_t begin, std::size_t count, Column& out) {
     const std::span<const std::uint8_t> tags = tags_.view<std::uint8_t>();
-    std::memcpy(out.buffers().values.renew(count), &tags[begin], count);
+    std::memcpy(buffers_of(out).values.renew(count), &tags[begin], count);
     const TagCounts counts = find_union_positions(
-        tags.subspan(begin, count), out.buffers().offsets.renew<std::uint32_t>(count));
+        tags.subspan(begin, count), buffers_of(out).offsets.renew<std::uint32_t>(count));
     move_to(begin);
     for (std::size_t tag = 0; tag < alternatives_.size(); ++tag) {
       alternatives_[tag]->read({passed_[tag], counts[tag]}, out.child(tag));
@@ -118,8 +119,8 @@ class AlternativesReader final : public NodeReader {
       find_union_positions(tags_.view<std::uint8_t>(),
                            positions_.renew<std::uint32_t>(node().rows));
     }
-    auto* tags = out.buffers().values.renew<std::uint8_t>(rows.size());
-    auto* offsets = out.buffers().offsets.renew<std::uint32_t>(rows.size());
+    auto* tags = buffers_of(out).values.renew<std::uint8_t>(rows.size());
+    auto* offsets = buffers_of(out).offsets.renew<std::uint32_t>(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
       tags[i] = tags_.data<std::uint8_t>()[rows[i]];
     }

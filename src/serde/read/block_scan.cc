@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/field_lookup.h"
 #include "serde/read/batch_check.h"
 #include "serde/read/chunk_cursor.h"
@@ -120,7 +121,7 @@ class BlockScan final : public BatchSource {
     const std::size_t count =
         std::min(batch_rows_ != 0 ? batch_rows_ : by_default, cursor_->rows().size() - yielded_);
     if (plan_.step == ReadPlan::Step::into_record && plan_.children.empty()) {
-      batch.set_size(count);  // no column is wanted, so the chunk stays where it is
+      set_size(batch, count);  // no column is wanted, so the chunk stays where it is
     } else {
       if (!reader_) {
         reader_ = cursor_->open(plan_);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/column_rows.h"
 #include "serde/read/node_reader.h"
 
@@ -51,11 +52,11 @@ class IntoRecordReader final : public ColumnReader {
   }
 
   void read(const Rows& rows, Column& out) override {
-    out.buffers().validity.clear();
+    buffers_of(out).validity.clear();
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       fields_[i]->read(rows, out.child(i));
     }
-    out.set_size(rows.size());
+    set_size(out, rows.size());
   }
 
  private:
@@ -70,11 +71,11 @@ class IntoAlternativeReader final : public ColumnReader {
 
   void read(const Rows& rows, Column& out) override {
     make_empty(out);
-    std::fill_n(out.buffers().values.renew<std::uint8_t>(rows.size()), rows.size(), tag_);
-    auto* positions = out.buffers().offsets.renew<std::uint32_t>(rows.size());
+    std::fill_n(buffers_of(out).values.renew<std::uint8_t>(rows.size()), rows.size(), tag_);
+    auto* positions = buffers_of(out).offsets.renew<std::uint32_t>(rows.size());
     std::iota(positions, positions + rows.size(), 0U);
     alternative_->read(rows, out.child(tag_));
-    out.set_size(rows.size());
+    set_size(out, rows.size());
   }
 
  private:

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/column_rows.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
@@ -40,7 +41,7 @@ class ListReader final : public NodeReader {
 
   void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
     const auto* stored = offsets_.data<std::uint32_t>();
-    auto* offsets = out.buffers().offsets.renew<std::uint32_t>(rows.size() + 1);
+    auto* offsets = buffers_of(out).offsets.renew<std::uint32_t>(rows.size() + 1);
     if (rows.is_range()) {
       const std::uint32_t* range = stored + rows[0];
       const std::uint32_t first = range[0];
@@ -77,7 +78,7 @@ class ListReader final : public NodeReader {
   // Decodes the elements of nearby rows as one range, and copies each run of rows out of it.
   void copy_elements(Positions rows, std::size_t elements, Column& out) {
     make_empty(out);
-    out.buffers().values.reserve(elements * value_width(out.field()));
+    buffers_of(out).values.reserve(elements * value_width(out.field()));
     Column range(out.field(), segment().scratch());
     while (!rows.empty()) {
       const Positions near = rows.first(count_near(rows));

@@ -1,14 +1,16 @@
 #include "serde/read/node_reader.h"
 
+#include "colstash/detail/column_filling.h"
+
 namespace colstash::detail {
 
 NodeReader::NodeReader(const Node& node, SegmentReader& segment)
     : node_(node), segment_(segment), nulls_(node, segment.decode_options()) {}
 
 void NodeReader::read(const Rows& rows, Column& out) {
-  out.buffers().lent = nullptr;
-  read_values(rows, nulls_.select(rows, out.buffers().validity), out);
-  out.set_size(rows.size());
+  buffers_of(out).lent = nullptr;
+  read_values(rows, nulls_.select(rows, buffers_of(out).validity), out);
+  set_size(out, rows.size());
 }
 
 bool NodeReader::match(const Predicate& predicate, std::uint8_t* out) {

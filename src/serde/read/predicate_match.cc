@@ -1,6 +1,7 @@
 // Tests decoded columns. Only dictionaries and unions come this way: the rest are tested encoded.
 #include <algorithm>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/column_rows.h"
 #include "serde/read/predicate.h"
 
@@ -17,10 +18,10 @@ Buffer match_all(const Predicate& predicate, const Column& column, Reservation* 
 // own.
 void match_used_entries(const Predicate& predicate, const Column& column, std::uint8_t* out) {
   const Column& entries = *column.dictionary();
-  Reservation* scratch = column.buffers().values.reservation();
+  Reservation* scratch = buffers_of(column).values.reservation();
   Column used(entries.field(), scratch);
   make_empty(used);
-  used.buffers().values.reserve(0);  // kernels read the padding, even after empty strings
+  buffers_of(used).values.reserve(0);  // kernels read the padding, even after empty strings
   for (std::size_t row = 0; row < column.size(); ++row) {
     if (!column.is_null(row)) {
       append_rows(entries, dictionary_index(column, row), 1, used);
@@ -40,7 +41,7 @@ void match_dictionary(const Predicate& predicate, const Column& column, std::uin
     return match_used_entries(predicate, column, out);
   }
   const Buffer entries =
-      match_all(predicate, *column.dictionary(), column.buffers().values.reservation());
+      match_all(predicate, *column.dictionary(), buffers_of(column).values.reservation());
   const std::uint8_t for_null = predicate.matches_null() ? 1 : 0;
   with_dictionary_indices(column, [&](auto indices) {
     for (std::size_t row = 0; row < indices.size(); ++row) {
@@ -52,7 +53,7 @@ void match_dictionary(const Predicate& predicate, const Column& column, std::uin
 void match_alternatives(const Predicate& predicate, const Column& column, std::uint8_t* out) {
   std::vector<Buffer> alternatives;
   for (const Column& child : column.children()) {
-    alternatives.push_back(match_all(predicate, child, column.buffers().values.reservation()));
+    alternatives.push_back(match_all(predicate, child, buffers_of(column).values.reservation()));
   }
   const std::span<const std::uint8_t> tags = column.values<std::uint8_t>();
   for (std::size_t row = 0; row < tags.size(); ++row) {

@@ -1,6 +1,7 @@
 // Readers of the layouts that have no child nodes: numbers, strings and dictionary indices.
 #include <algorithm>
 
+#include "colstash/detail/column_filling.h"
 #include "serde/column_rows.h"
 #include "serde/keys.h"
 #include "serde/read/node_reader.h"
@@ -33,12 +34,12 @@ class FixedReader : public NodeReader {
     const std::size_t bytes = rows.size() * type_.width;
     const bool whole_range = !values.empty() && values.is_range() && values.size() == rows.size();
     if (whole_range && decoder_->lend() != nullptr && segment().may_lend(bytes)) {
-      out.buffers().values.clear();
-      out.buffers().lent =
+      buffers_of(out).values.clear();
+      buffers_of(out).lent =
           static_cast<const std::byte*>(decoder_->lend()) + values[0] * type_.width;
       return;
     }
-    std::byte* target = out.buffers().values.renew(bytes);
+    std::byte* target = buffers_of(out).values.renew(bytes);
     if (values.is_range() && !values.empty()) {
       decoder_->read(values[0], values.size(), target);
     } else if (!values.empty()) {
@@ -71,11 +72,11 @@ class DictionaryReader final : public FixedReader {
  private:
   void read_values(const Rows& rows, const Rows& values, Column& out) override {
     FixedReader::read_values(rows, values, out);
-    out.set_dictionary(segment().dictionary(entries_plan_, node().word));
+    set_dictionary(out, segment().dictionary(entries_plan_, node().word));
     if (segment().untrusted() && !values.empty()) {
       // Null rows hold 0. A negative index, taken as unsigned, is above what its type allows.
       const Int256 highest_allowed = all_keys(number_type(out.field())).high;
-      out.set_size(rows.size());
+      set_size(out, rows.size());
       with_dictionary_indices(out, [&](auto indices) {
         const std::uint64_t highest = std::ranges::max(indices);
         require_sound(highest < out.dictionary()->size() && highest <= highest_allowed,
@@ -95,9 +96,9 @@ class BytesReader final : public NodeReader {
 
  private:
   void read_values(const Rows& rows, const Rows& values, Column& out) override {
-    auto* offsets = out.buffers().offsets.renew<std::uint32_t>(rows.size() + 1);
+    auto* offsets = buffers_of(out).offsets.renew<std::uint32_t>(rows.size() + 1);
     offsets[0] = 0;
-    Buffer& bytes = out.buffers().values;
+    Buffer& bytes = buffers_of(out).values;
     bytes.clear();
     bytes.reserve(likely_bytes(values.size()));
     if (values.is_range() && !values.empty()) {

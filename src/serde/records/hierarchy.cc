@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/error.h"
 #include "colstash/records/fields.h"
 #include "colstash/records/staging.h"
@@ -89,7 +90,7 @@ std::size_t alternative_for(Column& column, const Subclass& subclass) {
       return i;
     }
   }
-  return column.add_alternative(finish_schema(subclass_field(subclass)));
+  return add_alternative(column, finish_schema(subclass_field(subclass)));
 }
 
 }  // namespace

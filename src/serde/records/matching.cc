@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "colstash/block_writer.h"
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "colstash/error.h"
 #include "colstash/records/fields.h"
 #include "serde/field_path.h"
@@ -150,7 +151,7 @@ void check_readable(Field description, const Field& columns) {
 }
 
 void check_writable(Field description, const Staging& staging) {
-  const Field columns = staging.root.grown_field();
+  const Field columns = grown_field(staging.root);
   check_layout(schema_to_read(std::move(description), columns), columns, {}, "writer");
 }
 

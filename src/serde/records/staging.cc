@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "colstash/detail/column_filling.h"
 #include "colstash/error.h"
 #include "colstash/records/structs.h"
 #include "serde/types.h"
@@ -37,7 +38,7 @@ std::optional<std::size_t> rows_by_values(const Column& column) {
       }
       return std::nullopt;
     default:
-      return column.buffers().values.size() / value_width(column.field());
+      return buffers_of(column).values.size() / value_width(column.field());
   }
 }
 
@@ -53,7 +54,7 @@ std::optional<std::size_t> staged_rows(const Column& column) {
 
 // Must come before the row's values are added.
 void append_validity(Column& column, bool valid) {
-  Buffer& validity = column.buffers().validity;
+  Buffer& validity = buffers_of(column).validity;
   const std::size_t unmarked = staged_rows(column).value_or(0) - validity.size();
   auto* marks = validity.extend<std::uint8_t>(unmarked + 1);
   std::memset(marks, 1, unmarked);
@@ -63,7 +64,7 @@ void append_validity(Column& column, bool valid) {
 // A row that stands for no value: null if the field allows, and otherwise zero or empty.
 void append_placeholder(Column& column) {
   const Field& field = column.field();
-  Buffer& values = column.buffers().values;
+  Buffer& values = buffers_of(column).values;
   if (field.nullable && column.layout() != Layout::null) {
     append_validity(column, false);
   }

@@ -2,6 +2,8 @@
 
 #include <exception>
 
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "serde/memory_sink.h"
 #include "serde/write/hand_back.h"
 #include "serde/write/segment_writer.h"
@@ -97,14 +99,14 @@ class BlockWriter::State {
   bool accept_growth() {
     staging.check_at_rows = 0;
     if (staging.rows != 0 && staging.root.bytes() > 4 * kLargestChunk) {
-      staging.root.truncate(staging.rows);
+      detail::keep_rows(staging.root, staging.rows);
       end_chunk();
       return false;
     }
     try {
       detail::check_sizes(staging.root);
     } catch (...) {
-      staging.root.truncate(staging.rows);
+      detail::keep_rows(staging.root, staging.rows);
       throw;
     }
     return true;
@@ -112,7 +114,7 @@ class BlockWriter::State {
 
   // Called while the exception that stopped `count` rows from being staged is being handled.
   void recover(std::size_t count) {
-    staging.root.truncate(staging.rows);
+    detail::keep_rows(staging.root, staging.rows);
     staging.check_at_rows = 0;
     if (!handling_refusal() || overdrawing_) {
       throw;
@@ -138,13 +140,13 @@ class BlockWriter::State {
     }
     const bool oversized = staging.root.bytes() > 2 * chunk_bytes();
     const bool written = write_or_fill([this] {
-      staging.root.seal(staging.rows);
+      detail::seal(staging.root, staging.rows);
       const std::uint64_t staged = staging.root.bytes();
       const bool plain = staged > 2 * chunk_bytes() && !hold_scratch(staged);
       segments_.write_chunk(staging.root, plain ? 0 : detail::kMaxCascade, *sink_);
     });
     if (written) {
-      staging.root.clear();
+      detail::clear_rows(staging.root);
       staging.rows = 0;
       largest_batch_ = limits_.rows;
       released_ = false;
@@ -164,7 +166,7 @@ class BlockWriter::State {
     release_staging();
     std::shared_ptr<const detail::BlockData> data;
     if (!write_or_fill([&] {
-          const Schema schema = checked(staging.root.grown_field());
+          const Schema schema = checked(detail::grown_field(staging.root));
           detail::Buffer bytes(&staging.reservation);
           segments_.footer().build(schema, bytes);
           data = sink_->finish(bytes.view());
@@ -243,7 +245,7 @@ class BlockWriter::State {
 
   void release_staging() {
     if (staging.rows == 0) {
-      staging.root.reset();
+      detail::free_rows(staging.root);
     }
     segments_.release_scratch();
     staging.reservation.trim();
@@ -347,40 +349,47 @@ std::uint64_t BlockWriter::encoded_bytes() const {
   return state_->footer().offset() - detail::kHeaderSize;
 }
 
-std::uint64_t BlockWriter::room_in_bytes() const {
-  return state_->room_in_bytes();
+const Schema& BlockWriter::schema() const {
+  return staging_->schema;
 }
 
 bool BlockWriter::end_chunk() {
   return state_->end_chunk();
 }
 
-bool BlockWriter::with_room(const std::function<void()>& build) {
-  while (state_->make_room()) {
+namespace detail {
+
+std::uint64_t Stager::room_in_bytes() const {
+  return writer_.state_->room_in_bytes();
+}
+
+bool Stager::with_room(const std::function<void()>& build) const {
+  while (make_room(writer_)) {
     try {
       build();
       return true;
     } catch (...) {
-      state_->recover(1);
+      recover(writer_, 1);
     }
   }
   return false;
 }
 
-bool BlockWriter::make_room() {
-  return state_->make_room();
+bool Stager::make_room(BlockWriter& writer) {
+  return writer.state_->make_room();
 }
 
-std::size_t BlockWriter::room_in_rows() const {
-  return state_->room_in_rows();
+std::size_t Stager::room_in_rows(const BlockWriter& writer) {
+  return writer.state_->room_in_rows();
 }
 
-bool BlockWriter::accept_growth() {
-  return state_->accept_growth();
+bool Stager::accept_growth(BlockWriter& writer) {
+  return writer.state_->accept_growth();
 }
 
-void BlockWriter::recover(std::size_t count) {
-  state_->recover(count);
+void Stager::recover(BlockWriter& writer, std::size_t count) {
+  writer.state_->recover(count);
 }
 
+}  // namespace detail
 }  // namespace colstash

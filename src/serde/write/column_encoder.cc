@@ -1,5 +1,6 @@
 #include "serde/write/column_encoder.h"
 
+#include "colstash/detail/column_filling.h"
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings.h"
 #include "serde/nulls.h"
@@ -9,7 +10,7 @@ namespace colstash::detail {
 
 void check_sizes(const Column& column) {
   const bool has_ends = column.layout() == Layout::bytes || column.layout() == Layout::list;
-  if (column.layout() == Layout::bytes && column.buffers().values.size() > limits::kValueSize) {
+  if (column.layout() == Layout::bytes && buffers_of(column).values.size() > limits::kValueSize) {
     fail(ErrorCode::limit_exceeded, "field '", column.field().name,
          "' holds 2 GiB or more of strings in one record");
   }

@@ -1,5 +1,6 @@
 #include "serde/write/hand_back.h"
 
+#include "colstash/detail/column_filling.h"
 #include "serde/charged_buffer.h"
 #include "serde/read/block_scan.h"
 
@@ -56,14 +57,14 @@ class TailSink final : public BlockSink {
 }  // namespace
 
 Scan hand_back(Staging& staging, SegmentWriter& segments, BlockSink& sink) {
-  const Schema schema = staging.root.grown_field();
+  const Schema schema = grown_field(staging.root);
   Buffer footer(&staging.reservation);
   segments.footer().build(schema, footer);
   const std::shared_ptr<const BlockData> head = sink.abandon(footer.view());
 
   TailSink tail(std::make_shared<RefusedBlock>(head, segments.footer().offset(), head->memory()));
   if (staging.rows != 0) {
-    staging.root.seal(staging.rows);
+    seal(staging.root, staging.rows);
     segments.write_chunk(staging.root, 0, tail);
   }
   segments.footer().build(schema, footer);

@@ -1,7 +1,7 @@
 // Returns the rows of a write that did not fit.
 #pragma once
 
-#include "colstash/block_writer.h"
+#include "colstash/detail/stager.h"
 #include "serde/write/segment_writer.h"
 
 namespace colstash::detail {

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "colstash/block_writer.h"
+#include "colstash/detail/column_filling.h"
+#include "colstash/detail/stager.h"
 #include "program.h"
 
 namespace colstash::testing {
@@ -13,10 +15,11 @@ namespace {
 using namespace std::string_literals;
 
 void add_strings(Column& column, const std::vector<std::string>& strings) {
-  column.buffers().offsets.push(std::uint32_t{0});
+  detail::buffers_of(column).offsets.push(std::uint32_t{0});
   for (const std::string& text : strings) {
-    column.buffers().values.append(text.data(), text.size());
-    column.buffers().offsets.push(static_cast<std::uint32_t>(column.buffers().values.size()));
+    detail::buffers_of(column).values.append(text.data(), text.size());
+    detail::buffers_of(column).offsets.push(
+        static_cast<std::uint32_t>(detail::buffers_of(column).values.size()));
   }
 }
 
@@ -31,7 +34,8 @@ class Values : public BlockDump {
   void write_column(const Field& field, std::size_t rows,
                     const std::function<void(Column&)>& fill) const {
     BlockWriter writer(field);
-    const std::size_t taken = writer.stage(rows, [&](Column& root, std::size_t) { fill(root); });
+    const std::size_t taken =
+        detail::Stager(writer).stage(rows, [&](Column& root, std::size_t) { fill(root); });
     ASSERT_EQ(taken, rows);
     write("a.block", writer.finish().value());
   }
@@ -53,7 +57,7 @@ class Values : public BlockDump {
   template <class T>
   std::string printed(const Field& field, const std::vector<T>& values) const {
     write_column(field, values.size(),
-                 [&](Column& root) { add_values(root.buffers().values, values); });
+                 [&](Column& root) { add_values(detail::buffers_of(root).values, values); });
     return printed();
   }
 };
@@ -116,11 +120,11 @@ TEST_F(Values, ADictionaryShowsItsEntries) {
       .type = Type::dictionary, .nullable = true, .children = {entry}, .index_type = Type::uint8};
   const auto entries = std::make_shared<Column>(entry);
   add_strings(*entries, {"red", "blue"});
-  entries->seal(2);
+  detail::seal(*entries, 2);
   write_column(field, 3, [&](Column& root) {
-    root.set_dictionary(entries);
-    add_values<std::uint8_t>(root.buffers().values, {1, 0, 0});
-    add_values<std::uint8_t>(root.buffers().validity, {1, 0, 1});
+    detail::set_dictionary(root, entries);
+    add_values<std::uint8_t>(detail::buffers_of(root).values, {1, 0, 0});
+    add_values<std::uint8_t>(detail::buffers_of(root).validity, {1, 0, 1});
   });
   EXPECT_EQ(printed(), R"("blue" null "red")");
   EXPECT_EQ(output_of("a.block --format csv"), "value\nblue\n\nred\n");
@@ -144,7 +148,7 @@ TEST_F(Values, NamesAreEscapedToo) {
   const Field schema{.type = Type::record,
                      .children = {{.name = "=\x1b[0m", .type = Type::int32}},
                      .record_name = "\x1b[1m"};
-  write_column(schema, 1, [](Column& root) { root.child(0).buffers().values.push(7); });
+  write_column(schema, 1, [](Column& root) { detail::buffers_of(root.child(0)).values.push(7); });
   EXPECT_EQ(output_of("a.block --format csv"), "'=\\x1b[0m\n7\n");
   EXPECT_FALSE(contains(output_of("a.block --records 1 --chunks"), "\x1b"));
   EXPECT_FALSE(contains(run("a.block --columns other").err, "\x1b"));
