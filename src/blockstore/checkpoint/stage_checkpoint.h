@@ -34,7 +34,8 @@ struct StageCheckpoint {
   bool finished = false;
 };
 
-/// Reads each file that it returns and checks its checksums. Damage is a warning. Changes nothing.
+/// Reads each file that it returns and checks its checksums. Damage is a warning, but a file from a
+/// later release throws ErrorCode::unsupported. Changes nothing.
 StageCheckpoint find_checkpoint(StoreCore& core, const Stage& stage, const Watch& watch);
 
 }  // namespace colstash::detail

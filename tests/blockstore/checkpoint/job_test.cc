@@ -11,9 +11,29 @@
 
 #include "blockstore/checkpoint/checkpoint_fixture.h"
 #include "blockstore/disk/scratch_directory.h"
+#include "serde/format/footer_layout.h"
 
 namespace colstash::testing {
 namespace {
+
+enum class Novelty { version, feature };
+
+// Changes a block as a later release would, leaving its checksums right.
+std::vector<std::byte> made_newer(std::vector<std::byte> block, Novelty novelty) {
+  const std::span<std::byte> trailer = std::span(block).last(detail::kTrailerSize);
+  const std::span<std::byte> footer = std::span(block).last(detail::footer_size(trailer));
+  if (novelty == Novelty::version) {
+    block[offsetof(detail::FileHeader, version)] = std::byte{2};
+    footer[offsetof(detail::FooterHead, version)] = std::byte{2};
+  } else {
+    const std::size_t chunks = detail::Footer(footer).chunk_count();
+    const std::size_t table = sizeof(detail::FooterHead) + (chunks * sizeof(detail::SegmentEntry));
+    std::ranges::copy(std::as_bytes(std::span(std::string_view("\1\2zz"))), &footer[table]);
+  }
+  detail::store(&trailer[offsetof(detail::Trailer, checksum)],
+                detail::checksum(footer.first(footer.size() - trailer.size())));
+  return block;
+}
 
 class Jobs : public CheckpointFixture {
  protected:
@@ -237,6 +257,7 @@ TEST_F(Jobs, OnlyWhatIsDamagedIsComputedAgain) {
   const std::string words = files_under("/checkpoints/job/words.stage", ".block").at(0);
   const std::vector<std::pair<int, std::function<void()>>> damages = {
       {1, [&] { flip_byte(parts[1], 30); }},
+      {1, [&] { flip_byte(parts[1], offsetof(detail::FileHeader, version), 2); }},
       {1, [&] { files->remove(parts[0]); }},
       {1, [&] { files->overwrite(parts[2], files->contents(parts[3])); }},
       {0, [&] { flip_byte("/checkpoints/job/parts.stage/manifest", 8, 2); }},
@@ -251,6 +272,28 @@ TEST_F(Jobs, OnlyWhatIsDamagedIsComputedAgain) {
     EXPECT_EQ(load_numbers("/checkpoints/job/words.stage"), all_numbers(1));
   }
   EXPECT_NE(warnings.find(parts[1]), std::string::npos);
+}
+
+TEST_F(Jobs, ABlockFromALaterReleaseIsRefusedAndNeitherComputedAgainNorRemoved) {
+  const std::vector<std::function<Dataset(Job&)>> bodies = {
+      [&](Job& job) { return stage(job, "words", 1); },
+      [&](Job& job) { return stage_parts(job, 1); }};
+  for (const Novelty novelty : {Novelty::version, Novelty::feature}) {
+    for (const auto& body : bodies) {
+      files = std::make_shared<FaultyFileSystem>();
+      run(body);
+      const std::vector<std::string> before = files_under("/checkpoints");
+      const std::string path = files_under("/checkpoints", ".block").at(0);
+      const std::vector<std::byte> newer = made_newer(files->contents(path), novelty);
+      files->overwrite(path, newer);
+
+      EXPECT_TRUE(fails_with(ErrorCode::unsupported, path, [&] { run(body); }));
+      EXPECT_EQ(computed, 0);
+      EXPECT_EQ(files_under("/checkpoints"), before);
+      EXPECT_EQ(files->contents(path), newer);
+    }
+  }
+  EXPECT_EQ(warnings, "");
 }
 
 TEST_F(Jobs, SuccessRemovesItsCheckpointsAndNothingElse) {
