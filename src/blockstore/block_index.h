@@ -230,6 +230,10 @@ class BlockIndex::Lock {
   std::unique_lock<std::mutex> lock_;
 };
 
+/// What a block says of its dataset's schema: nothing, if it has neither rows nor columns, as one
+/// from PartitionOutput::write_nothing() may.
+std::optional<Schema> schema_to_merge(const Footer& footer);
+
 /// merge_schemas(), whose error names the block that has `schema`.
 Schema merge_block_schema(const Schema& merged, const BlockId& id, const Schema& schema);
 

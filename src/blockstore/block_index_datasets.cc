@@ -227,6 +227,14 @@ void BlockIndex::merge_schema(DatasetState& dataset, const BlockId& id, const Sc
   }
 }
 
+std::optional<Schema> schema_to_merge(const Footer& footer) {
+  Schema schema = footer.schema();
+  if (footer.rows() == 0 && schema == Schema{.type = Type::record}) {
+    return std::nullopt;
+  }
+  return schema;
+}
+
 Schema merge_block_schema(const Schema& merged, const BlockId& id, const Schema& schema) {
   try {
     return merge_schemas(merged, schema);

@@ -37,9 +37,9 @@ std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
   // The blocks at odds may have been removed since, so those that are there now are asked.
   std::optional<Schema> merged;
   for (const BlockInfo& block : core->index().blocks(*dataset, false)) {
-    if (const auto pin = find_block(core, {block.id, dataset}, Access::copy, false)) {
-      const Schema schema = pin->footer().schema();
-      merged = merged ? merge_block_schema(*merged, block.id, schema) : schema;
+    const auto pin = find_block(core, {block.id, dataset}, Access::copy, false);
+    if (const auto schema = pin ? schema_to_merge(pin->footer()) : std::nullopt) {
+      merged = merged ? merge_block_schema(*merged, block.id, *schema) : *schema;
     }
   }
   return merged;

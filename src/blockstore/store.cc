@@ -88,7 +88,7 @@ PutStatus Store::adopt(const BlockId& id, const ByteSource& source, Level level,
   detail::Pinned pinned;
   try {
     auto data = detail::adopt_block(watched, *pending, core_->reader_memory());
-    Schema schema = data->footer().schema();
+    std::optional<Schema> schema = detail::schema_to_merge(data->footer());
     pinned = pending->publish(std::move(data), std::move(schema));
   } catch (const Error&) {
     if (!pending->refused()) {

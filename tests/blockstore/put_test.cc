@@ -219,21 +219,28 @@ TEST_F(Put, ManyOpenWritersAllSucceedAtADiskLevel) {
   }
 }
 
-TEST_F(Put, ABlockIsAdoptedFromBytesAtAnyLevelUnlessDamagedOrTooLarge) {
-  store.put({"source", 0}, Rows(0, kTooMany));
+std::vector<std::byte> bytes_of(const Block& block) {
   std::vector<std::byte> wire;
-  store.get({"source", 0})->write([&](std::span<const std::byte> bytes) {
+  block.write([&](std::span<const std::byte> bytes) {
     wire.insert(wire.end(), bytes.begin(), bytes.end());
   });
+  return wire;
+}
+
+ByteSource source_over(std::span<const std::byte> left) {
+  return [left](std::span<std::byte> room) mutable {
+    const std::size_t count = std::min(room.size(), left.size());
+    std::copy_n(left.begin(), count, room.begin());
+    left = left.subspan(count);
+    return count;
+  };
+}
+
+TEST_F(Put, ABlockIsAdoptedFromBytesAtAnyLevelUnlessDamagedOrTooLarge) {
+  store.put({"source", 0}, Rows(0, kTooMany));
+  std::vector<std::byte> wire = bytes_of(*store.get({"source", 0}));
   const auto adopt = [&](std::size_t partition, Level level) {
-    std::span<const std::byte> left = wire;
-    const ByteSource source = [&](std::span<std::byte> room) {
-      const std::size_t count = std::min(room.size(), left.size());
-      std::copy_n(left.begin(), count, room.begin());
-      left = left.subspan(count);
-      return count;
-    };
-    return store.adopt({"copy", partition}, source, level);
+    return store.adopt({"copy", partition}, source_over(wire), level);
   };
   EXPECT_EQ(adopt(0, Level::memory_only), PutStatus::did_not_fit);
   EXPECT_EQ(adopt(0, Level::memory_and_disk), PutStatus::stored);
@@ -242,6 +249,23 @@ TEST_F(Put, ABlockIsAdoptedFromBytesAtAnyLevelUnlessDamagedOrTooLarge) {
   wire[wire.size() / 2] ^= std::byte{1};
   EXPECT_TRUE(fails(ErrorCode::corrupt, "checksum", [&] { adopt(1, Level::disk_only); }));
   EXPECT_FALSE(store.contains({"copy", 1}));
+}
+
+TEST_F(Put, AnAdoptedPartitionWithNoRowsAndNoTypeConflictsWithNoOther) {
+  const Dataset rows = store.dataset("rows", 2, [](std::size_t partition, PartitionOutput& output) {
+    partition == 0 ? output.write_nothing() : output.write(partition_rows(0));
+  });
+  for (const int partition : {0, 1}) {
+    store.adopt({"copy", partition}, source_over(bytes_of(rows.block(partition))));
+  }
+  const Dataset copy = *store.find("copy");
+  EXPECT_TRUE(are_rows(copy.records<Row>(), 0, kBlockRows));
+
+  // After a real conflict, the blocks themselves are asked for their types.
+  store.put({"copy", 2}, std::vector<int>{1});
+  store.remove({"copy", 2});
+  store.put({"copy", 2}, partition_rows(1));
+  EXPECT_TRUE(are_rows(copy.records<Row>(), 0, 2 * kBlockRows));
 }
 
 TEST_F(Put, RemovingAPinnedBlockHidesItAtOnceAndFreesItWithTheLastPin) {
