@@ -19,8 +19,9 @@ void EventQueue::remove(std::uint64_t number) {
   if (!has_listeners_) {
     events_.clear();
   }
-  if (removed && deliverer_ != std::this_thread::get_id()) {
-    returned_.wait(lock, [&] { return running_ != number; });
+  // Another thread may have removed it, and be waiting too.
+  if (deliverer_ != std::this_thread::get_id()) {
+    returned_.wait(lock, [&] { return running_ == 0 || running_ != number; });
   }
   lock.unlock();  // before the listener's captures are destroyed
 }

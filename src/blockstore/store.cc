@@ -210,7 +210,8 @@ std::uint64_t Store::add_listener(Listener listener) {
 }
 
 void Store::remove_listener(std::uint64_t number) {
-  if (!closed()) {
+  // Even if the store is closed: the thread that closes it may still be waiting for the listener.
+  if (core_ && !core_->forked()) {
     core_->events().remove(number);
   }
 }

@@ -358,6 +358,31 @@ TEST_F(Put, ASecondCloseWaitsForTheFirst) {
   });
 }
 
+TEST_F(Put, RemovingAListenerWaitsForItEvenWhileTheStoreIsClosing) {
+  std::atomic<bool> listening = false;
+  std::atomic<bool> removing = false;
+  const std::uint64_t number = store.add_listener([&](const BlockEvent& /*event*/) {
+    listening = true;
+    EXPECT_TRUE(eventually([&] { return removing.load(); }));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));  // for the removal to return early
+    listening = false;
+  });
+  on_threads(3, [&](std::size_t thread) {
+    if (thread == 0) {
+      store.put({"rows", 0}, Rows(0, 1));
+    } else if (thread == 1) {
+      ASSERT_TRUE(eventually([&] { return listening.load(); }));
+      store.close();
+    } else {
+      ASSERT_TRUE(eventually([&] { return store.closed(); }));
+      removing = true;
+      store.remove_listener(number);
+      EXPECT_FALSE(listening);
+    }
+  });
+  store.remove_listener(0);  // which names no listener, so there is none to wait for
+}
+
 TEST_F(Put, AWriterThatOutlastsItsStoreIsRefused) {
   Writer writer = store.writer({"rows", 0}, schema_of<Row>());
   ASSERT_TRUE(writer.append(make_row(0)));
