@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "blockstore/checkpoint/manifest.h"
@@ -14,11 +16,16 @@ namespace {
 
 // Each block is written while it is pinned, by the thread that computed it if it was missing.
 std::vector<SavedBlock> add_blocks(const DatasetRead& read, const SaveDirectory& directory) {
-  std::vector<SavedBlock> blocks(read.partitions());
+  // Grown as they are saved: one put with a huge number gives its dataset that many partitions.
+  std::vector<SavedBlock> blocks;
+  std::mutex mutex;  // guards blocks
   read.core().workers().run(
-      blocks.size(), read.watch(), [&](std::size_t partition, const Watch& watch) {
+      read.partitions(), read.watch(), [&](std::size_t partition, const Watch& watch) {
         read.read(partition, Access::copy, watch, [&](const Block& block) {
-          blocks[partition] = directory.add(block, partition, [&] { watch.check(); });
+          SavedBlock saved = directory.add(block, partition, [&] { watch.check(); });
+          const std::scoped_lock lock(mutex);
+          blocks.resize(std::max(blocks.size(), partition + 1));
+          blocks[partition] = std::move(saved);
         });
       });
   read.watch().check();

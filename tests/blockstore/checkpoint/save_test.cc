@@ -51,6 +51,15 @@ TEST_F(Save, AnEmptyDatasetKeepsItsSchema) {
   }
 }
 
+TEST_F(Save, AGapBeforeAHugePartitionNumberIsAnErrorThatNamesIt) {
+  Store store = open_store();
+  store.put({"sparse", 0}, all_numbers(1));
+  store.put({"sparse", std::size_t{1} << 50}, all_numbers(2));
+  EXPECT_TRUE(
+      fails_with(ErrorCode::lost, "sparse/1", [&] { store.find("sparse")->save("/saved"); }));
+  EXPECT_TRUE(files_under("/saved").empty());
+}
+
 TEST_F(Save, RefusesSomeoneElsesFilesAndTouchesNothing) {
   for (const std::string name : {"notes.txt", "mine.block", "manifest", "part-00000-x.block"}) {
     const std::string directory = "/with-" + name;
