@@ -10,13 +10,10 @@
 #include "blockstore/store_core.h"
 
 namespace colstash {
-namespace {
 
 using detail::Access;
 using detail::fail;
 using detail::own_stream;
-
-}  // namespace
 
 Store::Store(StoreOptions options)
     : core_(std::make_shared<detail::StoreCore>(std::move(options))) {}

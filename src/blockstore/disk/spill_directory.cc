@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <optional>
@@ -25,17 +24,13 @@ std::string temporary_directory() {
   return chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
 }
 
-void print_warning(const std::string& text) {
-  static_cast<void>(std::fprintf(stderr, "colstash: %s\n", text.c_str()));
-}
-
 }  // namespace
 
 class SpillDirectory::Space {
  public:
   explicit Space(SpillOptions options)
       : files_(options.file_system ? std::move(options.file_system) : posix_file_system()),
-        warn_(options.warn ? std::move(options.warn) : print_warning),
+        warn_(std::move(options.warn)),
         limit_(options.limit) {
     if (!options.directory.empty()) {
       named_parent_ = prepare(options.directory);
@@ -70,7 +65,7 @@ class SpillDirectory::Space {
     const std::string parent = named_parent_ ? *named_parent_ : prepare(temporary_directory());
     directory_ = std::make_unique<PrivateDirectory>(files_, parent);
     lock.unlock();
-    if (!named_parent_ && files_->in_memory(parent)) {
+    if (warn_ && !named_parent_ && files_->in_memory(parent)) {
       warn_(message("spilling to ", parent, ", which is itself in memory (tmpfs), frees no memory;",
                     " set spill_dir to a directory on a disk"));
     }
@@ -129,10 +124,6 @@ std::uint64_t SpillDirectory::peak() const noexcept {
 
 std::uint64_t SpillDirectory::limit() const noexcept {
   return space_->limit();
-}
-
-const std::shared_ptr<FileSystem>& SpillDirectory::file_system() const noexcept {
-  return space_->files();
 }
 
 SpillFile::SpillFile(std::shared_ptr<SpillDirectory::Space> space)

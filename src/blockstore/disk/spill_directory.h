@@ -24,7 +24,7 @@ struct SpillOptions {
   /// The most bytes that the files may hold together.
   std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
   std::shared_ptr<FileSystem> file_system{};  ///< Null means posix_file_system().
-  /// Called under no lock, and at most once. Null prints to standard error.
+  /// Called under no lock, and at most once. May be null.
   std::function<void(const std::string&)> warn{};
 };
 
@@ -44,8 +44,6 @@ class SpillDirectory {
   std::uint64_t used() const noexcept;
   std::uint64_t peak() const noexcept;
   std::uint64_t limit() const noexcept;
-  /// Never null.
-  const std::shared_ptr<FileSystem>& file_system() const noexcept;
 
   /// What the directory and its files share.
   class Space;
@@ -63,10 +61,8 @@ class SpillFile final : public ByteStore {
   ~SpillFile() override;
 
   std::uint64_t size() const override { return size_; }
-  /// Makes check()'s checks too, so that no read overlooks a damaged header.
-  void read(std::uint64_t offset, std::span<std::byte> out) const override;
   /// Throws ErrorCode::corrupt if the file is missing, has changed size or has lost its header.
-  void check() const { read(0, {}); }
+  void read(std::uint64_t offset, std::span<std::byte> out) const override;
   std::string path() const;
 
  private:
@@ -89,8 +85,8 @@ class SpillSink final : public BlockSink {
   std::shared_ptr<const BlockData> abandon(Bytes footer) override { return finish(footer); }
   bool unbounded() const override { return true; }
 
-  /// After finish(): for checking the file, or for keeping it without the memory of its footer
-  /// until open_block_data() is called on it again.
+  /// After finish(): for keeping the file without the memory of its footer, until open_block_data()
+  /// is called on it again.
   std::shared_ptr<const SpillFile> file() const { return file_; }
 
  private:
