@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "serde/format/footer_layout.h"
 #include "serde/sample_blocks.h"
 
 namespace colstash::test {
@@ -32,6 +33,47 @@ TEST(FormatPage, TheExampleDecodes) {
   EXPECT_EQ(type_text(block.schema()), "Pet{age: int32}");
   EXPECT_TRUE(block.homogeneous());
   EXPECT_EQ(read_lines(block.scan()), (Lines{"{7}", "{300}"}));
+}
+
+constexpr std::size_t kFooter = 64;
+constexpr std::size_t kTypeTable = 176;
+constexpr std::size_t kSummaries = 191;
+
+// The example, with `bytes` put into its type table at `offset`, as a later release might.
+BlockBytes example_with(std::size_t offset, std::string_view bytes) {
+  const auto grow = [&](std::byte& size) {
+    size = static_cast<std::byte>(static_cast<std::size_t>(size) + bytes.size());
+  };
+  BlockBytes block = example_in_format_page();
+  const detail::Bytes added = std::as_bytes(std::span(bytes));
+  block.insert(block.begin() + static_cast<std::ptrdiff_t>(offset), added.begin(), added.end());
+  const std::size_t trailer = block.size() - detail::kTrailerSize;
+  grow(block[kFooter + offsetof(detail::FooterHead, size)]);
+  grow(block[kFooter + offsetof(detail::FooterHead, type_table_size)]);
+  grow(block[trailer + offsetof(detail::Trailer, footer_size)]);
+  return block;
+}
+
+BlockBytes resealed(BlockBytes block) {
+  const std::size_t trailer = block.size() - detail::kTrailerSize;
+  detail::store(&block[trailer + offsetof(detail::Trailer, checksum)],
+                detail::checksum(std::span(block).first(trailer).subspan(kFooter)));
+  return block;
+}
+
+TEST(FormatPage, WhatFollowsTheFieldInTheTypeTableIsIgnored) {
+  const Block block = adopt(resealed(example_with(kSummaries, "an index")));
+  EXPECT_EQ(read_lines(block.scan()), (Lines{"{7}", "{300}"}));
+  EXPECT_EQ(block.max("age"), 300);
+}
+
+TEST(FormatPage, ANewTypeIsRefusedByTheNameOfItsFeature) {
+  constexpr std::size_t kTypeOfAge = 185;
+  const std::string_view feature = "\7variant";
+  BlockBytes block = example_with(kTypeTable + 1, feature);
+  block[kTypeTable] = std::byte{1};
+  block[kTypeOfAge + feature.size()] = std::byte{200};
+  EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"'variant'"}, [&] { adopt(resealed(block)); }));
 }
 
 }  // namespace

@@ -1,15 +1,22 @@
 // Every version must read the files in version-*/. Add files there; never change or remove one.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "colstash/inspect.h"
 #include "colstash/saved.h"
 #include "digest.h"
+#include "golden_job.h"
 #include "golden_records.h"
+#include "golden_schema.h"
 #include "serde/encodings/numbers/encoding.h"
 #include "serde/encodings/strings/encoding.h"
+#include "serde/types.h"
+
+// Last, since its namespace colstash::testing would hide GoogleTest's from the headers above.
+#include "blockstore/disk/scratch_directory.h"
 
 namespace colstash::test {
 namespace {
@@ -48,6 +55,64 @@ TEST(Golden, SavedRecordsReadBack) {
       records.push_back(record);
     }
     EXPECT_TRUE(records == golden::records());
+  }
+}
+
+TEST(Golden, EveryMemberOfAFieldReadsBack) {
+  const std::vector<Path> paths = golden_blocks();
+  const auto found = std::ranges::find(paths, Path("every-type"),
+                                       [](const Path& path) { return path.stem().stem(); });
+  ASSERT_NE(found, paths.end());
+  EXPECT_EQ(open_block_file(*found).schema(), golden::every_type());
+}
+
+void add_types(const Field& field, std::set<Type>& types) {
+  types.insert(field.type);
+  for (const Field& child : field.children) {
+    add_types(child, types);
+  }
+}
+
+TEST(Golden, EveryTypeHasAFile) {
+  std::set<Type> types;
+  for (const Path& path : golden_blocks()) {
+    add_types(open_block_file(path).schema(), types);
+  }
+  EXPECT_EQ(types.size(), static_cast<std::size_t>(detail::kLastType) + 1);
+}
+
+template <class T>
+std::vector<T> records_of(const Dataset& dataset) {
+  std::vector<T> records;
+  for (const T& record : dataset.records<T>()) {
+    records.push_back(record);
+  }
+  return records;
+}
+
+// A stage is found only if its directory's name, its files' names and its key are all as they were.
+TEST(Golden, AnInterruptedJobComputesOnlyWhatItHadNotFinished) {
+  for (std::uint32_t version = 1; version <= kFormatVersion; ++version) {
+    const colstash::testing::ScratchDirectory scratch;
+    std::filesystem::copy(version_directory(version) / "checkpoints", scratch.path(),
+                          std::filesystem::copy_options::recursive);
+    Store store({.threads = 1});
+    Job job = store.job(scratch.path(), golden::job_id());
+    Lines computed;
+    const golden::Stages stages =
+        golden::run_stages(job, [&](const std::string& part) { computed.push_back(part); });
+
+    EXPECT_EQ(computed, Lines{golden::kUnfinishedPart});
+    EXPECT_TRUE(records_of<golden::Everything>(stages.records) == golden::records());
+    EXPECT_TRUE(records_of<golden::Alternative>(stages.alternatives) == golden::alternatives());
+    EXPECT_EQ(records_of<std::int64_t>(stages.numbers), (std::vector<std::int64_t>{0, 1, 2}));
+    std::vector<double> sizes;
+    for (const auto& shape : stages.shapes.records<std::unique_ptr<golden::Shape>>()) {
+      sizes.push_back(shape ? shape->size() : 0);
+    }
+    EXPECT_EQ(sizes, (std::vector<double>{9, 0, 2.5}));
+    job.succeed();
+    EXPECT_EQ(scratch.entries(), Lines{});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "colstash/detail/column_filling.h"
+#include "golden_schema.h"
 #include "serde/random_data.h"
 #include "serde/sample_blocks.h"
 
@@ -145,6 +146,23 @@ void add_nested(std::vector<Sample>& samples) {
   }
 }
 
+// Each chunk has a source of its own, and so other dictionaries.
+Sample of_every_type() {
+  constexpr std::size_t kChunkRows = 6;
+  const std::array sources{std::make_shared<RandomData>(1), std::make_shared<RandomData>(2)};
+  const auto fill = [sources](Column& root, std::size_t row) {
+    for (std::size_t index = 0; index < root.children().size(); ++index) {
+      Column& column = root.child(index);
+      if (column.field().type == Type::fixed_binary) {
+        push_string(column, random_bytes(static_cast<std::size_t>(column.field().size), row));
+      } else {
+        sources.at(row / kChunkRows)->push_row(column);
+      }
+    }
+  };
+  return {"every-type", golden::every_type(), sources.size() * kChunkRows, fill, kChunkRows};
+}
+
 }  // namespace
 
 std::vector<Sample> make_samples() {
@@ -153,6 +171,7 @@ std::vector<Sample> make_samples() {
   add_floats(samples);
   add_strings(samples);
   add_nested(samples);
+  samples.push_back(of_every_type());
   return samples;
 }
 

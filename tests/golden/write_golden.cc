@@ -1,4 +1,5 @@
-// write_golden DIRECTORY: writes a block for each sample, and a saved dataset of C++ records.
+// write_golden DIRECTORY: writes a block for each sample, a saved dataset of C++ records, and a
+// job.
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -7,6 +8,7 @@
 #include "colstash/detail/stager.h"
 #include "colstash/saved.h"
 #include "digest.h"
+#include "golden_job.h"
 #include "golden_records.h"
 #include "samples.h"
 
@@ -54,6 +56,21 @@ void write_records(const std::filesystem::path& directory) {
   write_file(directory / kManifestName, manifest_bytes(manifest));
 }
 
+void write_interrupted_job(const std::filesystem::path& directory) {
+  struct Interruption : std::exception {};
+  Store store({.threads = 1});
+  Job job = store.job(directory, golden::job_id());
+  try {
+    golden::run_stages(job, [](const std::string& part) {
+      if (part == golden::kUnfinishedPart) {
+        throw Interruption();
+      }
+    });
+  } catch (const Interruption&) {
+    job.close();
+  }
+}
+
 }  // namespace
 }  // namespace colstash::test
 
@@ -64,6 +81,7 @@ int main(int argc, char** argv) {
   }
   const std::filesystem::path directory = argv[1];
   colstash::test::write_records(directory / "records");
+  colstash::test::write_interrupted_job(directory / "checkpoints");
   for (const colstash::test::Sample& sample : colstash::test::make_samples()) {
     colstash::test::write_sample(sample, directory);
   }
