@@ -20,7 +20,7 @@ RECORD_TITLES = {
     "named_rows": "Rows with a class name",
     "numbered_rows": "Rows with a class number",
 }
-PASSES = ("first_count_seconds", "metadata_count_seconds", "rebuild_seconds", "sum_seconds")
+PASSES = ("first_count_seconds", "later_count_seconds", "rebuild_seconds", "sum_seconds")
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

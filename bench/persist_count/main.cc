@@ -7,6 +7,7 @@
 #include <string>
 
 #include "colstash/store.h"
+#include "colstash/version.h"
 #include "isolate.h"
 #include "measure.h"
 #include "plan.h"
@@ -44,6 +45,7 @@ void declare_options(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(1, 1000));
   app.add_option("--save", plan.save_directory, "Save colstash's dataset here")->type_name("DIR");
   app.add_flag("--json", arguments.json, "Print JSON instead of a table");
+  app.set_version_flag("--version", "colstash " COLSTASH_VERSION);
 }
 
 Plan make_plan(const Arguments& arguments) {
@@ -52,6 +54,9 @@ Plan make_plan(const Arguments& arguments) {
   plan.rounds = arguments.rounds.value_or(plan.rows.size() > 100'000'000 ? 1 : 3);
   plan.level = colstash::parse_level(arguments.level);
   const std::uint64_t asked = arguments.memory ? colstash::parse_size(*arguments.memory) : 0;
+  if (arguments.memory && asked == 0) {
+    throw colstash::Error(colstash::ErrorCode::invalid_argument, "--memory must be more than 0");
+  }
   // The store knows the default limit, and refuses options that it cannot work with.
   plan.memory_limit = colstash::Store({.memory_limit = asked,
                                        .threads = 1,

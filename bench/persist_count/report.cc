@@ -63,7 +63,7 @@ nlohmann::ordered_json entry_json(const Plan& plan, const Entry& entry) {
           {"peak_resident_bytes", figures.peak_resident_bytes},
           {"blocks_not_in_memory", figures.blocks_not_in_memory},
           {"first_count_seconds", figures.first_count},
-          {"metadata_count_seconds", figures.later_count},
+          {"later_count_seconds", figures.later_count},
           {"rebuild_seconds", figures.rebuild},
           {"sum_seconds", figures.sum}};
 }
