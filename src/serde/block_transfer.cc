@@ -98,7 +98,7 @@ bool same_bytes(const SegmentEntry& first, const SegmentEntry& second) {
 // Leaves the footer in `piece`.
 void receive_segments(const ByteSource& source, BlockSink& sink, Buffer& piece) {
   receive(source, kHeaderSize, piece);
-  check_header(piece.view());
+  check_version(header_version(piece.view()));
   std::vector<SegmentEntry> received;
   while (true) {
     piece.clear();

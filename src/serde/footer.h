@@ -64,8 +64,10 @@ class Footer {
 
 /// The bytes that begin every block.
 Bytes block_header();
-/// Throws ErrorCode::corrupt, or unsupported for a newer version.
-void check_header(Bytes header);
+/// The version that a header claims, which no checksum covers. Throws ErrorCode::corrupt.
+std::uint32_t header_version(Bytes header);
+/// Throws ErrorCode::unsupported if it is newer than this library's.
+void check_version(std::uint32_t version);
 /// The size of the footer that `trailer` ends.
 std::uint64_t footer_size(Bytes trailer);
 /// Checks a footer from outside. Throws ErrorCode::corrupt or unsupported.

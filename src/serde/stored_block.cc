@@ -1,5 +1,4 @@
 // A block whose segments are read from a ByteStore on demand.
-#include <algorithm>
 #include <array>
 
 #include "serde/block_data.h"
@@ -30,7 +29,7 @@ class StoredBlock final : public BlockData {
     try {
       // The file may have been damaged since it was opened; each pass over it looks at its header.
       if (segment.offset == kHeaderSize) {
-        read_header();
+        check_header(read_header());
       }
       bytes_->read(segment.offset, {spare.renew(segment.size), segment.size});
       require_sound(checksum(spare.view()) == segment.checksum,
@@ -47,19 +46,22 @@ class StoredBlock final : public BlockData {
   std::string name() const override { return name_; }
 
  private:
-  void read_header() const {
+  /// Returns the version that it claims.
+  std::uint32_t read_header() const {
     std::array<std::byte, kHeaderSize> header{};
     bytes_->read(0, header);
-    if (origin_ == Origin::this_process) {
-      require_sound(std::ranges::equal(header, block_header()), "its header is damaged");
-    }
-    check_header(header);
+    return header_version(header);
+  }
+
+  // It is the footer, under its checksum, that tells a newer block from a damaged one.
+  void check_header(std::uint32_t claimed_version) const {
+    require_sound(claimed_version == footer().version(), "its header is damaged");
   }
 
   void read_footer() {
     const std::uint64_t file_size = bytes_->size();
     require_sound(file_size >= kHeaderSize, "it is too short to be a block");
-    read_header();
+    const std::uint32_t claimed_version = read_header();
     require_sound(file_size >= kHeaderSize + kTrailerSize, "it is cut short");
     std::array<std::byte, kTrailerSize> trailer{};
     bytes_->read(file_size - kTrailerSize, trailer);
@@ -69,6 +71,7 @@ class StoredBlock final : public BlockData {
     bytes_->read(file_size - size, {footer_.buffer.renew(size), size});
     footer_.reservation.trim();
     check_footer(footer_.buffer.view());
+    check_header(claimed_version);
     require_sound(footer().file_size() == file_size, "it is not as long as its footer says");
   }
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "blockstore/disk/scratch_directory.h"
 #include "colstash/inspect.h"
 #include "colstash/saved.h"
 #include "digest.h"
@@ -14,9 +15,6 @@
 #include "serde/encodings/numbers/encoding.h"
 #include "serde/encodings/strings/encoding.h"
 #include "serde/types.h"
-
-// Last, since its namespace colstash::testing would hide GoogleTest's from the headers above.
-#include "blockstore/disk/scratch_directory.h"
 
 namespace colstash::test {
 namespace {

@@ -76,9 +76,16 @@ TEST(Transfer, VerifyNamesTheDamagedChunkAndTheOthersStillRead) {
   EXPECT_EQ(read_lines(block.slice(2, 3).scan()), Lines{"{'id-5'}"});
 }
 
-TEST(Transfer, ANewerVersionIsRefusedAsSuch) {
-  BlockBytes bytes = bytes_of(small_block());
+TEST(Transfer, ANewerVersionIsRefusedAsSuchAndToldFromADamagedHeader) {
+  const Block block = small_block();
+  BlockBytes bytes = bytes_of(block);
   bytes[offsetof(detail::FileHeader, version)] = std::byte{2};
+  EXPECT_TRUE(fails_with(ErrorCode::corrupt, {"sample.block", "header is damaged"},
+                         [&] { open_as_file(bytes); }));
+
+  const std::size_t footer = bytes.size() - detail::data_of(block)->footer().bytes().size();
+  bytes[footer + offsetof(detail::FooterHead, version)] = std::byte{2};
+  reseal_footer(bytes);
   EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"version 2"}, [&] { adopt(bytes); }));
   EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"sample.block", "version 2"},
                          [&] { open_as_file(bytes); }));

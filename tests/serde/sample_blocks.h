@@ -73,7 +73,7 @@ Block adopt(const BlockBytes& bytes, Memory memory = {});
 Block open_as_file(BlockBytes bytes);
 
 /// Whether `action` throws an Error that has this code, and each of `parts` in its message.
-testing::AssertionResult fails_with(ErrorCode code, const Lines& parts,
-                                    const std::function<void()>& action);
+::testing::AssertionResult fails_with(ErrorCode code, const Lines& parts,
+                                      const std::function<void()>& action);
 
 }  // namespace colstash::test

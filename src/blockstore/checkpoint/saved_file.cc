@@ -1,8 +1,6 @@
 #include "blockstore/checkpoint/saved_file.h"
 
-#include <array>
 #include <utility>
-#include <vector>
 
 #include "blockstore/checkpoint/file_names.h"
 #include "blockstore/disk/paths.h"
@@ -93,25 +91,6 @@ std::shared_ptr<const BlockData> SavedFile::open(const std::string& /*name*/,
   }
   check_footer_is(data->footer(), saved_, path_);
   return data;
-}
-
-bool is_from_later_release(const File& file) {
-  const std::uint64_t size = file.size();
-  try {
-    std::array<std::byte, kTrailerSize> trailer{};
-    require_sound(size >= trailer.size(), "it is cut short");
-    file.read(size - trailer.size(), trailer);
-    require_sound(footer_size(trailer) <= size, "its footer is longer than the file");
-    std::vector<std::byte> footer(footer_size(trailer));
-    file.read(size - footer.size(), footer);
-    check_footer(footer);
-    return false;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::corrupt && error.code() != ErrorCode::unsupported) {
-      throw;
-    }
-    return error.code() == ErrorCode::unsupported;
-  }
 }
 
 SavedBlock describe_block(const BlockData& data, std::size_t partition, std::uint64_t stage_key) {

@@ -32,10 +32,6 @@ class SavedFile final : public BlockFile {
   Origin origin_;
 };
 
-/// Whether the file's footer is whole, and asks for a version or a feature that this release lacks.
-/// The header's version cannot tell: no checksum covers it.
-bool is_from_later_release(const File& file);
-
 /// The entry that a manifest would have for the whole of `data`.
 SavedBlock describe_block(const BlockData& data, std::size_t partition, std::uint64_t stage_key);
 

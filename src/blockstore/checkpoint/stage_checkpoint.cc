@@ -77,9 +77,6 @@ class CheckpointSearch {
         return manifest;
       }
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::unsupported) {
-        throw;
-      }
       if (error.code() != ErrorCode::not_found) {
         warn_or_rethrow(error);
       }
@@ -93,9 +90,9 @@ class CheckpointSearch {
     if (!partition || *partition >= found_.blocks.size()) {
       return;
     }
-    const std::string path = join_path(stage_.directory, name);
     try {
-      const Block block = open_block_file(path, {core_.reader_memory(), files_});
+      const Block block =
+          open_block_file(join_path(stage_.directory, name), {core_.reader_memory(), files_});
       SavedBlock saved = describe_block(*data_of(block), *partition, stage_.key);
       if (saved.file == name) {
         check_segments(*data_of(block), watch);
@@ -103,9 +100,6 @@ class CheckpointSearch {
         watch.finish_partition();
       }
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::unsupported && is_from_later_release(*files_->open(path))) {
-        throw;
-      }
       warn_or_rethrow(error);
     }
   }
@@ -141,7 +135,6 @@ class CheckpointSearch {
   void warn_or_rethrow(const Error& error) const {
     switch (error.code()) {
       case ErrorCode::corrupt:
-      case ErrorCode::unsupported:  // the version in a block's header is what is damaged
       case ErrorCode::not_found:
       case ErrorCode::io:
         core_.warn(message("part of the checkpoint of stage '", stage_.name,

@@ -7,14 +7,6 @@
 namespace colstash::detail {
 namespace {
 
-void check_version(std::uint32_t version) {
-  require_sound(version != 0, "the format version is 0");
-  if (version > kFormatVersion) {
-    fail(ErrorCode::unsupported, "the block has format version ", version,
-         ", and this version of colstash reads up to ", kFormatVersion, "; upgrade it");
-  }
-}
-
 // The segments must cover the file between its header and its footer, exactly.
 void check_segments(const Footer& footer, std::uint64_t footer_offset) {
   std::uint64_t offset = kHeaderSize;
@@ -71,11 +63,19 @@ void check_chunks(const Footer& footer, const Schema& schema) {
 
 }  // namespace
 
-void check_header(Bytes header) {
+void check_version(std::uint32_t version) {
+  require_sound(version != 0, "the format version is 0");
+  if (version > kFormatVersion) {
+    fail(ErrorCode::unsupported, "the block has format version ", version,
+         ", and this version of colstash reads up to ", kFormatVersion, "; upgrade it");
+  }
+}
+
+std::uint32_t header_version(Bytes header) {
   const auto fields = ByteReader(header).read<FileHeader>();
   require_sound(fields.magic == kMagic, "it does not begin as a colstash block does");
-  check_version(fields.version);
   require_sound(fields.zero == 0, "its header is damaged");
+  return fields.version;
 }
 
 std::uint64_t footer_size(Bytes trailer) {

@@ -292,7 +292,7 @@ TEST_F(Load, EveryChangedByteAndEveryTruncationIsAnErrorThatNamesTheFile) {
       ADD_FAILURE() << "damage to " << path << " at " << offset << " went unnoticed";
     } catch (const Error& error) {
       EXPECT_NE(std::string(error.what()).find(path), std::string::npos) << error.what();
-      EXPECT_TRUE(error.code() == ErrorCode::corrupt || error.code() == ErrorCode::unsupported);
+      EXPECT_EQ(error.code(), ErrorCode::corrupt) << error.what();
     }
   };
   std::vector<std::uint8_t> masks{0x01, 0x80, 0xFF};
