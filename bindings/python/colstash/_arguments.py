@@ -4,6 +4,9 @@ import operator
 import os
 from typing import Any, Literal, TypeAlias
 
+import pyarrow as pa
+
+from colstash import _native
 from colstash._errors import InvalidArgumentError
 
 Level: TypeAlias = Literal["memory_only", "memory_and_disk", "disk_only"]
@@ -35,3 +38,21 @@ def check_path(value: Path, what: str) -> bytes:
     if not path or b"\0" in path:
         raise InvalidArgumentError(f"{what} must be a path, not {value!r}")
     return path
+
+
+def check_size(size: int | float | str, what: str) -> int:
+    """Reads 1024, 2e9, "2GiB" or "500 MB"."""
+    if isinstance(size, str):
+        try:
+            return _native.parse_size(check_text(size, "it"))
+        except InvalidArgumentError as error:
+            raise InvalidArgumentError(f"{what}: {error}") from None
+    return check_count(int(size) if isinstance(size, float) and size.is_integer() else size, what)
+
+
+def check_schema(schema: Any) -> pa.Schema | None:
+    """Checks what was given as `schema=`."""
+    try:
+        return None if schema is None else pa.schema(schema)
+    except (TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"schema must be an Arrow schema: {error}") from None

@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from colstash._conversion import blank_columns, borrow_types, convert_batch, widen_schema
+from colstash._conversion import convert_batch
 from colstash._errors import InvalidArgumentError, LostError, TypeMismatchError
 from colstash._sources import Source, to_batches
+from colstash._widening import blank_columns, borrow_types, widen_schema
 
 NativeSource: TypeAlias = tuple[object, Callable[[], object | None]]
 """A schema capsule, and a function that gives an array capsule each time and then None."""

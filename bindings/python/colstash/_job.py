@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from colstash import _native
-from colstash._arguments import Level, check_count, check_text
+from colstash._arguments import Level, check_count, check_schema, check_text
 from colstash._computation import Computation, NativeSource
 from colstash._dataset import Dataset
 from colstash._errors import Error, InvalidArgumentError
 from colstash._progress import progress_line
-from colstash._sources import Source, peek_at, to_batches, to_schema
+from colstash._sources import Source, peek_at, to_batches
 from colstash._writing import with_one_schema
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Job:
         """
         if not callable(compute):
             raise InvalidArgumentError(f"compute must be a function, not {type(compute).__name__}")
-        declared = to_schema(schema)
+        declared = check_schema(schema)
         if partitions is None:
             computation = Computation(
                 lambda _: self._settle_types(name, compute()) if declared is None else compute(),

@@ -3,18 +3,18 @@
 import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sized
-from functools import reduce
 from itertools import chain, islice
 from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import pyarrow as pa
 
-from colstash._conversion import convert_batch, widen_schema
+from colstash._conversion import convert_batch
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._polars import as_decimals, has_wide_integers
 from colstash._rows import rows_to_batches
 from colstash._scan import Scan
+from colstash._widening import settle
 
 _SETTLING_BYTES = 8 << 20
 _NO_ITEM = object()
@@ -33,14 +33,6 @@ class ArrowArray(Protocol):
 
 
 Source: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
-
-
-def to_schema(schema: Any) -> pa.Schema | None:
-    """Checks what was given as `schema=`."""
-    try:
-        return None if schema is None else pa.schema(schema)
-    except (TypeError, ValueError) as error:
-        raise InvalidArgumentError(f"schema must be an Arrow schema: {error}") from None
 
 
 def is_foreign_stream(source: object) -> TypeGuard[ArrowStream]:
@@ -75,7 +67,7 @@ def peek_at(source: Source) -> tuple[Source, bool]:
 
 def gather(source: Source) -> pa.Table:
     """All of the source, as one table."""
-    batches = _settle(list(to_batches(source, None)))
+    batches = settle(list(to_batches(source, None)))
     return pa.Table.from_batches(batches) if batches else pa.table({})
 
 
@@ -122,7 +114,7 @@ def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBat
     batches = rows_to_batches(chain([first], items), schema)
     if schema is None:
         # Types mostly settle early, and a collection is small as Arrow beside its own objects.
-        yield from _settle(_take(batches, None if isinstance(source, Sized) else _SETTLING_BYTES))
+        yield from settle(_take(batches, None if isinstance(source, Sized) else _SETTLING_BYTES))
     yield from batches
 
 
@@ -150,7 +142,7 @@ def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> p
             arrays[name] = pa.chunked_array(as_decimals(values) if wide else values)
         else:
             rows = ({name: value} for value in values)
-            batches = _settle(list(rows_to_batches(rows, declared.get(name))))
+            batches = settle(list(rows_to_batches(rows, declared.get(name))))
             arrays[name] = pa.Table.from_batches(batches)[0] if batches else pa.nulls(0)
     try:
         return pa.table(arrays)
@@ -208,11 +200,3 @@ def _take(batches: Iterator[pa.RecordBatch], most_bytes: int | None) -> list[pa.
         if most_bytes is not None and size >= most_bytes:
             break
     return taken
-
-
-def _settle(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    """The batches, with one schema."""
-    if not batches:
-        return []
-    schema = reduce(widen_schema, (batch.schema for batch in batches))
-    return [convert_batch(batch, schema) for batch in batches]

@@ -10,15 +10,22 @@ from types import TracebackType
 from typing import Any, NoReturn
 
 from colstash import _native
-from colstash._arguments import Level, Path, check_count, check_path, check_text
+from colstash._arguments import (
+    Level,
+    Path,
+    check_count,
+    check_path,
+    check_schema,
+    check_size,
+    check_text,
+)
 from colstash._computation import Computation
 from colstash._dataset import Dataset
 from colstash._errors import ClosedError, InvalidArgumentError, NotFoundError
 from colstash._job import Job
 from colstash._native import format_size
 from colstash._progress import progress_line
-from colstash._sizes import parse_size
-from colstash._sources import Source, is_foreign_stream, to_batches, to_schema
+from colstash._sources import Source, is_foreign_stream, to_batches
 from colstash._writing import write_batches
 
 
@@ -52,9 +59,9 @@ class Store:
         self._naming = threading.RLock()  # Keeps `_computations` in step with the names.
         self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
         self._native = _native.Store(
-            0 if memory_limit is None else _parse_memory_limit(memory_limit),
+            0 if memory_limit is None else _check_memory_limit(memory_limit),
             b"" if spill_dir is None else check_path(spill_dir, "spill_dir"),
-            None if disk_limit is None else parse_size(disk_limit, "disk_limit"),
+            None if disk_limit is None else check_size(disk_limit, "disk_limit"),
             0 if threads is None else check_count(threads, "threads"),
             _warn,
         )
@@ -95,7 +102,7 @@ class Store:
             replace: Take the name from a dataset that has it, once the new one is complete.
         """
         check_text(name, "a dataset's name")
-        declared = to_schema(schema)
+        declared = check_schema(schema)
         superseded = self._computations.get(name)
         with progress_line(name, self.progress) as report:
             options = (check_text(level, "level"), bool(replace), report)
@@ -126,7 +133,7 @@ class Store:
         may run on several threads at once, and may read other datasets. What it raises reaches the
         reader. Without `schema`, the rows that are computed first fix the types.
         """
-        computation = Computation(compute, to_schema(schema))
+        computation = Computation(compute, check_schema(schema))
         with self._naming:
             native = self._native.dataset(
                 check_text(name, "a dataset's name"),
@@ -205,7 +212,7 @@ class Store:
 
     @memory_limit.setter
     def memory_limit(self, size: int | str) -> None:
-        self._native.set_memory_limit(_parse_memory_limit(size))
+        self._native.set_memory_limit(_check_memory_limit(size))
 
     @property
     def closed(self) -> bool:
@@ -250,8 +257,8 @@ class Store:
                     del self._computations[name]
 
 
-def _parse_memory_limit(size: int | str) -> int:
-    if limit := parse_size(size, "memory_limit"):
+def _check_memory_limit(size: int | str) -> int:
+    if limit := check_size(size, "memory_limit"):
         return limit
     raise InvalidArgumentError("memory_limit must be more than 0")
 

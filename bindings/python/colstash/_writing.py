@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from colstash import _native
 from colstash._capsules import Stream
-from colstash._conversion import blank_columns, borrow_types, convert_batch, widen_schema
+from colstash._conversion import convert_batch
 from colstash._errors import LostError, OverBudgetError
+from colstash._widening import blank_columns, borrow_types, widen_schema
 
 
 def write_batches(
