@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from colstash._conversion import convert_batch
+from colstash._conversion import convert_batch, index_advice
 from colstash._errors import InvalidArgumentError, LostError, TypeMismatchError
 from colstash._sources import Source, to_batches
 from colstash._widening import blank_columns, borrow_types, widen_schema
@@ -77,7 +77,8 @@ def _check_fits(found: pa.Schema, schema: pa.Schema, partition: int) -> None:
         before = types.get(field.name)
         if before != field.type:
             was = "had no such column" if before is None else f"made it {before}"
+            advice = index_advice(field.name) or "; declare the columns with schema="
             raise TypeMismatchError(
                 f"column {field.name!r} needs {field.type} in partition {partition}, but the rows "
-                f"that were computed first {was}; declare the columns with schema="
+                f"that were computed first {was}{advice}"
             )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from colstash._errors import TypeMismatchError
 
 TIME_UNITS = ("s", "ms", "us", "ns")
+UTC_NAMES = ("UTC", "Etc/UTC", "+00:00", "Z")
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -20,6 +21,13 @@ def is_list(kind: pa.DataType) -> bool:
 def child_path(path: str, name: str) -> str:
     """Names a nested field for messages, such as "address.city"."""
     return f"{path}.{name}" if path else name
+
+
+def index_advice(name: str) -> str:
+    """The end of a message about a column that the user may not know of."""
+    if not name.startswith("__index_level_"):
+        return ""
+    return "; it is the index of a pandas frame, which reset_index(drop=True) leaves out"
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -57,7 +65,7 @@ def _convert_fields(
     ]
     if given:
         name = child_path(path, next(iter(given)))
-        raise TypeMismatchError(f"column {name!r} is not in the schema")
+        raise TypeMismatchError(f"column {name!r} is not in the schema{index_advice(name)}")
     return converted
 
 
@@ -124,9 +132,18 @@ def _cast_exactly(array: pa.Array, kind: pa.DataType) -> pa.Array:
     cast = array.cast(kind)
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
+    _check_zones(array.type, kind)
     if not _same_values(cast.cast(array.type), array):
         raise pa.ArrowInvalid("a value would change")
     return cast
+
+
+def _check_zones(*kinds: pa.DataType) -> None:
+    """pyarrow takes a time with no zone to be in UTC, which would move the clock of any other."""
+    times = [kind for kind in kinds if pa.types.is_timestamp(kind) or pa.types.is_date(kind)]
+    zones = {getattr(kind, "tz", None) for kind in times}
+    if None in zones and not zones.issubset({None, *UTC_NAMES}):
+        raise pa.ArrowInvalid("only one of them has a time zone")
 
 
 def _same_values(first: pa.Array, second: pa.Array) -> bool:

@@ -1,13 +1,16 @@
 """Filters as users write them, translated for the extension."""
 
 import datetime as dt
+import reprlib
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from colstash._arguments import check_text
+from colstash._conversion import UTC_NAMES
 from colstash._errors import InvalidArgumentError, TypeMismatchError
+from colstash._native import check_op
 from colstash._values import NativeValue, stored_type, to_native, unwrap
 
 Condition: TypeAlias = tuple[str, str] | tuple[str, str, Any] | Sequence[Any]
@@ -15,7 +18,6 @@ Filter: TypeAlias = Iterable[Condition]
 NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]]]
 
 _NULL_TESTS = ("is_null", "is_not_null")
-_UTC_NAMES = ("UTC", "Etc/UTC", "+00:00", "Z")
 
 
 class Conditions:
@@ -31,10 +33,7 @@ class Conditions:
         ]
 
     def __repr__(self) -> str:
-        return " and ".join(
-            f"{column} {op} {values if op == 'in' else ''.join(map(repr, values))}".rstrip()
-            for column, op, values in self._parts
-        )
+        return " and ".join(_describe(*part) for part in self._parts)
 
     def has_instants(self) -> bool:
         return any(_is_instant(value) for _, _, values in self._parts for value in values)
@@ -48,11 +47,16 @@ class Conditions:
             zone = getattr(kind, "tz", None)
             for value in filter(_is_instant, values):
                 aware = getattr(value, "tzinfo", None) is not None
-                if aware != (zone is not None) and zone not in _UTC_NAMES:
+                if aware != (zone is not None) and zone not in UTC_NAMES:
                     raise TypeMismatchError(
                         f"column {column!r} is {kind}, and {value!r} has {'a' if aware else 'no'} "
                         f"time zone; give a datetime with{'out' * aware} one"
                     )
+
+
+def _describe(column: str, op: str, values: list[Any]) -> str:
+    operands = [reprlib.repr(values)] if op == "in" else map(repr, values)
+    return " ".join([column, op, *operands])
 
 
 def _column_type(schema: pa.Schema, name: str) -> pa.DataType:
@@ -78,6 +82,7 @@ def _split(condition: Any) -> tuple[str, str, list[Any]]:
     column, op, *values = condition
     if not isinstance(column, str) or not isinstance(op, str):
         raise _malformed(condition)
+    check_op(check_text(op, "an operator"))
     if op in _NULL_TESTS:
         values = [value for value in values if value is not None]
     elif not values:
@@ -88,7 +93,7 @@ def _split(condition: Any) -> tuple[str, str, list[Any]]:
         values = list(values[0])
     return (
         check_text(column, "a column's name"),
-        check_text(op, "an operator"),
+        op,
         [unwrap(value) for value in values],
     )
 

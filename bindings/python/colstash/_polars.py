@@ -1,4 +1,4 @@
-"""Polars' 128-bit integers, for which Arrow has no type. They are stored as decimals."""
+"""Frames and series of Polars, some of whose types Arrow does not have."""
 
 import sys
 from typing import Any
@@ -6,25 +6,32 @@ from typing import Any
 from colstash._errors import TypeMismatchError
 
 
-def has_wide_integers(source: object) -> bool:
-    """Whether it is a frame or series of Polars with such integers, however deeply nested."""
+def is_polars(source: object) -> bool:
     polars = sys.modules.get("polars")
-    if polars is None or not isinstance(source, polars.DataFrame | polars.Series):
-        return False
-    kinds = source.dtypes if isinstance(source, polars.DataFrame) else [source.dtype]
-    return any(_decimal_type(kind) != kind for kind in kinds)
+    return polars is not None and isinstance(source, polars.DataFrame | polars.Series)
 
 
-def as_decimals(source: Any) -> Any:
-    """The frame or series, with decimals of 38 digits in their place."""
+def exportable_frame(source: Any) -> Any:
+    """A frame that has decimals of 38 digits for 128-bit integers, however deeply nested."""
     polars = sys.modules["polars"]
-    if isinstance(source, polars.DataFrame):
-        return polars.DataFrame([as_decimals(column) for column in source])
+    if isinstance(source, polars.Series):
+        return _exportable_column(source).to_frame("value")
+    if all(kind != polars.Object and _decimal_type(kind) == kind for kind in source.dtypes):
+        return source
+    return polars.DataFrame([_exportable_column(column) for column in source])
+
+
+def _exportable_column(column: Any) -> Any:
+    polars = sys.modules["polars"]
+    if column.dtype == polars.Object:  # Polars would export the addresses of the objects.
+        raise TypeMismatchError(
+            f"column {column.name!r} holds Python objects; give it one of Polars' own types"
+        )
     try:
-        return source.cast(_decimal_type(source.dtype), strict=True)
+        return column.cast(_decimal_type(column.dtype), strict=True)
     except polars.exceptions.PolarsError:
         raise TypeMismatchError(
-            f"column {source.name!r} has an integer of more than 38 digits; cast it to text"
+            f"column {column.name!r} has an integer of more than 38 digits; cast it to text"
         ) from None
 
 

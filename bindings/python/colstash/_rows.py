@@ -19,12 +19,14 @@ import pyarrow as pa
 from colstash._arguments import check_text
 from colstash._conversion import child_path, convert, convert_batch, is_list, make_struct
 from colstash._errors import InvalidArgumentError, LimitExceededError, TypeMismatchError
+from colstash._widening import settle
 
 _NESTING = 64
 _FIRST_BATCH_ROWS = 16
 _MOST_BATCH_ROWS = 16_384
 _BATCH_BYTES = 1 << 20
-_NULL_CLASSES = ("NoneType", "NAType", "NaTType")
+_NULL_CLASSES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
+_IMMUTABLE = frozenset((type(None), bool, int, float, str, bytes, Decimal, dt.date, dt.datetime))
 
 # Values of one kind may share a column. The first match counts: a bool is also an int.
 _KINDS: tuple[tuple[Any, str], ...] = (
@@ -44,13 +46,19 @@ _KINDS: tuple[tuple[Any, str], ...] = (
     (Mapping, "record"),
     ((list, tuple, set, frozenset, range), "list"),
 )
-_NUMPY_KINDS = {"bool": "bool", "int": "int", "uint": "int", "float": "float", "ndarray": "list"}
+_NUMPY_KINDS = {"bool": "bool", "int": "int", "uint": "int", "float": "float"}
 
 
-def rows_to_batches(rows: Iterable[object], schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
-    """Batches of `schema`; or with none, each of the types that its own rows need."""
-    # A generator may fill the same object again and again, so each row is copied as it comes.
-    copies = (dict(row) if type(row) is dict else _copy_row(row, schema) for row in rows)
+def rows_to_batches(
+    rows: Iterable[object], schema: pa.Schema | None, *, may_change: bool
+) -> Iterator[pa.RecordBatch]:
+    """Batches of `schema`; or with none, each of the types that its own rows need.
+
+    A generator may fill the same objects again and again. With `may_change`, each row is therefore
+    copied as it comes.
+    """
+    named = (row if type(row) is dict else _as_record(row, schema) for row in rows)
+    copies = map(_copy_row, named) if may_change else named
     count = _FIRST_BATCH_ROWS
     while taken := list(islice(copies, count)):
         columns = _build_fields(taken, schema, "", 0)
@@ -62,10 +70,56 @@ def rows_to_batches(rows: Iterable[object], schema: pa.Schema | None) -> Iterato
             count = min(count * 4, _MOST_BATCH_ROWS)
 
 
-def _copy_row(row: Any, schema: pa.Schema | None) -> dict[str, Any]:
+def may_reuse_items(source: object) -> bool:
+    """Whether an item may have changed by the time that the next is taken."""
+    return not isinstance(source, list | tuple)
+
+
+def values_to_column(
+    values: Iterable[object], name: str, declared: pa.Field | None
+) -> pa.Array | pa.ChunkedArray:
+    """One column, of the declared type or of one that holds all the values."""
+    schema = None if declared is None else pa.schema([declared])
+    rows = ({name: value} for value in values)
+    batches = settle(list(rows_to_batches(rows, schema, may_change=may_reuse_items(values))))
+    return pa.Table.from_batches(batches)[0] if batches else pa.nulls(0)
+
+
+def _copy_row(row: Mapping[Any, Any]) -> dict[Any, Any]:
+    copy = dict(row)
+    for name, value in copy.items():
+        if type(value) not in _IMMUTABLE:
+            copy[name] = _copy_value(value, name, 0)
+    return copy
+
+
+def _copy_value(value: Any, column: str, depth: int) -> Any:
+    """What the value holds now, whatever is done to it later."""
+    kind = _kind_of(value.__class__)
+    if kind not in ("list", "record"):
+        return bytes(value) if kind == "bytes" else value
+    if kind == "list" and hasattr(value, "dtype") and not value.dtype.hasobject:
+        return value.copy()
+    if isinstance(value, tuple) and _IMMUTABLE.issuperset(map(type, value)):
+        return value
+
+    copy: Any = list(value) if kind == "list" else dict(_members(value))
+    for key, item in enumerate(copy) if kind == "list" else copy.items():
+        if type(item) not in _IMMUTABLE:
+            _check_depth(column, depth + 1)
+            copy[key] = _copy_value(item, column, depth + 1)
+    return copy
+
+
+def _check_depth(path: str, depth: int) -> None:
+    if depth > _NESTING:
+        raise LimitExceededError(f"column {str(path)[:60]!r} is nested more than {_NESTING} deep")
+
+
+def _as_record(row: Any, schema: pa.Schema | None) -> Mapping[Any, Any]:
     kind = _kind_of(row.__class__)
     if kind == "record":
-        return dict(_members(row))
+        return _members(row)
     if kind == "null":
         return {}
     if schema is None:
@@ -99,6 +153,8 @@ def _kind_of(cls: type) -> str:
     for classes, kind in _KINDS:
         if issubclass(cls, classes):
             return kind
+    if any(base.__name__ == "ndarray" for base in cls.__mro__):
+        return "list"
     if cls.__module__ == "numpy":
         return _NUMPY_KINDS.get(cls.__name__.rstrip("0123456789_"), cls.__name__)
     return cls.__name__
@@ -106,8 +162,7 @@ def _kind_of(cls: type) -> str:
 
 def _build(values: list[Any], declared: pa.DataType | None, path: str, depth: int) -> pa.Array:
     """An array of the values. `declared` settles what they could be read as in several ways."""
-    if depth > _NESTING:
-        raise LimitExceededError(f"column {path[:60]!r} is nested more than {_NESTING} deep")
+    _check_depth(path, depth)
     classes = {cls: _kind_of(cls) for cls in set(map(type, values))}
     if nulls := {cls for cls, kind in classes.items() if kind == "null"} - {type(None)}:
         values = [None if type(value) in nulls else value for value in values]
@@ -133,10 +188,14 @@ def _build(values: list[Any], declared: pa.DataType | None, path: str, depth: in
         child = _build(items, item_type, path, depth + 1)
         return pa.ListArray.from_arrays(offsets, child, mask=_null_mask(values))
     if len(kinds) > 1 and kinds not in ({"int", "float"}, {"int", "Decimal"}):
-        raise TypeMismatchError(f"column {path!r} mixes {' and '.join(sorted(kinds))} values")
+        hint = "; tuples are rows only if schema= names their columns"
+        raise TypeMismatchError(
+            f"column {path!r} mixes {' and '.join(sorted(kinds))} values"
+            + (hint if (path, depth) == ("value", 1) else "")
+        )
     try:
-        return _build_leaves(values, kinds, set(classes), declared)
-    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        return _build_leaves(values, kinds, set(classes))
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError) as error:
         raise TypeMismatchError(f"column {path!r} cannot be stored: {error}") from None
 
 
@@ -184,9 +243,7 @@ def _build_map(values: list[Any], declared: pa.DataType, path: str, depth: int) 
     return pa.MapArray.from_arrays(offsets, keys, items, type=declared, mask=_null_mask(values))
 
 
-def _build_leaves(
-    values: list[Any], kinds: set[str], classes: set[type], declared: pa.DataType | None
-) -> pa.Array:
+def _build_leaves(values: list[Any], kinds: set[str], classes: set[type]) -> pa.Array:
     classes.discard(type(None))
     if len(classes) > 1 and any(cls.__module__ == "numpy" for cls in classes):
         values = [value.item() if hasattr(value, "item") else value for value in values]
@@ -195,7 +252,9 @@ def _build_leaves(
     if kinds == {"int"}:
         return _build_integers(values)
     if kinds & {"datetime", "time", "timedelta"}:
-        return _build_times(values, declared)
+        return _build_times(values)
+    if kinds == {"datetime64"} and all(v is None or v.dtype == "M8[D]" for v in values):
+        values = [None if v is None else v.item() for v in values]  # pyarrow fails on these.
     array = pa.array(values)
     if isinstance(array, pa.ChunkedArray):  # Its bytes overflow 32-bit offsets.
         return pa.array(values, pa.large_string() if kinds == {"str"} else pa.large_binary())
@@ -222,16 +281,13 @@ def _build_decimals(values: list[Any]) -> pa.Array:
     return tight.cast(pa.decimal256(76, tight.type.scale))
 
 
-def _build_times(values: list[Any], declared: pa.DataType | None) -> pa.Array:
+def _build_times(values: list[Any]) -> pa.Array:
     present = [value for value in values if value is not None]
     zoned = {getattr(value, "tzinfo", None) is not None for value in present}
     if len(zoned) > 1:
         raise pa.ArrowInvalid("some values have a time zone and some have none")
     if isinstance(present[0], dt.time) and True in zoned:
         raise pa.ArrowInvalid("Arrow's times of day have no time zone")
-    zone = getattr(declared, "tz", None)
-    if zone not in (None, "UTC") and False in zoned:
-        raise pa.ArrowInvalid(f"it is declared in the time zone {zone}, but its values have none")
     array = pa.array(values)
     # pandas has nanoseconds, which pyarrow's inference cuts off.
     if any(getattr(value, "nanosecond", 0) for value in present):

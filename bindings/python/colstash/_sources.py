@@ -8,16 +8,22 @@ from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import pyarrow as pa
 
-from colstash._conversion import convert_batch
+from colstash._arguments import check_text
+from colstash._conversion import TIME_UNITS, convert_batch
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
-from colstash._polars import as_decimals, has_wide_integers
-from colstash._rows import rows_to_batches
+from colstash._pandas import is_pandas, pandas_to_table
+from colstash._polars import exportable_frame, is_polars
+from colstash._rows import may_reuse_items, rows_to_batches, values_to_column
 from colstash._scan import Scan
 from colstash._widening import settle
 
 _SETTLING_BYTES = 8 << 20
 _NO_ITEM = object()
+_NUMPY_TIMES = (
+    "datetime64[D]",
+    *(f"{kind}[{unit}]" for kind in ("datetime64", "timedelta64") for unit in TIME_UNITS),
+)
 
 
 class ArrowStream(Protocol):
@@ -35,15 +41,20 @@ class ArrowArray(Protocol):
 Source: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
 
 
+def exportable(source: Any) -> Any:
+    """The source; or if its own export to Arrow might lose something, a stand-in."""
+    if is_pandas(source):
+        return pandas_to_table(source)
+    return exportable_frame(source) if is_polars(source) else source
+
+
 def is_foreign_stream(source: object) -> TypeGuard[ArrowStream]:
     """Whether the C stream interface is the best way to read it.
 
     That interface turns exceptions into text, so readers that may run Python code are iterated.
     """
-    return (
-        hasattr(type(source), "__arrow_c_stream__")
-        and not isinstance(source, pa.RecordBatchReader | Dataset | Scan)
-        and not has_wide_integers(source)
+    return hasattr(type(source), "__arrow_c_stream__") and not isinstance(
+        source, pa.RecordBatchReader | Dataset | Scan
     )
 
 
@@ -72,7 +83,8 @@ def gather(source: Source) -> pa.Table:
 
 
 def _is_arrow(item: object) -> bool:
-    return hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
+    exports = hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
+    return exports or is_pandas(item)  # Older versions of pandas export nothing.
 
 
 def _is_labelled_series(item: Any) -> bool:
@@ -81,8 +93,11 @@ def _is_labelled_series(item: Any) -> bool:
 
 
 def _is_typed_vector(item: Any) -> bool:
-    is_numpy = type(item).__name__ in ("ndarray", "MaskedArray")
-    return is_numpy and item.ndim == 1 and item.dtype.isnative and item.dtype.char in "?bhilBHILefd"
+    """Whether it is an array of NumPy that Arrow has a type for."""
+    if type(item).__name__ not in ("ndarray", "MaskedArray") or item.ndim != 1:
+        return False
+    kind = item.dtype
+    return bool(kind.isnative and (kind.char in "?bhilBHILefd" or kind.name in _NUMPY_TIMES))
 
 
 def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
@@ -96,7 +111,8 @@ def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBat
     if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable):
         raise InvalidArgumentError(
             f"cannot persist {_describe(source)}: give an object with __arrow_c_stream__, such as "
-            "a table or a data frame, or an iterable of batches, frames, dicts or dataclasses"
+            "a table or a data frame, or an iterable of batches, frames, dicts or dataclasses; "
+            "of a lazy query, give the result or its batches"
         )
     items = iter(source)
     first = next(items, _NO_ITEM)
@@ -111,7 +127,7 @@ def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBat
             yield from _arrow_batches(item)
         return
 
-    batches = rows_to_batches(chain([first], items), schema)
+    batches = rows_to_batches(chain([first], items), schema, may_change=may_reuse_items(source))
     if schema is None:
         # Types mostly settle early, and a collection is small as Arrow beside its own objects.
         yield from settle(_take(batches, None if isinstance(source, Sized) else _SETTLING_BYTES))
@@ -127,34 +143,42 @@ def _describe(item: object) -> str:
 
 
 def _columns_to_table(columns: Mapping[str, Any], schema: pa.Schema | None) -> pa.Table:
-    declared = {} if schema is None else {field.name: pa.schema([field]) for field in schema}
-    arrays = {}
-    for name, values in columns.items():
-        if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
-            raise InvalidArgumentError(
-                f"a dict as the source holds columns, but {name!r} is no sequence; "
-                "for one row, give a list of one dict"
-            )
-        if _is_typed_vector(values):
-            arrays[name] = pa.array(values)
-        elif _is_arrow(values):
-            wide = has_wide_integers(values)
-            arrays[name] = pa.chunked_array(as_decimals(values) if wide else values)
-        else:
-            rows = ({name: value} for value in values)
-            batches = settle(list(rows_to_batches(rows, declared.get(name))))
-            arrays[name] = pa.Table.from_batches(batches)[0] if batches else pa.nulls(0)
+    declared = {} if schema is None else {field.name: field for field in schema}
+    arrays = {
+        check_text(name, "a column's name"): _to_column(values, name, declared.get(name))
+        for name, values in columns.items()
+    }
     try:
         return pa.table(arrays)
     except pa.ArrowInvalid as error:
         raise InvalidArgumentError(f"the columns differ in length: {error}") from None
 
 
+def _to_column(values: Any, name: str, declared: pa.Field | None) -> pa.Array | pa.ChunkedArray:
+    # A set has no order that would line its values up with those of other columns.
+    no_sequence = isinstance(values, str | bytes | Mapping | set | frozenset)
+    is_frame = hasattr(type(values), "columns") and _is_arrow(values)
+    if no_sequence or is_frame or not hasattr(values, "__iter__"):
+        raise InvalidArgumentError(
+            f"a dict as the source holds columns, but {name!r} is no sequence; "
+            "for one row, give a list of one dict"
+        )
+    if _is_typed_vector(values):
+        return pa.array(values)
+    if is_pandas(values):
+        return pandas_to_table(values.reset_index(drop=True).to_frame(name))[0]
+    if is_polars(values):
+        return pa.table(exportable_frame(values.to_frame(name)))[0]
+    if _is_arrow(values):
+        return pa.chunked_array(values)
+    return values_to_column(values, name, declared)
+
+
 def _arrow_batches(source: Any) -> Iterator[pa.RecordBatch]:
     if isinstance(source, pa.RecordBatch):
         yield source
         return
-    schema, batches = _open_arrow(as_decimals(source) if has_wide_integers(source) else source)
+    schema, batches = _open_arrow(exportable(source))
     empty = True
     for batch in batches:
         empty = False
@@ -169,7 +193,7 @@ def _open_arrow(source: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
         return source.schema, source.batches()
     if isinstance(source, pa.RecordBatchReader):
         return source.schema, source
-    if isinstance(source, pa.Array | pa.ChunkedArray) or getattr(source, "ndim", 2) == 1:
+    if isinstance(source, pa.Array | pa.ChunkedArray):
         return _open_column(pa.chunked_array(source))
     if not hasattr(source, "__arrow_c_stream__"):
         array = pa.array(source)

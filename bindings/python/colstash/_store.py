@@ -25,7 +25,7 @@ from colstash._errors import ClosedError, InvalidArgumentError, NotFoundError
 from colstash._job import Job
 from colstash._native import format_size
 from colstash._progress import progress_line
-from colstash._sources import Source, is_foreign_stream, to_batches
+from colstash._sources import Source, exportable, is_foreign_stream, to_batches
 from colstash._writing import write_batches
 
 
@@ -106,6 +106,7 @@ class Store:
         superseded = self._computations.get(name)
         with progress_line(name, self.progress) as report:
             options = (check_text(level, "level"), bool(replace), report)
+            source = exportable(source)
             if declared is None and is_foreign_stream(source):
                 native = self._native.persist(name, source.__arrow_c_stream__(), *options)
             else:

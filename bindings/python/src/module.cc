@@ -6,6 +6,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "colstash/error.h"
+#include "colstash/filter.h"
 #include "colstash/memory.h"
 #include "colstash/version.h"
 
@@ -40,6 +41,7 @@ NB_MODULE(_native, module) {
   module.attr("VERSION") = COLSTASH_VERSION;
   module.def("parse_size", colstash::parse_size);
   module.def("format_size", colstash::format_size);
+  module.def("check_op", [](std::string_view text) { colstash::parse_op(text); });
   bind_scan_pass(module);
   bind_dataset(module);
   bind_job(module);

@@ -130,6 +130,8 @@ def test_an_unknown_column_or_operator_is_named(store: colstash.Store) -> None:
             call()
     with pytest.raises(colstash.InvalidArgumentError, match="like"):
         dataset.count([("delay", "like", 1)])
+    with pytest.raises(colstash.InvalidArgumentError, match="'not in' is not an operator"):
+        dataset.count([("delay", "not in", [1])])
 
 
 @pytest.mark.parametrize(

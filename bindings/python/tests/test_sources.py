@@ -3,7 +3,6 @@
 import dataclasses
 import datetime as dt
 import enum
-import io
 import uuid
 from collections.abc import Iterator
 from decimal import Decimal
@@ -18,42 +17,6 @@ import pyarrow as pa
 import pytest
 
 import colstash
-
-
-def test_a_polars_frame_comes_back_to_polars(store: colstash.Store) -> None:
-    frame = pl.DataFrame(
-        {
-            "text": ["short", None, "longer than twelve bytes"],
-            "category": pl.Series(["a", "b", None], dtype=pl.Categorical),
-            "enum": pl.Series(["lo", None, "hi"], dtype=pl.Enum(["hi", "lo", "unused"])),
-            "nothing": [None, None, None],
-            "money": [Decimal("1.50"), None, Decimal("-2.25")],
-            "list": [[1], None, []],
-            "array": pl.Series([[1, 2], None, [3, None]], dtype=pl.Array(pl.Int16, 2)),
-            "record": [{"a": "x"}, None, {"a": None}],
-            "when": [dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc), None, None],
-            "clock": [dt.time(1, 2, 3), None, dt.time()],
-        }
-    )
-    frame = pl.concat([frame.slice(1), frame], rechunk=False)
-    polars.testing.assert_frame_equal(pl.DataFrame(store.persist("frame", frame)), frame)
-    parts = store.persist("parts", frame.iter_slices(2))
-    polars.testing.assert_frame_equal(pl.DataFrame(parts), frame)
-
-
-def test_a_pandas_frame_comes_back_with_its_index_and_types(store: colstash.Store) -> None:
-    frame = pd.DataFrame(
-        {
-            "text": ["a", None, "c"],
-            "nullable": pd.array([1, None, 3], dtype="Int16"),
-            "float": [1.5, np.nan, 3],
-            "category": pd.Categorical(["x", "y", None], categories=["y", "x"], ordered=True),
-            "when": pd.date_range("2024-03-30", periods=3, tz="Europe/Paris"),
-            "period": pd.period_range("2024-01", periods=3, freq="M"),
-        },
-        index=pd.Index([30, 10, 20], name="key"),
-    )
-    pd.testing.assert_frame_equal(store.persist("frame", frame).to_pandas(), frame)
 
 
 def test_duckdb_results_go_in_and_duckdb_queries_them(store: colstash.Store) -> None:
@@ -166,6 +129,48 @@ def test_a_generator_may_reuse_its_row(store: colstash.Store) -> None:
     assert store.persist("reused", rows()).sum("n") == 4950
 
 
+@pytest.mark.parametrize(
+    ("buffer", "fill", "expected"),
+    [
+        ([0], lambda buffer, n: buffer.__setitem__(0, n), [[0], [1]]),
+        (np.zeros(1), lambda buffer, n: buffer.fill(n), [[0], [1]]),
+        (bytearray(1), lambda buffer, n: buffer.__setitem__(0, n), [b"\0", b"\1"]),
+        ({}, lambda buffer, n: buffer.update(n=n), [{"n": 0}, {"n": 1}]),
+        (
+            ([Address("")],),
+            lambda buffer, n: setattr(buffer[0][0], "city", str(n)),
+            [[[{"city": "0"}]], [[{"city": "1"}]]],
+        ),
+    ],
+    ids=["list", "ndarray", "bytearray", "dict", "nested"],
+)
+def test_a_generator_may_reuse_what_its_rows_hold(
+    store: colstash.Store, buffer: Any, fill: Any, expected: list[Any]
+) -> None:
+    def rows() -> Iterator[dict[str, Any]]:
+        for n in range(2):
+            fill(buffer, n)
+            yield {"x": buffer}
+
+    assert [row["x"] for row in rows_of(store, rows())] == expected
+
+
+def test_masked_values_are_null_at_any_depth(store: colstash.Store) -> None:
+    matrix = np.ma.array([[1, 2], [3, 4]], mask=[[False, True], [False, False]])
+    assert rows_of(store, matrix) == [{"value": [1, None]}, {"value": [3, 4]}]
+
+
+def test_numpy_dates_are_dates(store: colstash.Store) -> None:
+    days = np.array(["2024-01-31", "NaT"], "datetime64[D]")
+    expected = [{"a": dt.date(2024, 1, 31), "b": dt.date(2024, 1, 31)}, {"a": None, "b": None}]
+    assert rows_of(store, {"a": days, "b": list(days)}) == expected
+
+
+def test_tuples_of_mixed_values_ask_for_a_schema(store: colstash.Store) -> None:
+    with pytest.raises(colstash.TypeMismatchError, match="schema="):
+        store.persist("tuples", [(1, "a")])
+
+
 WINTER = dt.datetime.fromisoformat("2024-01-01 00:00+01:00")
 SUMMER = dt.datetime.fromisoformat("2024-07-01 00:00+02:00")
 LATE_CHANGES = [
@@ -220,14 +225,6 @@ def test_frames_are_matched_by_name_and_widened(store: colstash.Store) -> None:
         "b": [None, "x", "y", None],
         "c": [None, None, True, None],
     }
-
-
-def test_chunks_of_a_csv_file_return_to_pandas_as_the_whole_file(store: colstash.Store) -> None:
-    text = "n,late,early\n1,,a\n2,,\n2.5,x,\n"
-    dataset = store.persist("chunks", pd.read_csv(io.StringIO(text), chunksize=1))
-    pd.testing.assert_frame_equal(dataset.to_pandas(), pd.read_csv(io.StringIO(text)))
-    frames = [pd.DataFrame({"n": pd.array([1], dtype="Int64")}), pd.DataFrame({"n": [1.5]})]
-    assert store.persist("nullable", frames).to_pandas()["n"].tolist() == [1, 1.5]
 
 
 @pytest.mark.parametrize("distance", [1, 16])
@@ -289,6 +286,8 @@ def test_a_schema_gives_the_types(store: colstash.Store) -> None:
         (pa.field("x", pa.bool_()), {"x": 2}),
         (pa.field("x", pa.float32()), {"x": 1e300}),
         (pa.field("x", pa.date32()), {"x": dt.datetime(2024, 1, 1, 12)}),
+        (pa.field("x", pa.timestamp("us")), {"x": WINTER}),
+        (pa.field("x", pa.timestamp("us", "Asia/Tokyo")), {"x": dt.datetime(2024, 1, 1)}),
         (pa.field("x", pa.decimal128(5, 1)), {"x": Decimal("1.25")}),
         (pa.field("x", pa.struct({"a": pa.int64()})), {"x": {"a": 1, "b": 2}}),
         (pa.field("x", pa.int64(), nullable=False), {"x": None}),
@@ -311,6 +310,9 @@ def test_a_schema_never_changes_or_drops_a_value(
         5,
         None,
         {"one": 1},
+        {"unordered": {"a", "b"}},
+        {"frame": pl.DataFrame({"a": [1]})},
+        {1: np.zeros(1)},
         Address("x"),
         [{"a\0b": 1}],
         [pd.Series({"a": 1})],
@@ -342,18 +344,3 @@ def test_an_exception_of_the_source_passes_through_and_leaves_nothing(
     assert raised.value is failure
     assert store.stats()["memory_used"] == before
     assert old.sum("n") == store["name"].sum("n") == 7
-
-
-def test_polars_wide_integers_become_decimals(store: colstash.Store) -> None:
-    flat = pl.Series("flat", [-(10**37), None], dtype=pl.Int128)
-    frame = pl.DataFrame([flat]).with_columns(nested=pl.concat_list(pl.struct("flat")))
-    expected = [{"flat": each, "nested": [{"flat": each}]} for each in flat]
-    assert rows_of(store, frame) == rows_of(store, [frame], replace=True) == expected
-    assert store.persist("series", flat).sum("value") == -(10**37)
-
-
-@pytest.mark.parametrize("nested", [False, True])
-def test_a_polars_integer_past_38_digits_is_refused(store: colstash.Store, nested: bool) -> None:
-    frame = pl.DataFrame([pl.Series("huge", [2**127 - 1], dtype=pl.Int128)])
-    with pytest.raises(colstash.TypeMismatchError, match="'huge' has an integer of more than 38"):
-        store.persist("n", frame.select(pl.concat_list(pl.struct("huge"))) if nested else frame)

@@ -1,0 +1,154 @@
+"""Frames and series of pandas and Polars lose nothing on their way in."""
+
+import datetime as dt
+import io
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import polars.testing
+import pyarrow as pa
+import pytest
+
+import colstash
+
+WAYS_IN: dict[str, Callable[[colstash.Store, Any], colstash.Dataset]] = {
+    "whole": lambda store, frame: store.persist("frame", frame),
+    "in a list": lambda store, frame: store.persist("frame", [frame]),
+    "computed": lambda store, frame: store.dataset("frame", 1, lambda _: frame),
+}
+
+
+@pytest.fixture(params=WAYS_IN)
+def cache(request: pytest.FixtureRequest, store: colstash.Store) -> Any:
+    return lambda frame: WAYS_IN[request.param](store, frame)
+
+
+def test_a_polars_frame_comes_back_to_polars(store: colstash.Store) -> None:
+    frame = pl.DataFrame(
+        {
+            "text": ["short", None, "longer than twelve bytes"],
+            "category": pl.Series(["a", "b", None], dtype=pl.Categorical),
+            "enum": pl.Series(["lo", None, "hi"], dtype=pl.Enum(["hi", "lo", "unused"])),
+            "nothing": [None, None, None],
+            "money": [Decimal("1.50"), None, Decimal("-2.25")],
+            "list": [[1], None, []],
+            "array": pl.Series([[1, 2], None, [3, None]], dtype=pl.Array(pl.Int16, 2)),
+            "record": [{"a": "x"}, None, {"a": None}],
+            "when": [dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc), None, None],
+            "clock": [dt.time(1, 2, 3), None, dt.time()],
+        }
+    )
+    frame = pl.concat([frame.slice(1), frame], rechunk=False)
+    polars.testing.assert_frame_equal(pl.DataFrame(store.persist("frame", frame)), frame)
+    parts = store.persist("parts", frame.iter_slices(2))
+    polars.testing.assert_frame_equal(pl.DataFrame(parts), frame)
+
+
+def test_a_pandas_frame_comes_back_with_its_index_and_types(store: colstash.Store) -> None:
+    frame = pd.DataFrame(
+        {
+            "text": ["a", None, "c"],
+            "nullable": pd.array([1, None, 3], dtype="Int16"),
+            "float": [1.5, np.nan, 3],
+            "category": pd.Categorical(["x", "y", None], categories=["y", "x"], ordered=True),
+            "when": pd.date_range("2024-03-30", periods=3, tz="Europe/Paris"),
+            "period": pd.period_range("2024-01", periods=3, freq="M"),
+        },
+        index=pd.Index([30, 10, 20], name="key"),
+    )
+    pd.testing.assert_frame_equal(store.persist("frame", frame).to_pandas(), frame)
+
+
+def test_chunks_of_a_csv_file_return_to_pandas_as_the_whole_file(store: colstash.Store) -> None:
+    text = "n,late,early\n1,,a\n2,,\n2.5,x,\n"
+    dataset = store.persist("chunks", pd.read_csv(io.StringIO(text), chunksize=1))
+    pd.testing.assert_frame_equal(dataset.to_pandas(), pd.read_csv(io.StringIO(text)))
+    frames = [pd.DataFrame({"n": pd.array([1], dtype="Int64")}), pd.DataFrame({"n": [1.5]})]
+    assert store.persist("nullable", frames).to_pandas()["n"].tolist() == [1, 1.5]
+
+
+def test_a_named_index_is_a_column_even_if_evenly_spaced(cache: Any) -> None:
+    frame = pd.DataFrame({"n": [5, 6, 7]}, index=pd.RangeIndex(101, 104, name="id"))
+    dataset = cache(frame)
+    assert dataset.sum("id") == 306
+    pd.testing.assert_frame_equal(dataset.scan(filter=[("n", ">", 5)]).to_pandas(), frame[1:])
+
+
+def test_a_series_keeps_its_index(cache: Any) -> None:
+    totals = pd.DataFrame({"key": [7, 3, 7], "n": [1, 2, 3]}).groupby("key")["n"].sum()
+    assert cache(totals).to_arrow().to_pydict() == {"value": [2, 4], "key": [3, 7]}
+
+
+def test_an_index_that_gets_in_the_way_is_explained(store: colstash.Store) -> None:
+    frames = [pd.DataFrame({"n": [1]}), pd.DataFrame({"n": [1, 2, 3]}, index=[0, 1, 3])]
+    with pytest.raises(colstash.TypeMismatchError, match="reset_index"):
+        store.persist("declared", frames, schema={"n": pa.int64()})
+    dataset = store.dataset("computed", 2, frames.__getitem__)
+    assert dataset.schema.names == ["n"]
+    with pytest.raises(colstash.TypeMismatchError, match="reset_index"):
+        dataset.count()
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [dt.date(2024, 1, 1), dt.datetime(2024, 1, 1, 12)],
+        [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, tzinfo=dt.timezone.utc)],
+        [1.5, True],
+        ["text", b"bytes"],
+        [{"a": 1.5}, {"a": True}],
+    ],
+)
+def test_pandas_objects_that_share_no_type_are_refused(
+    store: colstash.Store, cache: Any, values: list[Any]
+) -> None:
+    column = pd.Series(values, dtype=object)
+    with pytest.raises(colstash.TypeMismatchError, match="'odd"):
+        cache(column.to_frame("odd")).count()
+    with pytest.raises(colstash.TypeMismatchError, match="'odd"):
+        store.persist("columns", {"odd": column})
+
+
+def test_pandas_objects_come_back_exactly_and_the_frame_is_untouched(cache: Any) -> None:
+    row = {
+        "text": "a",
+        "huge": 2**70,
+        "instant": pd.Timestamp("2024-01-01 00:00:00.000000001"),
+        "record": {"tags": ["x"]},
+    }
+    frame = pd.DataFrame([row, dict.fromkeys(row, np.nan)], dtype=object)
+    before = frame.copy()
+    dataset = cache(frame)
+    assert dataset.to_arrow().to_pylist() == [row, dict.fromkeys(row)]
+    assert dataset.to_pandas().iloc[0].to_dict() == row
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_a_polars_series_of_records_is_one_column(cache: Any) -> None:
+    records = [{"a": 1}, None]
+    assert cache(pl.Series(records)).to_arrow().to_pydict() == {"value": records}
+
+
+def test_polars_objects_are_refused(cache: Any) -> None:
+    with pytest.raises(colstash.TypeMismatchError, match="'thing' holds Python objects"):
+        cache(pl.DataFrame({"thing": [object()]})).count()
+
+
+def test_polars_wide_integers_become_decimals(store: colstash.Store) -> None:
+    flat = pl.Series("flat", [-(10**37), None], dtype=pl.Int128)
+    frame = pl.DataFrame([flat]).with_columns(nested=pl.concat_list(pl.struct("flat")))
+    expected = [{"flat": each, "nested": [{"flat": each}]} for each in flat]
+    for source in (frame, [frame], frame.to_dict()):
+        assert store.persist("wide", source, replace=True).to_arrow().to_pylist() == expected
+    assert store.persist("series", flat).sum("value") == -(10**37)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_polars_integer_past_38_digits_is_refused(store: colstash.Store, nested: bool) -> None:
+    frame = pl.DataFrame([pl.Series("huge", [2**127 - 1], dtype=pl.Int128)])
+    with pytest.raises(colstash.TypeMismatchError, match="'huge' has an integer of more than 38"):
+        store.persist("n", frame.select(pl.concat_list(pl.struct("huge"))) if nested else frame)
