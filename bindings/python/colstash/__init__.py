@@ -5,9 +5,12 @@
 >>> squares = store.persist("squares", ({"n": n, "square": n * n} for n in range(1000)))
 >>> squares.count(), squares.sum("square", filter=[("n", "<", 4)])
 (1000, 14)
+
+Start from `Store`. `Level`, `Filter` and `Source` are the types of its arguments, for annotations.
 """
 
 from colstash import _native
+from colstash._arguments import Level
 from colstash._dataset import Dataset
 from colstash._errors import (
     AlreadyExistsError,
@@ -27,8 +30,10 @@ from colstash._errors import (
     TypeMismatchError,
     UnsupportedError,
 )
+from colstash._filters import Filter
 from colstash._job import Job
 from colstash._scan import Scan
+from colstash._sources import Source
 from colstash._store import Store
 
 __version__ = _native.VERSION
@@ -41,9 +46,11 @@ __all__ = [
     "Dataset",
     "DiskFullError",
     "Error",
+    "Filter",
     "InputOutputError",
     "InvalidArgumentError",
     "Job",
+    "Level",
     "LimitExceededError",
     "LostError",
     "NotFoundError",
@@ -51,6 +58,7 @@ __all__ = [
     "OverBudgetError",
     "ResultOverflowError",
     "Scan",
+    "Source",
     "Store",
     "TypeMismatchError",
     "UnsupportedError",
@@ -58,4 +66,5 @@ __all__ = [
 
 # Tracebacks, reprs and pickles then show the names that users import.
 for _name in __all__:
-    globals()[_name].__module__ = __name__
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

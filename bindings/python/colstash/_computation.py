@@ -8,8 +8,9 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
+from colstash._arguments import check_function
 from colstash._conversion import convert_batch, index_advice
-from colstash._errors import InvalidArgumentError, LostError, TypeMismatchError
+from colstash._errors import LostError, TypeMismatchError
 from colstash._sources import Source, to_batches
 from colstash._widening import blank_columns, borrow_types, widen_schema
 
@@ -21,8 +22,7 @@ class Computation:
     """Calls the function, and gives every batch that it ever returns the same schema."""
 
     def __init__(self, function: Callable[[int], Source], schema: pa.Schema | None) -> None:
-        if not callable(function):
-            raise InvalidArgumentError(f"compute must be a function, not {type(function).__name__}")
+        check_function(function, "compute")
         self._function = function
         self._declared = schema
         self._schema = schema

@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from colstash import _native
-from colstash._arguments import Path, check_path
+from colstash._arguments import Level, Path, check_path
 from colstash._errors import ClosedError, Error, NotFoundError
 from colstash._filters import Filter
+from colstash._native import Dataset as NativeDataset
 from colstash._native import format_size
-from colstash._progress import progress_line
+from colstash._progress import Reporter, progress_line
 from colstash._scan import Scan
 
 if TYPE_CHECKING:
@@ -28,10 +29,20 @@ class Dataset:
     the partitions that are missing, or raises: it is never short.
     """
 
-    def __init__(self, store: "Store", native: _native.Dataset, computation: object = None) -> None:
-        self._store = store
-        self._native = native
-        self._computation = computation  # The extension refers to it only weakly.
+    _store: "Store"
+    _native: NativeDataset
+    _computation: object  # The extension refers to it only weakly.
+
+    def __init__(self) -> None:
+        raise TypeError("a Dataset comes from Store.persist, dataset or load, or from Job.stage")
+
+    @classmethod
+    def _wrap(cls, store: "Store", native: NativeDataset, computation: object = None) -> "Dataset":
+        dataset = cls.__new__(cls)
+        dataset._store = store
+        dataset._native = native
+        dataset._computation = computation
+        return dataset
 
     def __repr__(self) -> str:
         try:
@@ -48,16 +59,11 @@ class Dataset:
             ratio = self.compression_ratio
         except Error:  # A damaged file is for a read to report.
             ratio = None
-        against_arrow = "" if ratio is None else f" (ratio {ratio:,.1f} to Arrow)"
+        against_arrow = "" if ratio is None else f" (ratio {ratio:,.2f} to Arrow)"
         return (
             f"<colstash.Dataset {self.name!r}: {bound}{rows:,} rows, "
             f"{format_size(size)}{against_arrow}, {self.level}; blocks: {where or 'none'}>"
         )
-
-    @property
-    def store(self) -> "Store":
-        """The store that it is in."""
-        return self._store
 
     @property
     def name(self) -> str:
@@ -65,7 +71,7 @@ class Dataset:
         return self._native.name()
 
     @property
-    def level(self) -> str:
+    def level(self) -> Level:
         """Where its blocks may be kept."""
         return self._native.level()
 
@@ -105,7 +111,7 @@ class Dataset:
         `== != < <= > >= in is_null is_not_null starts_with`. Null matches nothing, -0.0 equals
         0.0, NaN equals NaN and is above every number, and strings compare by bytes.
         """
-        scan = Scan(self, columns, filter)
+        scan = Scan._of(self, columns, filter)
         if self._native.knows_schema():
             scan.__arrow_c_schema__()  # Reports a bad column or value now, where it was written.
         return scan
@@ -126,9 +132,9 @@ class Dataset:
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
         return self._rows(filter).max(column)
 
-    def batches(self, rows: int | None = None) -> Iterator[pa.RecordBatch]:
-        """One pass, in order, as batches of at most `rows` rows. By default a chunk is a batch."""
-        return self._rows().batches(rows)
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        """One pass, in order, as batches of at most `batch_rows`. By default a chunk is a batch."""
+        return self._rows().batches(batch_rows)
 
     def head(self, rows: int = 5) -> pa.Table:
         """The first rows."""
@@ -148,7 +154,7 @@ class Dataset:
         Whatever happens, an earlier save there or this one is left whole. A directory that holds
         other files is refused.
         """
-        with progress_line(self.name, self._store.progress) as report:
+        with self._progress_line() as report:
             self._native.save(check_path(directory, "directory"), report)
 
     def unpersist(self) -> None:
@@ -157,11 +163,15 @@ class Dataset:
         self._store._forget(self.name, self._computation)
 
     def __arrow_c_schema__(self) -> object:
+        """Its columns, for any library that speaks Arrow."""
         return self._rows().__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new pass over every row."""
         return self._rows().__arrow_c_stream__(requested_schema)
 
+    def _progress_line(self) -> AbstractContextManager[Reporter | None]:
+        return progress_line(self.name, self._store._progress)
+
     def _rows(self, filter: Filter | None = None) -> Scan:
-        return Scan(self, None, filter)
+        return Scan._of(self, None, filter)

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -13,8 +13,7 @@ from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._native import check_op
 from colstash._values import NativeValue, stored_type, to_native, unwrap
 
-Condition: TypeAlias = tuple[str, str] | tuple[str, str, Any] | Sequence[Any]
-Filter: TypeAlias = Iterable[Condition]
+Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]]
 NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]]]
 
 _NULL_TESTS = ("is_null", "is_not_null")

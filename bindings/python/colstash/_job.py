@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from colstash import _native
-from colstash._arguments import Level, check_count, check_schema, check_text
+from colstash._arguments import Level, check_count, check_function, check_schema, check_text
 from colstash._computation import Computation, NativeSource
 from colstash._dataset import Dataset
-from colstash._errors import Error, InvalidArgumentError
+from colstash._errors import Error
+from colstash._native import Job as NativeJob
 from colstash._progress import progress_line
 from colstash._sources import Source, peek_at, to_batches
 from colstash._writing import with_one_schema
@@ -28,11 +28,21 @@ class Job:
     checkpoints; leaving it by an exception keeps them. Its datasets stay readable either way.
     """
 
-    def __init__(self, store: "Store", native: _native.Job, id: str) -> None:
-        self._native = native
-        self._store = store
-        self._id = id
-        self._ended = False
+    _store: "Store"
+    _native: NativeJob
+    _id: str
+    _ended = False
+
+    def __init__(self) -> None:
+        raise TypeError("a Job comes from Store.job")
+
+    @classmethod
+    def _wrap(cls, store: "Store", native: NativeJob, id: str) -> "Job":
+        job = cls.__new__(cls)
+        job._store = store
+        job._native = native
+        job._id = id
+        return job
 
     def __repr__(self) -> str:
         return f"<colstash.Job {self.id!r} in {self.directory!r}{', ended' * self._ended}>"
@@ -65,8 +75,7 @@ class Job:
 
         A checkpoint that was saved with another `version` or `schema` is stale, and is replaced.
         """
-        if not callable(compute):
-            raise InvalidArgumentError(f"compute must be a function, not {type(compute).__name__}")
+        check_function(compute, "compute")
         declared = check_schema(schema)
         if partitions is None:
             computation = Computation(
@@ -81,7 +90,7 @@ class Job:
             empty = pa.schema([]) if declared is None else declared
             return computation.compute(partition) or (empty.__arrow_c_schema__(), lambda: None)
 
-        with progress_line(check_text(name, "a stage's name"), self._store.progress) as report:
+        with progress_line(check_text(name, "a stage's name"), self._store._progress) as report:
             native = self._native.stage(
                 name,
                 partitions,
@@ -91,7 +100,7 @@ class Job:
                 check_text(level, "level"),
                 report,
             )
-        return Dataset(self._store, native)
+        return Dataset._wrap(self._store, native)
 
     def wait(self) -> None:
         """Returns once all that was staged is durable. Raises if something could not be saved."""

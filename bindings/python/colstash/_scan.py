@@ -11,7 +11,6 @@ from colstash._arguments import check_count, check_text
 from colstash._capsules import Stream, read_schema
 from colstash._errors import InvalidArgumentError
 from colstash._filters import Conditions, Filter, NativeFilter
-from colstash._progress import progress_line
 from colstash._values import from_native
 
 if TYPE_CHECKING:
@@ -27,16 +26,26 @@ class Scan:
     times, and nothing is decoded until they pull.
     """
 
-    def __init__(
-        self, dataset: "Dataset", columns: Iterable[str] | None, filter: Filter | None
-    ) -> None:
+    _dataset: "Dataset"
+    _columns: list[str] | None
+    _conditions: Conditions
+    _tally: _native.Tally
+
+    def __init__(self) -> None:
+        raise TypeError("a Scan comes from Dataset.scan")
+
+    @classmethod
+    def _of(
+        cls, dataset: "Dataset", columns: Iterable[str] | None, filter: Filter | None
+    ) -> "Scan":
         if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
             raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
-        self._dataset = dataset
-        self._native = dataset._native
-        self._columns = None if columns is None else [check_text(c, "a column") for c in columns]
-        self._conditions = Conditions(filter)
-        self._tally = _native.Tally()
+        scan = cls.__new__(cls)
+        scan._dataset = dataset
+        scan._columns = None if columns is None else [check_text(c, "a column") for c in columns]
+        scan._conditions = Conditions(filter)
+        scan._tally = _native.Tally()
+        return scan
 
     def __repr__(self) -> str:
         columns = "" if self._columns is None else f", columns {self._columns}"
@@ -54,24 +63,25 @@ class Scan:
 
     def count(self) -> int:
         """The number of rows that pass the filter."""
-        with progress_line(self._dataset.name, self._dataset.store.progress) as report:
-            return self._native.count(self._filter(), report)
+        with self._dataset._progress_line() as report:
+            return self._dataset._native.count(self._filter(), report)
 
     def sum(self, column: str) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
-        return self._aggregate(self._native.sum, column)
+        return self._aggregate(self._dataset._native.sum, column)
 
     def min(self, column: str) -> Any:
         """The least of a column's values, or None if it has none."""
-        return self._aggregate(self._native.min, column)
+        return self._aggregate(self._dataset._native.min, column)
 
     def max(self, column: str) -> Any:
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
-        return self._aggregate(self._native.max, column)
+        return self._aggregate(self._dataset._native.max, column)
 
-    def batches(self, rows: int | None = None) -> Iterator[pa.RecordBatch]:
-        """One pass, in order, as batches of at most `rows` rows. By default a chunk is a batch."""
-        return iter(self._open(0 if rows is None else check_count(rows, "rows", least=1)))
+    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
+        """One pass, in order, as batches of at most `batch_rows`. By default a chunk is a batch."""
+        most = 0 if batch_rows is None else check_count(batch_rows, "batch_rows", least=1)
+        return iter(self._open(most))
 
     def head(self, rows: int = 5) -> pa.Table:
         """The first rows. No more is decoded or computed than they need."""
@@ -95,7 +105,8 @@ class Scan:
         return frame
 
     def __arrow_c_schema__(self) -> object:
-        return self._native.schema(self._columns, self._filter())
+        """Its columns, for any library that speaks Arrow."""
+        return self._dataset._native.schema(self._columns, self._filter())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new pass. As the interface allows, the stored types are given whatever is requested."""
@@ -107,7 +118,7 @@ class Scan:
         return self._conditions.native
 
     def _export(self, batch_rows: int, failure: _native.Failure | None) -> object:
-        return self._native.scan(
+        return self._dataset._native.scan(
             self._columns, self._filter(), batch_rows, self._tally, failure, self._dataset
         )
 
@@ -117,8 +128,9 @@ class Scan:
 
     def _aggregate(self, function: Any, column: str) -> Any:
         check_text(column, "a column")
-        with progress_line(self._dataset.name, self._dataset.store.progress) as report:
+        with self._dataset._progress_line() as report:
             result = function(column, self._filter(), report)
         if result is None or isinstance(result, float):
             return result
-        return from_native(result, read_schema(self._native.schema([column], [])).field(0).type)
+        [field] = read_schema(self._dataset._native.schema([column], []))
+        return from_native(result, field.type)

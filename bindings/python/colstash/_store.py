@@ -54,7 +54,7 @@ class Store:
         threads: int | None = None,
         progress: bool = True,
     ) -> None:
-        self.progress = progress
+        self._progress = progress
         self._computations: dict[str, Computation] = {}
         self._naming = threading.RLock()  # Keeps `_computations` in step with the names.
         self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
@@ -104,7 +104,7 @@ class Store:
         check_text(name, "a dataset's name")
         declared = check_schema(schema)
         superseded = self._computations.get(name)
-        with progress_line(name, self.progress) as report:
+        with progress_line(name, self._progress) as report:
             options = (check_text(level, "level"), bool(replace), report)
             source = exportable(source)
             if declared is None and is_foreign_stream(source):
@@ -116,7 +116,7 @@ class Store:
                     lambda capsule: self._native.writer(name, capsule, *options),
                 )
         self._forget(name, superseded)
-        return Dataset(self, native)
+        return Dataset._wrap(self, native)
 
     def dataset(
         self,
@@ -145,7 +145,7 @@ class Store:
                 bool(replace),
             )
             self._computations[name] = computation
-        return Dataset(self, native, computation)
+        return Dataset._wrap(self, native, computation)
 
     def load(
         self,
@@ -168,7 +168,7 @@ class Store:
             bool(replace),
         )
         self._forget(native.name(), superseded.get(native.name()))
-        return Dataset(self, native)
+        return Dataset._wrap(self, native)
 
     def job(self, directory: Path, id: str) -> Job:
         """Starts or resumes a job, which keeps its checkpoints in a subdirectory of `directory`.
@@ -176,12 +176,12 @@ class Store:
         Raises `AlreadyExistsError` if that job is running, in this process or another.
         """
         native = self._native.job(check_path(directory, "directory"), check_text(id, "a job's id"))
-        job = Job(self, native, id)
+        job = Job._wrap(self, native, id)
         self._jobs.add(job)
         return job
 
     def names(self) -> list[str]:
-        """The names of its datasets, in order."""
+        """The names of its datasets, sorted."""
         return self._native.names()
 
     def __iter__(self) -> Iterator[str]:
@@ -200,7 +200,7 @@ class Store:
         native = self._native.find(check_text(name, "a dataset's name"))
         if native is None:
             raise NotFoundError(f"the store has no dataset {name!r}")
-        return Dataset(self, native, self._computations.get(name))
+        return Dataset._wrap(self, native, self._computations.get(name))
 
     def stats(self) -> dict[str, Any]:
         """Bytes, peaks, hits, misses, evictions, spills and pins; and under "datasets", by name."""

@@ -83,10 +83,11 @@ def test_reprs_say_what_is_there(store: colstash.Store) -> None:
     assert "'n': 1,000 rows" in repr(dataset)
     assert "1 in memory" in repr(dataset)
     assert dataset.compression_ratio == pytest.approx(8000 / dataset.nbytes, rel=0.02)
-    assert f"ratio {dataset.compression_ratio:.1f} to Arrow" in repr(dataset)
+    assert f"ratio {dataset.compression_ratio:.2f} to Arrow" in repr(dataset)
     assert store.stats()["hits"] == 0
     assert "1 dataset," in repr(store)
     assert "value > 5" in repr(dataset.scan(filter=[("value", ">", 5)]))
+    assert len(repr(dataset.scan(filter=[("value", "in", range(1000))]))) < 100
     assert "2 absent" in repr(store.dataset("lazy", 2, lambda _: pytest.fail("computed")))
     store.close()
     assert "closed" in repr(store)
@@ -181,7 +182,7 @@ def test_abandoned_scans_leave_no_bytes_or_pins(store: colstash.Store) -> None:
     before = store.stats()["memory_used"]
     for _ in range(50):
         dataset.__arrow_c_stream__()
-        next(dataset.batches(rows=1))
+        next(dataset.batches(batch_rows=1))
         pa.RecordBatchReader.from_stream(dataset.scan(filter=[("x", ">", 0)])).read_next_batch()
     assert (store.stats()["memory_used"], store.stats()["pins"]) == (before, 0)
     dataset.unpersist()
