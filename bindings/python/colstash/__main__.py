@@ -37,11 +37,13 @@ def _lines(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m colstash")
+    # An abbreviation that works today would stop working once a flag is added.
+    parser = argparse.ArgumentParser(prog="python -m colstash", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"colstash {__version__}")
     summary = "persist a file, check that it reads back equal, and report size and speed"
     bench = parser.add_subparsers(required=True, dest="command").add_parser(
         "bench",
+        allow_abbrev=False,
         help=summary,
         description=summary.capitalize() + ".",
         epilog="Exit status: 0 for success, 1 for bad or damaged data, 2 for bad usage.",

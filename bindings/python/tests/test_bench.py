@@ -1,5 +1,6 @@
 """`python -m colstash bench`."""
 
+import bz2
 import gzip
 import json
 import math
@@ -39,6 +40,7 @@ WRITERS = {
     "t.arrows": lambda path: write_arrow(path, pa.ipc.new_stream),
     "t.CSV": lambda path: path.write_bytes(CSV),
     "t.csv.gz": lambda path: path.write_bytes(gzip.compress(CSV)),
+    "t.csv.bz2": lambda path: path.write_bytes(bz2.compress(CSV, compresslevel=1)),
     "t.csv.zst": lambda path: path.write_bytes(pa.compress(CSV, "zstd")),
     "t.zip": write_zip,
     "t.jsonl": lambda path: path.write_text(JSON_LINES, "utf-8-sig"),
@@ -56,6 +58,28 @@ def test_each_format_is_persisted_checked_and_saved(
     report = json.loads(capsys.readouterr().out)
     assert (report["rows"], report["equal"]) == (2, True)
     assert repr(store.load(tmp_path / "saved").to_arrow().to_pylist()) == repr(TABLE.to_pylist())
+
+
+def test_the_report_has_the_keys_in_the_manual(
+    repository: Path, tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    (tmp_path / "t.csv").write_bytes(CSV)
+    assert main(["bench", str(tmp_path / "t.csv"), "--json", "--save", str(tmp_path / "to")]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["version"], report["format"]) == (1, "csv")
+    _, _, section = (repository / "docs" / "python.md").read_text().partition("### JSON report")
+    keys = [*report, *report["csv"], *report["seconds"], *report["columns"][0]]
+    assert [key for key in keys if f"`{key}`" not in section] == []
+
+
+def test_json_numbers_that_are_rounded_are_pointed_out(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str]
+) -> None:
+    (tmp_path / "t.jsonl").write_text("[0.30000000000000004, 1.50]\n[12345678901234567.89]\n")
+    assert main(["bench", str(tmp_path / "t.jsonl"), "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["rows"] == 2
+    assert report["notes"] == ["numbers such as '12345678901234567.89' are rounded to doubles"]
 
 
 def test_a_real_csv_file_reads_as_duckdb_alone_reads_it(
@@ -80,6 +104,10 @@ def test_a_real_csv_file_reads_as_duckdb_alone_reads_it(
         ("cut.arrow", b"ARROW1", "small"),
         ("cut.csv.gz", gzip.compress(CSV)[:-9], "ended"),
         ("bad.jsonl", b'{"a": 1}\n{"a": \n', "line 2"),
+        ("bad.json", b'[\n{"a": 1},\n{"a": }\n]', "line 3"),
+        pytest.param("deep.json", b"[" * 100_000, "recursion", id="deep.json"),
+        ("huge.jsonl", b'{"a": 1.0}\n{"a": 1e400}\n', "line 2 is not one JSON value: '1e400'"),
+        ("old.xls", b"\xd0\xcf\x11\xe0" + bytes(8), "save the sheet as CSV"),
         ("twice.jsonl", b'{"a": 1, "a": 2}\n', "'a' is repeated"),
         ("mixed.jsonl", b'{"a": 1}\n{"a": "x"}\n', "column 'a'"),
     ],
@@ -105,7 +133,9 @@ def test_a_table_that_comes_back_changed_fails_the_run(
     assert "column 'n' differs" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("arguments", [[], ["bench"], ["bench", "x", "--encoding", "klingon"]])
+@pytest.mark.parametrize(
+    "arguments", [[], ["bench"], ["bench", "x", "--encoding", "klingon"], ["bench", "x", "--js"]]
+)
 def test_bad_usage_has_status_2(arguments: list[str]) -> None:
     with pytest.raises(SystemExit) as raised:
         main(arguments)

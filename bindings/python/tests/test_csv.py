@@ -199,3 +199,17 @@ def test_what_keeps_a_column_as_text_is_pointed_out(read: Read) -> None:
         "column 'price' is kept as text because of '#DIV/0!' on line 3",
         "line 5 looks like totals or a footer, and is kept as data",
     ]
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("name,city\nAnn,Oslo\nname,city\nBo,Rome\n", "line 3 repeats the header"),
+        ("Report,2024,\nname,city,land\nAnn,Oslo,NO\n", "line 1 leaves a column without a name"),
+    ],
+)
+def test_a_row_of_text_that_may_be_no_data_is_pointed_out(
+    read: Read, content: str, note: str
+) -> None:
+    [found] = read(content).notes
+    assert found.startswith(note)

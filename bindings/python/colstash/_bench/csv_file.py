@@ -8,7 +8,7 @@ and is told the dialect.
 import csv
 import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -34,6 +34,8 @@ class _Rows:
     skipped_lines: list[int] = field(default_factory=list)
     longest: int = 0
     last: Record | None = None
+    repeated_header: int | None = None
+    """The first line that is like the header, as when files have been joined."""
 
 
 def read_csv(path: Path, options: TextOptions, scratch: Path) -> Reading:
@@ -52,15 +54,28 @@ def read_csv(path: Path, options: TextOptions, scratch: Path) -> Reading:
 
     text = _name_columns(_split_fields(tidy_path, layout, options.quote, rows), layout)
     table, notes = assign_types(text, rows.lines, layout.delimiter, options)
-    if rows.last is not None and _looks_like_footer(rows.last.cells):
-        notes.append(f"line {rows.last.line} looks like totals or a footer, and is kept as data")
+    notes += _doubts(layout, rows, text.num_columns)
     choices = CsvChoices(
         encoding=encoding.removesuffix("-sig"),
         delimiter=layout.delimiter,
         header_line=layout.first_line if layout.has_header else None,
         skipped_lines=[*range(1, layout.first_line), *rows.skipped_lines],
     )
-    return Reading("CSV", table, choices, notes)
+    return Reading("csv", table, choices, notes)
+
+
+def _doubts(layout: Layout, rows: _Rows, columns: int) -> Iterator[str]:
+    """Notes on rows that may not be what they were taken for."""
+    # The first column needs no name: it may be the index of a data frame.
+    if layout.has_header and not all(layout.names[1:columns]):
+        yield (
+            f"line {layout.first_line} leaves a column without a name; "
+            "if it is not the header, give --skip or --header no"
+        )
+    if rows.repeated_header is not None:
+        yield f"line {rows.repeated_header} repeats the header, and is kept as data"
+    if rows.last is not None and _looks_like_footer(rows.last.cells):
+        yield f"line {rows.last.line} looks like totals or a footer, and is kept as data"
 
 
 def _looks_like_footer(cells: list[str]) -> bool:
@@ -82,6 +97,8 @@ def _copy_rows(records: Iterable[Record], layout: Layout, tidy: TextIO) -> _Rows
             tidy.write("\n" * len(rows.skipped_lines))
             rows.lines.extend(rows.skipped_lines)
             rows.skipped_lines.clear()
+        if record.cells == layout.names and rows.repeated_header is None:
+            rows.repeated_header = record.line
         tidy.write(record.text + "\n")
         rows.lines.append(record.line)
         rows.longest = max(rows.longest, len(record.text))

@@ -46,12 +46,12 @@ def to_numbers(values: pa.Array, mark: str) -> pa.Array | None:
                 continue
         return _to_decimals(plain)
     doubtful = plain.filter(pc.match_substring_regex(plain, _MAY_NOT_FIT_A_DOUBLE))
-    if all(map(_fits_a_double, doubtful.to_pylist())):
+    if all(map(fits_a_double, doubtful.to_pylist())):
         return plain.cast(pa.float64())
     return _to_decimals(plain)
 
 
-def _fits_a_double(text: str) -> bool:
+def fits_a_double(text: str) -> bool:
     """Whether the nearest double, printed to as many digits, is the same number."""
     double = float(text)
     if repr(double) == text:

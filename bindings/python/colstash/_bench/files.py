@@ -15,13 +15,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from colstash._bench.csv_file import read_csv
-from colstash._bench.json_file import read_json_lines
+from colstash._bench.json_file import read_json
 from colstash._bench.reading import Reading, TextOptions, UnreadableFileError
 from colstash._errors import Error
 
 _ARROW_SUFFIXES = (".arrow", ".arrows", ".feather", ".ipc", ".stream")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _ARCHIVE_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
+_OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
+_WORKBOOK = "it is a workbook or document; save the sheet as CSV"
 _DAMAGE = (pa.ArrowException, Error, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -52,7 +54,7 @@ def _open_only_member(path: Path) -> IO[bytes]:
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX/")]
         names = [name for name in names if not name.endswith("/")]
         if "[Content_Types].xml" in names or "mimetype" in names:
-            raise UnreadableFileError("it is a workbook or document; save the sheet as CSV")
+            raise UnreadableFileError(_WORKBOOK)
         if len(names) != 1:
             raise UnreadableFileError(f"it is an archive of {len(names)} files; unpack one")
         try:
@@ -63,7 +65,7 @@ def _open_only_member(path: Path) -> IO[bytes]:
 
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda path: pa.input_stream(path.open("rb"), compression="zstd"),
     b"PK\x03\x04": _open_only_member,
@@ -91,16 +93,18 @@ def _read_plain(path: Path, suffix: str, options: TextOptions, scratch: Path) ->
     head = _head(path)
     if not head:
         raise UnreadableFileError("it is empty")
+    if head.startswith(_OLD_OFFICE_MAGIC):
+        raise UnreadableFileError(_WORKBOOK)
     if head.startswith(b"PAR1") or suffix in (".parquet", ".pq"):
         with path.open("rb") as file:
             parquet = pq.ParquetFile(file, page_checksum_verification=True)
-            return Reading("Parquet", parquet.read())
+            return Reading("parquet", parquet.read())
     if head.startswith(b"ARROW1"):
-        return _read_arrow(path, "Arrow file", pa.ipc.open_file)
+        return _read_arrow(path, "arrow", pa.ipc.open_file)
     if head.startswith(b"\xff\xff\xff\xff") or suffix in _ARROW_SUFFIXES:
-        return _read_arrow(path, "Arrow stream", pa.ipc.open_stream)
+        return _read_arrow(path, "arrow_stream", pa.ipc.open_stream)
     if suffix in _JSON_SUFFIXES or head.lstrip(b"\xef\xbb\xbf[ \t\r\n").startswith(b'{"'):
-        return read_json_lines(path, options)
+        return read_json(path, options)
     return read_csv(path, options, scratch)
 
 

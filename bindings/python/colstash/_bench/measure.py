@@ -42,6 +42,7 @@ def measure(file: str, reading: Reading, save: str | None) -> dict[str, Any]:
             check(store.load(save, "saved"))
 
     return {
+        "version": 1,
         "file": file,
         "format": reading.format,
         "csv": None if reading.csv is None else asdict(reading.csv),

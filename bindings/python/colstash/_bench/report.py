@@ -6,13 +6,21 @@ from typing import Any
 from colstash._native import format_size
 
 _MOST_RANGES = 10
+_FORMATS = {
+    "parquet": "Parquet",
+    "arrow": "Arrow file",
+    "arrow_stream": "Arrow stream",
+    "csv": "CSV",
+    "json": "JSON",
+}
 _STEPS = {"persist": "Persist", "count": "Count (metadata)", "decode": "Decode to Arrow"}
 
 
 def as_text(report: dict[str, Any]) -> str:
     """Takes what `measure` returns."""
     rows, columns = report["rows"], report["columns"]
-    lines = [f"{_safe(report['file'])}: {report['format']}, {rows:,} rows, {len(columns)} columns"]
+    kind = _FORMATS[report["format"]]
+    lines = [f"{_safe(report['file'])}: {kind}, {rows:,} rows, {len(columns)} columns"]
     if csv := report["csv"]:
         header = f"on line {csv['header_line']}" if csv["header_line"] else "none"
         lines.append(
