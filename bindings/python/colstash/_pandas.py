@@ -16,11 +16,6 @@ from colstash._rows import values_to_column
 _EXPORTED_EXACTLY = (str, bytes, bool, float, Decimal, dt.date)
 
 
-def is_pandas(source: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(source, pandas.DataFrame | pandas.Series)
-
-
 def pandas_to_table(source: Any) -> pa.Table:
     """Its columns, and then its index unless that only numbers the rows."""
     frame = source.to_frame("value") if source.ndim == 1 else source.copy(deep=False)

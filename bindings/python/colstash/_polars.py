@@ -6,11 +6,6 @@ from typing import Any
 from colstash._errors import TypeMismatchError
 
 
-def is_polars(source: object) -> bool:
-    polars = sys.modules.get("polars")
-    return polars is not None and isinstance(source, polars.DataFrame | polars.Series)
-
-
 def exportable_frame(source: Any) -> Any:
     """A frame that has decimals of 38 digits for 128-bit integers, however deeply nested."""
     polars = sys.modules["polars"]

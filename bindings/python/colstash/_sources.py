@@ -12,8 +12,8 @@ from colstash._arguments import check_text
 from colstash._conversion import TIME_UNITS, convert_batch
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
-from colstash._pandas import is_pandas, pandas_to_table
-from colstash._polars import exportable_frame, is_polars
+from colstash._pandas import pandas_to_table
+from colstash._polars import exportable_frame
 from colstash._rows import may_reuse_items, rows_to_batches, values_to_column
 from colstash._scan import Scan
 from colstash._widening import settle
@@ -43,9 +43,9 @@ Source: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
 
 def exportable(source: Any) -> Any:
     """The source; or if its own export to Arrow might lose something, a stand-in."""
-    if is_pandas(source):
+    if _is_frame_of("pandas", source):
         return pandas_to_table(source)
-    return exportable_frame(source) if is_polars(source) else source
+    return exportable_frame(source) if _is_frame_of("polars", source) else source
 
 
 def is_foreign_stream(source: object) -> TypeGuard[ArrowStream]:
@@ -82,9 +82,17 @@ def gather(source: Source) -> pa.Table:
     return pa.Table.from_batches(batches) if batches else pa.table({})
 
 
+def _is_frame_of(library: str, item: object) -> bool:
+    """Whether it is a frame or series, judged by names: another thread may be mid-import."""
+    return any(
+        cls.__name__ in ("DataFrame", "Series") and cls.__module__.partition(".")[0] == library
+        for cls in type(item).__mro__
+    )
+
+
 def _is_arrow(item: object) -> bool:
     exports = hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
-    return exports or is_pandas(item)  # Older versions of pandas export nothing.
+    return exports or _is_frame_of("pandas", item)  # Older versions of pandas export nothing.
 
 
 def _is_labelled_series(item: Any) -> bool:
@@ -165,9 +173,9 @@ def _to_column(values: Any, name: str, declared: pa.Field | None) -> pa.Array | 
         )
     if _is_typed_vector(values):
         return pa.array(values)
-    if is_pandas(values):
+    if _is_frame_of("pandas", values):
         return pandas_to_table(values.reset_index(drop=True).to_frame(name))[0]
-    if is_polars(values):
+    if _is_frame_of("polars", values):
         return pa.table(exportable_frame(values.to_frame(name)))[0]
     if _is_arrow(values):
         return pa.chunked_array(values)

@@ -2,6 +2,8 @@
 
 import datetime as dt
 import io
+import sys
+import types
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -126,6 +128,15 @@ def test_pandas_objects_come_back_exactly_and_the_frame_is_untouched(cache: Any)
     assert dataset.to_arrow().to_pylist() == [row, dict.fromkeys(row)]
     assert dataset.to_pandas().iloc[0].to_dict() == row
     pd.testing.assert_frame_equal(frame, before)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_library_that_is_half_imported_does_no_harm(
+    cache: Any, monkeypatch: pytest.MonkeyPatch, library: str
+) -> None:
+    table = pa.table({"n": [1, 2]})
+    monkeypatch.setitem(sys.modules, library, types.ModuleType(library))
+    assert cache(table).count() == 2
 
 
 def test_a_polars_series_of_records_is_one_column(cache: Any) -> None:
