@@ -15,6 +15,14 @@ void check_name_and_level(std::string_view name, Level level) {
   level_name(level);
 }
 
+void check_partitions(std::string_view name, std::size_t partitions) {
+  constexpr std::size_t kMostPartitions = 10'000'000;
+  if (partitions > kMostPartitions) {
+    fail(ErrorCode::limit_exceeded, "'", name, "' cannot have ", partitions,
+         " partitions: the most is ", kMostPartitions);
+  }
+}
+
 Draft::Draft(std::shared_ptr<StoreCore> core, std::string name, DatasetOptions options,
              std::size_t partitions, std::shared_ptr<const Recipe> recipe)
     : core_(std::move(core)), replace_(options.replace) {

@@ -37,5 +37,7 @@ class Draft {
 
 /// Throws ErrorCode::invalid_argument if the name is empty or too long, or the level is unknown.
 void check_name_and_level(std::string_view name, Level level);
+/// Throws ErrorCode::limit_exceeded if a function is to compute more partitions than can be listed.
+void check_partitions(std::string_view name, std::size_t partitions);
 
 }  // namespace colstash::detail

@@ -143,6 +143,7 @@ Dataset Store::dataset(std::string name, std::size_t partitions, ComputeFunction
   if (!compute) {
     fail(ErrorCode::invalid_argument, "the dataset '", name, "' needs a function to compute it");
   }
+  detail::check_partitions(name, partitions);
   return detail::publish_dataset(core(), {.name = std::move(name),
                                           .partitions = partitions,
                                           .options = std::move(options),

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "blockstore/disk/failures.h"
 #include "blockstore/store_fixture.h"
 
 namespace colstash::testing {
@@ -24,6 +25,12 @@ TEST_F(Compute, PartitionsAreComputedWhenFirstReadAndAgainIfLost) {
   EXPECT_EQ(rows.blocks().at(4).location, Location::absent);
   EXPECT_TRUE(are_rows(rows.records(), 0, 6 * kBlockRows));
   EXPECT_EQ(computed, 7);
+}
+
+TEST_F(Compute, MorePartitionsThanCanBeListedAreRefused) {
+  EXPECT_EQ(lazy("most", 10'000'000, Level::memory_only).partitions(), 10'000'000U);
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "10000001 partitions",
+                         [&] { lazy("more", 10'000'001, Level::memory_only); }));
 }
 
 TEST_F(Compute, CountsAndScansUseSeveralThreads) {

@@ -53,6 +53,7 @@ StageRunner::StageRunner(const std::shared_ptr<StoreCore>& core,
                          const StageOptions& options)
     : core_(core), board_(board), stage_(stage), options_(options) {
   check_name_and_level(dataset_name(), options.level);
+  check_partitions(stage.name, stage.partitions.value_or(0));
   checkpoint_ = find_checkpoint(*core, stage, Watch(*core, options.control));
 }
 

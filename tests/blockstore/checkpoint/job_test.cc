@@ -296,6 +296,13 @@ TEST_F(Jobs, ABlockFromALaterReleaseIsRefusedAndNeitherComputedAgainNorRemoved) 
   EXPECT_EQ(warnings, "");
 }
 
+TEST_F(Jobs, AStageOfMorePartitionsThanCanBeListedIsRefused) {
+  const auto body = [](Job& job) {
+    return job.stage("parts", 1'000'000'000'000, [](std::size_t) { return std::vector{1}; });
+  };
+  EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "'parts'", [&] { run(body); }));
+}
+
 TEST_F(Jobs, SuccessRemovesItsCheckpointsAndNothingElse) {
   run([&](Job& job) { return stage(job, "unused-now", 9); });
   run([&](Job& job) { return stage(job, "words", 1); });
