@@ -1,10 +1,12 @@
 #include "colstash/block_writer.h"
 
+#include <algorithm>
 #include <exception>
 
 #include "colstash/detail/column_filling.h"
 #include "colstash/detail/stager.h"
 #include "serde/memory_sink.h"
+#include "serde/write/chunk_sizing.h"
 #include "serde/write/hand_back.h"
 #include "serde/write/segment_writer.h"
 
@@ -14,32 +16,7 @@ namespace {
 using detail::fail;
 using OnRefusal = detail::Reservation::OnRefusal;
 
-constexpr std::uint64_t kKiB = 1024;
-constexpr std::uint64_t kMiB = 1024 * kKiB;
-constexpr std::uint64_t kLargestChunk = 64 * kMiB;
 constexpr std::size_t kRowsBetweenChecks = 512;
-// Encoding needs about this many bytes of output and scratch for each byte staged.
-constexpr std::uint64_t kScratchPerByte = 2;
-// Or, if that is more: the output, this many for each byte of the largest column of strings, and
-// the tables of the string encoders.
-constexpr std::uint64_t kScratchPerStringByte = 2;
-constexpr std::uint64_t kStringTables = 48 * kKiB;
-
-std::uint64_t count_fields(const Field& field) {
-  std::uint64_t fields = 1;
-  for (const Field& child : field.children) {
-    fields += count_fields(child);
-  }
-  return fields;
-}
-
-std::uint64_t largest_strings(const Column& column) {
-  std::uint64_t largest = column.layout() == Layout::bytes ? column.bytes() : 0;
-  for (const Column& child : column.children()) {
-    largest = std::max(largest, largest_strings(child));
-  }
-  return largest;
-}
 
 Schema checked(Schema schema) {
   check_schema(schema);
@@ -62,19 +39,15 @@ class BlockWriter::State {
       : staging(std::move(schema), std::move(memory)),
         segments_(&staging.reservation),
         sink_(std::move(sink)),
-        limits_(limits),
-        fields_(count_fields(staging.schema)),
-        largest_batch_(limits.rows) {
-    if (limits.rows == 0 || limits.rows > detail::kMaxChunkRows || limits.bytes > kLargestChunk) {
-      fail(ErrorCode::invalid_argument, "a chunk must be limited to between 1 and ",
-           detail::kMaxChunkRows, " rows, and to at most ", kLargestChunk, " bytes");
-    }
-  }
+        sizing_(staging.schema, limits),
+        largest_batch_(limits.rows) {}
 
   bool full() const { return status_ == Status::full; }
   const detail::FooterBuilder& footer() const { return segments_.footer(); }
 
-  std::size_t room_in_rows() const { return std::min(limits_.rows - staging.rows, largest_batch_); }
+  std::size_t room_in_rows() const {
+    return std::min(sizing_.most_rows() - staging.rows, largest_batch_);
+  }
   std::uint64_t room_in_bytes() const {
     return chunk_bytes() - std::min(chunk_bytes(), staging.root.bytes());
   }
@@ -83,14 +56,15 @@ class BlockWriter::State {
     require_writable();
     if (!full() && staging.rows != 0) {
       const std::uint64_t staged = staging.root.bytes();
-      if (staging.rows >= limits_.rows || staged >= chunk_bytes()) {
+      if (staging.rows >= sizing_.most_rows() || staged >= chunk_bytes()) {
         end_chunk();
-      } else if (!hold_scratch(staged) && staged >= smallest_chunk()) {
+      } else if (!hold_scratch() && staged >= sizing_.smallest()) {
         end_chunk();
         release_staging();
       }
     }
-    staging.check_at_rows = full() ? 0 : std::min(limits_.rows, staging.rows + rows_until_check());
+    const std::size_t next_check = staging.rows + rows_until_check();
+    staging.check_at_rows = full() ? 0 : std::min(sizing_.most_rows(), next_check);
     staging.checked_in_use = staging.reservation.in_use();
     return !full();
   }
@@ -98,7 +72,7 @@ class BlockWriter::State {
   // A huge record gets a chunk to itself, so that it may use all of a 32-bit offset.
   bool accept_growth() {
     staging.check_at_rows = 0;
-    if (staging.rows != 0 && staging.root.bytes() > 4 * kLargestChunk) {
+    if (staging.rows != 0 && staging.root.bytes() > 4 * detail::ChunkSizing::kLargest) {
       detail::keep_rows(staging.root, staging.rows);
       end_chunk();
       return false;
@@ -119,7 +93,7 @@ class BlockWriter::State {
     if (!handling_refusal() || overdrawing_) {
       throw;
     }
-    if (staging.rows != 0 && staging.root.bytes() >= smallest_chunk()) {
+    if (staging.rows != 0 && staging.root.bytes() >= sizing_.smallest()) {
       end_chunk();
       release_staging();
     } else if (count > 1) {
@@ -142,13 +116,13 @@ class BlockWriter::State {
     const bool written = write_or_fill([this] {
       detail::seal(staging.root, staging.rows);
       const std::uint64_t staged = staging.root.bytes();
-      const bool plain = staged > 2 * chunk_bytes() && !hold_scratch(staged);
+      const bool plain = staged > 2 * chunk_bytes() && !hold_scratch();
       segments_.write_chunk(staging.root, plain ? 0 : detail::kMaxCascade, *sink_);
     });
     if (written) {
       detail::clear_rows(staging.root);
       staging.rows = 0;
-      largest_batch_ = limits_.rows;
+      largest_batch_ = sizing_.most_rows();
       released_ = false;
       if (oversized || overdrawing_ || staging.reservation.in_use() > 4 * chunk_bytes()) {
         release_staging();
@@ -165,12 +139,13 @@ class BlockWriter::State {
     }
     release_staging();
     std::shared_ptr<const detail::BlockData> data;
-    if (!write_or_fill([&] {
-          const Schema schema = checked(detail::grown_field(staging.root));
-          detail::Buffer bytes(&staging.reservation);
-          segments_.footer().build(schema, bytes);
-          data = sink_->finish(bytes.view());
-        })) {
+    const bool written = write_or_fill([&] {
+      const Schema schema = checked(detail::grown_field(staging.root));
+      detail::Buffer bytes(&staging.reservation);
+      segments_.footer().build(schema, bytes);
+      data = sink_->finish(bytes.view());
+    });
+    if (!written) {
       return std::nullopt;
     }
     close();
@@ -203,20 +178,8 @@ class BlockWriter::State {
     }
   }
 
-  // Wide schemas get larger chunks, or a column's overhead would outweigh its values.
-  std::uint64_t smallest_chunk() const {
-    return std::clamp(fields_ * 256, 16 * kKiB, kLargestChunk);
-  }
   std::uint64_t chunk_bytes() const {
-    if (overdrawing_) {
-      return smallest_chunk();
-    }
-    if (limits_.bytes != 0) {
-      return limits_.bytes;
-    }
-    const std::uint64_t largest = std::clamp(fields_ * 8 * kKiB, 8 * kMiB, kLargestChunk);
-    const auto& manager = staging.reservation.memory().manager;
-    return manager ? std::clamp(manager->limit() / 32, smallest_chunk(), largest) : largest;
+    return overdrawing_ ? sizing_.smallest() : sizing_.target(staging.reservation.memory());
   }
 
   // Buffers keep their memory from chunk to chunk, so their growth does not show that one is full.
@@ -230,13 +193,7 @@ class BlockWriter::State {
                                      std::min(staging.rows, kRowsBetweenChecks));
   }
 
-  // A few rows do not hold room for the tables, which would evict far more than they come to.
-  bool hold_scratch(std::uint64_t staged) {
-    const std::uint64_t strings = largest_strings(staging.root);
-    const std::uint64_t for_strings =
-        staged + kScratchPerStringByte * strings + std::min(kStringTables, 3 * strings);
-    return staging.reservation.hold(std::max(kScratchPerByte * staged, for_strings));
-  }
+  bool hold_scratch() { return staging.reservation.hold(detail::scratch_to_encode(staging.root)); }
 
   void set_overdrawing(bool overdrawing) {
     overdrawing_ = overdrawing;
@@ -306,8 +263,7 @@ class BlockWriter::State {
 
   detail::SegmentWriter segments_;
   std::unique_ptr<detail::BlockSink> sink_;
-  ChunkLimits limits_;
-  std::uint64_t fields_;
+  detail::ChunkSizing sizing_;
   std::size_t largest_batch_;  // halved each time that the budget refuses a batch
   Status status_ = Status::open;
   bool overdrawing_ = false;
