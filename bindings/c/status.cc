@@ -5,6 +5,8 @@
 #include <cstring>
 #include <exception>
 #include <new>
+#include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "colstash/error.h"
@@ -52,12 +54,14 @@ void forget_last_error() noexcept {
 }
 
 void throw_callback_failure(const char* callback, colstash_status status) {
-  const bool known = status >= COLSTASH_INVALID_ARGUMENT && status <= COLSTASH_CLOSED;
-  const ErrorCode code = known ? static_cast<ErrorCode>(status) : ErrorCode::io;
-  if (last_error().front() != '\0') {
-    detail::fail(code, last_error().data());
+  const std::string text = last_error().front() != '\0'
+                               ? last_error().data()
+                               : detail::message("the ", callback, " returned status ", status);
+  if (status == COLSTASH_UNEXPECTED) {
+    throw std::runtime_error(text);
   }
-  detail::fail(code, "the ", callback, " returned status ", status);
+  const bool known = status >= COLSTASH_INVALID_ARGUMENT && status <= COLSTASH_CLOSED;
+  throw Error(known ? static_cast<ErrorCode>(status) : ErrorCode::io, text);
 }
 
 }  // namespace colstash::c_api

@@ -90,9 +90,9 @@ colstash_status colstash_writer_append(colstash_writer* writer, const ArrowArray
 colstash_status colstash_writer_finish(colstash_writer* writer, colstash_block** block) {
   return guard([&] {
     colstash_block*& result = output(block, "block");
-    std::optional<colstash::Block> finished =
-        writer_as<BlockWriter>(writer, "a store's writer ends with colstash_writer_commit()")
-            .finish();
+    auto& held =
+        writer_as<BlockWriter>(writer, "a store's writer ends with colstash_writer_commit()");
+    std::optional<colstash::Block> finished = held.finish();
     if (finished) {
       writer->state = std::monostate{};
     }
@@ -110,9 +110,9 @@ colstash_status colstash_writer_expect_rows(colstash_writer* writer, uint64_t ro
 colstash_status colstash_writer_commit(colstash_writer* writer, colstash_put_status* outcome) {
   return guard([&] {
     required(outcome, "outcome");
-    *outcome = static_cast<colstash_put_status>(
-        writer_as<Writer>(writer, "a writer with no store ends with colstash_writer_finish()")
-            .commit());
+    auto& held =
+        writer_as<Writer>(writer, "a writer with no store ends with colstash_writer_finish()");
+    *outcome = static_cast<colstash_put_status>(held.commit());
     if (*outcome != COLSTASH_DID_NOT_FIT) {
       writer->state = std::monostate{};
     }

@@ -105,6 +105,23 @@ static colstash_status closed_socket(void* context, const void* bytes, size_t si
   return context != NULL ? colstash_fail(COLSTASH_DISK_FULL, context) : -1;
 }
 
+static colstash_status fail_as_told(void* context, const void* bytes, size_t size) {
+  (void)bytes;
+  (void)size;
+  return colstash_fail(*(const colstash_status*)context, "as told");
+}
+
+static void every_status_of_a_callback_reaches_the_caller(void) {
+  colstash_block* block = row_block(5, 250);
+  colstash_status status = COLSTASH_INVALID_ARGUMENT;
+  for (; status <= COLSTASH_CLOSED; ++status) {
+    FAILS(colstash_block_write(block, fail_as_told, &status), status, "as told");
+  }
+  status = COLSTASH_UNEXPECTED;
+  FAILS(colstash_block_write(block, fail_as_told, &status), status, "as told");
+  colstash_block_free(block);
+}
+
 static void a_block_moves_as_bytes_and_damage_is_refused(void) {
   colstash_block* block = row_block(5, 250);
   byte_buffer bytes = {0};
@@ -199,6 +216,7 @@ void test_blocks(void) {
   a_block_describes_itself_and_slices();
   a_scan_projects_filters_and_counts_what_it_skipped();
   aggregates_are_exact_and_typed();
+  every_status_of_a_callback_reaches_the_caller();
   a_block_moves_as_bytes_and_damage_is_refused();
   a_host_that_refuses_gets_its_rows_and_its_memory_back();
   structs_of_older_and_newer_callers_work();
