@@ -127,16 +127,16 @@ KeyPlace place_at_scale(const Decimal& number, std::int32_t scale, const KeyRang
 // Against decimals, a double stands for the digits that it prints as: 0.05 means five hundredths.
 KeyPlace place_double(double value, const Field& field, const KeyRange& keys) {
   constexpr double kAboveEveryInteger = 1e20;
+  constexpr std::chars_format kFixed = std::chars_format::fixed;
   const bool is_decimal = meaning_of(field.type) == Meaning::decimal;
   if (!std::isfinite(value) || (!is_decimal && std::abs(value) > kAboveEveryInteger)) {
     return beyond(value < 0, keys);
   }
   std::array<char, 32> text{};
-  const char* end = is_decimal ? std::to_chars(text.begin(), text.end(), value).ptr
-                               : std::to_chars(text.begin(), text.end(), std::floor(value),
-                                               std::chars_format::fixed, 0)
-                                     .ptr;
-  const Decimal number = Decimal::parse(std::string_view(text.data(), end));
+  const auto printed = is_decimal
+                           ? std::to_chars(text.begin(), text.end(), value)
+                           : std::to_chars(text.begin(), text.end(), std::floor(value), kFixed, 0);
+  const Decimal number = Decimal::parse(std::string_view(text.data(), printed.ptr));
   KeyPlace place = place_at_scale(number, is_decimal ? field.scale : 0, keys);
   place.exact = place.exact && (is_decimal || std::floor(value) == value);
   return place;
@@ -222,11 +222,7 @@ Scalar scalar_of(const Int256& key, const Field& field) {
     case Meaning::decimal:
       return Decimal{key.words, field.scale};
     case Meaning::integer:
-      if (key.fits<std::int64_t>()) {
-        return key.narrow<std::int64_t>();
-      }
-      return key.fits<std::uint64_t>() ? Scalar(key.narrow<std::uint64_t>())
-                                       : Decimal{key.words, 0};
+      return integer_scalar(key);
     case Meaning::instant:
     case Meaning::time_of_day:
     case Meaning::duration:
@@ -238,6 +234,16 @@ Scalar scalar_of(const Int256& key, const Field& field) {
     default:
       return {};
   }
+}
+
+Scalar integer_scalar(const Int256& value) {
+  if (value.fits<std::int64_t>()) {
+    return value.narrow<std::int64_t>();
+  }
+  if (value.fits<std::uint64_t>()) {
+    return value.narrow<std::uint64_t>();
+  }
+  return Decimal{value.words, 0};
 }
 
 Int256 unscaled(const Decimal& decimal) {

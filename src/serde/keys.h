@@ -26,6 +26,8 @@ std::optional<KeyPlace> place_of(const Scalar& operand, const Field& field);
 /// The value with this key. For integers and decimals the key may lie beyond the field's range.
 Scalar scalar_of(const Int256& key, const Field& field);
 
+/// A 64-bit integer if it fits one, and otherwise a Decimal.
+Scalar integer_scalar(const Int256& value);
 Int256 unscaled(const Decimal& decimal);
 /// An integer or decimal scalar as a decimal.
 std::optional<Decimal> exact_number(const Scalar& scalar);

@@ -75,6 +75,30 @@ std::int32_t parse_exponent(std::string_view exponent, std::string_view whole_te
   return value;
 }
 
+Int256 widened(__uint128_t bits, bool negative) {
+  const std::uint64_t sign = negative ? ~std::uint64_t{0} : 0;
+  Int256 value;
+  value.words = {static_cast<std::uint64_t>(bits), static_cast<std::uint64_t>(bits >> 64), sign,
+                 sign};
+  return value;
+}
+
+const char* not_null(const char* text) {
+  if (text == nullptr) {
+    fail(ErrorCode::invalid_argument, "a null pointer is no string; to find nulls, use is_null");
+  }
+  return text;
+}
+
+std::chrono::sys_days days_of(std::chrono::year_month_day date) {
+  if (!date.ok()) {
+    fail(ErrorCode::invalid_argument, "the date ", static_cast<int>(date.year()), "-",
+         static_cast<unsigned>(date.month()), "-", static_cast<unsigned>(date.day()),
+         " is not in the calendar");
+  }
+  return date;
+}
+
 }  // namespace
 
 Decimal Decimal::parse(std::string_view text) {
@@ -125,6 +149,21 @@ std::string Decimal::to_string() const {
     digits.insert(digits.size() - fraction, 1, '.');
   }
   return digits;
+}
+
+Scalar::Scalar(__int128_t value)
+    : Scalar(detail::integer_scalar(widened(static_cast<__uint128_t>(value), value < 0))) {}
+
+Scalar::Scalar(__uint128_t value) : Scalar(detail::integer_scalar(widened(value, false))) {}
+
+Scalar::Scalar(const char* value) : value_(std::string(not_null(value))) {}
+
+Scalar::Scalar(std::chrono::year_month_day value) : Scalar(days_of(value)) {}
+
+void Scalar::fail_to_count(TimeUnit unit) {
+  constexpr std::array kUnits{"seconds", "milliseconds", "microseconds", "nanoseconds"};
+  fail(ErrorCode::overflow, "the time is too large for a signed 64-bit count of ",
+       kUnits[static_cast<std::size_t>(unit)]);
 }
 
 std::int64_t Scalar::as_int64() const {

@@ -5,7 +5,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <ratio>
 #include <string>
 #include <type_traits>
@@ -15,27 +14,9 @@
 #include "colstash/records/codec.h"
 #include "colstash/records/numbers.h"
 #include "colstash/records/staging.h"
+#include "colstash/records/ticks.h"
 
 namespace colstash::detail {
-
-/// A duration that is a whole number of nanoseconds, and so has an Arrow type.
-template <class Duration>
-concept WholeTicks =
-    std::integral<typename Duration::rep> && std::nano::den % Duration::period::den == 0;
-
-/// The coarsest of Arrow's units that counts a Period exactly.
-template <class Period>
-struct UnitOf {
-  static constexpr std::intmax_t kPerSecond = Period::den == 1                     ? 1
-                                              : std::milli::den % Period::den == 0 ? std::milli::den
-                                              : std::micro::den % Period::den == 0 ? std::micro::den
-                                                                                   : std::nano::den;
-  static constexpr TimeUnit kUnit = kPerSecond == 1                 ? TimeUnit::second
-                                    : kPerSecond == std::milli::den ? TimeUnit::millisecond
-                                    : kPerSecond == std::micro::den ? TimeUnit::microsecond
-                                                                    : TimeUnit::nanosecond;
-  static constexpr std::intmax_t kPerTick = Period::num * (kPerSecond / Period::den);
-};
 
 /// Stores T, a Duration or a time point counted in one, as a Stored count of kPerTick units a tick.
 /// A value that would not survive the conversion is an error in either direction.
@@ -82,10 +63,6 @@ struct StandardCodec<std::chrono::duration<Rep, Period>>
     : TicksCodec<std::chrono::duration<Rep, Period>, std::chrono::duration<Rep, Period>> {
   static Field describe() { return time_field(Type::duration, UnitOf<Period>::kUnit); }
 };
-
-template <class Clock>
-concept CalendarClock =
-    std::same_as<Clock, std::chrono::system_clock> || std::same_as<Clock, std::chrono::local_t>;
 
 template <class Duration>
 concept WholeDays = WholeTicks<Duration> &&
