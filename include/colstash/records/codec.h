@@ -30,6 +30,9 @@ struct CodecBase {
 
   /// Whether the column leaves its validity free, for an enclosing optional to use.
   static constexpr bool leaves_validity() { return true; }
+  /// Whether read() leaves nothing of the value that was there. If not, whatever holds the value
+  /// gives each row a new one, or a member that is not stored would pass from row to row.
+  static constexpr bool reusable() { return true; }
 };
 
 /// Specialised for the language's and the standard library's types.

@@ -74,6 +74,9 @@ class ColumnCursor : public ColumnTiles {
       }
       values_ = {flags, column.size()};
     } else {
+      if constexpr (!CheckedCodec<T>::reusable()) {
+        rebuilt_.clear();
+      }
       for (std::size_t row = 0; row < column.size(); ++row) {
         if (row < rebuilt_.size()) {
           reader_.read(row, rebuilt_[row]);

@@ -25,14 +25,25 @@ inline constexpr bool kIsTemplateInstance = false;
 template <template <class...> class Template, class First, class Second, class... Rest>
 inline constexpr bool kIsTemplateInstance<Template<First, Second, Rest...>> = true;
 
+template <class Method, class Owner>
+Owner* owner_of(Method Owner::*);
+
+/// A template that does so is known by being larger than the class whose size() it inherits.
 template <class T>
-concept Container = kIsTemplateInstance<T> && !kIsBytes<T> && requires(T& container) {
+concept AddsToContainer = sizeof(T) > sizeof(*owner_of(&T::size));
+
+template <class T>
+concept HasContainerMembers = requires(T& container) {
   typename T::allocator_type;
   typename T::value_type;
   container.begin() != container.end();
   container.size();
   container.clear();
 };
+
+template <class T>
+concept Container =
+    kIsTemplateInstance<T> && !kIsBytes<T> && HasContainerMembers<T> && !AddsToContainer<T>;
 
 template <class T>
 concept Keyed = Container<T> && requires { typename T::key_type; };
@@ -128,6 +139,9 @@ struct StandardCodec<T> : ListCodec<T> {
     void read(std::size_t row, T& value) {
       // The elements of a std::vector<bool> cannot be referred to.
       if constexpr (std::is_default_constructible_v<Element> && !std::same_as<Element, bool>) {
+        if constexpr (!Codec<Element>::reusable()) {
+          value.clear();
+        }
         value.resize(this->size(row));
         this->overwrite(row, value);
       } else {
@@ -191,6 +205,8 @@ struct StandardCodec<T> : CodecBase {
 template <class T, class Element, std::size_t kSize>
 struct ArrayCodec : CodecBase {
   using Parts = TypeList<Element>;
+
+  static constexpr bool reusable() { return Codec<Element>::reusable(); }
 
   static Field describe() { return list_field(Codec<Element>::describe(), kSize); }
   static void write(Column& column, const T& value) { write_list<Element>(column, value); }

@@ -66,7 +66,7 @@ struct NullableCodec : CodecBase {
       if constexpr (std::is_same_v<Holder, std::optional<Value>> ||
                     std::is_same_v<Holder, std::unique_ptr<Value>>) {
         // Not a shared pointer's value, of which the caller may have kept a copy.
-        if (holder) {
+        if (Codec<Value>::reusable() && holder) {
           values.read(row, *holder);
           return;
         }

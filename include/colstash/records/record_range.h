@@ -18,7 +18,7 @@ template <class T>
 class RebuildCursor {
   using Reader = typename CheckedCodec<T>::Reader;
 
-  static constexpr bool kReusable = requires(Reader& reader, T& record) { reader.read(0, record); };
+  static constexpr bool kFillable = requires(Reader& reader, T& record) { reader.read(0, record); };
   static constexpr bool kSmallReader =
       std::is_trivially_copyable_v<Reader> && sizeof(Reader) <= 8 * sizeof(void*);
 
@@ -63,8 +63,16 @@ class RebuildCursor {
 
  private:
   [[gnu::always_inline]] void rebuild(Reader& reader, std::size_t row) {
-    if constexpr (kReusable) {
+    if constexpr (kFillable && CheckedCodec<T>::reusable()) {
       reader.read(row, *record_);
+    } else {
+      build(reader, row);
+    }
+  }
+
+  void build(Reader& reader, std::size_t row) {
+    if constexpr (kFillable && std::is_default_constructible_v<T>) {
+      reader.read(row, record_.emplace());
     } else {
       record_.emplace(make_value<T>(reader, row));
     }
@@ -80,10 +88,8 @@ class RebuildCursor {
     reader_.bind(*batch_);
     if (record_) {
       rebuild(reader_, 0);
-    } else if constexpr (kReusable && std::is_default_constructible_v<T>) {
-      reader_.read(0, record_.emplace());
     } else {
-      record_.emplace(make_value<T>(reader_, 0));
+      build(reader_, 0);
     }
     row_ = 1;
     rows_ = std::exchange(batch_, nullptr)->size();
@@ -104,8 +110,8 @@ class RebuildCursor {
 
 /// A single pass over records. It owns its scan, and so pins what it reads.
 ///
-/// Each record is rebuilt in the same object, reusing that object's memory. To keep a record, copy
-/// it or move from it before advancing.
+/// Each record is rebuilt in the same place, reusing the last one's memory where it can. To keep a
+/// record, copy it or move from it before advancing.
 template <class T>
 class RecordRange : public detail::SinglePass<detail::RebuildCursor<T>> {
  public:

@@ -10,6 +10,7 @@
 
 #include "colstash/export.h"
 #include "colstash/records/codec.h"
+#include "colstash/records/unlisted.h"
 
 namespace colstash::detail {
 
@@ -57,6 +58,8 @@ struct StructCodec : CodecBase {
   static constexpr bool can_construct() {
     return std::is_default_constructible_v<T> || requires { T{std::declval<Value<Part>>()...}; };
   }
+
+  static constexpr bool reusable() { return (Codec<Value<Part>>::reusable() && ...); }
 
   static Field describe_as(std::string_view record_name, std::string_view names) {
     return record_field(record_name, names, {Codec<Value<Part>>::describe()...});
@@ -117,6 +120,9 @@ using MembersCodec = decltype(struct_codec(declaration_of<T>()));
 template <class T>
 struct DeclaredCodec : MembersCodec<T> {
   static std::string_view name() { return declaration_of<T>().name; }
+  static constexpr bool reusable() {
+    return lists_every_member(declaration_of<T>()) && MembersCodec<T>::reusable();
+  }
   static Field describe() {
     return DeclaredCodec::describe_as(name(), declaration_of<T>().member_names);
   }

@@ -86,7 +86,8 @@ struct StandardCodec<std::variant<Types...>> : CodecBase {
     void read(std::size_t row, Variant& value) {
       with_index(tags[row], [&, this](auto index) {
         auto& reader = std::get<index()>(readers);
-        if (auto* held = std::get_if<index()>(&value)) {
+        auto* held = std::get_if<index()>(&value);
+        if (Codec<At<index()>>::reusable() && held != nullptr) {
           reader.read(positions[row], *held);
         } else if constexpr (std::is_default_constructible_v<At<index()>>) {
           reader.read(positions[row], value.template emplace<index()>());
