@@ -25,6 +25,9 @@ class RecordCursor {
 
   /// The next record, which lasts until the next call; or null at the end.
   virtual const T* next() = 0;
+
+  /// The record that an iterator is on, if any.
+  const T* current = nullptr;
 };
 
 }  // namespace detail
@@ -39,24 +42,29 @@ class ReturnedRecords {
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    explicit Iterator(detail::RecordCursor<T>& cursor) : cursor_(&cursor), record_(cursor.next()) {}
+    explicit Iterator(detail::RecordCursor<T>& cursor) : cursor_(&cursor) {
+      if (cursor.current == nullptr) {
+        ++*this;
+      }
+    }
 
-    const T& operator*() const { return *record_; }
+    const T& operator*() const { return *cursor_->current; }
     Iterator& operator++() {
-      record_ = cursor_->next();
+      cursor_->current = nullptr;  // in case next() throws
+      cursor_->current = cursor_->next();
       return *this;
     }
     void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return record_ == nullptr; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return cursor_->current == nullptr; }
 
    private:
     detail::RecordCursor<T>* cursor_ = nullptr;
-    const T* record_ = nullptr;
   };
 
   explicit ReturnedRecords(std::unique_ptr<detail::RecordCursor<T>> cursor)
       : cursor_(std::move(cursor)) {}
 
+  /// Resumes where an earlier iterator stopped.
   Iterator begin() { return Iterator(*cursor_); }
   static std::default_sentinel_t end() { return {}; }
 

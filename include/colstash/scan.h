@@ -51,11 +51,11 @@ class COLSTASH_API Scan {
     using difference_type = std::ptrdiff_t;
 
     Iterator() = default;
-    explicit Iterator(Scan& scan) : scan_(&scan), batch_(scan.next()) {}
+    explicit Iterator(Scan& scan) : scan_(&scan), batch_(scan.resume()) {}
 
     const Column& operator*() const { return *batch_; }
     Iterator& operator++() {
-      batch_ = scan_->next();
+      batch_ = scan_->advance();
       return *this;
     }
     void operator++(int) { ++*this; }
@@ -79,12 +79,16 @@ class COLSTASH_API Scan {
   const Column* next();
   ScanStats stats() const;
 
+  /// Resumes at the batch where an earlier iterator stopped, unless next() was called since.
   Iterator begin() { return Iterator(*this); }
   static std::default_sentinel_t end() { return {}; }
 
  private:
   class COLSTASH_HIDDEN State;
   friend std::unique_ptr<detail::BatchSource> detail::source_of(Scan scan);
+
+  const Column* resume();
+  const Column* advance();
 
   std::unique_ptr<State> state_;
 };

@@ -66,6 +66,12 @@ TEST_F(Put, OneThatDoesNotFitHandsBackEveryRecordHavingReadEachOnce) {
   EXPECT_TRUE(fails(ErrorCode::invalid_argument, "only once", [&] { put.records(); }));
 }
 
+TEST_F(Put, AskingWhetherAnyRecordsCameBackSkipsNone) {
+  auto records = store.put({"big", 0}, Rows(0, kTooMany), Level::memory_only).records();
+  ASSERT_TRUE(records.begin() != records.end());
+  EXPECT_TRUE(are_rows(records, 0, kTooMany));
+}
+
 // The sizes straddle the budget, so the refusal comes in the middle, at the last chunk or never.
 TEST_F(Put, RecordsComeBackWhereverTheRefusalFalls) {
   reopen({.memory_limit = 128 * kKiB, .allocator = allocator});

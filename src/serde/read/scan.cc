@@ -47,6 +47,9 @@ class Scan::State {
     return std::move(source_);
   }
 
+  /// The batch that an iterator is on, if any.
+  const Column* iterated = nullptr;
+
  private:
   std::unique_ptr<detail::BatchSource> source_;
   std::optional<detail::Reservation> reservation_;
@@ -67,7 +70,17 @@ const Schema& Scan::schema() const {
 }
 
 const Column* Scan::next() {
+  state_->iterated = nullptr;
   return state_->next();
+}
+
+const Column* Scan::resume() {
+  return state_->iterated != nullptr ? state_->iterated : advance();
+}
+
+const Column* Scan::advance() {
+  state_->iterated = next();
+  return state_->iterated;
 }
 
 ScanStats Scan::stats() const {

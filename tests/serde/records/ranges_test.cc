@@ -111,6 +111,17 @@ TEST(RecordRanges, TakeBackAllThatAFullWriterTook) {
   EXPECT_TRUE(collect(RecordRange<Row>(std::move(writer).take_back())) == taken);
 }
 
+TEST(Scans, AskingWhetherOneIsEmptySkipsNoBatch) {
+  Scan scan = block_of(people(7), 3).scan();
+  ASSERT_EQ(scan.next()->size(), 3);
+  ASSERT_TRUE(scan.begin() != scan.end());
+  std::size_t rows = 0;
+  for (const Column& batch : scan) {
+    rows += batch.size();
+  }
+  EXPECT_EQ(rows, 4);
+}
+
 TEST(RecordRanges, RefuseAScanOfAnotherShape) {
   const Block block = block_of(people(1));
   expect_error(ErrorCode::type_mismatch, {"scan"},
