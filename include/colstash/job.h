@@ -74,8 +74,8 @@ class COLSTASH_API Job {
     const std::function<void(StageOutput&)> fill = [&compute](StageOutput& output) {
       auto&& records = compute();
       DatasetWriter& writer = output.open(schema_of<Record>());
-      for (const Record& record : records) {
-        writer.append(record);
+      for (const std::ranges::range_value_t<decltype(records)>& record : records) {
+        writer.append<Record>(record);
       }
     };
     return DatasetOf<Record>(stage(name, fill, options));

@@ -6,11 +6,11 @@
 #include <functional>
 #include <memory>
 #include <ranges>
-#include <type_traits>
 #include <utility>
 
 #include "colstash/arrow.h"
 #include "colstash/block_writer.h"
+#include "colstash/detail/record_conversion.h"
 #include "colstash/export.h"
 #include "colstash/records.h"
 #include "colstash/scan.h"
@@ -20,10 +20,6 @@ namespace colstash {
 namespace detail {
 
 class BlockWrite;
-
-/// T if it was given, and otherwise the records of the range.
-template <class T, class Range>
-using RecordOf = std::conditional_t<std::is_void_v<T>, std::ranges::range_value_t<Range>, T>;
 
 }  // namespace detail
 
@@ -77,13 +73,15 @@ class COLSTASH_API Writer {
 /// committed when it returns.
 class COLSTASH_API PartitionOutput {
  public:
-  /// Every record of an input range, converted to T if that is given.
+  /// Every record of an input range, converted to T if that is given. A conversion that might lose
+  /// something does not compile.
   template <class T = void, std::ranges::input_range Range>
   void write(Range&& records) {
     using Record = detail::RecordOf<T, Range>;
     BlockWriter& writer = open(schema_of<Record>());
-    for (const Record& record : records) {
-      if (!writer.append(record)) {
+    // In two steps, so that a Record which is a view has something to look at.
+    for (const std::ranges::range_value_t<Range>& record : records) {
+      if (!writer.append<Record>(record)) {
         return;
       }
     }

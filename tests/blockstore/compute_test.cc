@@ -27,6 +27,28 @@ TEST_F(Compute, PartitionsAreComputedWhenFirstReadAndAgainIfLost) {
   EXPECT_EQ(computed, 7);
 }
 
+static_assert(!detail::kConvertsExactly<std::int64_t, std::int32_t>);
+static_assert(!detail::kConvertsExactly<std::int32_t, std::uint64_t>);
+static_assert(!detail::kConvertsExactly<std::int64_t, double>);
+static_assert(!detail::kConvertsExactly<std::int64_t, std::optional<std::int32_t>>);
+static_assert(!detail::kConvertsExactly<std::pair<int, double>, std::pair<int, float>>);
+
+TEST_F(Compute, RecordsAreConvertedToTheNamedTypeWhereNothingIsLost) {
+  const auto numbers = [](std::size_t) { return std::vector{-1, 3}; };
+  EXPECT_EQ(store.dataset<std::int64_t>("wider", 1, numbers).sum("value"), Scalar(2));
+  EXPECT_EQ(store.dataset<std::optional<int>>("optional", 1, numbers).sum("value"), Scalar(2));
+  using Either = std::variant<std::string, int>;
+  EXPECT_EQ(*store.dataset<Either>("either", 1, numbers).records().begin(), Either(-1));
+
+  const auto temporaries = [](std::size_t) {
+    return std::views::iota(0, 2) |
+           std::views::transform([](int row) { return std::string(100, row == 0 ? 'a' : 'b'); });
+  };
+  const Dataset views = store.dataset<std::string_view>("views", 1, temporaries);
+  EXPECT_EQ(views.min("value"), Scalar(std::string(100, 'a')));
+  EXPECT_EQ(views.max("value"), Scalar(std::string(100, 'b')));
+}
+
 TEST_F(Compute, MorePartitionsThanCanBeListedAreRefused) {
   EXPECT_EQ(lazy("most", 10'000'000, Level::memory_only).partitions(), 10'000'000U);
   EXPECT_TRUE(fails_with(ErrorCode::limit_exceeded, "10000001 partitions",
