@@ -1,4 +1,6 @@
 // Reading a block, and moving it as bytes.
+#include <algorithm>
+
 #include "arguments.h"
 #include "byte_streams.h"
 #include "colstash/inspect.h"

@@ -44,8 +44,8 @@ colstash_status colstash_store_evict(colstash_store* store, uint64_t bytes, uint
   return guard([&] { write_if_wanted(store_of(store).evict(bytes), freed); });
 }
 
-colstash_status colstash_execution_memory_create(colstash_store* store,
-                                                 colstash_execution_memory** memory) {
+colstash_status colstash_store_execution_memory(colstash_store* store,
+                                                colstash_execution_memory** memory) {
   return guard([&] {
     colstash_execution_memory*& result = output(memory, "memory");
     result = new colstash_execution_memory{store_of(store).execution_memory()};

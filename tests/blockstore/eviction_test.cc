@@ -1,4 +1,5 @@
 // What stays in memory, and sharing the budget with a host.
+#include <algorithm>
 #include <map>
 #include <stdexcept>
 

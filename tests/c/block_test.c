@@ -9,7 +9,8 @@ static void a_block_describes_itself_and_slices(void) {
   colstash_block* block = row_block(0, 450);
   SIZED(colstash_block_summary, summary);
   OK(colstash_block_summarize(block, &summary));
-  CHECK(summary.rows == 450 && summary.chunks == 5 && summary.homogeneous && summary.bytes > 3600);
+  CHECK(summary.rows == 450 && summary.chunk_count == 5 && summary.homogeneous &&
+        summary.bytes > 3600);
   struct ArrowSchema schema;
   OK(colstash_block_schema(block, &schema));
   CHECK(schema.n_children == 3 && strcmp(schema.children[2]->name, "name") == 0);

@@ -187,7 +187,7 @@ static void execution_memory_evicts_and_listeners_hear_of_it(void) {
   CHECK(events[COLSTASH_EVENT_STORED] == 1 && pool.used >= 800000);
 
   colstash_execution_memory* work = NULL;
-  OK(colstash_execution_memory_create(store, &work));
+  OK(colstash_store_execution_memory(store, &work));
   bool granted = false;
   OK(colstash_execution_memory_grow(work, 7 * kMebibyte / 2, &granted));
   CHECK(granted && events[COLSTASH_EVENT_SPILLED] == 1);

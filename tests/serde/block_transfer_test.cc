@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "memory/budget.h"
 #include "serde/block_data.h"
 #include "serde/format/footer_layout.h"

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "colstash/detail/column_filling.h"
 #include "colstash/inspect.h"
 #include "serde/column_rows.h"

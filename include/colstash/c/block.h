@@ -23,7 +23,7 @@ typedef struct colstash_block_summary {
   size_t struct_size;
   uint64_t rows;
   uint64_t bytes; /**< All that the whole block occupies, even for a slice of it. */
-  size_t chunks;
+  size_t chunk_count;
   bool homogeneous; /**< Whether every record has the same type. */
 } colstash_block_summary;
 

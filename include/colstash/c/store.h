@@ -225,8 +225,8 @@ COLSTASH_API colstash_status colstash_store_evict(colstash_store* store, uint64_
  * host allocates it; this only accounts for it. It starts empty, and freeing it gives all back. */
 typedef struct colstash_execution_memory colstash_execution_memory;
 
-COLSTASH_API colstash_status colstash_execution_memory_create(colstash_store* store,
-                                                              colstash_execution_memory** memory);
+COLSTASH_API colstash_status colstash_store_execution_memory(colstash_store* store,
+                                                             colstash_execution_memory** memory);
 /** Takes all of `bytes` or none, evicting blocks down to the protected share. Never waits. */
 COLSTASH_API colstash_status colstash_execution_memory_grow(colstash_execution_memory* memory,
                                                             uint64_t bytes, bool* granted);

@@ -1,6 +1,7 @@
 // Positions in streams, handing rows back, errors, and who owns what.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 #include <stdexcept>
