@@ -1,7 +1,5 @@
 package colstash.spark.bench
 
-import java.util.SplittableRandom
-
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.storage.StorageLevel
@@ -10,8 +8,6 @@ import colstash.spark._
 
 /** Person rows as a cached RDD. Takes the number of rows. */
 object PersonRecords extends Contest {
-  final case class Person(id: String, age: Int)
-
   private val Registered = Map("spark.kryo.classesToRegister" -> classOf[Person].getName)
 
   override protected def contenders: Seq[(String, Map[String, String])] = Seq(
@@ -24,10 +20,7 @@ object PersonRecords extends Contest {
       spark: SparkSession,
       arguments: Seq[String]): Unit = {
     val rows = arguments.headOption.fold(10000000)(_.toInt)
-    def source = spark.sparkContext.parallelize(0 until rows, 1).mapPartitions { numbers =>
-      val random = new SplittableRandom(1)
-      numbers.map(number => Person("id-" + number, random.nextInt()))
-    }
+    def source = Person.source(spark.sparkContext, rows)
     var people: RDD[Person] = spark.sparkContext.emptyRDD
     def cacheAfresh(): Unit = {
       people.unpersist(blocking = true)

@@ -1,24 +1,17 @@
 package colstash.spark.bench
 
-import java.util.SplittableRandom
-
 import org.apache.spark.sql.{Encoders, SparkSession}
 import org.apache.spark.sql.functions.{length, sum}
 import org.apache.spark.storage.StorageLevel
 
 /** Person rows as a cached DataFrame. Takes the number of rows. */
 object PersonTables extends TableContest {
-  final case class Person(id: String, age: Int)
-
   override protected def measure(
       name: String,
       spark: SparkSession,
       arguments: Seq[String]): Unit = {
     val rows = arguments.headOption.fold(30000000)(_.toInt)
-    val source = spark.sparkContext.parallelize(0 until rows, 1).mapPartitions { numbers =>
-      val random = new SplittableRandom(1)
-      numbers.map(number => Person("id-" + number, random.nextInt()))
-    }
+    val source = Person.source(spark.sparkContext, rows)
     val people = spark.createDataset(source)(Encoders.product[Person])
     def cacheAfresh(): Unit = people.unpersist(blocking = true).persist(StorageLevel.OFF_HEAP): Unit
 

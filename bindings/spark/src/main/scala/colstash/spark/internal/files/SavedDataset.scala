@@ -21,8 +21,6 @@ private[colstash] final class SavedDataset private (directory: Directory, manife
   /** As Block.schema gives it. */
   def schema: Field = manifest.schema
 
-  def rows: Long = manifest.blocks.map(_.rows).sum
-
   /** Reads and checks each block when it is pulled. Whoever pulls it must close it. */
   def blocks(context: SparkContext): RDD[Block] = {
     val runs = SavedDataset.runLengths(manifest).scanLeft(0)(_ + _)

@@ -24,8 +24,6 @@ private[colstash] final class BlockWriter(val rows: Column, fullAt: Long)
   private var flushedRows = 0L
   private var flushedBytes = 0L
 
-  def rowCount: Long = flushedRows + rows.length
-
   /** The size before encoding, as of the last batch; or of every row, once it is finished. */
   def rawBytes: Long = flushedBytes
 

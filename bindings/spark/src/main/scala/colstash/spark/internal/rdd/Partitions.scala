@@ -10,6 +10,7 @@ import org.apache.spark.serializer.KryoSerializer
 import colstash.spark.Serializer
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records._
+import colstash.spark.internal.storage.TaskEnd
 
 /**
  * A task's way from records to blocks and back. Whatever is open is freed when the task ends. A

@@ -7,7 +7,8 @@ import org.apache.spark.serializer.DeserializationStream
 
 import colstash.spark.ColstashException
 import colstash.spark.internal.jni.Block
-import colstash.spark.internal.records.{Catalogs, RecordReader, TaskEnd}
+import colstash.spark.internal.records.{Catalogs, RecordReader}
+import colstash.spark.internal.storage.TaskEnd
 
 /** Gives the objects of a Kryo stream, with each frame replaced by what it holds. */
 private[colstash] final class ColumnarInput(kryo: DeserializationStream, catalogs: Catalogs)

@@ -9,7 +9,8 @@ import org.apache.spark.serializer.SerializationStream
 import org.apache.spark.sql.columnar.CachedBatch
 
 import colstash.spark.internal.jni.Block
-import colstash.spark.internal.records.{Catalogs, RecordWriter, TaskEnd}
+import colstash.spark.internal.records.{Catalogs, RecordWriter}
+import colstash.spark.internal.storage.TaskEnd
 
 /**
  * Gathers runs of writeObject() into blocks, and passes the keys and values of shuffles to Kryo.

@@ -1,7 +1,5 @@
 package colstash.spark.internal.storage
 
-import org.apache.spark.TaskContext
-
 import colstash.spark.internal.jni.BlockScan
 
 /**
@@ -12,10 +10,7 @@ import colstash.spark.internal.jni.BlockScan
  */
 private[colstash] final class Batches(scans: Iterator[BlockScan]) {
   @volatile private var scan: BlockScan = _
-
-  Option(TaskContext.get()).foreach(_.addTaskCompletionListener[Unit] { _ =>
-    Option(scan).foreach(_.close())
-  })
+  private val taskEnd = new TaskEnd(() => Option(scan).foreach(_.close()))
 
   /** Loads the next batch into the columns of its scan, or returns false at the end. */
   def next(): Boolean = {
@@ -23,6 +18,7 @@ private[colstash] final class Batches(scans: Iterator[BlockScan]) {
       Option(scan).foreach(_.close())
       scan = null
       if (!scans.hasNext) {
+        taskEnd.cancel()
         return false
       }
       scan = scans.next()

@@ -1,4 +1,4 @@
-package colstash.spark.internal.records
+package colstash.spark.internal.storage
 
 import org.apache.spark.TaskContext
 
