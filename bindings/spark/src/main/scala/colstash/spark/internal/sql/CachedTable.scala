@@ -32,12 +32,14 @@ private[colstash] final class CachedTable(attributes: Seq[Attribute]) {
 
   def readBatches(cached: RDD[CachedBatch], selected: Seq[Attribute]): RDD[ColumnarBatch] = {
     val table = projection(selected)
-    cached.mapPartitions(batches => table.readBatches(batches.map(source)))
+    val skipped = Table.skippedChunks(cached.sparkContext)
+    cached.mapPartitions(batches => table.readBatches(batches.map(source), skipped))
   }
 
   def readRows(cached: RDD[CachedBatch], selected: Seq[Attribute]): RDD[InternalRow] = {
     val table = projection(selected)
-    cached.mapPartitions(batches => table.readRows(batches.map(source)))
+    val skipped = Table.skippedChunks(cached.sparkContext)
+    cached.mapPartitions(batches => table.readRows(batches.map(source), skipped))
   }
 
   private def projection(selected: Seq[Attribute]): Table =

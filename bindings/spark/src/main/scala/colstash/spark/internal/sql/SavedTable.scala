@@ -26,8 +26,9 @@ private final class SavedTable(session: SparkSession, saved: SavedDataset)
     val fields = saved.schema.children.map(field => field.name -> SavedTypes.decoded(field)).toMap
     val table = Table(selected.toVector.map(column => fields(column.name) -> column.dataType))
     val filter = new Filters(column => Some(column.name))(predicates)
+    val skipped = Table.skippedChunks(session.sparkContext)
     val rows = saved.blocks(session.sparkContext).mapPartitions { blocks =>
-      table.readRows(blocks.map(Table.Source(_, filter, Some(table.field))))
+      table.readRows(blocks.map(Table.Source(_, filter, Some(table.field))), skipped)
     }
     rows.asInstanceOf[RDD[Row]] // as Spark expects when no conversion is needed
   }

@@ -2,10 +2,12 @@ package colstash.spark.internal.sql
 
 import scala.util.Using
 
+import org.apache.spark.SparkContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{SpecificInternalRow, UnsafeProjection}
 import org.apache.spark.sql.types.{DataType, IntegerType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
+import org.apache.spark.util.LongAccumulator
 
 import colstash.spark.internal.columns.{Field, StructColumn}
 import colstash.spark.internal.jni.{Block, BlockScan, BlockWriter, Condition}
@@ -30,9 +32,11 @@ private[sql] final case class Table(columns: Seq[(Field, DataType)]) {
   }
 
   /** Each batch lasts until the next is asked for. */
-  def readBatches(sources: Iterator[Table.Source]): Iterator[ColumnarBatch] = {
+  def readBatches(
+      sources: Iterator[Table.Source],
+      skipped: LongAccumulator): Iterator[ColumnarBatch] = {
     val decoded = new StructColumn(field)
-    val batches = new Batches(sources.map(_.scan(decoded)))
+    val batches = new Batches(sources.map(_.scan(decoded)), skipped.add(_))
     val vectors = decoded.children.lazyZip(columns.map(_._2)).map(Vectors(_, _)).toArray
     Iterator.continually(batches.next()).takeWhile(identity).map { _ =>
       new ColumnarBatch(vectors, decoded.length)
@@ -40,9 +44,9 @@ private[sql] final case class Table(columns: Seq[(Field, DataType)]) {
   }
 
   /** Each row is an UnsafeRow, which lasts until the next. */
-  def readRows(sources: Iterator[Table.Source]): Iterator[InternalRow] = {
+  def readRows(sources: Iterator[Table.Source], skipped: LongAccumulator): Iterator[InternalRow] = {
     val decoded = new StructColumn(field)
-    val batches = new Batches(sources.map(_.scan(decoded)))
+    val batches = new Batches(sources.map(_.scan(decoded)), skipped.add(_))
     val values = decoded.children.lazyZip(columns.map(_._2)).map(ColumnValue(_, _))
     val project = UnsafeProjection.create(values)
     val position = new SpecificInternalRow(Seq(IntegerType))
@@ -74,6 +78,10 @@ private[sql] object Table {
 
   def named(columns: Seq[(String, DataType)]): Table =
     Table(columns.toVector.map { case (name, dataType) => Types.field(name, dataType) -> dataType })
+
+  /** Counts the chunks that one query's filter rules out. Spark shows it on the stage's page. */
+  def skippedChunks(context: SparkContext): LongAccumulator =
+    context.longAccumulator("colstash chunks skipped")
 
   /** A pin on a block, and how to scan it. */
   final case class Source(block: Block, filter: Seq[Condition], as: Option[Field] = None) {
