@@ -20,7 +20,7 @@ import colstash.spark.internal.jni.Block
  * its block unless the memory store holds this very object. It checks when it has been serialized,
  * when a reader has pinned it, and when the task or the replication that made it ends.
  */
-final class BlockHandle
+private[colstash] final class BlockHandle
     extends CachedBatch
     with AutoCloseable
     with Externalizable
@@ -57,9 +57,10 @@ final class BlockHandle
     }
   }
 
-  private def hold(held: Contents): Unit = {
+  private def hold(held: Contents, shared: Charge): Unit = {
     contents = held
-    charge = Charge.add(held.place, held.block.bytes)
+    charge = shared
+    shared.add(held.block.bytes)
     TaskContext.get() match {
       case null => Sweeper.watch(this)
       case task => task.addTaskCompletionListener[Unit](_ => closeUnlessStored())
@@ -80,7 +81,7 @@ final class BlockHandle
     val header = new DataInputStream(in)
     val place = Place(RDDBlockId(header.readInt(), header.readInt()), header.readInt())
     val rawBytes = header.readLong()
-    hold(new Contents(Block.read(in), place, rawBytes))
+    hold(new Contents(Block.read(in), place, rawBytes), Charge.ofDeserialized(place))
   }
 }
 
@@ -89,9 +90,9 @@ private[storage] final case class Place(partition: RDDBlockId, position: Int)
 
 private[storage] object BlockHandle {
 
-  def apply(block: Block, place: Place, rawBytes: Long): BlockHandle = {
+  def apply(block: Block, place: Place, rawBytes: Long, charge: Charge): BlockHandle = {
     val handle = new BlockHandle
-    handle.hold(new Contents(block, place, rawBytes))
+    handle.hold(new Contents(block, place, rawBytes), charge)
     handle
   }
 
@@ -100,29 +101,5 @@ private[storage] object BlockHandle {
   private final class Contents(val block: Block, val place: Place, val rawBytes: Long)
       extends ColstashAccess.KnownSize {
     override def estimatedSize: Long = 256
-  }
-
-  /**
-   * The native bytes of a whole partition. Spark only samples an array of more than 400 objects,
-   * but counts what they share exactly once, so a partition's handles share one of these.
-   */
-  private final class Charge(val partition: RDDBlockId) extends ColstashAccess.KnownSize {
-    var estimatedSize: Long = 0
-    var nextPosition: Int = 0
-  }
-
-  private object Charge {
-    // Spark unrolls a partition on one thread, from its first handle on.
-    private val latest = new ThreadLocal[Charge]
-
-    def add(place: Place, bytes: Long): Charge = {
-      val charge = Option(latest.get)
-        .filter(last => last.partition == place.partition && last.nextPosition == place.position)
-        .getOrElse(new Charge(place.partition))
-      charge.estimatedSize += bytes
-      charge.nextPosition = place.position + 1
-      latest.set(charge)
-      charge
-    }
   }
 }

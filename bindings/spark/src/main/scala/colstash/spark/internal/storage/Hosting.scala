@@ -35,11 +35,14 @@ private[colstash] final case class Hosting(native: Boolean, level: StorageLevel,
   def hostBlocks(
       blocks: Iterator[(Block, Long)],
       rddId: Int,
-      partition: Int): Iterator[CachedBatch] =
+      partition: Int): Iterator[CachedBatch] = {
+    val charge = new Charge
     blocks.zipWithIndex.map { case ((block, rawBytes), position) =>
-      if (native) BlockHandle(block, Place(RDDBlockId(rddId, partition), position), rawBytes)
+      if (native)
+        BlockHandle(block, Place(RDDBlockId(rddId, partition), position), rawBytes, charge)
       else Using.resource(block)(Hosting.copyOf(_, rawBytes))
     }
+  }
 }
 
 private[colstash] object Hosting {

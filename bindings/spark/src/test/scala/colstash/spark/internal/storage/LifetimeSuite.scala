@@ -14,6 +14,7 @@ import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.sql.functions._
 import org.apache.spark.storage.StorageLevel
+import org.apache.spark.util.SizeEstimator
 
 import colstash.spark.{ColstashException, SparkFixture}
 import colstash.spark.internal.jni.{Block, NativeLibrary, NativeResource}
@@ -51,6 +52,26 @@ final class LifetimeSuite extends SparkFixture {
       eventually("no size was reported")(storedBytes._1 > 0)
       assert(storedBytes._1 >= blocks.sum && storedBytes._1 < blocks.sum + 400L * blocks.length)
     }
+  }
+
+  test("the charge is as exact when a task takes turns between two partitions") {
+    val uneven = when(col("id") < 32768, xxhash64(col("id"))).otherwise(0L)
+    spark.range(0, 2 * 32768, 1, 1).select(uneven).cache().count()
+    val hosting = Hosting(spark.sparkContext, StorageLevel.MEMORY_ONLY)
+    val sizes = cachedBatches.mapPartitions { batches =>
+      Using.resources(Hosting.open(batches.next()), Hosting.open(batches.next())) {
+        (large, small) =>
+          def handles(rddId: Int) = {
+            val blocks =
+              Iterator.tabulate(1000)(at => (if (at == 500) large else small).pin() -> 0L)
+            hosting.hostBlocks(blocks, rddId, partition = 0)
+          }
+          val kept = handles(-1).zip(handles(-2)).map(_._1).toArray
+          Iterator((large.bytes + 999 * small.bytes, SizeEstimator.estimate(kept)))
+      }
+    }
+    val (native, charged) = sizes.first()
+    assert(charged >= native + 256 * 1000 && charged < native + 400 * 1000)
   }
 
   test("a partition that cannot be unrolled is recomputed, and none of it stays") {
