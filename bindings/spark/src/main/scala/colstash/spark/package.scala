@@ -7,7 +7,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
 import org.apache.spark.storage.StorageLevel
 
-import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.rdd.{ColumnarRDD, SavedRecords}
 import colstash.spark.internal.sql.SavedTable
 
@@ -35,7 +35,7 @@ package object spark {
     def loadColumnar[T: ClassTag](path: String): RDD[T] = SavedRecords.load[T](context, path)
 
     /** Whether a save to `path` has finished. */
-    def hasColumnar(path: String): Boolean = SavedDataset.exists(context, path)
+    def hasColumnar(path: String): Boolean = SavedDataset.exists(Directory(context, path))
   }
 
   implicit class ColumnarDatasetFunctions[T](private val dataset: Dataset[T]) extends AnyVal {

@@ -7,10 +7,13 @@ import scala.util.Using
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs._
+import org.apache.spark.SparkContext
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.util.SerializableConfiguration
 
 /** A saved dataset's directory, reached through Hadoop from the driver or from a task. */
-private[files] final class Directory(location: String, conf: Configuration) extends Serializable {
+private[colstash] final class Directory private (location: String, conf: Configuration)
+    extends Serializable {
   private val sentConf = new SerializableConfiguration(conf)
 
   /** Qualified here, so that a relative path means the same on every executor. */
@@ -77,10 +80,17 @@ private[files] final class Directory(location: String, conf: Configuration) exte
   }
 }
 
-private[files] object Directory {
+private[colstash] object Directory {
   val ManifestName = "manifest"
   private val TemporaryPrefix = ".colstash-tmp-"
   private val LockName = ".colstash-lock"
+
+  def apply(context: SparkContext, path: String): Directory =
+    new Directory(path, context.hadoopConfiguration)
+
+  /** A session may have Hadoop settings of its own, such as credentials. */
+  def apply(session: SparkSession, path: String): Directory =
+    new Directory(path, session.sessionState.newHadoopConf())
 
   /** Whether a save may have made a file of this name, and may remove it if it is not listed. */
   def isRemovable(name: String): Boolean =

@@ -4,7 +4,7 @@ import java.io.{BufferedInputStream, FileNotFoundException}
 
 import scala.util.Using
 
-import org.apache.spark.SparkContext
+import org.apache.spark.{SPARK_VERSION, SparkContext}
 import org.apache.spark.rdd.RDD
 
 import colstash.spark.ColstashException
@@ -41,34 +41,26 @@ private[colstash] object SavedDataset {
   /** The metadata key that lists how many files each of Spark's partitions has. */
   private val RunsKey = "colstash.spark:partitions"
 
-  def exists(context: SparkContext, path: String): Boolean =
-    new Directory(path, context.hadoopConfiguration).has(ManifestName)
+  def exists(directory: Directory): Boolean = directory.has(ManifestName)
 
-  def open(context: SparkContext, path: String): SavedDataset = {
-    Support.check(context.version)
-    val directory = new Directory(path, context.hadoopConfiguration)
-    if (!directory.has(ManifestName)) {
+  def open(directory: Directory): SavedDataset = {
+    Support.check(SPARK_VERSION)
+    if (!exists(directory)) {
       throw new ColstashException(
         s"${directory.path} has no manifest: nothing was saved there, or the save did not finish")
     }
     new SavedDataset(directory, readManifest(directory))
   }
 
-  /** Throws if save() would refuse `path`. */
-  def checkTarget(context: SparkContext, path: String): Unit =
-    refuseForeignFiles(new Directory(path, context.hadoopConfiguration))
-
   /**
-   * Replaces any dataset at `path`, which stays whole until the new manifest is in place.
+   * Replaces any dataset in `directory`, which stays whole until the new manifest is in place.
    *
    * @param schema the type that every block was written with
    * @param blocks pins, which are closed here
    */
-  def save(blocks: RDD[Block], schema: Field, path: String): Unit = {
-    val context = blocks.sparkContext
-    Support.check(context.version)
-    val directory = new Directory(path, context.hadoopConfiguration)
-    refuseForeignFiles(directory)
+  def save(blocks: RDD[Block], schema: Field, directory: Directory): Unit = {
+    Support.check(SPARK_VERSION)
+    checkTarget(directory)
     directory.create()
 
     val partitions = blocks.getNumPartitions.toLong
@@ -98,14 +90,15 @@ private[colstash] object SavedDataset {
     SavedBlock(parts(0), parts(1).toLong, parts(2).toLong, parts(3).toLong)
   }
 
-  private def refuseForeignFiles(directory: Directory): Unit = {
+  /** Throws if save() would refuse the directory. */
+  def checkTarget(directory: Directory): Unit = {
     val files = directory.list()
     for (foreign <- files.find(!Directory.isOurs(_))) {
       throw new ColstashException(
         s"cannot save to ${directory.path}: ${foreign.getPath} is not part of a saved dataset; " +
           "choose a new or empty directory")
     }
-    if (directory.has(ManifestName)) {
+    if (exists(directory)) {
       readManifest(directory): Unit // It may be another program's, or a newer version's.
     }
   }

@@ -12,7 +12,7 @@ import org.apache.spark.serializer.{JavaSerializer, SerializerInstance}
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.ColstashException
-import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records.{Layout, ShapedWriter, Slot}
 import colstash.spark.internal.storage.Hosting
@@ -31,7 +31,7 @@ private[colstash] object SavedRecords {
   }
 
   def load[T: ClassTag](context: SparkContext, path: String): RDD[T] = {
-    val saved = SavedDataset.open(context, path)
+    val saved = SavedDataset.open(Directory(context, path))
     try checkClasses(Layout.slotOf(Layout.recordsIn(saved.schema)), classTag[T].runtimeClass)
     catch {
       case wrong: ColstashException =>
@@ -41,13 +41,14 @@ private[colstash] object SavedRecords {
   }
 
   private def saveBlocks(blocks: RDD[Block], path: String): Unit = {
-    SavedDataset.checkTarget(blocks.sparkContext, path)
+    val directory = Directory(blocks.sparkContext, path)
+    SavedDataset.checkTarget(directory)
     // As bytes, because Kryo may have been told to refuse every class that it was not given.
     val slots = blocks.mapPartitions { partition =>
       Iterator(toBytes(merged(partition.map(Using.resource(_)(slotOf)))))
     }
     val slot = merged(slots.collect().iterator.map(fromBytes))
-    SavedDataset.save(blocks.flatMap(reshaped(_, slot)), Layout.schemaOf(slot), path)
+    SavedDataset.save(blocks.flatMap(reshaped(_, slot)), Layout.schemaOf(slot), directory)
   }
 
   private def reshaped(block: Block, slot: Slot): Iterator[Block] =

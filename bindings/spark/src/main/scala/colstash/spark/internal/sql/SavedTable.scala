@@ -9,7 +9,7 @@ import org.apache.spark.sql.types.StructType
 
 import colstash.spark.ColstashException
 import colstash.spark.internal.columns.Field
-import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.storage.Hosting
 
 /** A saved dataset as a table, which decodes only the columns and rows that a query needs. */
@@ -43,16 +43,18 @@ private[colstash] object SavedTable {
     }
     val table = Table.named(frame.schema.map(column => column.name -> column.dataType))
     val schema = Field.table(frame.schema.map(SavedTypes.field))
+    // The frame's own plan may date from before it, or its source, was cached or uncached.
+    val execution = frame.select("*").queryExecution
     // Only within an execution do the session's settings reach the tasks.
-    SQLExecution.withNewExecutionId(frame.queryExecution, Some("saveColumnar")) {
-      val blocks = frame.queryExecution.toRdd.mapPartitions { rows =>
+    SQLExecution.withNewExecutionId(execution, Some("saveColumnar")) {
+      val blocks = execution.toRdd.mapPartitions { rows =>
         table.write(rows, Hosting.LargestBlock).map(_.finish())
       }
-      SavedDataset.save(blocks, schema, path)
+      SavedDataset.save(blocks, schema, Directory(frame.sparkSession, path))
     }
   }
 
   def load(session: SparkSession, path: String): DataFrame =
     session.baseRelationToDataFrame(
-      new SavedTable(session, SavedDataset.open(session.sparkContext, path)))
+      new SavedTable(session, SavedDataset.open(Directory(session, path))))
 }

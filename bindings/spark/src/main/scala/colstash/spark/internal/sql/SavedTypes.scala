@@ -27,8 +27,9 @@ private[sql] object SavedTypes {
     // It does not parse if it names a user-defined type that this program lacks.
     val parsed =
       field.annotation(DeclaredKey).flatMap(json => Try(DataType.fromJson(json)).toOption)
-    val declared = parsed.collect { case StructType(Array(column)) =>
-      column.copy(name = field.name, nullable = true)
+    // As with Spark's own file sources, a null may be anywhere, whatever was declared.
+    val declared = parsed.collect { case one @ StructType(Array(_)) =>
+      one.toNullable.head.copy(name = field.name)
     }
     // Another program may have changed the column and kept its metadata.
     declared

@@ -8,7 +8,7 @@ import org.apache.spark.rdd.RDD
 
 import colstash.spark._
 import colstash.spark.internal.columns.{Column, Field, IntColumn, StructColumn}
-import colstash.spark.internal.files.SavedDataset
+import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.BlockWriter
 import colstash.spark.internal.rdd.Exactly.assertSame
 import colstash.spark.internal.rdd.Samples._
@@ -36,7 +36,8 @@ final class SavedRecordsSuite extends SparkFixture {
     val shape = Shape.Record(recordClass, members.map(_ -> int).toVector)
     val schema = edit(Layout.schemaOf(Slot.of(shape)))
     val path = scratchDirectory().resolve("old.stash").toString
-    SavedDataset.save(SavedRecordsSuite.oneRow(context.parallelize(Seq(schema), 1)), schema, path)
+    val blocks = SavedRecordsSuite.oneRow(context.parallelize(Seq(schema), 1))
+    SavedDataset.save(blocks, schema, Directory(context, path))
     path
   }
 

@@ -70,6 +70,13 @@ final class CacheSuite extends SparkFixture {
     assert(sameCached(binary)(_.where("v > binary('b')")).length == 1)
   }
 
+  test("a string that is not valid UTF-8 keeps its bytes, on disk too") {
+    val table = spark.sql("select string(v) v from values (X'61FF'), (X'C3'), (X'61') t(v)")
+    val query = (rows: DataFrame) => rows.where("v > 'a'").selectExpr("hex(v)")
+    assert(sameCached(table)(query) == Seq("('61FF')", "('C3')"))
+    assert(contents(query(table.persist(StorageLevel.DISK_ONLY))) == Seq("('61FF')", "('C3')"))
+  }
+
   test("variants, times, padded strings and user-defined types come back") {
     spark.conf.set("spark.sql.timeType.enabled", "true")
     val variant = "if(id = 1, null, parse_json(concat('{\"a\":', id, '}')))"
@@ -92,7 +99,7 @@ final class CacheSuite extends SparkFixture {
   test("tables with no rows, no columns, repeated names or 300 columns come back") {
     assert(same("select id from range(10) where hash(id) = 0").isEmpty)
     assert(sameCached(spark.range(5000).select())(_.selectExpr("count(*)")) == Seq("('5000')"))
-    same("select id a, -id a, id, id from range(5)")
+    same("select id a, -id a, id, id, named_struct('a', id, 'a', -id) from range(5)")
     same((0 until 300).map(at => s"id + $at").mkString("select ", ", ", " from range(100)"))
   }
 

@@ -108,6 +108,41 @@ final class SavedTableSuite extends SparkFixture {
     }
   }
 
+  test("the session's own Hadoop settings are used") {
+    val path = s"session://${scratchDirectory()}"
+    val own = Map(
+      "fs.session.impl" -> classOf[SessionFiles].getName,
+      "fs.session.impl.disable.cache" -> "true")
+    withConf(people(5), own) {
+      people(5).saveColumnar(path)
+      assert(contents(spark.loadColumnar(path)) == contents(people(5)))
+    }
+  }
+
+  test("a save has the cached rows, even of a frame that ran before it was cached") {
+    val table = people(3).select(udf(() => System.nanoTime()).asNondeterministic()() as "time")
+    val uncached = contents(table)
+    val cached = contents(table.cache().select("*"))
+    assert(cached != uncached && contents(load(saved(table))) == cached)
+  }
+
+  test("a null that Python put where Spark had declared none is a null") {
+    val directory = saved(spark.range(1).select(array(col("id")) as "ids"))
+    python(
+      """import colstash, pyarrow as pa, sys
+        |store = colstash.Store()
+        |schema = store.load(sys.argv[1]).to_arrow().schema
+        |store.persist("changed", pa.table({"ids": [[7, None]]}, schema)).save(sys.argv[1])""",
+      directory
+    )
+    assert(contents(load(directory).select(explode(col("ids")))) == Seq("('7')", "(null)"))
+  }
+
+  test("fields of a struct that share a name keep their own values") {
+    val table = spark.range(2).selectExpr("id", "array(named_struct('a', id, 'a', 5L, '', 9)) v")
+    assert(contents(load(saved(table)).select("v")) == contents(table.select("v")))
+  }
+
   test("a directory that holds other files is refused, and left alone") {
     for (name <- Seq("notes.txt", "manifest")) {
       val directory = scratchDirectory()
@@ -152,6 +187,11 @@ final class SavedTableSuite extends SparkFixture {
     val places = people(5).selectExpr("st_geomfromwkb(binary(id)) place")
     assert(failureOf(saved(places)).contains("column 'place' has the type GEOMETRY"))
   }
+}
+
+/** Local files, under a scheme that only a session knows. */
+final class SessionFiles extends RawLocalFileSystem {
+  override def getUri: URI = URI.create("session:///")
 }
 
 /** Local files, renamed as HDFS renames them. */
