@@ -14,11 +14,14 @@ import colstash.spark.internal.sql.{CachedTable, Types}
 /** For `spark.sql.cache.serializer`: keeps cached tables as native blocks. */
 final class CacheSerializer extends CachedBatchSerializer {
 
+  /** Never: tables are cached from their rows. */
   override def supportsColumnarInput(schema: Seq[Attribute]): Boolean = false
 
+  /** Whether Spark can read every column from vectors. */
   override def supportsColumnarOutput(schema: StructType): Boolean =
     schema.forall(column => Types.suitsVectors(column.dataType))
 
+  /** Encodes the rows as blocks. Throws if the level needs off-heap memory and there is none. */
   override def convertInternalRowToCachedBatch(
       input: RDD[InternalRow],
       schema: Seq[Attribute],
@@ -26,6 +29,7 @@ final class CacheSerializer extends CachedBatchSerializer {
       conf: SQLConf): RDD[CachedBatch] =
     new CachedTable(schema).write(input, storageLevel)
 
+  /** Not supported, and never called by Spark. */
   override def convertColumnarBatchToCachedBatch(
       input: RDD[ColumnarBatch],
       schema: Seq[Attribute],
@@ -33,11 +37,13 @@ final class CacheSerializer extends CachedBatchSerializer {
       conf: SQLConf): RDD[CachedBatch] =
     throw new UnsupportedOperationException("colstash asks Spark for rows, not for batches")
 
+  /** Gives each block the part of the filter that its scan can apply. */
   override def buildFilter(
       predicates: Seq[Expression],
       cachedAttributes: Seq[Attribute]): (Int, Iterator[CachedBatch]) => Iterator[CachedBatch] =
     new CachedTable(cachedAttributes).filter(predicates)
 
+  /** Decodes the selected columns. Each batch lasts until the next is asked for. */
   override def convertCachedBatchToColumnarBatch(
       input: RDD[CachedBatch],
       cacheAttributes: Seq[Attribute],
@@ -45,6 +51,7 @@ final class CacheSerializer extends CachedBatchSerializer {
       conf: SQLConf): RDD[ColumnarBatch] =
     new CachedTable(cacheAttributes).readBatches(input, selectedAttributes)
 
+  /** Decodes the selected columns. Each row lasts until the next is asked for. */
   override def convertCachedBatchToInternalRow(
       input: RDD[CachedBatch],
       cacheAttributes: Seq[Attribute],

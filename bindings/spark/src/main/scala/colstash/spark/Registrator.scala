@@ -7,5 +7,7 @@ import colstash.spark.internal.storage.BlockHandle
 
 /** For `spark.kryo.registrator`, where `spark.kryo.registrationRequired` is set. */
 final class Registrator extends KryoRegistrator {
+
+  /** Registers the class that Spark stores in the place of a native block. */
   override def registerClasses(kryo: Kryo): Unit = kryo.register(classOf[BlockHandle]): Unit
 }

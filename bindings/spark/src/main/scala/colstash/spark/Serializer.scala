@@ -23,18 +23,21 @@ final class Serializer(conf: SparkConf) extends ColstashKryoBase(conf) {
 
   @transient @volatile private var pooled: Catalogs = _
 
+  /** Spark's Kryo, with colstash's own classes registered. */
   override def newKryo(): Kryo = {
     val kryo = super.newKryo()
     Frames.register(kryo, () => catalogs)
     kryo
   }
 
+  /** Sets where the classes of stored records are found. */
   override def setDefaultClassLoader(loader: ClassLoader): SparkSerializer = {
     super.setDefaultClassLoader(loader)
     pooled = null
     this
   }
 
+  /** An instance whose streams gather records into blocks. Single objects are Kryo's own bytes. */
   override def newInstance(): SerializerInstance = new SerializerInstance {
     private val kryo = newKryoInstance()
 

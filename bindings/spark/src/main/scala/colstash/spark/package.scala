@@ -11,10 +11,14 @@ import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.rdd.{ColumnarRDD, SavedRecords}
 import colstash.spark.internal.sql.SavedTable
 
-/** `import colstash.spark._` adds these methods to Spark's classes. */
+/**
+ * `import colstash.spark._` adds these methods to Spark's classes. Java finds them in
+ * [[colstash.spark.JavaColumnar]]. A `path` is a directory, on any of Hadoop's file systems.
+ */
 package object spark {
 
-  implicit class ColumnarRDDFunctions[T: ClassTag](records: RDD[T]) {
+  /** What colstash adds to an RDD. */
+  implicit class ColumnarRDDFunctions[T](private val records: RDD[T]) extends AnyVal {
 
     /**
      * An RDD of the same records, which keeps them as native blocks once they are computed. Use the
@@ -23,12 +27,14 @@ package object spark {
      * @param level says whether to use memory and disk, and how many copies to keep
      */
     def persistColumnar(level: StorageLevel = StorageLevel.MEMORY_AND_DISK): RDD[T] =
-      ColumnarRDD.persist(records, level)
+      ColumnarRDD.persist(records, level)(records.toJavaRDD().classTag)
 
     /** Saves the records as a colstash dataset, replacing any that is at `path`. */
-    def saveColumnar(path: String): Unit = SavedRecords.save(records, path)
+    def saveColumnar(path: String): Unit =
+      SavedRecords.save(records, path)(records.toJavaRDD().classTag)
   }
 
+  /** What colstash adds to a SparkContext. */
   implicit class ColumnarContextFunctions(private val context: SparkContext) extends AnyVal {
 
     /** The records that an RDD saved, in the same partitions. Reads only the manifest now. */
@@ -38,15 +44,20 @@ package object spark {
     def hasColumnar(path: String): Boolean = SavedDataset.exists(Directory(context, path))
   }
 
+  /** What colstash adds to a Dataset or a DataFrame. */
   implicit class ColumnarDatasetFunctions[T](private val dataset: Dataset[T]) extends AnyVal {
 
     /** Saves the rows as a colstash dataset, replacing any that is at `path`. */
     def saveColumnar(path: String): Unit = SavedTable.save(dataset.toDF(), path)
   }
 
+  /** What colstash adds to a SparkSession. */
   implicit class ColumnarSessionFunctions(private val session: SparkSession) extends AnyVal {
 
     /** The columns of a saved dataset, whichever program saved it. Reads only its manifest now. */
     def loadColumnar(path: String): DataFrame = SavedTable.load(session, path)
+
+    /** Whether a save to `path` has finished. */
+    def hasColumnar(path: String): Boolean = SavedDataset.exists(Directory(session, path))
   }
 }

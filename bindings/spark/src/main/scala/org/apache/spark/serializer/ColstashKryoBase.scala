@@ -2,7 +2,7 @@ package org.apache.spark.serializer
 
 import org.apache.spark.SparkConf
 
-/** All that colstash needs of KryoSerializer which is private to Spark. */
+/** All that colstash needs of KryoSerializer which is private to Spark. It is no API. */
 abstract class ColstashKryoBase(conf: SparkConf) extends KryoSerializer(conf) {
   protected final def newKryoInstance(): SerializerInstance = super.newInstance()
 

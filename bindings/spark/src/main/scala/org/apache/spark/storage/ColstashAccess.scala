@@ -5,7 +5,7 @@ import org.apache.spark.internal.config
 import org.apache.spark.rdd.{MapPartitionsRDD, RDD}
 import org.apache.spark.util.KnownSizeEstimation
 
-/** All that colstash needs for its blocks that is private to Spark. */
+/** All that colstash needs for its blocks that is private to Spark. It is no API. */
 object ColstashAccess {
 
   /** An object that tells Spark its size, and whose fields Spark then leaves uncounted. */

@@ -2,8 +2,6 @@ package colstash.spark.internal.rdd
 
 import java.nio.file.Files
 
-import scala.reflect.ClassTag
-
 import org.apache.spark.rdd.RDD
 
 import colstash.spark._
@@ -17,7 +15,7 @@ import colstash.spark.internal.records.{Layout, Shape, Slot}
 final class SavedRecordsSuite extends SparkFixture {
   private def context = spark.sparkContext
 
-  private def saved[T: ClassTag](records: RDD[T]): String = {
+  private def saved[T](records: RDD[T]): String = {
     val path = scratchDirectory().resolve("records.stash").toString
     records.saveColumnar(path)
     path
