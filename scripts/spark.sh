@@ -55,7 +55,9 @@ test_spark() {
   for version in $spark_versions; do
     use_spark "$version"
     say "testing on Spark $version"
-    on_spark -Xmx4g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC org.scalatest.tools.Runner -oWDF \
+    # The quick compiler alone is given 48 MB for its code, which Spark's generated classes fill.
+    on_spark -Xms2g -Xmx4g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m \
+      -XX:+UseSerialGC -XX:MetaspaceSize=512m org.scalatest.tools.Runner -oWDF \
       -R "$spark_target/colstash-spark-tests.jar" -q Suite
   done
 }

@@ -24,14 +24,11 @@ final class ClusterSuite extends AnyFunSuite {
     for (part <- Seq("bin", "jars", "python")) {
       Files.createSymbolicLink(home.resolve(part), Path.of(sys.env("SPARK_HOME"), part))
     }
-    val quickStart = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     val settings = Seq(
       "spark.ui.enabled=false",
       "spark.driver.host=127.0.0.1",
       "spark.buffer.pageSize=256k",
-      "spark.sql.shuffle.partitions=2",
-      s"spark.driver.extraJavaOptions=$quickStart",
-      s"spark.executor.extraJavaOptions=$quickStart"
+      "spark.sql.shuffle.partitions=2"
     ).flatMap(Seq("--conf", _))
     val command = Seq("env", s"SPARK_HOME=$home", s"$home/bin/spark-submit", "--master", master)
     Programs.run(command ++ settings ++ flags ++ program: _*)

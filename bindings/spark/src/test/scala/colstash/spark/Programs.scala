@@ -12,13 +12,27 @@ object Programs {
   val Jar: String = Root.resolve("bindings/spark/target/colstash-spark.jar").toString
   val TestsJar: String = Root.resolve("bindings/spark/target/colstash-spark-tests.jar").toString
 
+  /**
+   * For a JVM that spends its short life loading Spark. The suites' own JVM verifies the same
+   * bytecode, and the sizes keep it from collecting classes and compiled code as it grows.
+   */
+  private val QuickStart = Seq(
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    "-XX:MetaspaceSize=256m",
+    "-XX:ReservedCodeCacheSize=256m"
+  ).mkString(" ")
+
   private val Python = Path.of(sys.env("PYSPARK_PYTHON"))
 
   /** What the program printed. It must succeed. */
   def run(command: String*): String = {
     val (output, errors) = (new StringBuffer, new StringBuffer)
     val logger = ProcessLogger(line => output.append(s"$line\n"), line => errors.append(s"$line\n"))
-    val status = Process(command, Files.createTempDirectory("colstash-run").toFile).!(logger)
+    val directory = Files.createTempDirectory("colstash-run").toFile
+    val status = Process(command, directory, "JAVA_TOOL_OPTIONS" -> QuickStart).!(logger)
     assert(status == 0, s"${command.mkString(" ")}\n$output${errors.toString.takeRight(20000)}")
     output.toString.trim
   }

@@ -18,7 +18,10 @@ final class RandomQuerySuite extends SparkFixture {
       val tables = new RandomTables(seed * 1000 + round)
       val schema = tables.schema()
       val rows = tables.rows(schema, if (round % 4 == 0) 9000 else 200)
-      val source = spark.createDataFrame(spark.sparkContext.parallelize(rows, 2), schema)
+      // Parallelized rows would be serialized again for each task of each query.
+      val halves = spark.sparkContext.broadcast(rows.grouped(rows.length / 2).toVector)
+      val partitions = spark.sparkContext.parallelize(0 to 1, 2).flatMap(halves.value(_))
+      val source = spark.createDataFrame(partitions, schema)
       val queries = Seq.fill(4)((tables.filter(schema, rows), tables.columns(schema)))
       val expected = contents(source) +: queries.map { case (filter, columns) =>
         contents(source.where(filter).select(columns: _*))
