@@ -35,7 +35,7 @@ COLSTASH_JNI(jlong, blockPin)(JNIEnv* env, jclass /*native*/, jlong block) {
   return boundary(env, [&](Java java) {
     colstash_block* pin = nullptr;
     java.check(colstash_block_slice(from_address<colstash_block>(block), 0,
-                                    summarize(java, block).chunks, &pin));
+                                    summarize(java, block).chunk_count, &pin));
     return to_address(pin);
   });
 }
