@@ -129,6 +129,8 @@ def _cast_exactly(array: pa.Array, kind: pa.DataType) -> pa.Array:
         if not finite[0].equals(finite[1]):
             raise pa.ArrowInvalid("a value is too large")
         return cast
+    if array.type == pa.uuid() and is_text(kind):
+        raise pa.ArrowInvalid("its bytes would be taken for text; give str(value)")
     cast = array.cast(kind)
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()

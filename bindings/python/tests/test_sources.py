@@ -166,6 +166,57 @@ def test_numpy_dates_are_dates(store: colstash.Store) -> None:
     assert rows_of(store, {"a": days, "b": list(days)}) == expected
 
 
+@pytest.mark.parametrize("value", [np.datetime64(1, "ns"), np.timedelta64(1, "ns")])
+def test_numpy_times_stay_times_among_pandas_nulls(store: colstash.Store, value: Any) -> None:
+    column = store.persist("times", [value, pd.NaT, np.array("NaT", value.dtype)[()]]).to_arrow()[0]
+    assert column.type == pa.from_numpy_dtype(value.dtype)
+    assert column.cast(pa.int64()).to_pylist() == [1, None, None]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        np.datetime64(1, "10s"),
+        pd.Timestamp(np.datetime64(10**12, "s")),
+        pd.Timedelta(np.timedelta64(2**62, "s")),
+        pd.DateOffset(years=1, day=3),
+        pd.DateOffset(2, months=1),
+        {1: dt.date(2024, 1, 1), 2: dt.datetime(2024, 1, 1, 12)}.values(),
+        np.array(1),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_value_that_pyarrow_would_change_is_refused(store: colstash.Store, value: Any) -> None:
+    for source in ([{"odd": value}], iter([{"odd": value}]), {"odd": [value]}):
+        with pytest.raises(colstash.TypeMismatchError, match="'odd'"):
+            store.persist("changed", source)
+
+
+def test_a_long_column_widens_for_its_last_value(store: colstash.Store) -> None:
+    values = [None] * 20_000 + list(range(20_000)) + [0.5]
+    assert store.persist("long", {"x": values}).to_arrow()["x"].to_pylist() == values
+
+
+def test_rows_and_filters_need_neither_pandas_nor_numpy(run_python: Any) -> None:
+    result = run_python("""
+        import sys
+
+        class Absent:
+            def find_spec(self, name, *_):
+                if name in ("pandas", "numpy"):
+                    raise ModuleNotFoundError(name)
+
+        sys.meta_path.insert(0, Absent())
+        import colstash, pyarrow as pa
+
+        store = colstash.Store()
+        rows = store.persist("rows", ({"n": n, "tags": ["a"], "s": "x"} for n in range(3)))
+        times = store.persist("times", pa.array([1, 2], pa.timestamp("ns")))
+        print(rows.sum("n", [("s", "==", "x")]), times.count([("value", "<", times.max("value"))]))
+    """)
+    assert result.stdout == "3 1\n", result.stderr
+
+
 def test_tuples_of_mixed_values_ask_for_a_schema(store: colstash.Store) -> None:
     with pytest.raises(colstash.TypeMismatchError, match="schema="):
         store.persist("tuples", [(1, "a")])
@@ -284,6 +335,7 @@ def test_a_schema_gives_the_types(store: colstash.Store) -> None:
         (pa.field("x", pa.int64()), {"x": 1.5}),
         (pa.field("x", pa.int8()), {"x": 300}),
         (pa.field("x", pa.bool_()), {"x": 2}),
+        (pa.field("x", pa.string()), {"x": uuid.UUID(int=5)}),
         (pa.field("x", pa.float32()), {"x": 1e300}),
         (pa.field("x", pa.date32()), {"x": dt.datetime(2024, 1, 1, 12)}),
         (pa.field("x", pa.timestamp("us")), {"x": WINTER}),
