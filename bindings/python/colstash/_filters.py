@@ -1,17 +1,17 @@
 """Filters as users write them, translated for the extension."""
 
-import datetime as dt
 import reprlib
+import uuid
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from colstash._arguments import check_text
-from colstash._conversion import UTC_NAMES
+from colstash._conversion import UTC_NAMES, is_text
 from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._native import check_op
-from colstash._values import NativeValue, stored_type, to_native, unwrap
+from colstash._values import NativeValue, is_instant, is_uuid, stored_type, to_native, unwrap
 
 Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]]
 NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]]]
@@ -34,38 +34,57 @@ class Conditions:
     def __repr__(self) -> str:
         return " and ".join(_describe(*part) for part in self._parts)
 
-    def has_instants(self) -> bool:
-        return any(_is_instant(value) for _, _, values in self._parts for value in values)
+    def needs_check(self) -> bool:
+        """Whether it has operands whose meaning the extension cannot see."""
+        operands = (value for _, _, values in self._parts for value in values)
+        return any(isinstance(value, str | uuid.UUID) or is_instant(value) for value in operands)
 
-    def check_time_zones(self, schema: pa.Schema) -> None:
-        """Refuses to compare times when it would have to guess the zone of one of them."""
+    def check(self, schema: pa.Schema) -> None:
+        """Refuses comparisons that the extension would make, but not as they were meant."""
         for column, _, values in self._parts:
             kind = _column_type(schema, column)
-            if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
-                continue
-            zone = getattr(kind, "tz", None)
-            for value in filter(_is_instant, values):
-                aware = getattr(value, "tzinfo", None) is not None
-                if aware != (zone is not None) and zone not in UTC_NAMES:
-                    raise TypeMismatchError(
-                        f"column {column!r} is {kind}, and {value!r} has {'a' if aware else 'no'} "
-                        f"time zone; give a datetime with{'out' * aware} one"
-                    )
+            _check_time_zones(column, stored_type(kind), values)
+            _check_uuids(column, kind, values)
+
+
+def _check_time_zones(column: str, kind: pa.DataType, values: list[Any]) -> None:
+    if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
+        return
+    zone = getattr(kind, "tz", None)
+    for value in filter(is_instant, values):
+        if isinstance(value, pa.TimestampScalar):
+            aware = value.type.tz is not None
+        else:
+            aware = getattr(value, "tzinfo", None) is not None
+        if aware != (zone is not None) and zone not in UTC_NAMES:
+            raise TypeMismatchError(
+                f"column {column!r} is {kind}, and {_show(value)} has {'a' if aware else 'no'} "
+                f"time zone; give a datetime with{'out' * aware} one"
+            )
+
+
+def _check_uuids(column: str, kind: pa.DataType, values: list[Any]) -> None:
+    """A UUID and its text have different bytes, so neither would ever match the other."""
+    if is_uuid(kind) and any(isinstance(value, str) for value in values):
+        raise TypeMismatchError(f"column {column!r} holds UUIDs; give uuid.UUID(text), not text")
+    if is_text(stored_type(kind)) and any(isinstance(value, uuid.UUID) for value in values):
+        raise TypeMismatchError(f"column {column!r} holds text; give str(value), not a UUID")
+
+
+def _show(value: object) -> str:
+    """As `repr`, which fails for a pyarrow scalar that Python's classes cannot hold."""
+    return f"{value.value} as {value.type}" if isinstance(value, pa.Scalar) else repr(value)
 
 
 def _describe(column: str, op: str, values: list[Any]) -> str:
-    operands = [reprlib.repr(values)] if op == "in" else map(repr, values)
+    operands = [reprlib.repr(values)] if op == "in" else map(_show, values)
     return " ".join([column, op, *operands])
 
 
 def _column_type(schema: pa.Schema, name: str) -> pa.DataType:
-    """The type of a column's values. Null for an unknown name, which the extension reports."""
+    """Null for an unknown name, which the extension reports."""
     indices = schema.get_all_field_indices(name)
-    return stored_type(schema.field(indices[0]).type) if indices else pa.null()
-
-
-def _is_instant(value: object) -> bool:
-    return isinstance(value, dt.date) or type(value).__name__ == "datetime64"
+    return schema.field(indices[0]).type if indices else pa.null()
 
 
 def _malformed(found: object) -> InvalidArgumentError:
@@ -87,9 +106,7 @@ def _split(condition: Any) -> tuple[str, str, list[Any]]:
     elif not values:
         raise _malformed(condition)
     elif op == "in":
-        if isinstance(values[0], str | bytes | bytearray) or not isinstance(values[0], Iterable):
-            raise InvalidArgumentError(f"'in' on column {column!r} needs a list of values")
-        values = list(values[0])
+        values = _members(column, values[0])
     return (
         check_text(column, "a column's name"),
         op,
@@ -97,10 +114,26 @@ def _split(condition: Any) -> tuple[str, str, list[Any]]:
     )
 
 
+def _members(column: str, operand: Any) -> list[Any]:
+    """The values of an `in`."""
+    # Iterating a frame gives its columns or their names, and never its values.
+    is_flat = not hasattr(type(operand), "columns") and getattr(operand, "ndim", 1) == 1
+    is_string = isinstance(operand, str | bytes | bytearray | memoryview)
+    if is_string or not is_flat or not isinstance(operand, Iterable):
+        raise InvalidArgumentError(f"'in' on column {column!r} needs a list of values")
+    return list(_exact_iterable(operand))
+
+
+def _exact_iterable(values: Any) -> Any:
+    """The iterator of a Polars series drops nanoseconds."""
+    is_polars = type(values).__module__.startswith("polars.")
+    return values.to_arrow() if is_polars and values.dtype.is_temporal() else values
+
+
 def _operand(column: str, value: object) -> NativeValue:
     try:
         return to_native(value)
     except (ValueError, TypeError) as error:
         raise TypeMismatchError(
-            f"cannot compare column {column!r} with {value!r}: {error}"
+            f"cannot compare column {column!r} with {_show(value)}: {error}"
         ) from None

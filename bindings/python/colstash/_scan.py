@@ -11,6 +11,7 @@ from colstash._arguments import check_count, check_text
 from colstash._capsules import Stream, read_schema
 from colstash._errors import InvalidArgumentError
 from colstash._filters import Conditions, Filter, NativeFilter
+from colstash._pandas import table_to_pandas
 from colstash._values import from_native
 
 if TYPE_CHECKING:
@@ -101,7 +102,8 @@ class Scan:
 
     def to_pandas(self, **options: Any) -> "pd.DataFrame":
         """Every row, as a data frame. The options are those of `pyarrow.Table.to_pandas`."""
-        frame: pd.DataFrame = self.to_arrow().to_pandas(**options)
+        is_filtered = bool(self._conditions.native)
+        frame: pd.DataFrame = table_to_pandas(self.to_arrow(), options, is_filtered=is_filtered)
         return frame
 
     def __arrow_c_schema__(self) -> object:
@@ -113,8 +115,8 @@ class Scan:
         return self._export(0, None)
 
     def _filter(self) -> NativeFilter:
-        if self._conditions.has_instants():
-            self._conditions.check_time_zones(self._dataset.schema)
+        if self._conditions.needs_check():
+            self._conditions.check(self._dataset.schema)
         return self._conditions.native
 
     def _export(self, batch_rows: int, failure: _native.Failure | None) -> object:

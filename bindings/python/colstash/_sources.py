@@ -12,7 +12,7 @@ from colstash._arguments import check_text
 from colstash._conversion import TIME_UNITS, convert_batch
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
-from colstash._pandas import pandas_to_table
+from colstash._pandas import pandas_to_column, pandas_to_table
 from colstash._polars import exportable_frame
 from colstash._rows import may_reuse_items, rows_to_batches, values_to_column
 from colstash._scan import Scan
@@ -41,10 +41,10 @@ class ArrowArray(Protocol):
 Source: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
 
 
-def exportable(source: Any) -> Any:
+def exportable(source: Any, schema: pa.Schema | None) -> Any:
     """The source; or if its own export to Arrow might lose something, a stand-in."""
     if _is_frame_of("pandas", source):
-        return pandas_to_table(source)
+        return pandas_to_table(source, schema)
     return exportable_frame(source) if _is_frame_of("polars", source) else source
 
 
@@ -82,12 +82,16 @@ def gather(source: Source) -> pa.Table:
     return pa.Table.from_batches(batches) if batches else pa.table({})
 
 
-def _is_frame_of(library: str, item: object) -> bool:
-    """Whether it is a frame or series, judged by names: another thread may be mid-import."""
+def _is_of(library: str, classes: tuple[str, ...], item: object) -> bool:
+    """As `isinstance`, but judged by names: another thread may be mid-import."""
     return any(
-        cls.__name__ in ("DataFrame", "Series") and cls.__module__.partition(".")[0] == library
+        cls.__name__ in classes and cls.__module__.partition(".")[0] == library
         for cls in type(item).__mro__
     )
+
+
+def _is_frame_of(library: str, item: object) -> bool:
+    return _is_of(library, ("DataFrame", "Series"), item)
 
 
 def _is_arrow(item: object) -> bool:
@@ -111,10 +115,12 @@ def _is_typed_vector(item: Any) -> bool:
 def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
     if _is_typed_vector(source):
         source = pa.array(source)
+    elif _is_of("pandas", ("Index", "ExtensionArray"), source):
+        source = pandas_to_column(source, "value", schema)
     if isinstance(source, Mapping):
         source = _columns_to_table(source, schema)
     if _is_arrow(source):
-        yield from _arrow_batches(source)
+        yield from _arrow_batches(source, schema)
         return
     if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable):
         raise InvalidArgumentError(
@@ -132,7 +138,7 @@ def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBat
                 raise TypeMismatchError(f"the source has {_describe(item)} among its batches")
             if _is_labelled_series(item):
                 raise InvalidArgumentError("a pandas Series is no row; use itertuples()")
-            yield from _arrow_batches(item)
+            yield from _arrow_batches(item, schema)
         return
 
     batches = rows_to_batches(chain([first], items), schema, may_change=may_reuse_items(source))
@@ -173,8 +179,8 @@ def _to_column(values: Any, name: str, declared: pa.Field | None) -> pa.Array | 
         )
     if _is_typed_vector(values):
         return pa.array(values)
-    if _is_frame_of("pandas", values):
-        return pandas_to_table(values.reset_index(drop=True).to_frame(name))[0]
+    if _is_of("pandas", ("Series", "Index", "ExtensionArray"), values):
+        return pandas_to_column(values, name, None if declared is None else pa.schema([declared]))
     if _is_frame_of("polars", values):
         return pa.table(exportable_frame(values.to_frame(name)))[0]
     if _is_arrow(values):
@@ -182,11 +188,11 @@ def _to_column(values: Any, name: str, declared: pa.Field | None) -> pa.Array | 
     return values_to_column(values, name, declared)
 
 
-def _arrow_batches(source: Any) -> Iterator[pa.RecordBatch]:
+def _arrow_batches(source: Any, declared: pa.Schema | None) -> Iterator[pa.RecordBatch]:
     if isinstance(source, pa.RecordBatch):
         yield source
         return
-    schema, batches = _open_arrow(exportable(source))
+    schema, batches = _open_arrow(exportable(source, declared))
     empty = True
     for batch in batches:
         empty = False

@@ -106,7 +106,7 @@ class Store:
         superseded = self._computations.get(name)
         with progress_line(name, self._progress) as report:
             options = (check_text(level, "level"), bool(replace), report)
-            source = exportable(source)
+            source = exportable(source, declared)
             if declared is None and is_foreign_stream(source):
                 native = self._native.persist(name, source.__arrow_c_stream__(), *options)
             else:

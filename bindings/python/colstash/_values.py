@@ -20,6 +20,8 @@ _NANOSECONDS = (10**9, 10**6, 10**3, 1)
 _DAY = 86_400 * 10**9
 _EPOCH = dt.datetime(1970, 1, 1)
 _DECIMAL_DIGITS = 76
+_INSTANT_SCALARS = (pa.TimestampScalar, pa.Date32Scalar, pa.Date64Scalar)
+_TIME_SCALARS = (*_INSTANT_SCALARS, pa.Time32Scalar, pa.Time64Scalar, pa.DurationScalar)
 
 
 def to_native(value: Any) -> NativeValue:
@@ -47,9 +49,8 @@ def unwrap(value: Any) -> Any:
     if isinstance(value, enum.Enum):
         value = value.value
     if isinstance(value, pa.Scalar):
-        in_nanoseconds = value.is_valid and value.type == pa.time64("ns")
-        return value if in_nanoseconds else value.as_py()
-    if type(value).__name__ in ("NAType", "NaTType"):
+        return _unwrap_scalar(value)
+    if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
     if type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0:
         if value.dtype.kind in "mM":
@@ -60,9 +61,27 @@ def unwrap(value: Any) -> Any:
     return value
 
 
+def _unwrap_scalar(scalar: pa.Scalar) -> Any:
+    """A time that Python's classes cannot hold exactly stays an Arrow scalar."""
+    if not scalar.is_valid:
+        return None
+    if isinstance(scalar, pa.DictionaryScalar | pa.RunEndEncodedScalar):
+        return _unwrap_scalar(scalar.value)
+    if not isinstance(scalar, _TIME_SCALARS):
+        return scalar.as_py()
+    try:
+        value = scalar.as_py()
+        is_exact = value == value and _nanoseconds(value) == _nanoseconds(scalar)
+    except (OverflowError, ValueError):
+        return scalar
+    return value if is_exact else scalar
+
+
 def _number(value: Decimal) -> NativeValue:
     if not value.is_finite():
         return math.nan if value.is_nan() else float(value)
+    if value == (whole := value.to_integral_value()):
+        value = whole  # With zeros after its point, it would be rounded as fractions are.
     if len(value.as_tuple().digits) <= _DECIMAL_DIGITS:
         return str(value)
     # Only a double can equal so long a number. Any other compares as its neighbour does on the
@@ -81,16 +100,18 @@ def _number(value: Decimal) -> NativeValue:
 
 def _span(value: dt.timedelta) -> int:
     seconds = value.days * 86_400 + value.seconds
-    return seconds * 10**9 + value.microseconds * 1000 + getattr(value, "nanoseconds", 0)
+    return seconds * 10**9 + value.microseconds * 1000
 
 
 def _clock(value: dt.time | dt.datetime) -> int:
     seconds = value.hour * 3600 + value.minute * 60 + value.second
-    return seconds * 10**9 + value.microsecond * 1000 + getattr(value, "nanosecond", 0)
+    return seconds * 10**9 + value.microsecond * 1000
 
 
 def _nanoseconds(value: Any) -> tuple[int, int]:
     """The kind of a time, and its count of nanoseconds."""
+    if hasattr(value, "asm8"):  # pandas' times reach beyond their base classes.
+        return _numpy_nanoseconds(value.asm8)
     if isinstance(value, dt.date):
         count = (value.toordinal() - _EPOCH.toordinal()) * _DAY
         if isinstance(value, dt.datetime):
@@ -102,16 +123,37 @@ def _nanoseconds(value: Any) -> tuple[int, int]:
         if value.tzinfo is not None:
             raise ValueError("stored times of day have no time zone")
         return _TIME_OF_DAY, _clock(value)
-    if isinstance(value, pa.Time64Scalar):
-        return _TIME_OF_DAY, value.value
+    if isinstance(value, _TIME_SCALARS):
+        count = value.value * _step(value.type)
+        if isinstance(value, _INSTANT_SCALARS):
+            return _INSTANT, count
+        return _DURATION if isinstance(value, pa.DurationScalar) else _TIME_OF_DAY, count
     if type(value).__name__ in ("datetime64", "timedelta64"):
-        kind = _INSTANT if value.dtype.kind == "M" else _DURATION
-        for unit, size in zip(TIME_UNITS, _NANOSECONDS, strict=True):
-            converted = value.astype(f"{value.dtype.kind}8[{unit}]", casting="same_kind")
-            if converted == value:
-                return kind, int(converted.astype("int64")) * size
-        raise ValueError("it is finer than a nanosecond")
+        return _numpy_nanoseconds(value)
     raise ValueError(f"no column holds a {type(value).__name__}")
+
+
+def _numpy_nanoseconds(value: Any) -> tuple[int, int]:
+    if "[" not in value.dtype.name:
+        raise ValueError("it has no unit")
+    kind = _INSTANT if value.dtype.kind == "M" else _DURATION
+    for unit, size in zip(TIME_UNITS, _NANOSECONDS, strict=True):
+        converted = value.astype(f"{value.dtype.kind}8[{unit}]", casting="same_kind")
+        # Compared in its own unit, since NumPy's conversions wrap around without a word.
+        if converted.astype(value.dtype) == value:
+            return kind, int(converted.astype("int64")) * size
+    raise ValueError("it is finer than a nanosecond, or beyond 64 bits of seconds")
+
+
+def _step(kind: pa.DataType) -> int:
+    """The nanoseconds in one unit of a type of time."""
+    unit = getattr(kind, "unit", "ms")
+    return _DAY if kind == pa.date32() else _NANOSECONDS[TIME_UNITS.index(unit)]
+
+
+def is_instant(value: object) -> bool:
+    """Whether it is a date or a timestamp, of any library."""
+    return isinstance(value, (dt.date, *_INSTANT_SCALARS)) or type(value).__name__ == "datetime64"
 
 
 def _time(kind: int, nanoseconds: int) -> NativeValue:
@@ -131,9 +173,16 @@ def stored_type(kind: pa.DataType) -> pa.DataType:
     return kind
 
 
+def is_uuid(kind: pa.DataType) -> bool:
+    """Whether a column's values are UUIDs, however they are encoded."""
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return is_uuid(kind.value_type)
+    return bool(kind == pa.uuid())
+
+
 def from_native(value: NativeValue, kind: pa.DataType) -> Any:
     """The result of an aggregate, as pyarrow would give a value of the column's type."""
-    if isinstance(value, bytes) and kind == pa.uuid():
+    if isinstance(value, bytes) and is_uuid(kind):
         return uuid.UUID(bytes=value)
     kind = stored_type(kind)
     if isinstance(value, bytes):
@@ -142,18 +191,6 @@ def from_native(value: NativeValue, kind: pa.DataType) -> Any:
         return Decimal(value)
     if isinstance(value, str):
         return int(value)
-    return (
-        _from_time(value[1] * _NANOSECONDS[value[2]], kind) if isinstance(value, tuple) else value
-    )
-
-
-def _from_time(nanoseconds: int, kind: pa.DataType) -> Any:
-    """A time that Python's classes cannot hold exactly stays an Arrow scalar."""
-    unit = getattr(kind, "unit", "ms")
-    step = _DAY if kind == pa.date32() else _NANOSECONDS[TIME_UNITS.index(unit)]
-    scalar = pa.scalar(nanoseconds // step, kind)
-    try:
-        value = scalar.as_py()
-    except (OverflowError, ValueError):
-        return scalar
-    return value if _nanoseconds(value)[1] == nanoseconds else scalar
+    if isinstance(value, tuple):
+        return _unwrap_scalar(pa.scalar(value[1] * _NANOSECONDS[value[2]] // _step(kind), kind))
+    return value

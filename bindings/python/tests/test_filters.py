@@ -3,12 +3,14 @@
 import datetime as dt
 import math
 import random
+import uuid
 from decimal import Decimal
 from typing import Any
 
 import duckdb
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -53,6 +55,22 @@ def matching(store: colstash.Store, values: Any, op: str, operand: Any) -> list[
         ([2.0**70], "==", 2**70 + 1, []),
         ([-(2.0**70)], ">", -(2**70) - 1, [0]),
         ([0.1], "==", Decimal("0.1"), [0]),
+        ([2.0**53], "<", Decimal("9007199254740993.0"), [0]),
+        ([Decimal("0.1")], "==", 0.1, [0]),
+        ([0, 1], "in", np.ma.array([0, 1], mask=[True, False]), [1]),
+        (pa.array([0, 1], pa.timestamp("ns")), "in", pl.Series([1]).cast(pl.Datetime("ns")), [1]),
+        (
+            pa.array([0, 1], pa.time64("ns")),
+            "in",
+            pa.array([1], pa.time64("ns")).dictionary_encode(),
+            [1],
+        ),
+        (
+            pa.array([0, 10**12], pa.timestamp("s")),
+            "==",
+            pd.Timestamp(np.datetime64(10**12, "s")),
+            [1],
+        ),
         ([1e300, math.inf], "==", int(1e300), [0]),
         ([1e300, math.inf], "<", int(1e300) + 1, [0]),
         ([1e300, math.inf], ">", int(1e300) - 1, [0, 1]),
@@ -110,6 +128,11 @@ def test_decimal_looking_doubles_among_infinities_filter_as_plain_ones(
         ([NOON], NOON.replace(tzinfo=UTC)),
         (pa.array([NOON], pa.timestamp("s", "Asia/Tokyo")), NOON),
         ([[1]], 1),
+        ([NOON], np.datetime64(2**62, "D")),
+        ([NOON], pa.scalar(2**62, pa.timestamp("s", "UTC"))),
+        ([dt.timedelta(1)], np.timedelta64(1)),
+        ([str(uuid.UUID(int=5))], uuid.UUID(int=5)),
+        (pa.array([bytes(16)], pa.uuid()), str(uuid.UUID(int=0))),
     ],
 )
 def test_an_ill_typed_operand_is_an_error_that_names_the_column(
@@ -142,6 +165,7 @@ def test_an_unknown_column_or_operator_is_named(store: colstash.Store) -> None:
         [("n", ">")],
         [[("n", ">", 1)]],
         [("n", "in", "ab")],
+        [("n", "in", pd.DataFrame([[5, 6]]))],
         [("n", "is_null", 1)],
     ],
 )
@@ -195,12 +219,23 @@ def test_min_and_max_have_the_columns_type(store: colstash.Store, values: pa.Arr
 
 
 @pytest.mark.parametrize(
-    "value", [pa.scalar(2**31 - 1, pa.date32()), pa.scalar(1001, pa.time64("ns"))]
+    ("count", "kind"),
+    [
+        (2**31 - 1, pa.date32()),
+        (1001, pa.time64("ns")),
+        (2**62, pa.timestamp("s", "Asia/Tokyo")),
+        (-(2**63), pa.timestamp("ns")),
+        (-(2**63), pa.duration("ns")),
+    ],
 )
 def test_a_time_that_python_cannot_hold_stays_exact(
-    store: colstash.Store, value: pa.Scalar
+    store: colstash.Store, count: int, kind: pa.DataType
 ) -> None:
-    assert store.persist("d", pa.repeat(value, 1)).max("value") == value
+    value = pa.scalar(count, kind)
+    dataset = store.persist("d", pa.repeat(value, 1))
+    assert dataset.max("value") == value
+    assert dataset.count([("value", "==", value)]) == 1
+    assert dataset.count([("value", "!=", value)]) == 0
 
 
 # Each is DuckDB's SQL for a column, from the row number `n` and a hash `h` of it and the seed.

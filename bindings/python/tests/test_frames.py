@@ -103,6 +103,8 @@ def test_an_index_that_gets_in_the_way_is_explained(store: colstash.Store) -> No
         [1.5, True],
         ["text", b"bytes"],
         [{"a": 1.5}, {"a": True}],
+        [np.array([1.5, True], object)],
+        [1, True],
     ],
 )
 def test_pandas_objects_that_share_no_type_are_refused(
@@ -113,6 +115,112 @@ def test_pandas_objects_that_share_no_type_are_refused(
         cache(column.to_frame("odd")).count()
     with pytest.raises(colstash.TypeMismatchError, match="'odd"):
         store.persist("columns", {"odd": column})
+
+
+PLACES: dict[str, Callable[[pd.Index], pd.DataFrame]] = {
+    "index": lambda odd: pd.DataFrame({"n": [1, 2]}, index=odd),
+    "level": lambda odd: pd.DataFrame({"n": [1, 2]}, index=[pd.Index([3, 4], name="k"), odd]),
+    "categories": lambda odd: pd.DataFrame({"odd": pd.Categorical.from_codes([0, 1], odd.values)}),
+    "categorical index": lambda odd: pd.DataFrame({"n": [1, 2]}, index=pd.CategoricalIndex(odd)),
+}
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_labels_that_share_no_type_are_refused(cache: Any, place: str) -> None:
+    odd = pd.Index([dt.date(2024, 1, 1), dt.datetime(2024, 1, 2, 12)], dtype=object, name="odd")
+    with pytest.raises(colstash.TypeMismatchError, match="'odd' mixes date and datetime"):
+        cache(PLACES[place](odd)).count()
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_labels_that_are_objects_come_back(cache: Any, place: str) -> None:
+    frame = PLACES[place](pd.Index([dt.date(2024, 1, 2), dt.date(2024, 1, 1)], name="odd"))
+    before = frame.copy()
+    pd.testing.assert_frame_equal(cache(frame).to_pandas(), before)
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_levels_that_are_named_by_numbers_are_all_kept(cache: Any) -> None:
+    index = pd.MultiIndex.from_tuples([("a", 7)], names=[1, None])
+    rows = cache(pd.DataFrame({"n": [5]}, index=index)).to_arrow().to_pylist()
+    assert rows == [{"n": 5, "1": "a", "__index_level_1__": 7}]
+
+
+def test_filtered_rows_never_get_the_labels_of_others(store: colstash.Store) -> None:
+    frame = pd.DataFrame({"n": range(6)}, index=pd.RangeIndex(10, 16))
+    late = store.persist("parts", [frame[:2], frame[2:]]).scan(filter=[("n", ">", 3)])
+    assert late.to_pandas()["n"].to_dict() == {0: 4, 1: 5}
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([1, np.nan, pd.NA], [1, None, None]),
+        ([np.uint64(2**64 - 1), 1], [2**64 - 1, 1]),
+        (["a", np.nan, pd.NaT], ["a", None, None]),
+        ([np.array([np.nan, 1]), None], [[np.nan, 1.0], None]),
+        ([np.arange(6)[::-3], np.arange(0)], [[5, 2], []]),
+        ([np.eye(2, dtype=int)], [[[1, 0], [0, 1]]]),
+    ],
+)
+def test_pandas_objects_keep_their_values(cache: Any, values: Any, expected: Any) -> None:
+    stored = cache(pd.Series(values, dtype=object)).to_arrow()["value"]
+    assert repr(stored.to_pylist()) == repr(expected)
+
+
+def test_pandas_decimals_leave_room_for_later_partitions(store: colstash.Store) -> None:
+    frames = [pd.DataFrame({"price": [Decimal(text)]}) for text in ("1.5", "150.5")]
+    dataset = store.dataset("prices", 2, frames.__getitem__)
+    assert dataset.head(1).num_rows == 1
+    assert dataset.sum("price") == 152
+
+
+def test_a_schema_makes_maps_of_pandas_dicts(store: colstash.Store) -> None:
+    frame = pd.DataFrame({"m": [{1: 2}]})
+    schema = {"m": pa.map_(pa.int8(), pa.int8())}
+    for source in (frame, [frame], {"m": frame["m"]}):
+        dataset = store.persist("maps", source, schema=schema, replace=True)
+        assert dataset.to_arrow().to_pylist() == [{"m": [(1, 2)]}]
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (pd.Categorical([1, None]), [1, None]),
+        (pd.Index(["a", None]), ["a", None]),
+        (pd.MultiIndex.from_tuples([(1, 2)]), [[1, 2]]),
+    ],
+)
+def test_pandas_arrays_are_columns(store: colstash.Store, values: Any, expected: Any) -> None:
+    for source in (values, {"value": values}):
+        assert store.persist("a", source, replace=True).to_arrow()[0].to_pylist() == expected
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame([[1, 2]], columns=["odd", "odd"]),
+        pd.DataFrame({"odd": [1j]}),
+        pd.DataFrame({"odd": pd.arrays.SparseArray([1])}),
+        pd.DataFrame({"odd": [Decimal("Infinity")]}),
+    ],
+)
+def test_a_frame_that_arrow_cannot_hold_is_refused_by_column(cache: Any, frame: Any) -> None:
+    with pytest.raises(colstash.Error, match="odd"):
+        cache(frame).count()
+
+
+def test_large_integers_among_nulls_reach_pandas_unrounded(store: colstash.Store) -> None:
+    def first(values: Any) -> Any:
+        return store.persist("ids", {"x": values}, replace=True).to_pandas()["x"][0]
+
+    large = 2**53 + 1
+    assert int(first([-large, None])) == -large
+    assert int(first([[large, None]])[0]) == large
+    assert int(first([{"a": large}, {"a": None}])["a"]) == large
+    lookup = pa.array([{1: large, 2: None}], pa.map_(pa.int8(), pa.uint64()))
+    assert first(lookup) == [(1, large), (2, None)]
+    assert isinstance(first([large - 1, None]), float)
 
 
 def test_pandas_objects_come_back_exactly_and_the_frame_is_untouched(cache: Any) -> None:
