@@ -109,7 +109,14 @@ def test_a_real_csv_file_reads_as_duckdb_alone_reads_it(
         ("huge.jsonl", b'{"a": 1.0}\n{"a": 1e400}\n', "line 2 is not one JSON value: '1e400'"),
         ("old.xls", b"\xd0\xcf\x11\xe0" + bytes(8), "save the sheet as CSV"),
         ("twice.jsonl", b'{"a": 1, "a": 2}\n', "'a' is repeated"),
-        ("mixed.jsonl", b'{"a": 1}\n{"a": "x"}\n', "column 'a'"),
+        ("mixed.jsonl", b'{"a": 1}\n{"a": "x"}\n', "line 2: column 'a'"),
+        ("mixed.json", b'[{"a": 1}, {"a": 2}, {"a": []}]', "element 3: column 'a'"),
+        pytest.param(
+            "late.jsonl",
+            b'{"a": 9007199254740993}\n\n' + b'{"a": 1}\n' * 500 + b'{"a": 0.5}\n' * 9,
+            "line 503: column 'a'",
+            id="late.jsonl",
+        ),
     ],
 )
 def test_an_unreadable_file_gets_one_line_and_status_1(
