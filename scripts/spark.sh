@@ -5,10 +5,13 @@
 spark_versions=${COLSTASH_SPARK_VERSIONS:-4.1.4 4.3.0}
 spark_target=$root/bindings/spark/target
 
+# One at a time, since Maven does not lock what it downloads.
 maven() {
+  mkdir -p "$root/build"
   # A short run is over before the optimizing compiler has paid for itself.
-  MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss8m} mvn --batch-mode \
-    --quiet --file "$root/bindings/spark/pom.xml" "$@" >&2
+  MAVEN_OPTS=${MAVEN_OPTS:--XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss8m} \
+    flock "$root/build/maven.lock" mvn --batch-mode --quiet \
+    --file "$root/bindings/spark/pom.xml" "$@" >&2
 }
 
 # Builds the jar, and that of its tests, benchmarks and examples.
