@@ -57,6 +57,15 @@ KeyPlace place_among_floats(long double value, std::size_t width) {
   return {low, float_of(low, width) == value};
 }
 
+// The same number, with a scale of at most 0 if it is whole and not zero.
+Decimal without_trailing_zeros(Decimal number) {
+  Int256 digits = unscaled(number);
+  while (number.scale > 0 && digits != 0 && digits.floor_divide(10) == 0) {
+    number = {digits.words, number.scale - 1};
+  }
+  return number;
+}
+
 // A number that compares with every double as `whole` does, however many digits that has.
 long double stand_in_for(const Decimal& whole) {
   constexpr int kMostDigits = std::numeric_limits<double>::max_exponent10 + 1;
@@ -88,8 +97,10 @@ std::optional<KeyPlace> place_among_floats(const Scalar& operand, std::size_t wi
     return place_among_floats(static_cast<long double>(*integer), width);
   }
   // A decimal fraction means the nearest double, as a literal does; a whole number is exact.
-  if (const auto* whole = std::get_if<Decimal>(&operand.value()); whole && whole->scale <= 0) {
-    return place_among_floats(stand_in_for(*whole), width);
+  if (const auto* decimal = std::get_if<Decimal>(&operand.value())) {
+    if (const Decimal shortest = without_trailing_zeros(*decimal); shortest.scale <= 0) {
+      return place_among_floats(stand_in_for(shortest), width);
+    }
   }
   if (std::holds_alternative<double>(operand.value()) || exact_number(operand)) {
     return place_among_floats(static_cast<long double>(operand.as_double()), width);

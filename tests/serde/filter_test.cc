@@ -63,6 +63,9 @@ TEST(Filter, FloatsCompareExactlyWithOtherWidthsAndWithIntegers) {
   const Block large = block_of<double>(Type::float64, {9007199254740992.0});
   EXPECT_EQ(count(large, Op::equal, 9007199254740993), 0U);
   EXPECT_EQ(count(large, Op::less, 9007199254740993), 1U);
+  EXPECT_EQ(count(large, Op::equal, Decimal::parse("9007199254740993.00")), 0U);
+  EXPECT_EQ(count(large, Op::equal, Decimal::parse("9007199254740992.00")), 1U);
+  EXPECT_EQ(count(large, Op::greater, Decimal::parse("0.00")), 1U);
 }
 
 TEST(Filter, OperandsOutsideAnIntegerTypeDoNotWrap) {

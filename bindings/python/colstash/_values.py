@@ -81,7 +81,7 @@ def _number(value: Decimal) -> NativeValue:
     if not value.is_finite():
         return math.nan if value.is_nan() else float(value)
     if value == (whole := value.to_integral_value()):
-        value = whole  # With zeros after its point, it would be rounded as fractions are.
+        value = whole  # Zeros after its point need not count among its digits.
     if len(value.as_tuple().digits) <= _DECIMAL_DIGITS:
         return str(value)
     # Only a double can equal so long a number. Any other compares as its neighbour does on the
