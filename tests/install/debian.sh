@@ -11,7 +11,7 @@ debootstrap --variant=minbase bookworm debian ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"}
 copy_sources debian/colstash
 printf 'id,age\nada,36\nalan,41\n' >debian/colstash/people.csv
 # How this machine reaches its package indexes.
-for file in /etc/hosts /etc/pip.conf; do
+for file in /etc/hosts /etc/pip.conf /usr/local/share/ca-certificates/*.crt; do
   if [[ -f $file ]]; then
     cp --parents --dereference "$file" debian
   fi
