@@ -8,7 +8,9 @@ SCRIPT = Path(__file__).parents[2] / "scripts" / "beside.sh"
 
 @pytest.mark.parametrize("held_status", [0, 1])
 @pytest.mark.parametrize("shown_status", [0, 1])
-def test_both_run_to_their_ends_and_either_can_fail_the_whole(held_status, shown_status):
+def test_both_run_to_their_ends_and_either_can_fail_the_whole(
+    held_status: int, shown_status: int
+) -> None:
     program = f"""
         set -eu
         source "$1"
