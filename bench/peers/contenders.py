@@ -20,6 +20,10 @@ def use_one_thread() -> None:
     pa.set_cpu_count(1)
     pa.set_io_thread_count(1)
     vortex.set_worker_threads(0)  # These are in addition to the caller's.
+    # Parquet's filtered read still overlaps its I/O thread with the caller's, so all share a core.
+    core = max(os.sched_getaffinity(0))
+    for thread in os.listdir("/proc/self/task"):
+        os.sched_setaffinity(int(thread), {core})
 
 
 class Colstash:
