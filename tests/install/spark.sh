@@ -5,7 +5,7 @@ source "$root/tests/install/common.sh"
 # shellcheck source=scripts/spark.sh
 source "$root/scripts/spark.sh"
 
-(cd "$root" && unset CCACHE_BASEDIR && build_jar)
+(cd "$root" && CCACHE_BASEDIR=$root build_jar)
 cp "$spark_target/colstash-spark.jar" .
 jar --extract --file colstash-spark.jar colstash/spark/native META-INF
 is_self_contained colstash/spark/native/*/libcolstash_jni.so
