@@ -66,5 +66,5 @@ __all__ = [
 
 # Tracebacks, reprs and pickles then show the names that users import.
 for _name in __all__:
-    if isinstance(globals()[_name], type):
+    if getattr(globals()[_name], "__module__", "").startswith("colstash._"):
         globals()[_name].__module__ = __name__
