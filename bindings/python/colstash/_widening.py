@@ -23,7 +23,8 @@ def widen_schema(first: pa.Schema, second: pa.Schema) -> pa.Schema:
 
 def blank_columns(batch: pa.RecordBatch) -> set[str]:
     """The columns that hold no value. Their types are guesses: pandas makes them doubles."""
-    columns = zip(batch.schema.names, batch.columns, strict=True)
+    # As chunked arrays, since older pyarrow has no class for the arrays of some intervals.
+    columns = zip(batch.schema.names, pa.Table.from_batches([batch]).columns, strict=True)
     return {name for name, column in columns if column.null_count == len(column)}
 
 
