@@ -5,6 +5,7 @@ import decimal
 import enum
 import math
 import uuid
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -138,10 +139,11 @@ def _numpy_nanoseconds(value: Any) -> tuple[int, int]:
         raise ValueError("it has no unit")
     kind = _INSTANT if value.dtype.kind == "M" else _DURATION
     for unit, size in zip(TIME_UNITS, _NANOSECONDS, strict=True):
-        converted = value.astype(f"{value.dtype.kind}8[{unit}]", casting="same_kind")
-        # Compared in its own unit, since NumPy's conversions wrap around without a word.
-        if converted.astype(value.dtype) == value:
-            return kind, int(converted.astype("int64")) * size
+        # Newer NumPy raises on overflow. Older wraps around, which converting back shows.
+        with suppress(OverflowError):
+            converted = value.astype(f"{value.dtype.kind}8[{unit}]", casting="same_kind")
+            if converted.astype(value.dtype) == value:
+                return kind, int(converted.astype("int64")) * size
     raise ValueError("it is finer than a nanosecond, or beyond 64 bits of seconds")
 
 
