@@ -87,7 +87,8 @@ class COLSTASH_API Store {
   /// For hosts that push. The schema is schema_of<T>(), or one imported from Arrow.
   Writer writer(const BlockId& id, Schema schema, Level level = Level::memory_and_disk,
                 const Control& control = {});
-  /// Stores what Block::write() produced, validated but not encoded again.
+  /// Stores what Block::write() produced, validated but not encoded again. Unless it does not fit,
+  /// `source` is left just past the block.
   PutStatus adopt(const BlockId& id, const ByteSource& source, Level level = Level::memory_and_disk,
                   const Control& control = {});
 

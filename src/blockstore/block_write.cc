@@ -97,7 +97,11 @@ PutStatus BlockWrite::commit(bool typed) {
     if (pending_->unbounded()) {
       fail_to_fit(core, block_name(pending_->plan().address.id));
     }
-    return PutStatus::did_not_fit;
+    if (!pending_->redundant()) {
+      return PutStatus::did_not_fit;
+    }
+    end();
+    return PutStatus::already_stored;
   }
   end();
   rows_ = block->count();
@@ -108,6 +112,9 @@ PutStatus BlockWrite::commit(bool typed) {
   } catch (const Error&) {
     if (!pending_->refused()) {
       throw;
+    }
+    if (pending_->redundant()) {
+      return PutStatus::already_stored;
     }
     unpublished_ = block;
     return PutStatus::did_not_fit;

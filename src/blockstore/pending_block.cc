@@ -121,12 +121,16 @@ bool PendingBlock::wants_memory(std::uint64_t size) const {
          !has_room(core_->spill_directory(), held_ + size);
 }
 
+bool PendingBlock::redundant() const {
+  return !plan_.address.dataset && !core_->forked() && core_->index().contains(plan_.address);
+}
+
 Claim PendingBlock::claim() const {
   // A computed block that does not fit is read from a file, so it costs nobody their only copy.
   const bool needs_memory = !unbounded();
   return {.previous_use = history_.last_use,
           .may_spill_writes = needs_memory,
-          .may_lose = needs_memory,
+          .may_lose = needs_memory && !redundant(),
           .spared = plan_.address.id.dataset,
           .still_to_come = outlook_.bytes_to_come()};
 }

@@ -64,6 +64,8 @@ class PendingBlock final : public BlockSink,
 
   /// Whether it has thrown because a memory_only block does not fit.
   bool refused() const { return refused_; }
+  /// Whether another put's block is there, so that this one would be thrown away.
+  bool redundant() const;
   const std::shared_ptr<StoreCore>& core() const { return core_; }
   const WritePlan& plan() const { return plan_; }
   Outlook& outlook() { return outlook_; }

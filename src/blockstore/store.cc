@@ -73,15 +73,19 @@ PutStatus Store::adopt(const BlockId& id, const ByteSource& source, Level level,
                        const Control& control) {
   detail::check_name_and_level(id.dataset, level);
   const detail::Watch watch(*core(), control);
-  const auto pending = std::make_shared<detail::PendingBlock>(
-      core_, detail::WritePlan{.address = {id}, .level = level});
-  // The source is read even if the block is there, so that it ends up just past the block.
   const ByteSource watched = [&](std::span<std::byte> room) {
     watch.check();
     const std::size_t size = source(room);
     watch.add(0, size);
     return size;
   };
+  if (already_put(id)) {
+    // The source ends up just past the block, where the next one may begin.
+    detail::skip_block(watched, core_->reader_memory());
+    return PutStatus::already_stored;
+  }
+  const auto pending = std::make_shared<detail::PendingBlock>(
+      core_, detail::WritePlan{.address = {id}, .level = level});
   detail::Pinned pinned;
   try {
     auto data = detail::adopt_block(watched, *pending, core_->reader_memory());

@@ -81,5 +81,7 @@ std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink)
 /// Reads one block from `source` into `sink`, and validates it. `memory` pays for scratch.
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory);
+/// Reads one block from `source` and compares it with its checksums, but keeps nothing.
+void skip_block(const ByteSource& source, const Memory& memory);
 
 }  // namespace colstash::detail

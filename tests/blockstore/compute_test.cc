@@ -169,7 +169,7 @@ TEST_F(Compute, ARecomputedPartitionWithAnotherRowCountIsAnError) {
 }
 
 TEST_F(Compute, AMemoryOnlyPartitionThatDoesNotFitIsReadInFullAndNotKept) {
-  const std::int64_t count = rows_in(3 * kLimit);
+  const std::int64_t count = kTooMany;
   const auto large = [&](std::size_t) { return Rows(0, count); };
   const auto rows = store.dataset<Row>("rows", 1, large, {.level = Level::memory_only});
   EXPECT_EQ(rows.count(), count);

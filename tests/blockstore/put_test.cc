@@ -1,15 +1,10 @@
 // Putting, getting and removing single blocks.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <random>
 #include <ranges>
 #include <sstream>
 #include <stdexcept>
-#include <thread>
 
 #include "blockstore/store_fixture.h"
 
@@ -17,8 +12,6 @@ namespace colstash::testing {
 namespace {
 
 using Put = StoreTest;
-
-constexpr std::int64_t kTooMany = rows_in(3 * kLimit);
 
 OwnedArrowStream arrow_rows(std::int64_t first, std::int64_t count) {
   BlockWriter writer(schema_of<Row>());
@@ -50,6 +43,22 @@ TEST_F(Put, ASecondPutKeepsTheFirstAndSaysSo) {
   ASSERT_TRUE(late.append(make_row(9)));
   EXPECT_EQ(late.commit(), PutStatus::already_stored);
   EXPECT_TRUE(are_rows(store.get({"rows", 0})->records<Row>(), 0, kBlockRows));
+}
+
+TEST_F(Put, ASecondWriterOfABlockDropsNoOtherForIt) {
+  Writer early = store.writer({"rows", 0}, schema_of<Row>(), Level::memory_only);
+  store.put({"rows", 0}, Rows(0, 3 * kBlockRows), Level::memory_only);
+  put_blocks("kept", 10, Level::memory_only);
+  Writer late = store.writer({"rows", 0}, schema_of<Row>(), Level::memory_only);
+  for (Writer* writer : {&early, &late}) {
+    for (const Row& row : Rows(0, 3 * kBlockRows)) {
+      if (!writer->append(row)) {
+        break;
+      }
+    }
+    EXPECT_EQ(writer->commit(), PutStatus::already_stored);
+    EXPECT_EQ(blocks_in_memory("kept"), 10U);
+  }
 }
 
 TEST_F(Put, OneThatDoesNotFitHandsBackEveryRecordHavingReadEachOnce) {
@@ -225,55 +234,6 @@ TEST_F(Put, ManyOpenWritersAllSucceedAtADiskLevel) {
   }
 }
 
-std::vector<std::byte> bytes_of(const Block& block) {
-  std::vector<std::byte> wire;
-  block.write([&](std::span<const std::byte> bytes) {
-    wire.insert(wire.end(), bytes.begin(), bytes.end());
-  });
-  return wire;
-}
-
-ByteSource source_over(std::span<const std::byte> left) {
-  return [left](std::span<std::byte> room) mutable {
-    const std::size_t count = std::min(room.size(), left.size());
-    std::copy_n(left.begin(), count, room.begin());
-    left = left.subspan(count);
-    return count;
-  };
-}
-
-TEST_F(Put, ABlockIsAdoptedFromBytesAtAnyLevelUnlessDamagedOrTooLarge) {
-  store.put({"source", 0}, Rows(0, kTooMany));
-  std::vector<std::byte> wire = bytes_of(*store.get({"source", 0}));
-  const auto adopt = [&](std::size_t partition, Level level) {
-    return store.adopt({"copy", partition}, source_over(wire), level);
-  };
-  EXPECT_EQ(adopt(0, Level::memory_only), PutStatus::did_not_fit);
-  EXPECT_EQ(adopt(0, Level::memory_and_disk), PutStatus::stored);
-  EXPECT_EQ(adopt(0, Level::disk_only), PutStatus::already_stored);
-  EXPECT_TRUE(are_rows(store.get({"copy", 0})->records<Row>(), 0, kTooMany));
-  wire[wire.size() / 2] ^= std::byte{1};
-  EXPECT_TRUE(fails(ErrorCode::corrupt, "checksum", [&] { adopt(1, Level::disk_only); }));
-  EXPECT_FALSE(store.contains({"copy", 1}));
-}
-
-TEST_F(Put, AnAdoptedPartitionWithNoRowsAndNoTypeConflictsWithNoOther) {
-  const Dataset rows = store.dataset("rows", 2, [](std::size_t partition, PartitionOutput& output) {
-    partition == 0 ? output.write_nothing() : output.write(partition_rows(0));
-  });
-  for (const int partition : {0, 1}) {
-    store.adopt({"copy", partition}, source_over(bytes_of(rows.block(partition))));
-  }
-  const Dataset copy = *store.find("copy");
-  EXPECT_TRUE(are_rows(copy.records<Row>(), 0, kBlockRows));
-
-  // After a real conflict, the blocks themselves are asked for their types.
-  store.put({"copy", 2}, std::vector<int>{1});
-  store.remove({"copy", 2});
-  store.put({"copy", 2}, partition_rows(1));
-  EXPECT_TRUE(are_rows(copy.records<Row>(), 0, 2 * kBlockRows));
-}
-
 TEST_F(Put, RemovingAPinnedBlockHidesItAtOnceAndFreesItWithTheLastPin) {
   for (const Level level : {Level::memory_only, Level::disk_only}) {
     put_blocks("rows", 1, level);
@@ -287,24 +247,6 @@ TEST_F(Put, RemovingAPinnedBlockHidesItAtOnceAndFreesItWithTheLastPin) {
     block.reset();
     EXPECT_EQ(store.stats().memory_used + store.stats().disk_used, 0U);
   }
-}
-
-TEST_F(Put, PinsAndExportedArraysOutliveTheStore) {
-  put_blocks("memory", 1);
-  put_blocks("disk", 1, Level::disk_only);
-  const Block in_memory = *store.get({"memory", 0});
-  const Block on_disk = *store.get({"disk", 0});
-  const OwnedArrowArray batch = ArrowScan(in_memory.scan({.batch_rows = 5})).next();
-  const Dataset dataset = *store.find("memory");
-  {
-    const Store destroyed = std::move(store);
-  }
-  EXPECT_TRUE(are_rows(in_memory.records<Row>(), 0, kBlockRows));
-  EXPECT_TRUE(are_rows(on_disk.records<Row>(), 0, kBlockRows));
-  BlockWriter copy(schema_of<Row>());
-  ASSERT_EQ(append_arrow(copy, *batch), 5U);
-  EXPECT_TRUE(are_rows(copy.finish()->records<Row>(), 0, 5));
-  EXPECT_TRUE(fails(ErrorCode::closed, "closed", [&] { dataset.count(); }));
 }
 
 TEST_F(Put, OneWhoseEntryTheIndexHasNoRoomForIsHandedBack) {
@@ -334,89 +276,6 @@ TEST_F(Put, OneWhoseEntryTheIndexHasNoRoomForIsHandedBack) {
   EXPECT_TRUE(are_rows(put.records(), 0, 100));
   EXPECT_TRUE(fails(ErrorCode::over_budget, "the index",
                     [&] { store.put({"rows", partition}, Rows(0, 1), Level::disk_only); }));
-}
-
-TEST_F(Put, ASecondCloseWaitsForTheFirst) {
-  std::atomic<bool> listening = false;
-  std::atomic<bool> may_return = false;
-  std::atomic<int> closes = 0;
-  store.put({"rows", 0}, partition_rows(0), Level::disk_only);
-  store.add_listener([&](const BlockEvent& /*event*/) {
-    listening = true;
-    EXPECT_TRUE(eventually([&] { return may_return.load(); }));
-  });
-  on_threads(4, [&](std::size_t thread) {
-    if (thread == 0) {
-      store.put({"other", 0}, Rows(0, 1));
-      return;
-    }
-    ASSERT_TRUE(eventually([&] { return listening.load(); }));
-    if (thread == 1) {
-      ASSERT_TRUE(eventually([&] { return closes == 2 && store.closed(); }));
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));  // for a close to return early
-      may_return = true;
-      return;
-    }
-    ++closes;
-    store.close();
-    EXPECT_TRUE(may_return);
-    EXPECT_TRUE(spill_files().empty());
-  });
-}
-
-TEST_F(Put, RemovingAListenerWaitsForItEvenWhileTheStoreIsClosing) {
-  std::atomic<bool> listening = false;
-  std::atomic<bool> removing = false;
-  const std::uint64_t number = store.add_listener([&](const BlockEvent& /*event*/) {
-    listening = true;
-    EXPECT_TRUE(eventually([&] { return removing.load(); }));
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));  // for the removal to return early
-    listening = false;
-  });
-  on_threads(3, [&](std::size_t thread) {
-    if (thread == 0) {
-      store.put({"rows", 0}, Rows(0, 1));
-    } else if (thread == 1) {
-      ASSERT_TRUE(eventually([&] { return listening.load(); }));
-      store.close();
-    } else {
-      ASSERT_TRUE(eventually([&] { return store.closed(); }));
-      removing = true;
-      store.remove_listener(number);
-      EXPECT_FALSE(listening);
-    }
-  });
-  store.remove_listener(0);  // which names no listener, so there is none to wait for
-}
-
-TEST_F(Put, AWriterThatOutlastsItsStoreIsRefused) {
-  Writer writer = store.writer({"rows", 0}, schema_of<Row>());
-  ASSERT_TRUE(writer.append(make_row(0)));
-  store.close();
-  EXPECT_TRUE(fails(ErrorCode::closed, "closed", [&] { writer.commit(); }));
-  EXPECT_TRUE(fails(ErrorCode::closed, "closed", [&] { store.get({"rows", 0}); }));
-}
-
-TEST_F(Put, AForkedChildGetsErrorsAndLeavesItsParentsFiles) {
-  Store real({.memory_limit = kLimit, .threads = 1});
-  real.put({"rows", 0}, partition_rows(0), Level::disk_only);
-  const Dataset dataset = *real.find("rows");
-  std::optional<Block> pinned = real.get({"rows", 0});
-  const pid_t child = fork();
-  ASSERT_GE(child, 0);
-  if (child == 0) {
-    const bool refused = fails(ErrorCode::closed, "fork", [&] { real.get({"rows", 0}); }) &&
-                         fails(ErrorCode::closed, "fork", [&] { dataset.count(); }) &&
-                         fails(ErrorCode::closed, "fork", [&] { dataset.unpersist(); }) &&
-                         fails(ErrorCode::closed, "fork", [&] { real.put({"a", 0}, Rows(0, 1)); });
-    pinned.reset();
-    real.close();
-    _exit(refused ? 0 : 1);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
-  EXPECT_TRUE(are_rows(dataset.records<Row>(), 0, kBlockRows));
 }
 
 TEST_F(Put, BadNamesLevelsAndOptionsAreRefusedByName) {

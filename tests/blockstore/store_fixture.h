@@ -37,6 +37,8 @@ constexpr std::int64_t rows_in(std::uint64_t bytes) {
 }
 /// The rows of a block that takes a sixteenth of kLimit.
 inline constexpr std::int64_t kBlockRows = rows_in(kLimit / 16);
+/// The rows of a block that takes three times kLimit.
+inline constexpr std::int64_t kTooMany = rows_in(3 * kLimit);
 
 /// The rows numbered from `first`: a single-pass range that does not tell its size.
 class Rows {
