@@ -91,7 +91,7 @@ bool PendingBlock::place_in_memory(std::size_t size, const std::function<void(Bl
   }
   const std::uint64_t needed = core_->options().allocator->footprint(size + Buffer::kPadding);
   Claim room = claim();
-  room.only_stale = !wants_memory(needed);
+  room.only_stale = room.only_stale || !wants_memory(needed);
   for (bool fits = core_->evictor().make_room(needed, room); fits;
        fits = core_->evictor().step(needed, room)) {
     outlook_.lost_some = outlook_.lost_some || room.lost_some;
@@ -126,11 +126,14 @@ bool PendingBlock::redundant() const {
 }
 
 Claim PendingBlock::claim() const {
+  if (redundant()) {
+    return {.only_stale = true};  // with no previous use, so that no block is stale
+  }
   // A computed block that does not fit is read from a file, so it costs nobody their only copy.
   const bool needs_memory = !unbounded();
   return {.previous_use = history_.last_use,
           .may_spill_writes = needs_memory,
-          .may_lose = needs_memory && !redundant(),
+          .may_lose = needs_memory,
           .spared = plan_.address.id.dataset,
           .still_to_come = outlook_.bytes_to_come()};
 }
@@ -140,7 +143,8 @@ Claim PendingBlock::claim() const {
 Claim PendingBlock::staging_claim(std::uint64_t bytes) const {
   Claim staging = claim();
   staging.may_spill_writes = true;
-  staging.may_lose = !ended_ && (staging.may_lose || bytes > core_->ledger().headroom());
+  const bool huge = bytes > core_->ledger().headroom();
+  staging.may_lose = !ended_ && (staging.may_lose || (huge && !redundant()));
   return staging;
 }
 
@@ -187,6 +191,9 @@ NewBlock PendingBlock::contents(std::shared_ptr<const BlockData> data) {
 
 Pinned PendingBlock::publish(std::shared_ptr<const BlockData> data, std::optional<Schema> schema) {
   core_->check_open();
+  if (redundant()) {
+    return {};  // before room is made for an entry
+  }
   NewBlock block = contents(std::move(data));
   block.schema = std::move(schema);
   Claim room{.may_spill_writes = true};

@@ -1,0 +1,43 @@
+// Writes that the store is going to turn down, and what they may cost others meanwhile.
+#include <string>
+
+#include "blockstore/store_fixture.h"
+
+namespace colstash::testing {
+namespace {
+
+using WastedWrite = StoreTest;
+
+void append_rows(Writer& writer, std::int64_t count) {
+  for (const Row& row : Rows(0, count)) {
+    if (!writer.append(row)) {
+      return;
+    }
+  }
+}
+
+TEST_F(WastedWrite, ASecondCopyDoesNotEvictTheFirstAndTakeItsPlace) {
+  put_blocks("kept", 10, Level::memory_only);
+  store.get_or_compute({"rows", 0}, [] { return Rows(7, 3 * kBlockRows); }, Level::memory_only);
+  for (const Level level : {Level::memory_only, Level::memory_and_disk, Level::disk_only}) {
+    Writer writer = store.writer({"rows", 0}, schema_of<Row>(), level);
+    append_rows(writer, 3 * kBlockRows);
+    EXPECT_EQ(writer.commit(), PutStatus::already_stored);
+  }
+  EXPECT_EQ(store.stats().evictions, 0U);
+  EXPECT_TRUE(are_rows(store.get({"rows", 0}).value().records<Row>(), 7, 3 * kBlockRows));
+}
+
+TEST_F(WastedWrite, AHugeRecordOfASecondCopyDropsNothing) {
+  put_blocks("rows", 1, Level::memory_only);
+  put_blocks("kept", 12, Level::memory_only);
+  for (const Level level : {Level::memory_only, Level::memory_and_disk, Level::disk_only}) {
+    Writer writer = store.writer({"rows", 0}, schema_of<Row>(), level);
+    writer.append(Row{.noise = std::string(kLimit / 4, 'x')});
+    EXPECT_EQ(writer.commit(), PutStatus::already_stored);
+    EXPECT_EQ(blocks_in_memory("kept"), 12U);
+  }
+}
+
+}  // namespace
+}  // namespace colstash::testing
