@@ -92,16 +92,21 @@ PutStatus BlockWrite::commit(bool typed) {
   if (!pending_->plan().address.dataset || pending_->plan().computed) {
     outlook().expected_rows = writer().rows();
   }
-  const std::optional<Block> block = writer().finish();
+  BlockWriter& rows = writer();
+  if (pending_->redundant()) {
+    end();
+    return PutStatus::already_stored;
+  }
+  const std::optional<Block> block = rows.finish();
   if (!block) {
+    if (pending_->redundant()) {  // since it was last asked
+      end();
+      return PutStatus::already_stored;
+    }
     if (pending_->unbounded()) {
       fail_to_fit(core, block_name(pending_->plan().address.id));
     }
-    if (!pending_->redundant()) {
-      return PutStatus::did_not_fit;
-    }
-    end();
-    return PutStatus::already_stored;
+    return PutStatus::did_not_fit;
   }
   end();
   rows_ = block->count();

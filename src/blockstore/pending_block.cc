@@ -38,7 +38,19 @@ void PendingBlock::append(Bytes segment) {
     core_->evictor().add_write(shared_from_this());
   }
   outlook_.bytes += segment.size();
-  place(segment.size(), [&](BlockSink& sink) { sink.append(segment); });
+  try {
+    place(segment.size(), [&](BlockSink& sink) { sink.append(segment); });
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::disk_full || !redundant()) {
+      throw;
+    }
+    // The error is kept for whoever turns out to need these bytes.
+    const std::lock_guard lock(mutex_);
+    failure_ = std::current_exception();
+    held_ = 0;
+    in_memory_.reset();
+    on_disk_.reset();
+  }
 }
 
 std::shared_ptr<const BlockData> PendingBlock::finish(Bytes footer) {

@@ -93,7 +93,7 @@ class PendingBlock final : public BlockSink,
   bool appending_ = false;
   std::optional<MemorySink> in_memory_;  // unset once it is on disk, or has ended
   std::unique_ptr<SpillSink> on_disk_;
-  std::exception_ptr failure_;  // of the move to disk, which another thread may have made
+  std::exception_ptr failure_;  // to get on disk, which another thread may have met
 };
 
 }  // namespace colstash::detail

@@ -39,5 +39,31 @@ TEST_F(WastedWrite, AHugeRecordOfASecondCopyDropsNothing) {
   }
 }
 
+TEST_F(WastedWrite, ASecondCopyThatFitsNowhereIsAnErrorOnlyIfTheFirstGoes) {
+  StoreOptions changed = options();
+  changed.disk_limit = kLimit / 2;
+  reopen(changed);
+  for (const Level level : {Level::memory_and_disk, Level::disk_only}) {
+    put_blocks("rows", 1);
+    Writer second = store.writer({"rows", 0}, schema_of<Row>(), level);
+    Writer third = store.writer({"rows", 0}, schema_of<Row>(), level);
+    append_rows(second, kTooMany);
+    append_rows(third, kTooMany);
+    EXPECT_EQ(second.commit(), PutStatus::already_stored);
+    store.remove({"rows", 0});
+    EXPECT_TRUE(fails(ErrorCode::disk_full, "rows/0", [&] { third.commit(); }));
+    EXPECT_FALSE(store.contains({"rows", 0}));
+  }
+}
+
+TEST_F(WastedWrite, ASecondCopyIsStoredWholeIfTheFirstGoesBeforeItsCommit) {
+  put_blocks("rows", 14);
+  Writer writer = store.writer({"rows", 0}, schema_of<Row>());
+  append_rows(writer, 3 * kBlockRows);
+  store.remove({"rows", 0});
+  EXPECT_EQ(writer.commit(), PutStatus::stored);
+  EXPECT_TRUE(are_rows(store.get({"rows", 0}).value().records<Row>(), 0, 3 * kBlockRows));
+}
+
 }  // namespace
 }  // namespace colstash::testing
