@@ -10,6 +10,50 @@
 #include "blockstore/store_core.h"
 
 namespace colstash {
+namespace {
+
+// Passes an incoming block on until another copy of it is stored, and then discards the rest, so
+// that the source still ends up just past the block.
+class FirstCopySink final : public detail::BlockSink {
+ public:
+  explicit FirstCopySink(detail::PendingBlock& pending) : pending_(pending) {}
+
+  void append(detail::Bytes segment) override {
+    unless_second([&] { pending_.append(segment); });
+  }
+  std::shared_ptr<const detail::BlockData> finish(detail::Bytes footer) override {
+    std::shared_ptr<const detail::BlockData> data;
+    unless_second([&] { data = pending_.finish(footer); });
+    return data;
+  }
+  std::shared_ptr<const detail::BlockData> abandon(detail::Bytes footer) override {
+    return finish(footer);
+  }
+
+ private:
+  bool is_second() {
+    second_ = second_ || pending_.redundant();
+    return second_;
+  }
+
+  void unless_second(const std::function<void()>& write) {
+    if (is_second()) {
+      return;
+    }
+    try {
+      write();
+    } catch (const Error&) {
+      if (!is_second()) {
+        throw;
+      }
+    }
+  }
+
+  detail::PendingBlock& pending_;
+  bool second_ = false;
+};
+
+}  // namespace
 
 using detail::Access;
 using detail::fail;
@@ -79,16 +123,15 @@ PutStatus Store::adopt(const BlockId& id, const ByteSource& source, Level level,
     watch.add(0, size);
     return size;
   };
-  if (already_put(id)) {
-    // The source ends up just past the block, where the next one may begin.
-    detail::skip_block(watched, core_->reader_memory());
-    return PutStatus::already_stored;
-  }
   const auto pending = std::make_shared<detail::PendingBlock>(
       core_, detail::WritePlan{.address = {id}, .level = level});
   detail::Pinned pinned;
   try {
-    auto data = detail::adopt_block(watched, *pending, core_->reader_memory());
+    FirstCopySink sink(*pending);
+    auto data = detail::adopt_block(watched, sink, core_->reader_memory());
+    if (!data) {
+      return PutStatus::already_stored;
+    }
     std::optional<Schema> schema = detail::schema_to_merge(data->footer());
     pinned = pending->publish(std::move(data), std::move(schema));
   } catch (const Error&) {

@@ -78,10 +78,9 @@ std::shared_ptr<const BlockData> open_block_data(std::shared_ptr<const ByteStore
 /// validated first, so the copy is.
 std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink);
 
-/// Reads one block from `source` into `sink`, and validates it. `memory` pays for scratch.
+/// Reads one block from `source` into `sink`, and validates it. `memory` pays for scratch. If the
+/// sink keeps nothing, the result is null and only the checksums are compared.
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory);
-/// Reads one block from `source` and compares it with its checksums, but keeps nothing.
-void skip_block(const ByteSource& source, const Memory& memory);
 
 }  // namespace colstash::detail

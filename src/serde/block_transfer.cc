@@ -140,14 +140,10 @@ std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink)
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory) {
   std::shared_ptr<const BlockData> data = receive_block(source, sink, memory);
-  Block(data).verify();
+  if (data) {
+    Block(data).verify();
+  }
   return data;
-}
-
-void skip_block(const ByteSource& source, const Memory& memory) {
-  const ByteSink discard = [](Bytes /*bytes*/) {};
-  ForwardingSink sink(discard);
-  receive_block(source, sink, memory);
 }
 
 }  // namespace detail

@@ -79,5 +79,30 @@ TEST_F(Adopt, ASecondCopyIsReadToItsEndAndCostsNoRoom) {
                     [&] { store.adopt({"rows", 0}, source_over(wire)); }));
 }
 
+TEST_F(Adopt, OneThatIsOvertakenIsReadToItsEndThoughItWouldNotHaveFitted) {
+  store.put({"source", 0}, Rows(0, kTooMany));
+  std::vector<std::byte> wire = bytes_of(*store.get({"source", 0}));
+  wire.push_back(std::byte{42});
+  StoreOptions changed = options();
+  changed.disk_limit = kLimit;
+  reopen(changed);
+  for (const Level level : {Level::memory_only, Level::memory_and_disk, Level::disk_only}) {
+    const ByteSource source = source_over(wire);
+    std::size_t received = 0;
+    const ByteSource slow = [&](std::span<std::byte> room) {
+      if (received > kLimit / 8) {
+        store.put({"rows", 0}, Rows(7, 1));
+      }
+      const std::size_t size = source(room);
+      received += size;
+      return size;
+    };
+    EXPECT_EQ(store.adopt({"rows", 0}, slow, level), PutStatus::already_stored);
+    EXPECT_EQ(received, wire.size() - 1);
+    EXPECT_TRUE(are_rows(store.get({"rows", 0}).value().records<Row>(), 7, 1));
+    store.remove({"rows", 0});
+  }
+}
+
 }  // namespace
 }  // namespace colstash::testing
