@@ -42,6 +42,7 @@ class DatasetState {
   const bool loose;
 
   Stage stage = Stage::draft;
+  bool replaces = false;  ///< Whether it may take its name from another dataset.
   std::size_t partitions = 0;
   /// Each entry refers back to the dataset, until the index takes it out.
   std::unordered_map<std::size_t, std::shared_ptr<BlockEntry>> entries;

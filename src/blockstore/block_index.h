@@ -105,7 +105,9 @@ class BlockIndex {
   DatasetPointer draft(std::string name, DatasetOptions options, std::size_t partitions,
                        std::shared_ptr<const Recipe> recipe);
   /// Gives a draft its name. Throws as draft() does.
-  void publish(const DatasetPointer& dataset, bool replace);
+  void publish(const DatasetPointer& dataset);
+  /// Whether a block being written there cannot be published, as another dataset has the name.
+  bool name_is_taken(const BlockAddress& address) const;
   void retire(const DatasetPointer& dataset);
   /// Keeps the dataset's blocks although it is retired. Throws ErrorCode::not_found if it already
   /// is.
@@ -239,5 +241,6 @@ Schema merge_block_schema(const Schema& merged, const BlockId& id, const Schema&
 
 /// Throws ErrorCode::closed.
 [[noreturn]] void fail_closed();
+[[noreturn]] void fail_name_taken(const std::string& name);
 
 }  // namespace colstash::detail

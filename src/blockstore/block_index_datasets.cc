@@ -34,6 +34,7 @@ std::vector<EntryPointer> entries_in_order(const DatasetState& dataset) {
 DatasetPointer BlockIndex::draft(std::string name, DatasetOptions options, std::size_t partitions,
                                  std::shared_ptr<const Recipe> recipe) {
   auto dataset = std::make_shared<DatasetState>(std::move(name), options.level, false);
+  dataset->replaces = options.replace;
   dataset->partitions = partitions;
   dataset->recipe = std::move(recipe);
   if (options.schema) {
@@ -46,10 +47,10 @@ DatasetPointer BlockIndex::draft(std::string name, DatasetOptions options, std::
   return dataset;
 }
 
-void BlockIndex::publish(const DatasetPointer& dataset, bool replace) {
+void BlockIndex::publish(const DatasetPointer& dataset) {
   const Lock lock(*this);
   check_open();
-  check_name(dataset->name, replace);
+  check_name(dataset->name, dataset->replaces);
   if (const auto old = names_.find(dataset->name); old != names_.end()) {
     retire_locked(old->second);
   }
@@ -64,6 +65,16 @@ void BlockIndex::publish(const DatasetPointer& dataset, bool replace) {
       announce_stored(*entry);
     }
   }
+}
+
+bool BlockIndex::name_is_taken(const BlockAddress& address) const {
+  const std::lock_guard lock(mutex_);
+  const DatasetState* owner = named(address.id.dataset);
+  if (owner == nullptr) {
+    return false;
+  }
+  const DatasetPointer& own = address.dataset;
+  return own ? own->stage == Stage::draft && !own->replaces : !owner->loose;
 }
 
 void BlockIndex::retire(const DatasetPointer& dataset) {
@@ -197,8 +208,7 @@ void BlockIndex::check_open() const {
 
 void BlockIndex::check_name(const std::string& name, bool replace) const {
   if (!replace && names_.contains(name)) {
-    fail(ErrorCode::already_exists, "there is already a dataset named '", name,
-         "'; unpersist it, or ask to replace it");
+    fail_name_taken(name);
   }
 }
 
@@ -225,6 +235,11 @@ void BlockIndex::merge_schema(DatasetState& dataset, const BlockId& id, const Sc
     }
     dataset.types_have_differed = true;
   }
+}
+
+void fail_name_taken(const std::string& name) {
+  fail(ErrorCode::already_exists, "there is already a dataset named '", name,
+       "'; unpersist it, or ask to replace it");
 }
 
 std::optional<Schema> schema_to_merge(const Footer& footer) {

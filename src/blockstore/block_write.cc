@@ -97,6 +97,8 @@ PutStatus BlockWrite::commit(bool typed) {
     end();
     return PutStatus::already_stored;
   }
+  // Refuses a name that takes no puts, while the rows can still be taken back.
+  core.index().history(pending_->plan().address);
   const std::optional<Block> block = rows.finish();
   if (!block) {
     if (pending_->redundant()) {  // since it was last asked

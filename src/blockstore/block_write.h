@@ -28,6 +28,7 @@ class BlockWrite {
   BlockWriter& writer();
   Outlook& outlook() { return pending_->outlook(); }
   bool full() const { return unpublished_ || (writer_ && writer_->full()); }
+  bool name_is_taken() const { return pending_->name_is_taken(); }
   std::uint64_t rows() const { return writer_ ? writer_->rows() : rows_; }
 
   /// Publishes the block. `typed` is false if its schema says nothing of its dataset's.

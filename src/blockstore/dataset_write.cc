@@ -104,7 +104,11 @@ Scan DatasetWrite::take_back() {
 }
 
 void DatasetWrite::refuse() {
+  const bool name_is_taken = block_ && block_->name_is_taken();
   abandon();
+  if (name_is_taken) {
+    fail_name_taken(name_);
+  }
   fail_to_fit(*core_, message("the memory_only dataset '", name_, "'"));
 }
 

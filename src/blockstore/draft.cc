@@ -25,7 +25,7 @@ void check_partitions(std::string_view name, std::size_t partitions) {
 
 Draft::Draft(std::shared_ptr<StoreCore> core, std::string name, DatasetOptions options,
              std::size_t partitions, std::shared_ptr<const Recipe> recipe)
-    : core_(std::move(core)), replace_(options.replace) {
+    : core_(std::move(core)) {
   core_->check_open();
   check_name_and_level(name, options.level);
   if (options.schema) {
@@ -44,7 +44,7 @@ Draft::~Draft() {
 
 Dataset Draft::publish() {
   core_->check_open();
-  core_->index().publish(dataset_, replace_);
+  core_->index().publish(dataset_);
   published_ = true;
   return {core_, dataset_};
 }

@@ -30,7 +30,6 @@ class Draft {
 
  private:
   std::shared_ptr<StoreCore> core_;
-  bool replace_;
   DatasetPointer dataset_;
   bool published_ = false;
 };

@@ -137,6 +137,10 @@ bool PendingBlock::redundant() const {
   return !plan_.address.dataset && !core_->forked() && core_->index().contains(plan_.address);
 }
 
+bool PendingBlock::name_is_taken() const {
+  return !core_->forked() && core_->index().name_is_taken(plan_.address);
+}
+
 Claim PendingBlock::claim() const {
   if (redundant()) {
     return {.only_stale = true};  // with no previous use, so that no block is stale
@@ -145,7 +149,7 @@ Claim PendingBlock::claim() const {
   const bool needs_memory = !unbounded();
   return {.previous_use = history_.last_use,
           .may_spill_writes = needs_memory,
-          .may_lose = needs_memory,
+          .may_lose = needs_memory && !name_is_taken(),
           .spared = plan_.address.id.dataset,
           .still_to_come = outlook_.bytes_to_come()};
 }
@@ -156,7 +160,7 @@ Claim PendingBlock::staging_claim(std::uint64_t bytes) const {
   Claim staging = claim();
   staging.may_spill_writes = true;
   const bool huge = bytes > core_->ledger().headroom();
-  staging.may_lose = !ended_ && (staging.may_lose || (huge && !redundant()));
+  staging.may_lose = !ended_ && (staging.may_lose || (huge && !redundant() && !name_is_taken()));
   return staging;
 }
 

@@ -66,6 +66,8 @@ class PendingBlock final : public BlockSink,
   bool refused() const { return refused_; }
   /// Whether another put's block is there, so that this one would be thrown away.
   bool redundant() const;
+  /// Whether another dataset has taken its name since it began, so that it would be refused.
+  bool name_is_taken() const;
   const std::shared_ptr<StoreCore>& core() const { return core_; }
   const WritePlan& plan() const { return plan_; }
   Outlook& outlook() { return outlook_; }

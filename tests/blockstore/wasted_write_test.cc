@@ -65,5 +65,33 @@ TEST_F(WastedWrite, ASecondCopyIsStoredWholeIfTheFirstGoesBeforeItsCommit) {
   EXPECT_TRUE(are_rows(store.get({"rows", 0}).value().records<Row>(), 0, 3 * kBlockRows));
 }
 
+TEST_F(WastedWrite, APersistWhoseNameWasTakenMeanwhileDropsNothingAndSaysSo) {
+  DatasetWriter loser =
+      store.dataset_writer("rows", schema_of<Row>(), {.level = Level::memory_only});
+  store.persist("rows", Rows(0, 3 * kBlockRows), {.level = Level::memory_only});
+  put_blocks("kept", 10, Level::memory_only);
+  EXPECT_TRUE(fails(ErrorCode::already_exists, "'rows'", [&] {
+    for (const Row& row : Rows(0, 3 * kBlockRows)) {
+      loser.append(row);
+    }
+    loser.commit();
+  }));
+  EXPECT_EQ(blocks_in_memory("kept"), 10U);
+
+  store.persist("rows", Rows(5, 3 * kBlockRows), {.level = Level::memory_only, .replace = true});
+  EXPECT_TRUE(are_rows(store.find("rows")->records<Row>(), 5, 3 * kBlockRows));
+}
+
+TEST_F(WastedWrite, APutWhoseNameWentToAWholeDatasetMeanwhileDropsNothing) {
+  Writer loser = store.writer({"rows", 99}, schema_of<Row>(), Level::memory_only);
+  store.persist("rows", Rows(0, 3 * kBlockRows), {.level = Level::memory_only});
+  put_blocks("kept", 10, Level::memory_only);
+  append_rows(loser, 3 * kBlockRows);
+  EXPECT_EQ(blocks_in_memory("kept"), 10U);
+  const auto taken = static_cast<std::int64_t>(loser.rows());
+  EXPECT_TRUE(fails(ErrorCode::already_exists, "rows/99", [&] { loser.commit(); }));
+  EXPECT_TRUE(are_rows(RecordRange<Row>(std::move(loser).take_back()), 0, taken));
+}
+
 }  // namespace
 }  // namespace colstash::testing
