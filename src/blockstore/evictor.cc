@@ -85,8 +85,8 @@ std::uint64_t Evictor::evict(std::uint64_t bytes) {
   return freed;
 }
 
-void Evictor::enforce_limit() {
-  Claim claim{.may_wait = false, .may_lose = true};
+void Evictor::enforce_limit(bool may_spill_writes) {
+  Claim claim{.may_spill_writes = may_spill_writes, .may_wait = false, .may_lose = true};
   while (core_.ledger().shortfall(0) != 0 && step(1, claim)) {
   }
 }

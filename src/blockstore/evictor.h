@@ -40,8 +40,9 @@ class Evictor {
   bool reserve_execution(std::uint64_t bytes);
   /// Frees at least `bytes` if it can, and returns what it freed.
   std::uint64_t evict(std::uint64_t bytes);
-  /// Evicts while the budget is over its limit, as it may be after that was lowered.
-  void enforce_limit();
+  /// Evicts while the budget is over its limit, as it may be after that was lowered. Spilling a
+  /// write waits for the chunk that it is storing.
+  void enforce_limit(bool may_spill_writes = false);
 
   /// Reserves the index's memory for a block, or overdraws it while the index is small.
   IndexCharge charge_index(const BlockId& id, bool new_dataset, Claim& claim);

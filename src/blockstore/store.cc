@@ -237,7 +237,7 @@ void Store::set_memory_limit(std::uint64_t bytes) {
     fail(ErrorCode::invalid_argument, "the memory limit must be above 0");
   }
   core()->ledger().budget().set_limit(bytes);
-  core_->evictor().enforce_limit();
+  core_->evictor().enforce_limit(/*may_spill_writes=*/true);
   core_->options().allocator->trim();
 }
 

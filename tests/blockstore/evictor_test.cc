@@ -68,5 +68,18 @@ TEST_F(Evictor, AListenerThatNeedsMemoryNeverWaitsForItsOwnThreadsSpill) {
   EXPECT_EQ(granted, 1);
 }
 
+TEST_F(Evictor, ALoweredLimitSendsAnOpenWriterToDiskBeforeItDropsAnOnlyCopy) {
+  put_blocks("kept", 6, Level::memory_only);
+  Writer writer = store.writer({"rows", 0}, schema_of<Row>());
+  for (const Row& row : Rows(0, 7 * kBlockRows)) {
+    ASSERT_TRUE(writer.append(row));
+  }
+  store.set_memory_limit(kLimit / 2);
+  EXPECT_LE(store.stats().memory_used, kLimit / 2);
+  EXPECT_EQ(writer.commit(), PutStatus::stored);
+  EXPECT_EQ(blocks_in_memory("kept"), 6U);
+  EXPECT_TRUE(are_rows(store.get({"rows", 0}).value().records<Row>(), 0, 7 * kBlockRows));
+}
+
 }  // namespace
 }  // namespace colstash::testing
