@@ -42,6 +42,15 @@ class StreamOutput final : public StageOutput {
   std::optional<DatasetWriter> writer_;
 };
 
+void check_declared(const std::string& stage, const Schema& declared, const Schema& written) {
+  try {
+    merge_schemas(declared, written);
+  } catch (const Error& error) {
+    fail(error.code(), "stage '", stage,
+         "' does not have the type that it declared: ", error.what());
+  }
+}
+
 BlockHook saving_with(std::shared_ptr<StageSaver> saver) {
   return [saver = std::move(saver)](BlockHold hold) { saver->add(std::move(hold)); };
 }
@@ -63,6 +72,9 @@ Dataset StageRunner::run(const std::function<void(StageOutput&)>& compute) {
   }
   const auto saver = std::make_shared<StageSaver>(core_, board_, stage_, checkpoint_.blocks);
   StreamOutput output(stage_.name, [&](Schema schema) {
+    if (options_.schema) {
+      check_declared(stage_.name, *options_.schema, schema);
+    }
     const PersistOptions persist{.level = options_.level,
                                  .partition_bytes = options_.partition_bytes,
                                  .control = options_.control};

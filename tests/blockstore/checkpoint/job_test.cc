@@ -271,5 +271,17 @@ TEST_F(Jobs, UntypedStagesTakeArrowStreamsAndPartitionsWithNoRows) {
   }));
 }
 
+TEST_F(Jobs, AStageThatWritesAnotherTypeThanItDeclaredIsRefused) {
+  Store store = open_store();
+  Job job = store.job("/checkpoints", "job");
+  const auto texts = [](StageOutput& output) {
+    output.open(schema_of<std::string>()).append(std::string("seven"));
+  };
+  EXPECT_TRUE(fails_with(ErrorCode::type_mismatch, "stage 'whole'",
+                         [&] { job.stage("whole", texts, {.schema = schema_of<double>()}); }));
+  EXPECT_TRUE(store.datasets().empty());
+  EXPECT_EQ(job.stage("whole", texts, {.schema = schema_of<std::string>()}).count(), 1U);
+}
+
 }  // namespace
 }  // namespace colstash::testing
