@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "blockstore/adoption.h"
 #include "blockstore/block_write.h"
 #include "blockstore/dataset_plan.h"
 #include "blockstore/dataset_write.h"
@@ -10,50 +11,6 @@
 #include "blockstore/store_core.h"
 
 namespace colstash {
-namespace {
-
-// Passes an incoming block on until another copy of it is stored, and then discards the rest, so
-// that the source still ends up just past the block.
-class FirstCopySink final : public detail::BlockSink {
- public:
-  explicit FirstCopySink(detail::PendingBlock& pending) : pending_(pending) {}
-
-  void append(detail::Bytes segment) override {
-    unless_second([&] { pending_.append(segment); });
-  }
-  std::shared_ptr<const detail::BlockData> finish(detail::Bytes footer) override {
-    std::shared_ptr<const detail::BlockData> data;
-    unless_second([&] { data = pending_.finish(footer); });
-    return data;
-  }
-  std::shared_ptr<const detail::BlockData> abandon(detail::Bytes footer) override {
-    return finish(footer);
-  }
-
- private:
-  bool is_second() {
-    second_ = second_ || pending_.redundant();
-    return second_;
-  }
-
-  void unless_second(const std::function<void()>& write) {
-    if (is_second()) {
-      return;
-    }
-    try {
-      write();
-    } catch (const Error&) {
-      if (!is_second()) {
-        throw;
-      }
-    }
-  }
-
-  detail::PendingBlock& pending_;
-  bool second_ = false;
-};
-
-}  // namespace
 
 using detail::Access;
 using detail::fail;
@@ -117,34 +74,7 @@ PutStatus Store::adopt(const BlockId& id, const ByteSource& source, Level level,
                        const Control& control) {
   detail::check_name_and_level(id.dataset, level);
   const detail::Watch watch(*core(), control);
-  const ByteSource watched = [&](std::span<std::byte> room) {
-    watch.check();
-    const std::size_t size = source(room);
-    watch.add(0, size);
-    return size;
-  };
-  const auto pending = std::make_shared<detail::PendingBlock>(
-      core_, detail::WritePlan{.address = {id}, .level = level});
-  detail::Pinned pinned;
-  try {
-    FirstCopySink sink(*pending);
-    auto data = detail::adopt_block(watched, sink, core_->reader_memory());
-    if (!data) {
-      return PutStatus::already_stored;
-    }
-    std::optional<Schema> schema = detail::schema_to_merge(data->footer());
-    pinned = pending->publish(std::move(data), std::move(schema));
-  } catch (const Error&) {
-    if (!pending->refused()) {
-      throw;
-    }
-    return PutStatus::did_not_fit;
-  }
-  if (!pinned.entry) {
-    return PutStatus::already_stored;
-  }
-  core_->index().unpin(pinned.entry);
-  return PutStatus::stored;
+  return detail::adopt(core_, {.address = {id}, .level = level}, source, watch);
 }
 
 std::optional<Block> Store::get(const BlockId& id) {

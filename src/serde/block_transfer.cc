@@ -117,17 +117,6 @@ void receive_segments(const ByteSource& source, BlockSink& sink, Buffer& piece) 
                 "the data does not match its checksum");
 }
 
-std::shared_ptr<const BlockData> receive_block(const ByteSource& source, BlockSink& sink,
-                                               const Memory& memory) {
-  try {
-    ChargedBuffer piece(memory);
-    receive_segments(source, sink, piece.buffer);
-    return sink.finish(piece.buffer.view());
-  } catch (const Error& error) {
-    rethrow_about(error, "the incoming block");
-  }
-}
-
 }  // namespace
 
 std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink) {
@@ -139,7 +128,14 @@ std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink)
 
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory) {
-  std::shared_ptr<const BlockData> data = receive_block(source, sink, memory);
+  std::shared_ptr<const BlockData> data;
+  try {
+    ChargedBuffer piece(memory);
+    receive_segments(source, sink, piece.buffer);
+    data = sink.finish(piece.buffer.view());
+  } catch (const Error& error) {
+    rethrow_about(error, "the incoming block");
+  }
   if (data) {
     Block(data).verify();
   }
