@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <latch>
 #include <system_error>
 #include <utility>
 
@@ -58,6 +59,15 @@ void Background::submit(std::function<void()> task) {
   const std::lock_guard queue_lock(queue_->mutex);
   queue_->tasks.push_back(std::move(task));
   queue_->changed.notify_one();
+}
+
+void Background::catch_up() {
+  if (const std::lock_guard lock(mutex_); worker_ == std::this_thread::get_id()) {
+    return;
+  }
+  const auto reached = std::make_shared<std::latch>(1);
+  submit([reached] { reached->count_down(); });
+  reached->wait();
 }
 
 void Background::finish() {

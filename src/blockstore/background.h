@@ -21,6 +21,8 @@ class Background {
 
   /// `task` must not throw, and must keep the store alive. After finish() it runs at once.
   void submit(std::function<void()> task);
+  /// Returns once the tasks submitted so far have run; or, when called from a task, at once.
+  void catch_up();
   /// Returns once every task has run; or, when called from a task, at once.
   void finish();
 

@@ -8,9 +8,19 @@
 #include "blockstore/checkpoint/saved_file.h"
 #include "blockstore/checkpoint/store_files.h"
 #include "blockstore/disk/paths.h"
+#include "blockstore/spilled_block.h"
 #include "blockstore/store_core.h"
 
 namespace colstash::detail {
+namespace {
+
+// Blocks that wait to be saved cannot be dropped, so they need memory or spill files.
+bool has_room_for_backlog(StoreCore& core) {
+  const std::uint64_t limit = core.ledger().limit();
+  return core.ledger().budget().used() <= limit / 2 || has_room(core.spill_directory(), limit);
+}
+
+}  // namespace
 
 StageSaver::StageSaver(std::shared_ptr<StoreCore> core, std::shared_ptr<JobBoard> board,
                        Stage stage, std::vector<SavedBlock> blocks)
@@ -30,6 +40,9 @@ void StageSaver::add(BlockHold hold) {
       throw;
     }
   });
+  if (!has_room_for_backlog(*core_)) {
+    core_->background().catch_up();
+  }
 }
 
 void StageSaver::commit(Schema schema) {

@@ -22,7 +22,7 @@ class StageSaver : public std::enable_shared_from_this<StageSaver> {
              std::vector<SavedBlock> blocks);
 
   /// Once its file is durable, that is the block's copy on disk. If it cannot be saved, the store
-  /// keeps it.
+  /// keeps it. Waits for the save if the store is running out of room for blocks that are unsaved.
   void add(BlockHold hold);
   /// After the last add(): writes the manifest, unless a block is missing from it.
   void commit(Schema schema);

@@ -1,4 +1,5 @@
 // How a job computes, saves and resumes its stages.
+#include <chrono>
 #include <latch>
 #include <optional>
 #include <stdexcept>
@@ -36,6 +37,24 @@ TEST_F(Jobs, AStageReturnsBeforeItIsSavedAndItsBlocksAreNeverDroppedMeanwhile) {
   EXPECT_EQ(read_numbers(whole), all_numbers(1));
   EXPECT_EQ(load_numbers("/checkpoints/job/parts.stage"), all_numbers(2));
   EXPECT_EQ(computed, 4);
+}
+
+TEST_F(Jobs, WithNoRoomToSpillAStageWaitsForASlowDisk) {
+  constexpr std::size_t kPartitions = 48;
+  constexpr std::size_t kRows = 8'000;  // three times the memory limit in all
+  files->set_hook([](Operation operation, const std::string& /*path*/) {
+    if (operation == Operation::sync) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  });
+  const Numbers expected = all_numbers(1, kPartitions, kRows);
+  Store store = open_store({.memory_limit = 1U << 20, .disk_limit = 1, .threads = 2});
+  Job job = store.job("/checkpoints", "job");
+  EXPECT_TRUE(read_numbers(job.stage("stream", [&] { return expected; })) == expected);
+  EXPECT_TRUE(read_numbers(stage_parts(job, 1, kPartitions, {}, kRows)) == expected);
+  job.wait();
+  EXPECT_EQ(computed, static_cast<int>(kPartitions));
+  EXPECT_EQ(store.stats().disk_peak, 0U);
 }
 
 TEST_F(Jobs, AnInterruptedStageKeepsThePartitionsThatItFinished) {
