@@ -213,3 +213,23 @@ def test_a_row_of_text_that_may_be_no_data_is_pointed_out(
 ) -> None:
     [found] = read(content).notes
     assert found.startswith(note)
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('a,"b\n1,2\n3,4\n', 1),
+        ('Report\n\na,"b\r1,2\r3,4\r', 3),
+        ('"Report\na,b\n' + "1,2\n" * 3000, 1),
+        ('"Report\nname,n\n"Ann",1\nBo,none\nCy,3\n', 1),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_quote_left_open_above_the_rows_is_an_error(read: Read, content: str, line: int) -> None:
+    with pytest.raises(UnreadableFileError, match=f"line {line} .* quote"):
+        read(content)
+
+
+def test_a_title_or_a_name_may_span_lines(read: Read) -> None:
+    table = read('"Sales\nreport"\n\nname,"price\n""EUR"""\nAnn,1\n').table
+    assert table.to_pydict() == {"name": ["Ann"], 'price\n"EUR"': [1]}

@@ -17,7 +17,14 @@ from typing import TextIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from colstash._bench.csv_layout import SAMPLE_LINES, Layout, Record, find_layout, split_records
+from colstash._bench.csv_layout import (
+    SAMPLE_LINES,
+    Layout,
+    Record,
+    find_layout,
+    split_records,
+    stray_quote,
+)
 from colstash._bench.csv_types import assign_types
 from colstash._bench.reading import CsvChoices, Reading, TextOptions, UnreadableFileError, excerpt
 from colstash._bench.text_encoding import find_encoding
@@ -157,11 +164,7 @@ def _explain(duckdb_error: str, lines: Sequence[int]) -> str:
     found = re.search(r"Error on Line: (\d+)", duckdb_error)
     if found is None:
         return duckdb_error.splitlines()[0]
-    line = lines[min(int(found.group(1)), len(lines)) - 1]
-    return (
-        f"line {line} has a quote that is misplaced or left open; "
-        "if quotes mean nothing in this file, give --quote ''"
-    )
+    return stray_quote(lines[min(int(found.group(1)), len(lines)) - 1])
 
 
 def _name_columns(text: pa.Table, layout: Layout) -> pa.Table:

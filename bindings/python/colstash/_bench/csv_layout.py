@@ -86,9 +86,10 @@ def find_layout(lines: Sequence[str], options: TextOptions) -> Layout:
     records = sample(delimiter)
     if not records:
         raise UnreadableFileError("it has no header and no rows")
-    if options.skip is None:
-        records = records[_count_titles(records) :]
-    first, body = records[0], records[1:]
+    titles = _count_titles(records) if options.skip is None else 0
+    for record in records[: titles + 1]:
+        _check_quotes_close(record, delimiter, options.quote)
+    first, body = records[titles], records[titles + 1 :]
 
     has_header = _is_header(first, body) if options.header is None else options.header
     if not has_header:
@@ -97,6 +98,30 @@ def find_layout(lines: Sequence[str], options: TextOptions) -> Layout:
         _check_names_enough(first, body)
     spaced = 0 < first.text.count(delimiter + " ") == len(first.cells) - 1
     return Layout(delimiter, first.line, True, _names(first, body), spaced)
+
+
+def _check_quotes_close(record: Record, delimiter: str, quote: str) -> None:
+    """DuckDB checks only the rows. A quote left open above them would swallow some, or all."""
+    if not re.search("[\r\n]", record.text):
+        return
+    text = [record.text.replace("\0", "?")]
+    spaces = delimiter != " "
+    try:
+        next(
+            csv.reader(
+                text, delimiter=delimiter, quotechar=quote, skipinitialspace=spaces, strict=True
+            )
+        )
+    except csv.Error:
+        raise UnreadableFileError(stray_quote(record.line)) from None
+
+
+def stray_quote(line: int) -> str:
+    """The message for one."""
+    return (
+        f"line {line} has a quote that is misplaced or left open; "
+        "if quotes mean nothing in this file, give --quote ''"
+    )
 
 
 def _usual_width(records: Sequence[Record]) -> int:
