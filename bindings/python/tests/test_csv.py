@@ -233,3 +233,42 @@ def test_a_quote_left_open_above_the_rows_is_an_error(read: Read, content: str, 
 def test_a_title_or_a_name_may_span_lines(read: Read) -> None:
     table = read('"Sales\nreport"\n\nname,"price\n""EUR"""\nAnn,1\n').table
     assert table.to_pydict() == {"name": ["Ann"], 'price\n"EUR"': [1]}
+
+
+PRICES = "a;1,5\nb;2,5\nc;3,5\n"
+
+
+@pytest.mark.parametrize("delimiter", ";\t|")
+@pytest.mark.parametrize(
+    ("above", "names"),
+    [
+        ("Sales, Q1\nname;price, EUR\n", ["name", "price, EUR"]),
+        ("Sales, Q1\nBerlin, Germany\n\nname;price\n", ["name", "price"]),
+    ],
+)
+def test_decimal_commas_and_titles_do_not_outvote_the_delimiter(
+    read: Read, above: str, names: list[str], delimiter: str
+) -> None:
+    table = read((above + PRICES).replace(";", delimiter)).table
+    assert table.equals(pa.table([["a", "b", "c"], [1.5, 2.5, 3.5]], names=names))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("name;price, EUR\n" + PRICES + "d;4,5;x\n", "line 5 .* 3 fields separated by ';'"),
+        ("name;price\n" + PRICES + "d;4,5;x\ne;5,5;y\n", "line 5 .* 3 fields separated by ';'"),
+        (PRICES + "d;4,5;x\n", "line 4 .* 3 fields separated by ';'"),
+        ("Sales, Q1\n" + PRICES, "line 2 .*--delimiter"),
+    ],
+)
+def test_decimal_commas_do_not_hide_a_ragged_row(read: Read, content: str, cause: str) -> None:
+    with pytest.raises(UnreadableFileError, match=cause):
+        read(content)
+
+
+def test_commas_beside_words_are_delimiters(read: Read) -> None:
+    table = read("id,tags\n1,a;b\n2,c;d\n").table
+    assert table.to_pydict() == {"id": [1, 2], "tags": ["a;b", "c;d"]}
+    table = read("id,items\n1,20|30\n2,40|50\n").table
+    assert table.to_pydict() == {"id": [1, 2], "items": ["20|30", "40|50"]}

@@ -17,6 +17,7 @@ _MOST_TITLE_ROWS = 50
 _DELIMITERS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _NUMBER_OR_TIME = re.compile(r"[-+]?[.,]?\d[-+\d.,:/\sTZeE]*|true|false", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+(\.\d{3})*,\d+([eE][-+]?\d+)?\W*")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -140,8 +141,23 @@ def _best_delimiter(samples: dict[str, list[Record]]) -> str:
         width = _usual_width(split)
         return sum(len(record.cells) == width for record in split) / len(records)
 
-    best = max(samples, key=evenness)
+    # Decimal commas split rows evenly too, so a title or a ragged row could tip the balance.
+    likely = [each for each in samples if each != "," and _has_decimal_commas(samples[each])]
+    best = max(likely or samples, key=evenness)
     return best if evenness(best) > 0 else ","
+
+
+def _has_decimal_commas(records: Sequence[Record]) -> bool:
+    """Whether most of them are split, and have commas within numbers and nowhere else."""
+
+    def has_them(record: Record) -> bool:
+        cells = [cell.strip() for cell in record.cells if "," in cell]
+        return len(record.cells) > 1 and bool(cells) and all(map(_DECIMAL_COMMA.fullmatch, cells))
+
+    # Unlike a title, a header such as "id,items" has no space after its commas.
+    if not records or (len(records[0].cells) == 1 and re.search(r",\S", records[0].text)):
+        return False
+    return sum(map(has_them, records)) * 2 >= len(records)
 
 
 def _is_value(cell: str) -> bool:
