@@ -272,3 +272,9 @@ def test_commas_beside_words_are_delimiters(read: Read) -> None:
     assert table.to_pydict() == {"id": [1, 2], "tags": ["a;b", "c;d"]}
     table = read("id,items\n1,20|30\n2,40|50\n").table
     assert table.to_pydict() == {"id": [1, 2], "items": ["20|30", "40|50"]}
+
+
+@pytest.mark.parametrize("delimiter", ";\t,")
+def test_what_spoils_the_only_decimal_commas_is_pointed_out(read: Read, delimiter: str) -> None:
+    content = 'name;price\na;"1,5"\nb;-\nc;"2,5"\n'.replace(";", delimiter)
+    assert read(content).notes == ["column 'price' is kept as text because of '-' on line 3"]

@@ -134,7 +134,9 @@ def _why_text(column: _TextColumn, mark: str) -> str | None:
         return f"{column.locate(column.values[0])}; if that is a number, give --decimal comma"
     if column.marks:
         return "numbers that no numeric type holds exactly"
-    for fitting in (csv_numbers.is_number(column.values, mark), csv_times.is_date(column.values)):
+    # If this is the only column with fractions, no other has shown which mark is in use.
+    numbers = [csv_numbers.is_number(column.values, each) for each in (mark, *".,")]
+    for fitting in (max(numbers, key=column.share_of_rows), csv_times.is_date(column.values)):
         if pc.any(fitting).as_py() and column.share_of_rows(fitting) >= 0.5:
             odd = column.values.filter(pc.invert(fitting))
             return column.locate(odd[0]) if len(odd) else "invalid dates, or dates in mixed forms"
