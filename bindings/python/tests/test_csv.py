@@ -278,3 +278,11 @@ def test_commas_beside_words_are_delimiters(read: Read) -> None:
 def test_what_spoils_the_only_decimal_commas_is_pointed_out(read: Read, delimiter: str) -> None:
     content = 'name;price\na;"1,5"\nb;-\nc;"2,5"\n'.replace(";", delimiter)
     assert read(content).notes == ["column 'price' is kept as text because of '-' on line 3"]
+
+
+def test_points_elsewhere_do_not_make_thousands_among_semicolons(read: Read) -> None:
+    content = "weight;version\n1,234;1.10\n2,500;2.1\n"
+    with pytest.raises(UnreadableFileError, match=r"'1,234' on line 2 .*--decimal"):
+        read(content)
+    assert read(content, decimal=",").table["weight"].to_pylist() == [1.234, 2.5]
+    assert read(content, decimal=".").table["weight"].to_pylist() == [1234, 2500]

@@ -94,7 +94,11 @@ def _marks_in_use(columns: Sequence[_TextColumn], delimiter: str) -> set[str]:
             column.marks == {","} and (delimiter == ";" or len(column.containing(",")))
         ):
             marks |= column.marks
-    return {"."} if "." in marks and delimiter != ";" else marks
+    if delimiter != ";":
+        return {"."} if "." in marks else marks
+    # Semicolons suggest decimal commas. A column such as 1.10 or 31.12 does not outweigh that.
+    doubtful = any(len(column.marks) == 2 and len(column.containing(",")) for column in columns)
+    return marks | {","} if marks and doubtful else marks
 
 
 def _to_numbers(column: _TextColumn, in_use: set[str], delimiter: str) -> pa.Array | None:
