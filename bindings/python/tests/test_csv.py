@@ -286,3 +286,24 @@ def test_points_elsewhere_do_not_make_thousands_among_semicolons(read: Read) -> 
         read(content)
     assert read(content, decimal=",").table["weight"].to_pylist() == [1.234, 2.5]
     assert read(content, decimal=".").table["weight"].to_pylist() == [1234, 2500]
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("Guests\n\nname\nAnn\nBo\n", "line 2 is empty, and is kept as a null"),
+        ("n\r\r\n1\r\r\n2\r\r\n", "line 2 is empty, and is kept as a null"),
+        ("Source:;Eurostat\n\nname;city\nAnn;Oslo\n", "line 1 is set apart"),
+        (";Guests\n;\nname;city\nAnn;Oslo\n", "line 1 is set apart"),
+    ],
+)
+def test_an_empty_line_that_may_change_the_table_is_pointed_out(
+    read: Read, content: str, note: str
+) -> None:
+    [found] = read(content).notes
+    assert found.startswith(note)
+
+
+@pytest.mark.parametrize("content", ["a\nx\ny\n\n", "a,b\n\nx,y\n\nu,v\n", "a,b\n\nx,1\ny,2\n"])
+def test_other_empty_lines_need_no_note(read: Read, content: str) -> None:
+    assert read(content).notes == []

@@ -43,6 +43,8 @@ class _Rows:
     last: Record | None = None
     repeated_header: int | None = None
     """The first line that is like the header, as when files have been joined."""
+    first_null: int | None = None
+    """The first empty line that is kept, in a file of one column."""
 
 
 def read_csv(path: Path, options: TextOptions, scratch: Path) -> Reading:
@@ -61,7 +63,7 @@ def read_csv(path: Path, options: TextOptions, scratch: Path) -> Reading:
 
     text = _name_columns(_split_fields(tidy_path, layout, options.quote, rows), layout)
     table, notes = assign_types(text, rows.lines, layout.delimiter, options)
-    notes += _doubts(layout, rows, text.num_columns)
+    notes += _doubts(layout, rows, table)
     choices = CsvChoices(
         encoding=encoding.removesuffix("-sig"),
         delimiter=layout.delimiter,
@@ -71,18 +73,30 @@ def read_csv(path: Path, options: TextOptions, scratch: Path) -> Reading:
     return Reading("csv", table, choices, notes)
 
 
-def _doubts(layout: Layout, rows: _Rows, columns: int) -> Iterator[str]:
+def _doubts(layout: Layout, rows: _Rows, table: pa.Table) -> Iterator[str]:
     """Notes on rows that may not be what they were taken for."""
     # The first column needs no name: it may be the index of a data frame.
-    if layout.has_header and not all(layout.names[1:columns]):
+    if layout.has_header and not all(layout.names[1 : table.num_columns]):
         yield (
             f"line {layout.first_line} leaves a column without a name; "
             "if it is not the header, give --skip or --header no"
         )
+    if rows.first_null is not None:
+        yield (
+            f"line {rows.first_null} is empty, and is kept as a null, like any between values; "
+            "if it ends a title, give --skip"
+        )
+    elif _is_set_apart(layout, rows.lines) and set(table.schema.types) == {pa.string()}:
+        yield f"line {layout.first_line} is set apart from the rows; if it is a title, give --skip"
     if rows.repeated_header is not None:
         yield f"line {rows.repeated_header} repeats the header, and is kept as data"
     if rows.last is not None and _looks_like_footer(rows.last.cells):
         yield f"line {rows.last.line} looks like totals or a footer, and is kept as data"
+
+
+def _is_set_apart(layout: Layout, lines: Sequence[int]) -> bool:
+    """Whether a gap follows the header, and none the first row."""
+    return len(lines) > 1 and layout.first_line + 1 < lines[0] == lines[1] - 1
 
 
 def _looks_like_footer(cells: list[str]) -> bool:
@@ -99,8 +113,9 @@ def _copy_rows(records: Iterable[Record], layout: Layout, tidy: TextIO) -> _Rows
             continue
         if len(record.cells) != width:
             raise UnreadableFileError(_ragged(record, layout))
-        if width == 1:
+        if width == 1 and rows.skipped_lines:
             # Between the values of a single column, an empty line is how a null is written.
+            rows.first_null = rows.first_null or rows.skipped_lines[0]
             tidy.write("\n" * len(rows.skipped_lines))
             rows.lines.extend(rows.skipped_lines)
             rows.skipped_lines.clear()
