@@ -307,3 +307,16 @@ def test_an_empty_line_that_may_change_the_table_is_pointed_out(
 @pytest.mark.parametrize("content", ["a\nx\ny\n\n", "a,b\n\nx,y\n\nu,v\n", "a,b\n\nx,1\ny,2\n"])
 def test_other_empty_lines_need_no_note(read: Read, content: str) -> None:
     assert read(content).notes == []
+
+
+@pytest.mark.parametrize("name", ["Köln", "José", "Jyväskylä", "Mäkelä"])
+def test_a_dos_code_page_does_not_pass_for_windows(read: Read, name: str) -> None:
+    content = f"name,n\n{name},1\n".encode("cp850")
+    with pytest.raises(UnreadableFileError, match=r"line 2 .*--encoding"):
+        read(content)
+    assert read(content, encoding="cp850").table["name"].to_pylist() == [name]
+
+
+def test_quotation_marks_pass_for_windows(read: Read) -> None:
+    names = ["zum „Adler“", "the “Eagle” inn", "Ann\u2019s"]
+    assert read("\n".join(["name", *names]).encode("cp1252")).table["name"].to_pylist() == names

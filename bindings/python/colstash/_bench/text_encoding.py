@@ -28,6 +28,7 @@ _NOT_WESTERN = re.compile(
     "|[a-z][\u0152\u0160\u0178\u017d]|[A-Z][\u0152\u0160\u0178\u017d][a-z]"
     # a symbol within a word
     "|[\u0192\u201a\u201e\u2020\u2021\u02c6\u02dc\xa1-\xa9\xb3\xb9\xbc-\xbf](?<=[A-Za-z].)[a-z]"
+    "|[A-Za-z](?:[\u201a\u201e]|\u201d[a-z])"  # a quotation mark where DOS has a vowel
 )
 
 
