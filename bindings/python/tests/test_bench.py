@@ -17,6 +17,8 @@ import pytest
 
 import colstash
 from colstash.__main__ import main
+from colstash._bench.files import read_file
+from colstash._bench.reading import TextOptions
 
 TABLE = pa.table({"n": [1, 2**53 + 1], "x": [math.nan, 0.5], "day": ["2024-01-01", "soon"]})
 CSV = b"n,x,day\n1,nan,2024-01-01\n9007199254740993,0.5,soon\n"
@@ -154,3 +156,11 @@ def test_it_reads_a_pipe_and_escapes_what_it_prints() -> None:
     result = subprocess.run(command, input=b"\x1b[2Jname,n\nx,1\n", capture_output=True, check=True)
     assert b"\\x1b[2Jname" in result.stdout
     assert b"\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("text", ['{ "a": 1 }\n{ "a": 2 }\n', '[\n {\n  "a": 1\n },\n {"a": 2}\n]'])
+def test_spaced_json_is_told_from_its_contents(tmp_path: Path, text: str, encoding: str) -> None:
+    path = tmp_path / "export"
+    path.write_text(text, encoding)
+    assert read_file(path, TextOptions()).table.to_pydict() == {"a": [1, 2]}

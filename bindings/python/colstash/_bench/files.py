@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 import shutil
 import tempfile
 import zipfile
@@ -21,6 +22,7 @@ from colstash._errors import Error
 
 _ARROW_SUFFIXES = (".arrow", ".arrows", ".feather", ".ipc", ".stream")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_JSON_START = re.compile(rb'[\xef\xbb\xbf\[\s]*\{\s*"')
 _ARCHIVE_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _WORKBOOK = "it is a workbook or document; save the sheet as CSV"
@@ -103,7 +105,7 @@ def _read_plain(path: Path, suffix: str, options: TextOptions, scratch: Path) ->
         return _read_arrow(path, "arrow", pa.ipc.open_file)
     if head.startswith(b"\xff\xff\xff\xff") or suffix in _ARROW_SUFFIXES:
         return _read_arrow(path, "arrow_stream", pa.ipc.open_stream)
-    if suffix in _JSON_SUFFIXES or head.lstrip(b"\xef\xbb\xbf[ \t\r\n").startswith(b'{"'):
+    if suffix in _JSON_SUFFIXES or _JSON_START.match(head):
         return read_json(path, options)
     return read_csv(path, options, scratch)
 
