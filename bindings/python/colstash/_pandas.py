@@ -17,6 +17,7 @@ from colstash._rows import values_to_column
 
 # As `infer_dtype` names them, which is far quicker than a look at each value in Python.
 _EXPORTED_EXACTLY = ("string", "bytes", "boolean")
+_WIDE_INTEGERS = (pa.int64(), pa.uint64())
 _EXPORT_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 
@@ -124,11 +125,38 @@ def table_to_pandas(table: pa.Table, options: dict[str, Any], *, is_filtered: bo
         noted["index_columns"] = [name for name in noted["index_columns"] if isinstance(name, str)]
         metadata = {**table.schema.metadata, b"pandas": json.dumps(noted)}
         table = table.replace_schema_metadata(metadata)
-    return table.to_pandas(**options)
+    exact = options.get("integer_object_nulls") and not options.get("ignore_metadata")
+    levels = _levels_at_risk(table) if exact else {}
+    frame = table.to_pandas(**options)
+    if levels:
+        pandas, index = sys.modules["pandas"], frame.index
+        arrays = [
+            pandas.Index(levels[number], dtype=object, name=name)
+            if number in levels
+            else index.get_level_values(number)
+            for number, name in enumerate(index.names)
+        ]
+        frame.index = pandas.MultiIndex.from_arrays(arrays) if len(arrays) > 1 else arrays[0]
+    return frame
+
+
+def _levels_at_risk(table: pa.Table) -> dict[int, list[Any]]:
+    """The labels that pyarrow rounds whatever its options, by their level in the index."""
+    names = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    levels = [table[name] for name in names if table.column_names.count(name) == 1]
+    return {n: level.to_pylist() for n, level in enumerate(levels) if _would_round(level)}
 
 
 def _would_round(column: pa.ChunkedArray) -> bool:
     kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        storage = [chunk.storage for chunk in column.chunks]
+        return _would_round(pa.chunked_array(storage, kind.storage_type))
+    if pa.types.is_run_end_encoded(kind) or pa.types.is_fixed_size_list(kind):
+        # pyarrow converts even the values that lie under a null list.
+        return _would_round(pa.chunked_array([c.values for c in column.chunks], kind.value_type))
+    if pa.types.is_dictionary(kind) and kind.value_type in _WIDE_INTEGERS:
+        return _would_round(column.cast(kind.value_type))
     if pa.types.is_struct(kind):
         return any(map(_would_round, column.flatten()))
     if pa.types.is_map(kind):
@@ -136,6 +164,6 @@ def _would_round(column: pa.ChunkedArray) -> bool:
         return _would_round(pa.chunked_array(pairs, kind.field(0).type))
     if pa.types.is_nested(kind) and hasattr(kind, "value_field"):
         return _would_round(pc.list_flatten(column))
-    if kind not in (pa.int64(), pa.uint64()) or not 0 < column.null_count < len(column):
+    if kind not in _WIDE_INTEGERS or not 0 < column.null_count < len(column):
         return False
     return any(abs(bound) > 2**53 for bound in pc.min_max(column).as_py().values())

@@ -13,6 +13,7 @@ import pandas as pd
 import polars as pl
 import polars.testing
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import colstash
@@ -271,3 +272,25 @@ def test_a_polars_integer_past_38_digits_is_refused(store: colstash.Store, neste
     frame = pl.DataFrame([pl.Series("huge", [2**127 - 1], dtype=pl.Int128)])
     with pytest.raises(colstash.TypeMismatchError, match="'huge' has an integer of more than 38"):
         store.persist("n", frame.select(pl.concat_list(pl.struct("huge"))) if nested else frame)
+
+
+def test_large_integers_reach_pandas_unrounded_in_any_layout(store: colstash.Store) -> None:
+    def first(values: Any) -> Any:
+        return store.persist("ids", {"x": values}, replace=True).to_pandas()["x"][0]
+
+    large = 2**53 + 1
+    ids = pa.array([large, None])
+    assert int(first(pc.run_end_encode(ids))) == large
+    assert int(first(pa.opaque(pa.int64(), "id", "shop").wrap_array(ids))) == large
+    assert int(first(pa.ListArray.from_arrays([0, 2], ids.dictionary_encode()))[0]) == large
+    assert int(first(pa.array([[large, 1], None], pa.list_(pa.int64(), 2)))[0]) == large
+
+
+@pytest.mark.parametrize("levels", [["id"], ["n", "id"]])
+def test_large_labels_among_nulls_reach_pandas_unrounded(cache: Any, levels: list[str]) -> None:
+    ids = pd.array([2**53 + 1, None], "Int64")
+    frame = pd.DataFrame({"id": ids, "n": [1, 2], "x": [3, 4]}).set_index(levels)
+    index = cache(frame).to_pandas().index
+    assert index.names == levels
+    assert int(index.get_level_values("id")[0]) == 2**53 + 1
+    assert pd.isna(index.get_level_values("id")[1])
