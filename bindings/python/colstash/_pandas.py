@@ -125,26 +125,51 @@ def table_to_pandas(table: pa.Table, options: dict[str, Any], *, is_filtered: bo
         noted["index_columns"] = [name for name in noted["index_columns"] if isinstance(name, str)]
         metadata = {**table.schema.metadata, b"pandas": json.dumps(noted)}
         table = table.replace_schema_metadata(metadata)
-    exact = options.get("integer_object_nulls") and not options.get("ignore_metadata")
-    levels = _levels_at_risk(table) if exact else {}
+
+    noted = {} if options.get("ignore_metadata") else table.schema.pandas_metadata or {}
+    names = [name for name in noted.get("index_columns", []) if table.column_names.count(name) == 1]
+    levels = [table.column_names.index(name) for name in names]
+    exact = {}
+    for position, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+        if _has_fragile_categories(field.type):
+            exact[position] = _to_categories(column)
+            table = table.set_column(position, field.name, pa.nulls(len(table), pa.int8()))
+        elif position in levels and options.get("integer_object_nulls") and _would_round(column):
+            exact[position] = column.to_pandas(integer_object_nulls=True)  # Ignored for an index.
+    columns = [position for position in range(table.num_columns) if position not in levels]
     frame = table.to_pandas(**options)
-    if levels:
-        pandas, index = sys.modules["pandas"], frame.index
-        arrays = [
-            pandas.Index(levels[number], dtype=object, name=name)
-            if number in levels
-            else index.get_level_values(number)
-            for number, name in enumerate(index.names)
-        ]
-        frame.index = pandas.MultiIndex.from_arrays(arrays) if len(arrays) > 1 else arrays[0]
+    for position, values in exact.items():
+        if position in levels:
+            _set_level(frame, levels.index(position), values)
+        else:
+            frame.isetitem(columns.index(position), values.array)
     return frame
 
 
-def _levels_at_risk(table: pa.Table) -> dict[int, list[Any]]:
-    """The labels that pyarrow rounds whatever its options, by their level in the index."""
-    names = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    levels = [table[name] for name in names if table.column_names.count(name) == 1]
-    return {n: level.to_pylist() for n, level in enumerate(levels) if _would_round(level)}
+def _has_fragile_categories(kind: pa.DataType) -> bool:
+    """Among categories, pyarrow drops time zones, makes periods numbers and fails on intervals."""
+    labels = kind.value_type if pa.types.is_dictionary(kind) else None
+    return isinstance(labels, pa.ExtensionType) or getattr(labels, "tz", None) is not None
+
+
+def _to_categories(column: pa.ChunkedArray) -> Any:
+    import pandas  # noqa: PLC0415 - an optional dependency
+
+    parts = []
+    for chunk in column.chunks or [pa.nulls(0, column.type)]:
+        codes = chunk.indices.cast(pa.int64()).fill_null(-1).to_numpy()
+        part = pandas.Categorical.from_codes(
+            codes, chunk.dictionary.to_pandas(), chunk.type.ordered
+        )
+        parts.append(pandas.Series(part))
+    return pandas.concat(parts)
+
+
+def _set_level(frame: Any, number: int, values: Any) -> None:
+    pandas = sys.modules["pandas"]
+    levels = [frame.index.get_level_values(each) for each in range(frame.index.nlevels)]
+    levels[number] = pandas.Index(values, dtype=values.dtype, name=levels[number].name)
+    frame.index = pandas.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
 
 
 def _would_round(column: pa.ChunkedArray) -> bool:

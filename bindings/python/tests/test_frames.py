@@ -294,3 +294,22 @@ def test_large_labels_among_nulls_reach_pandas_unrounded(cache: Any, levels: lis
     assert index.names == levels
     assert int(index.get_level_values("id")[0]) == 2**53 + 1
     assert pd.isna(index.get_level_values("id")[1])
+
+
+@pytest.mark.parametrize("as_index", [False, True])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pd.interval_range(0, 2),
+        pd.period_range("2024-01", periods=2, freq="M"),
+        pd.date_range("2024-01-01", periods=2, tz="Europe/Paris"),
+    ],
+    ids=["as from cut", "periods", "zoned"],
+)
+def test_categories_keep_their_values_in_pandas(cache: Any, labels: Any, as_index: bool) -> None:
+    frame = pd.DataFrame({"x": pd.Categorical.from_codes([1, 0, -1], labels), "n": [1, 2, 3]})
+    back = cache(frame.set_index("x") if as_index else frame).to_pandas()
+    *values, missing = back.index if as_index else back["x"]
+    assert values == [labels[1], labels[0]]
+    assert pd.isna(missing)
+    assert (back.index if as_index else back["x"]).dtype == frame["x"].dtype
