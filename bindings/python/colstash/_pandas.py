@@ -28,9 +28,10 @@ def pandas_to_table(source: Any, schema: pa.Schema | None) -> pa.Table:
     """
     pandas = sys.modules["pandas"]
     frame = source.to_frame("value") if source.ndim == 1 else source.copy(deep=False)
-    if not frame.columns.is_unique:
-        name = frame.columns[frame.columns.duplicated()][0]
-        raise InvalidArgumentError(f"the frame has more than one column {name!r}; rename them")
+    for labels in (frame.columns, pandas.Index([str(label) for label in frame.columns])):
+        if not labels.is_unique:
+            name = labels[labels.duplicated()][0]
+            raise InvalidArgumentError(f"the frame has more than one column {name!r}; rename them")
 
     keeps_index = frame.index.name is not None or not isinstance(frame.index, pandas.RangeIndex)
     # pyarrow exports nulls in place of the objects, and so still describes the frame for pandas.

@@ -313,3 +313,8 @@ def test_categories_keep_their_values_in_pandas(cache: Any, labels: Any, as_inde
     assert values == [labels[1], labels[0]]
     assert pd.isna(missing)
     assert (back.index if as_index else back["x"]).dtype == frame["x"].dtype
+
+
+def test_labels_that_are_the_same_as_text_are_refused(cache: Any) -> None:
+    with pytest.raises(colstash.InvalidArgumentError, match="more than one column '2024'"):
+        cache(pd.DataFrame({2024: [1], "2024": [2]})).count()
