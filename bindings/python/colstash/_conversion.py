@@ -61,7 +61,7 @@ def _convert_fields(
     given = dict(zip(by_name(fields, path), arrays, strict=True))
     converted = [
         convert(given.pop(field.name, pa.nulls(rows)), field.type, child_path(path, field.name))
-        for field in wanted
+        for field in by_name(wanted, path).values()
     ]
     if given:
         name = child_path(path, next(iter(given)))

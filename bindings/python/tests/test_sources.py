@@ -396,3 +396,12 @@ def test_an_exception_of_the_source_passes_through_and_leaves_nothing(
     assert raised.value is failure
     assert store.stats()["memory_used"] == before
     assert old.sum("n") == store["name"].sum("n") == 7
+
+
+@pytest.mark.parametrize("source", [[(1, 2)], [{"id": 1}], {"id": [1]}])
+def test_rows_cannot_fill_a_schema_that_repeats_a_name(store: colstash.Store, source: Any) -> None:
+    schema = pa.schema([("id", pa.int64()), ("id", pa.int64())])
+    with pytest.raises(colstash.TypeMismatchError, match="'id' is repeated"):
+        store.persist("joined", source, schema=schema)
+    table = pa.table([[1], [2]], schema=schema)
+    assert store.persist("joined", table, schema=schema).to_arrow().equals(table)
