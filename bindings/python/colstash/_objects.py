@@ -51,9 +51,10 @@ def kind_of(cls: type) -> str:
             return kind
     if any(base.__name__ == "ndarray" for base in cls.__mro__):
         return "list"
-    if cls.__module__ == "numpy":
-        return _NUMPY_KINDS.get(cls.__name__.rstrip("0123456789_"), cls.__name__)
-    return cls.__name__
+    if cls.__module__ == "numpy" and (stem := cls.__name__.rstrip("0123456789_")) in _NUMPY_KINDS:
+        return _NUMPY_KINDS[stem]
+    is_taken = cls.__name__ == "null" or any(cls.__name__ == kind for _, kind in _KINDS)
+    return f"{cls.__module__}.{cls.__name__}" if is_taken else cls.__name__
 
 
 def members(record: Any) -> Mapping[Any, Any]:

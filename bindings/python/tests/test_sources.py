@@ -405,3 +405,10 @@ def test_rows_cannot_fill_a_schema_that_repeats_a_name(store: colstash.Store, so
         store.persist("joined", source, schema=schema)
     table = pa.table([[1], [2]], schema=schema)
     assert store.persist("joined", table, schema=schema).to_arrow().equals(table)
+
+
+def test_a_class_is_not_taken_for_the_kind_that_it_is_named_like(store: colstash.Store) -> None:
+    with pytest.raises(colstash.TypeMismatchError, match=r"no type for numpy\.record"):
+        store.persist("records", np.rec.fromrecords([(1, 2.5)], names="a,b"))
+    with pytest.raises(colstash.TypeMismatchError, match=r"column 'a'.*null values"):
+        store.persist("nulls", [{"a": type("null", (), {})()}])
