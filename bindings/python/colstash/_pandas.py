@@ -159,11 +159,10 @@ def _to_categories(column: pa.ChunkedArray) -> Any:
     parts = []
     for chunk in column.chunks or [pa.nulls(0, column.type)]:
         codes = chunk.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-        part = pandas.Categorical.from_codes(
-            codes, chunk.dictionary.to_pandas(), chunk.type.ordered
-        )
-        parts.append(pandas.Series(part))
-    return pandas.concat(parts)
+        labels = chunk.dictionary.to_pandas()
+        parts.append(pandas.Categorical.from_codes(codes, labels, chunk.type.ordered))
+    differ = any(part.dtype != parts[0].dtype for part in parts)
+    return pandas.Series(pandas.api.types.union_categoricals(parts, ignore_order=differ))
 
 
 def _set_level(frame: Any, number: int, values: Any) -> None:

@@ -315,6 +315,12 @@ def test_categories_keep_their_values_in_pandas(cache: Any, labels: Any, as_inde
     assert (back.index if as_index else back["x"]).dtype == frame["x"].dtype
 
 
+def test_parts_may_have_different_intervals(store: colstash.Store) -> None:
+    parts = [pd.DataFrame({"x": pd.cut([1, 99], [0, end])}) for end in (7, 8)]
+    back = store.persist("bins", parts).to_pandas()["x"]
+    assert back.dropna().to_dict() == {0: pd.Interval(0, 7), 2: pd.Interval(0, 8)}
+
+
 def test_labels_that_are_the_same_as_text_are_refused(cache: Any) -> None:
     with pytest.raises(colstash.InvalidArgumentError, match="more than one column '2024'"):
         cache(pd.DataFrame({2024: [1], "2024": [2]})).count()
