@@ -98,9 +98,11 @@ def _build_numpy_times(values: list[Any]) -> pa.Array:
 
 
 def _check_offsets(offsets: list[Any]) -> None:
-    """pyarrow reads `months=` and the like, and ignores a count or a fixed part such as `day=`."""
+    """pyarrow reads `months=` and the like, but no count, fraction or part such as `day=`."""
     for offset in offsets:
         if offset is None:
             continue
         if offset.n != 1 or offset.normalize or not all(key.endswith("s") for key in offset.kwds):
             raise ValueError(f"{offset!r} is more than an interval")
+        if any(amount % 1 for amount in offset.kwds.values()):
+            raise ValueError(f"{offset!r} has a fraction; give it in smaller units")
