@@ -201,10 +201,25 @@ def test_what_keeps_a_column_as_text_is_pointed_out(read: Read) -> None:
     ]
 
 
+def test_addresses_among_decimal_commas_are_no_numbers_with_thousands(read: Read) -> None:
+    content = "host;load;bytes\n10.120.130.140;0,5;1.120.130.140\n192.168.100.200;2;9.999.000.000\n"
+    reading = read(content)
+    assert reading.table.to_pydict() == {
+        "host": ["10.120.130.140", "192.168.100.200"],
+        "load": [0.5, 2.0],
+        "bytes": [1_120_130_140, 9_999_000_000],
+    }
+    [note] = reading.notes
+    assert "'host' is kept as text" in note
+    assert "--decimal comma" in note
+    assert read(content, decimal=",").table["host"].to_pylist() == [10_120_130_140, 192_168_100_200]
+
+
 @pytest.mark.parametrize(
     ("content", "note"),
     [
         ("name,city\nAnn,Oslo\nname,city\nBo,Rome\n", "line 3 repeats the header"),
+        ('\ufeff"name",city\nAnn,Oslo\n\ufeff"name",city\n', "line 3 repeats the header"),
         ("Report,2024,\nname,city,land\nAnn,Oslo,NO\n", "line 1 leaves a column without a name"),
     ],
 )

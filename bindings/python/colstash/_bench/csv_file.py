@@ -119,13 +119,19 @@ def _copy_rows(records: Iterable[Record], layout: Layout, tidy: TextIO) -> _Rows
             tidy.write("\n" * len(rows.skipped_lines))
             rows.lines.extend(rows.skipped_lines)
             rows.skipped_lines.clear()
-        if record.cells == layout.names and rows.repeated_header is None:
+        if rows.repeated_header is None and _repeats_header(record.cells, layout.names):
             rows.repeated_header = record.line
         tidy.write(record.text + "\n")
         rows.lines.append(record.line)
         rows.longest = max(rows.longest, len(record.text))
         rows.last = record
     return rows
+
+
+def _repeats_header(cells: list[str], names: list[str]) -> bool:
+    if cells[0].startswith("\ufeff"):  # Each of the joined files had one, which hides a quote.
+        cells = [cells[0][1:].strip('"'), *cells[1:]]
+    return cells == names
 
 
 def _ragged(record: Record, layout: Layout) -> str:

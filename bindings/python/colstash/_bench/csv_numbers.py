@@ -12,6 +12,7 @@ _NOT_FINITE = "(?i:[-+]?(?:nan|inf|infinity))"
 _CODE = r"^[-+]?0\d|^\+[\d ]{7,}$"
 _MAY_NOT_FIT_A_DOUBLE = r"(?:\d\.?){16}|[eE][-+]?\d{3}"
 _DECIMAL_DIGITS = 38
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 
 
 def matches(values: pa.Array, pattern: str) -> pa.Array:
@@ -25,6 +26,11 @@ def is_number(values: pa.Array, mark: str) -> pa.Array:
     digits = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)"
     number = matches(values, rf"[-+{chr(0x2212)}]?{digits}(?:[eE][-+]?\d{{1,4}})?|{_NOT_FINITE}")
     return pc.and_not(number, pc.match_substring_regex(values, _CODE))
+
+
+def are_addresses(values: pa.Array) -> bool:
+    """Whether all of the values could be IPv4 addresses, which look like grouped thousands."""
+    return bool(pc.all(matches(values, rf"{_OCTET}(?:\.{_OCTET}){{3}}")).as_py())
 
 
 def possible_marks(values: pa.Array) -> set[str]:

@@ -30,6 +30,7 @@ class _TextColumn:
         self.missing_marks = [mark for mark in distinct.filter(missing).to_pylist() if mark]
         self.values = distinct.filter(pc.invert(missing))
         self.marks = csv_numbers.possible_marks(self.values)
+        self.may_be_addresses = self.marks == {","} and csv_numbers.are_addresses(self.values)
         self.dates = csv_times.readings_by_order(self.values) if len(self.values) else {}
 
     def containing(self, pattern: str) -> pa.Array:
@@ -65,7 +66,7 @@ def assign_types(
     typed = []
     notes = []
     for column in columns:
-        if not len(column.values):
+        if not len(column.values) or (column.may_be_addresses and not options.decimal):
             converted = None
         elif column.marks:
             converted = _to_numbers(column, marks, delimiter)
@@ -89,7 +90,9 @@ def _marks_in_use(columns: Sequence[_TextColumn], delimiter: str) -> set[str]:
     """The decimal marks that some column cannot be read without."""
     marks = set()
     for column in columns:
-        # Outside files with semicolons, 192.168.100.200 is no evidence of decimal commas.
+        if column.may_be_addresses:
+            continue
+        # Outside files with semicolons, 1.200.300 is no evidence of decimal commas.
         if column.marks == {"."} or (
             column.marks == {","} and (delimiter == ";" or len(column.containing(",")))
         ):
@@ -134,7 +137,7 @@ def _why_text(column: _TextColumn, mark: str) -> str | None:
     """What spoils a column that mostly holds numbers or dates."""
     if not len(column.values):
         return None
-    if column.marks == {","} and mark != ",":
+    if column.may_be_addresses or (column.marks == {","} and mark != ","):
         return f"{column.locate(column.values[0])}; if that is a number, give --decimal comma"
     if column.marks:
         return "numbers that no numeric type holds exactly"
