@@ -289,6 +289,20 @@ def test_commas_beside_words_are_delimiters(read: Read) -> None:
     assert table.to_pydict() == {"id": [1, 2], "items": ["20|30", "40|50"]}
 
 
+@pytest.mark.parametrize(
+    ("content", "items"),
+    [
+        ("id\titems\n1\tkg;1,5\n2\tg;2,5\n", ["kg;1,5", "g;2,5"]),
+        ("1\tkg|1,5\n2\tg|2,5\n", ["kg|1,5", "g|2,5"]),
+        ("# exported\nid,items\n1,20|30\n2,40|50\n", ["20|30", "40|50"]),
+    ],
+)
+def test_what_looks_like_decimal_commas_in_a_list_does_not_split_it(
+    read: Read, content: str, items: list[str]
+) -> None:
+    assert list(read(content).table.to_pydict().values()) == [[1, 2], items]
+
+
 @pytest.mark.parametrize("delimiter", ";\t,")
 def test_what_spoils_the_only_decimal_commas_is_pointed_out(read: Read, delimiter: str) -> None:
     content = 'name;price\na;"1,5"\nb;-\nc;"2,5"\n'.replace(";", delimiter)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from colstash._bench.csv_types import MISSING_MARKS
@@ -142,8 +142,9 @@ def _best_delimiter(samples: dict[str, list[Record]]) -> str:
         return sum(len(record.cells) == width for record in split) / len(records)
 
     # Decimal commas split rows evenly too, so a title or a ragged row could tip the balance.
-    likely = [each for each in samples if each != "," and _has_decimal_commas(samples[each])]
-    best = max(likely or samples, key=evenness)
+    others = [each for each in samples if each != ","]
+    is_decimal = any(_has_decimal_commas(samples[each]) for each in others)
+    best = max(others if is_decimal else samples, key=evenness)
     return best if evenness(best) > 0 else ","
 
 
@@ -155,7 +156,11 @@ def _has_decimal_commas(records: Sequence[Record]) -> bool:
         return len(record.cells) > 1 and bool(cells) and all(map(_DECIMAL_COMMA.fullmatch, cells))
 
     # Unlike a title, a header such as "id,items" has no space after its commas.
-    if not records or (len(records[0].cells) == 1 and re.search(r",\S", records[0].text)):
+    def is_header(record: Record) -> bool:
+        return len(record.cells) == 1 and re.search(r",\S", record.text) is not None
+
+    above = list(takewhile(lambda record: not has_them(record), records))
+    if not records or any(map(is_header, above[:1] + above[-1:])):
         return False
     return sum(map(has_them, records)) * 2 >= len(records)
 
