@@ -136,7 +136,9 @@ def table_to_pandas(table: pa.Table, options: dict[str, Any], *, is_filtered: bo
             exact[position] = _to_categories(column)
             table = table.set_column(position, field.name, pa.nulls(len(table), pa.int8()))
         elif position in levels and options.get("integer_object_nulls") and _would_round(column):
-            exact[position] = column.to_pandas(integer_object_nulls=True)  # Ignored for an index.
+            mapper = options.get("types_mapper")
+            # pyarrow ignores integer_object_nulls for an index.
+            exact[position] = column.to_pandas(integer_object_nulls=True, types_mapper=mapper)
     columns = [position for position in range(table.num_columns) if position not in levels]
     frame = table.to_pandas(**options)
     for position, values in exact.items():

@@ -324,3 +324,9 @@ def test_parts_may_have_different_intervals(store: colstash.Store) -> None:
 def test_labels_that_are_the_same_as_text_are_refused(cache: Any) -> None:
     with pytest.raises(colstash.InvalidArgumentError, match="more than one column '2024'"):
         cache(pd.DataFrame({2024: [1], "2024": [2]})).count()
+
+
+def test_large_labels_among_nulls_get_the_type_that_is_asked_for(cache: Any) -> None:
+    frame = pd.DataFrame({"id": pd.array([2**53 + 1, None], "Int64"), "x": [3, 4]}).set_index("id")
+    index = cache(frame).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).index
+    pd.testing.assert_index_equal(index, frame.index)
