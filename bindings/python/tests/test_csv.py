@@ -338,6 +338,10 @@ def test_other_empty_lines_need_no_note(read: Read, content: str) -> None:
     assert read(content).notes == []
 
 
+def test_a_name_of_two_lines_does_not_set_the_header_apart(read: Read) -> None:
+    assert read('name,"home\r\ntown"\r\nAnn,Oslo\r\nBo,Rome\r\n').notes == []
+
+
 @pytest.mark.parametrize("name", ["Köln", "José", "Jyväskylä", "Mäkelä"])
 def test_a_dos_code_page_does_not_pass_for_windows(read: Read, name: str) -> None:
     content = f"name,n\n{name},1\n".encode("cp850")

@@ -96,7 +96,8 @@ def _doubts(layout: Layout, rows: _Rows, table: pa.Table) -> Iterator[str]:
 
 def _is_set_apart(layout: Layout, lines: Sequence[int]) -> bool:
     """Whether a gap follows the header, and none the first row."""
-    return len(lines) > 1 and layout.first_line + 1 < lines[0] == lines[1] - 1
+    last_line = layout.first_line + "".join(layout.names).count("\n")
+    return len(lines) > 1 and last_line + 1 < lines[0] == lines[1] - 1
 
 
 def _looks_like_footer(cells: list[str]) -> bool:
