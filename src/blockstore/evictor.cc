@@ -131,9 +131,11 @@ Eviction Evictor::evict_one(std::uint64_t needed, Claim& claim) {
   const bool write_goes_first = write && is_large(write->held()) && write->held() >= needed;
   Eviction eviction = write_goes_first ? Eviction{.kind = Eviction::Kind::spill_write}
                                        : core_.index().evict(needed, claim, in_writes);
+  // A writer may be waiting for the host, whose lock the caller may hold.
+  const bool may_wait = claim.may_wait || !core_.options().memory_manager;
   if (eviction.kind == Eviction::Kind::spill && !spill(eviction)) {
     claim.disk_failed = true;
-  } else if (eviction.kind == Eviction::Kind::spill_write && !write->spill()) {
+  } else if (eviction.kind == Eviction::Kind::spill_write && !write->spill(may_wait)) {
     claim.may_spill_writes = false;
   }
   core_.events().deliver();

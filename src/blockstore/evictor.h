@@ -20,8 +20,9 @@ class SpillableWrite {
 
   /// The memory that spill() would free.
   virtual std::uint64_t held() const noexcept = 0;
-  /// May be called from any thread. Returns whether it freed anything.
-  virtual bool spill() = 0;
+  /// May be called from any thread. Returns whether it freed anything. While a chunk is being
+  /// stored, it frees nothing unless it `may_wait`.
+  virtual bool spill(bool may_wait) = 0;
 };
 
 /// Every method may be called from any thread, under no lock.
@@ -41,7 +42,7 @@ class Evictor {
   /// Frees at least `bytes` if it can, and returns what it freed.
   std::uint64_t evict(std::uint64_t bytes);
   /// Evicts while the budget is over its limit, as it may be after that was lowered. Spilling a
-  /// write waits for the chunk that it is storing.
+  /// write waits for the chunk that it is storing, unless there is a host.
   void enforce_limit(bool may_spill_writes = false);
 
   /// Reserves the index's memory for a block, or overdraws it while the index is small.

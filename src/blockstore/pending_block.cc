@@ -164,9 +164,10 @@ Claim PendingBlock::staging_claim(std::uint64_t bytes) const {
   return staging;
 }
 
-bool PendingBlock::spill() {
-  const std::lock_guard lock(mutex_);
-  if (appending_ || core_->closed()) {
+bool PendingBlock::spill(bool may_wait) {
+  const auto lock =
+      may_wait ? std::unique_lock(mutex_) : std::unique_lock(mutex_, std::try_to_lock);
+  if (!lock || appending_ || core_->closed()) {
     return false;
   }
   if (ended_ || !in_memory_) {  // since it was chosen

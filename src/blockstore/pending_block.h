@@ -53,7 +53,7 @@ class PendingBlock final : public BlockSink,
   bool unbounded() const override { return plan_.level != Level::memory_only || plan_.computed; }
 
   std::uint64_t held() const noexcept override { return held_; }
-  bool spill() override;
+  bool spill(bool may_wait) override;
 
   /// What its writer may evict in order to stage `bytes` more.
   Claim staging_claim(std::uint64_t bytes) const;

@@ -1,6 +1,10 @@
 // Eviction amid other threads' work. The rarest moments are set up through the index.
+#include <chrono>
+#include <future>
 #include <limits>
+#include <utility>
 
+#include "blockstore/pending_block.h"
 #include "blockstore/store_core.h"
 #include "blockstore/store_fixture.h"
 
@@ -79,6 +83,43 @@ TEST_F(Evictor, ALoweredLimitSendsAnOpenWriterToDiskBeforeItDropsAnOnlyCopy) {
   EXPECT_EQ(writer.commit(), PutStatus::stored);
   EXPECT_EQ(blocks_in_memory("kept"), 6U);
   EXPECT_TRUE(are_rows(store.get({"rows", 0}).value().records<Row>(), 0, 7 * kBlockRows));
+}
+
+class HookedHost final : public MemoryManager {
+ public:
+  bool reserve(std::uint64_t /*bytes*/) override {
+    if (const auto hook = std::exchange(on_next_reserve, nullptr)) {
+      hook();
+    }
+    return true;
+  }
+  void release(std::uint64_t /*bytes*/) noexcept override {}
+  std::uint64_t limit() const noexcept override { return kLimit; }
+
+  std::function<void()> on_next_reserve;
+};
+
+// As when the host lowers the limit under the lock that its reserve() takes.
+TEST_F(Evictor, ALoweredLimitNeverWaitsForAWriterThatIsWaitingForTheHost) {
+  const auto host = std::make_shared<HookedHost>();
+  StoreOptions changed = options();
+  changed.memory_manager = host;
+  reopen(changed);
+  const auto pending = std::make_shared<detail::PendingBlock>(
+      detail::core_of(store), detail::WritePlan{.address = {{"rows", 0}}});
+  // A segment starts with its size.
+  const std::vector<std::uint64_t> segment(8 * kKiB, 64 * kKiB);
+  pending->append(std::as_bytes(std::span(segment)));
+
+  std::future<void> lowered;
+  bool returned = false;
+  host->on_next_reserve = [&] {
+    lowered = std::async(std::launch::async, [&] { store.set_memory_limit(kKiB); });
+    returned = lowered.wait_for(std::chrono::seconds(20)) == std::future_status::ready;
+  };
+  pending->append(std::as_bytes(std::span(segment)));
+  lowered.get();
+  EXPECT_TRUE(returned);
 }
 
 }  // namespace
