@@ -34,8 +34,18 @@ private[sql] object SavedTypes {
     // Another program may have changed the column and kept its metadata.
     declared
       .filter(column => !Types.isOpaque(column.dataType))
-      .filter(column => Types.field(field.name, column.dataType).formats == field.formats)
+      .filter { column =>
+        val expected = Types.field(field.name, column.dataType)
+        expected.formats == field.formats && members(expected) == members(field)
+      }
       .getOrElse(StructField(field.name, infer(decoded(field), field.name)))
+  }
+
+  /** The names of the fields of every struct within. Those of a list's or a map's parts are free. */
+  private def members(field: Field): Seq[String] = field.format match {
+    case Format.Struct => field.children.flatMap(child => child.name +: members(child))
+    case Format.Map => field.children.head.children.flatMap(members)
+    case _ => field.children.flatMap(members)
   }
 
   /** The field to read a stored one as, with one of Arrow's many spellings of strings and lists. */

@@ -138,6 +138,28 @@ final class SavedTableSuite extends SparkFixture {
     assert(contents(load(directory).select(explode(col("ids")))) == Seq("('7')", "(null)"))
   }
 
+  test("fields that Python reordered or renamed have the names that it gave them") {
+    val pair = "named_struct('a', 1, 'b', 2)"
+    val directory = saved(
+      spark.sql(s"select $pair s, array($pair) l, map(0, $pair) m, array('x' collate unicode) c"))
+    python(
+      """import colstash, pyarrow as pa, sys
+        |store = colstash.Store()
+        |table = store.load(sys.argv[1]).to_arrow()
+        |swapped = pa.struct([("b", pa.int32()), ("a", pa.int32())])
+        |renamed = pa.struct([("x", pa.int32()), ("a", pa.int32())])
+        |types = [swapped, pa.list_(swapped), pa.map_(pa.int32(), renamed),
+        |         pa.list_(pa.field("element", pa.string()))]
+        |schema = pa.schema([field.with_type(to) for field, to in zip(table.schema, types)])
+        |store.persist("changed", pa.Table.from_pylist(table.to_pylist(), schema)).save(sys.argv[1])""",
+      directory
+    )
+    val table = load(directory)
+    assert(table.selectExpr("s.a", "s.b", "l[0].a", "m[0].a").head() == Row(1, 2, 1, 1))
+    assert(table.selectExpr("m[0].x").head() == Row(null))
+    assert(table.selectExpr("collation(c[0])").head().getString(0).endsWith("UNICODE"))
+  }
+
   test("fields of a struct that share a name keep their own values") {
     val table = spark.range(2).selectExpr("id", "array(named_struct('a', id, 'a', 5L, '', 9)) v")
     assert(contents(load(saved(table)).select("v")) == contents(table.select("v")))
