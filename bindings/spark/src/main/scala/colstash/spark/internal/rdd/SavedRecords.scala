@@ -32,13 +32,30 @@ private[colstash] object SavedRecords {
 
   def load[T: ClassTag](context: SparkContext, path: String): RDD[T] = {
     val saved = SavedDataset.open(Directory(context, path))
-    try checkClasses(Layout.slotOf(Layout.recordsIn(saved.schema)), classTag[T].runtimeClass)
+    val wanted = classTag[T].runtimeClass
+    try checkClasses(Layout.slotOf(Layout.recordsIn(saved.schema)), wanted)
     catch {
       case wrong: ColstashException =>
         throw new ColstashException(s"cannot load $path: ${wrong.getMessage}", wrong)
     }
-    saved.blocks(context).mapPartitions(Partitions.decode[T]).setName(path)
+    val records = saved.blocks(context).mapPartitions { blocks =>
+      val decoded = Partitions.decode[T](blocks)
+      if (wanted.isPrimitive) decoded.tapEach(checkNotNull(_, wanted, path)) else decoded
+    }
+    records.setName(path)
   }
+
+  // Scala would unbox it as zero. The schema cannot tell: no records and only nulls look the same.
+  private def checkNotNull(record: Any, primitive: Class[_], path: String): Unit =
+    if (record == null) {
+      throw new ColstashException(
+        s"cannot load $path: it holds a null record, which is not the $primitive given to " +
+          s"loadColumnar. Load it as ${boxOf(primitive).getName}")
+    }
+
+  private def boxOf(wanted: Class[_]): Class[_] =
+    if (wanted == classOf[Unit]) classOf[scala.runtime.BoxedUnit]
+    else MethodType.methodType(wanted).wrap.returnType
 
   private def saveBlocks(blocks: RDD[Block], path: String): Unit = {
     val directory = Directory(blocks.sparkContext, path)
@@ -64,9 +81,7 @@ private[colstash] object SavedRecords {
   private def merged(slots: Iterator[Slot]): Slot = slots.foldLeft(Slot())(_.merge(_))
 
   private def checkClasses(records: Slot, wanted: Class[_]): Unit = {
-    val boxed: Class[_] =
-      if (wanted == classOf[Unit]) classOf[scala.runtime.BoxedUnit]
-      else MethodType.methodType(wanted).wrap.returnType
+    val boxed = boxOf(wanted)
     // Options are stored with room for None, whether or not there was one.
     for (name <- records.shapes.map(_.name) if name != None.getClass.getName) {
       val stored =

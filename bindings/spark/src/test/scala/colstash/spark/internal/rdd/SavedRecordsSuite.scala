@@ -163,6 +163,17 @@ final class SavedRecordsSuite extends SparkFixture {
     assert(failureOf(context.loadColumnar[Long](table)).contains("not written from an RDD"))
   }
 
+  test("a null record is not loaded as a primitive's zero") {
+    val path = saved(context.parallelize(Seq[Integer](1, null), 1))
+    assert(context.loadColumnar[Integer](path).collect().toSeq == Seq[Integer](1, null))
+    val failure = failureOf(context.loadColumnar[Int](path).collect())
+    assert(failure.contains("holds a null record") && failure.contains("java.lang.Integer"))
+    val nulls = saved(context.parallelize(Seq[java.lang.Double](null), 1))
+    assert(failureOf(context.loadColumnar[Double](nulls).sum()).contains("holds a null record"))
+    assert(context.loadColumnar[Int](saved(context.parallelize(Seq.empty[Int], 1))).count() == 0)
+    assert(context.loadColumnar[Int](saved(context.parallelize(Seq(0, 3), 1))).sum() == 3)
+  }
+
   test("a directory of other files is refused before anything is computed") {
     val directory = scratchDirectory()
     Files.writeString(directory.resolve("notes.txt"), "mine")
