@@ -111,8 +111,12 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
           case numbers: FixedColumn => numbers.values.getClass.getComponentType == component
           case _ => false
         }
-        if (sameLayout) new NumberArrayCodec(column, component)
-        else new ArrayCodec(column, component, elements, within)
+        val arrays =
+          if (sameLayout) new NumberArrayCodec(column, component)
+          else new ArrayCodec(column, component, elements, within)
+        if (component.isPrimitive && column.elements.field.nullable) {
+          new NullFreeArrayCodec(column, component, arrays, within)
+        } else arrays
     }
   }
 

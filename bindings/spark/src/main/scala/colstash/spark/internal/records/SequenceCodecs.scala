@@ -73,6 +73,21 @@ private[records] final class ArrayCodec(
     ScalaRunTime.array_apply(array, index).asInstanceOf[AnyRef]
 }
 
+/** Arrays of primitives in a column where another program may have put a null, which is not 0. */
+private[records] final class NullFreeArrayCodec(
+    column: ListColumn,
+    component: Class[_],
+    arrays: Codec,
+    path: String)
+    extends Codec {
+
+  def write(value: AnyRef): Boolean = arrays.write(value)
+
+  def read(row: Int): AnyRef =
+    if (column.elements.nullCount == 0) arrays.read(row)
+    else throw new ColstashException(s"cannot read $path: a stored null is not a valid $component")
+}
+
 private[records] final class CollectionCodec(
     column: ListColumn,
     collectionType: CollectionType,

@@ -174,6 +174,25 @@ final class SavedRecordsSuite extends SparkFixture {
     assert(context.loadColumnar[Int](saved(context.parallelize(Seq(0, 3), 1))).sum() == 3)
   }
 
+  test("a null that Python put in an array of primitives is not loaded as zero") {
+    for (array <- Seq[AnyRef](Array(1), Array(true), Array('a'))) {
+      val path = saved(context.parallelize(Seq(("a", array)), 1))
+      Programs.python(
+        """import colstash, pyarrow as pa, sys
+          |store = colstash.Store()
+          |schema = store.load(sys.argv[1]).to_arrow().schema
+          |arrays = schema.field(1)
+          |schema = schema.set(1, arrays.with_type(pa.list_(arrays.type.value_type)))
+          |store.persist("changed", pa.table([["a"], [[None]]], schema=schema)).save(sys.argv[1])""",
+        path
+      )
+      assert(failureOf(context.loadColumnar[Any](path).first()).contains("_2[]: a stored null"))
+    }
+    // Elements that may be null, but are not.
+    assertSaves(Seq(Array.empty[Int]), Seq(Array(0, 1)))
+    assertSaves(Seq(Array.empty[Boolean]))
+  }
+
   test("a directory of other files is refused before anything is computed") {
     val directory = scratchDirectory()
     Files.writeString(directory.resolve("notes.txt"), "mine")
