@@ -47,11 +47,11 @@ TEST_F(Jobs, WithNoRoomToSpillAStageWaitsForASlowDisk) {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
   });
-  const Numbers expected = all_numbers(1, kPartitions, kRows);
+  const auto numbers = [] { return all_numbers(1, kPartitions, kRows); };
   Store store = open_store({.memory_limit = 1U << 20, .disk_limit = 1, .threads = 2});
   Job job = store.job("/checkpoints", "job");
-  EXPECT_TRUE(read_numbers(job.stage("stream", [&] { return expected; })) == expected);
-  EXPECT_TRUE(read_numbers(stage_parts(job, 1, kPartitions, {}, kRows)) == expected);
+  EXPECT_TRUE(read_numbers(job.stage("stream", numbers)) == numbers());
+  EXPECT_TRUE(read_numbers(stage_parts(job, 1, kPartitions, {}, kRows)) == numbers());
   job.wait();
   EXPECT_EQ(computed, static_cast<int>(kPartitions));
   EXPECT_EQ(store.stats().disk_peak, 0U);
