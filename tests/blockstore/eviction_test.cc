@@ -189,6 +189,7 @@ TEST_F(Embedding, StorageNeverTakesFromExecution) {
 }
 
 TEST_F(Embedding, ALoweredLimitEvictsAtOnceAndPinnedBlocksWhenReleased) {
+  use_one_thread();  // The scratch of other readers may take the room that a block would return to.
   put_blocks("rows", 12);
   std::vector<Block> pinned;
   for (std::size_t partition = 0; partition < 6; ++partition) {
