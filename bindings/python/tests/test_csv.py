@@ -221,11 +221,13 @@ def test_addresses_among_decimal_commas_are_no_numbers_with_thousands(read: Read
         ("name,city\nAnn,Oslo\nname,city\nBo,Rome\n", "line 3 repeats the header"),
         ('\ufeff"name",city\nAnn,Oslo\n\ufeff"name",city\n', "line 3 repeats the header"),
         ("Report,2024,\nname,city,land\nAnn,Oslo,NO\n", "line 1 leaves a column without a name"),
+        ("Guests\n\nname\nAnn\nBo\n", "line 2 is empty, and is kept as a null"),
+        ("n\r\r\n1\r\r\n2\r\r\n", "line 2 is empty, and is kept as a null"),
+        ("Source:;Eurostat\n\nname;city\nAnn;Oslo\n", "line 1 is set apart"),
+        (";Guests\n;\nname;city\nAnn;Oslo\n", "line 1 is set apart"),
     ],
 )
-def test_a_row_of_text_that_may_be_no_data_is_pointed_out(
-    read: Read, content: str, note: str
-) -> None:
+def test_a_line_that_may_be_misread_is_pointed_out(read: Read, content: str, note: str) -> None:
     [found] = read(content).notes
     assert found.startswith(note)
 
@@ -315,22 +317,6 @@ def test_points_elsewhere_do_not_make_thousands_among_semicolons(read: Read) -> 
         read(content)
     assert read(content, decimal=",").table["weight"].to_pylist() == [1.234, 2.5]
     assert read(content, decimal=".").table["weight"].to_pylist() == [1234, 2500]
-
-
-@pytest.mark.parametrize(
-    ("content", "note"),
-    [
-        ("Guests\n\nname\nAnn\nBo\n", "line 2 is empty, and is kept as a null"),
-        ("n\r\r\n1\r\r\n2\r\r\n", "line 2 is empty, and is kept as a null"),
-        ("Source:;Eurostat\n\nname;city\nAnn;Oslo\n", "line 1 is set apart"),
-        (";Guests\n;\nname;city\nAnn;Oslo\n", "line 1 is set apart"),
-    ],
-)
-def test_an_empty_line_that_may_change_the_table_is_pointed_out(
-    read: Read, content: str, note: str
-) -> None:
-    [found] = read(content).notes
-    assert found.startswith(note)
 
 
 @pytest.mark.parametrize("content", ["a\nx\ny\n\n", "a,b\n\nx,y\n\nu,v\n", "a,b\n\nx,1\ny,2\n"])

@@ -118,7 +118,7 @@ def _check_quotes_close(record: Record, delimiter: str, quote: str) -> None:
 
 
 def stray_quote(line: int) -> str:
-    """The message for one."""
+    """The message for a quote that is misplaced or left open."""
     return (
         f"line {line} has a quote that is misplaced or left open; "
         "if quotes mean nothing in this file, give --quote ''"

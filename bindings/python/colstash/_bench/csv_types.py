@@ -142,7 +142,8 @@ def _why_text(column: _TextColumn, mark: str) -> str | None:
     if column.marks:
         return "numbers that no numeric type holds exactly"
     # If this is the only column with fractions, no other has shown which mark is in use.
-    numbers = [csv_numbers.is_number(column.values, each) for each in (mark, *".,")]
+    other_mark = "," if mark == "." else "."
+    numbers = [csv_numbers.is_number(column.values, each) for each in (mark, other_mark)]
     for fitting in (max(numbers, key=column.share_of_rows), csv_times.is_date(column.values)):
         if pc.any(fitting).as_py() and column.share_of_rows(fitting) >= 0.5:
             odd = column.values.filter(pc.invert(fitting))
