@@ -11,7 +11,7 @@ LAYERS = ("memory", "serde", "blockstore", "everything")
 # The folders of a layer, lowest first. Its loose files are above them all.
 FOLDERS = {
     "serde": "encodings schema column format block read write arrow records",
-    "blockstore": "tasks disk index catalog eviction cache write core read datasets saved jobs",
+    "blockstore": "tasks disk index catalog eviction cache write core read datasets shared saved jobs",
 }
 
 # A public header that is not listed belongs to serde.
@@ -40,6 +40,7 @@ FOR_BINDINGS = {
     "blockstore/jobs/contents.h",
     "blockstore/read/dataset_scan.h",
     "blockstore/saved/hosted_save.h",
+    "blockstore/shared/sharing.h",
     "serde/schema/common_schema.h",
 }
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

@@ -92,6 +92,7 @@ class COLSTASH_API Dataset {
 
   std::shared_ptr<detail::StoreCore> core_;
   std::shared_ptr<detail::DatasetState> state_;
+  std::shared_ptr<const std::vector<std::size_t>> chosen_;  // the partitions that it reads, or all
 };
 
 /// A dataset that remembers the C++ type of its records, so that `records()` need not be told.

@@ -21,6 +21,8 @@ class COLSTASH_API File {
   /// Fills `out` and returns how much it filled, which is less only at the end of the file. Any
   /// number of threads may read at once.
   virtual std::size_t read(std::uint64_t offset, std::span<std::byte> out) const = 0;
+  /// Hears that a range is about to be read, and may start to fetch it. It must not wait for that.
+  virtual void will_read(std::uint64_t /*offset*/, std::uint64_t /*size*/) const {}
   /// Adds all of `bytes` at the end. If it throws, it may have added some.
   virtual void append(std::span<const std::byte> bytes) = 0;
   /// Makes the contents survive a power failure. The name needs FileSystem::sync_directory().

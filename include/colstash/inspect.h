@@ -13,7 +13,7 @@
 namespace colstash {
 
 /// The version of the block format that this library writes, and the newest that it reads.
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
 
 /// One field of one chunk.
 struct ColumnInfo {

@@ -52,6 +52,8 @@ class FaultyFileSystem final : public FileSystem,
   /// Runs before each operation, under no lock. It may throw, block or use the file system.
   using Hook = std::function<void(Operation, const std::string& path)>;
 
+  std::atomic<std::uint64_t> bytes_read = 0;
+
   // Faults.
 
   void set_hook(Hook hook) {
@@ -256,6 +258,7 @@ class FaultyFileSystem final : public FileSystem,
       const std::size_t start = std::min<std::uint64_t>(offset, node_->bytes.size());
       const std::size_t count = std::min(out.size(), node_->bytes.size() - start);
       std::copy_n(node_->bytes.data() + start, count, out.data());
+      owner_->bytes_read += count;
       return count;
     }
     void append(std::span<const std::byte> bytes) override {

@@ -76,18 +76,25 @@ void query_column(const Block& block, const ColumnInfo& column, Op op) {
                          ErrorCode::overflow};
   succeeds([&] { require(count_rows(block.scan({.filter = filter})) == block.count(filter)); },
            refusals);
+  succeeds([&] { count_rows(block.scan({.columns = {{column.name}}})); }, refusals);
   succeeds([&] { block.sum(column.name).to_string(); }, refusals);
   succeeds([&] { block.max(column.name, filter).to_string(); }, refusals);
 }
 
 // Each of these is tried on the block before it is verified, as a lazy reader would.
 void query(const Block& block, std::size_t choice) {
-  succeeds([&] {
-    const std::vector<ColumnInfo> columns = inspect_chunk(block, 0).columns;
-    if (!columns.empty()) {
-      query_column(block, columns[choice % columns.size()], static_cast<Op>(choice / 16 % 7));
-    }
-  });
+  // A chunk that cannot be inspected may still have columns that can be read.
+  std::vector<ColumnInfo> columns;
+  const Schema table = table_schema(block.schema());
+  for (const Field& field : table.children) {
+    columns.emplace_back().name = field.name;
+  }
+  if (block.chunk_count() != 0) {
+    succeeds([&] { columns = inspect_chunk(block, 0).columns; });
+  }
+  if (!columns.empty()) {
+    query_column(block, columns[choice % columns.size()], static_cast<Op>(choice / 16 % 7));
+  }
   succeeds([&] {
     export_schema(block.schema());
     ArrowScan batches(block.scan({.batch_rows = 100 + choice % 1000}));
@@ -109,8 +116,8 @@ bool read_block(std::vector<std::byte> bytes) {
   repair_block(bytes);
   std::optional<Block> block;
   const auto open = [&] {
-    block = detail::block_of(detail::open_block_data(std::make_shared<InputFile>(bytes), "input",
-                                                     detail::Origin::outside, {}));
+    block = detail::block_of(detail::open_block_data(
+        [&] { return std::make_shared<InputFile>(bytes); }, "input", detail::Origin::outside, {}));
   };
   if (!succeeds(open) || !is_small(*block)) {
     return false;

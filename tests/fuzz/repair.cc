@@ -24,9 +24,37 @@ std::optional<Schema> schema_of(Bytes footer) {
 void repair_decoded_bytes(Bytes segment, const Schema& schema, SegmentEntry& entry) {
   try {
     detail::ByteReader reader(segment);
-    entry.decoded_bytes = check_tree(detail::Node::read(reader, schema), schema);
+    entry.decoded_bytes = check_tree(detail::Node::read(reader, schema));
   } catch (const Error&) {
     entry.decoded_bytes = 0;  // the reader will refuse the same tree
+  }
+}
+
+// `parts_left` bounds the work, since a damaged outline may lead back to itself.
+void repair_parts(const detail::Outline& outline, std::vector<std::byte>& block, int& parts_left) {
+  if (!outline.part() || --parts_left < 0) {
+    return;
+  }
+  detail::ByteReader reader(outline.bytes());
+  for (int varint = 0; varint < 3; ++varint) {  // its head, and its part's offset and size
+    reader.varint();
+  }
+  const Bytes part = Bytes(block).subspan(outline.part()->offset, outline.part()->size);
+  store(block.data() + (reader.rest().data() - block.data()), detail::checksum(part));
+  for (std::size_t index = 0; index < outline.child_count(); ++index) {
+    repair_parts(outline.child(index), block, parts_left);
+  }
+}
+
+void repair_outline(Bytes footer, const Schema& schema, std::vector<std::byte>& block,
+                    SegmentEntry& entry) {
+  try {
+    const detail::Outline root = detail::Footer(footer).outline(entry, schema);
+    int parts_left = 1000;
+    repair_parts(root, block, parts_left);
+    entry.checksum = root.part() ? detail::checksum(root.bytes()) : entry.checksum;
+  } catch (const Error&) {
+    entry.checksum = 0;  // the reader will refuse the same outline, if it goes there
   }
 }
 
@@ -45,9 +73,9 @@ void repair_block(std::vector<std::byte>& bytes) {
   const std::size_t offset = bytes.size() - size;
   std::byte* footer = bytes.data() + offset;
   const auto head = load<FooterHead>(footer);
-  const std::uint64_t room = (size - kSmallestFooter) / sizeof(SegmentEntry);
+  const std::uint64_t room = size - kSmallestFooter;
 
-  if (head.chunk_count <= room && head.dictionary_count <= room - head.chunk_count) {
+  if (head.chunk_count <= room && head.dictionary_count <= room && head.directory_size() <= room) {
     const std::optional<Schema> schema = schema_of({footer, size});
     for (std::size_t i = 0; i < head.chunk_count + head.dictionary_count; ++i) {
       std::byte* place = footer + sizeof(FooterHead) + i * sizeof(SegmentEntry);
@@ -57,6 +85,7 @@ void repair_block(std::vector<std::byte>& bytes) {
         entry.checksum = detail::checksum(segment);
         if (schema && i < head.chunk_count) {
           repair_decoded_bytes(segment, *schema, entry);
+          repair_outline({footer, size}, *schema, bytes, entry);
         }
         store(place, entry);
       }

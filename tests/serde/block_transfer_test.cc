@@ -81,24 +81,25 @@ TEST(Transfer, VerifyNamesTheDamagedChunkAndTheOthersStillRead) {
 TEST(Transfer, ANewerVersionIsRefusedAsSuchAndToldFromADamagedHeader) {
   const Block block = small_block();
   BlockBytes bytes = bytes_of(block);
-  bytes[offsetof(detail::FileHeader, version)] = std::byte{2};
+  bytes[offsetof(detail::FileHeader, version)] = std::byte{3};
   EXPECT_TRUE(fails_with(ErrorCode::corrupt, {"sample.block", "header is damaged"},
                          [&] { open_as_file(bytes); }));
 
   const std::size_t footer = bytes.size() - detail::data_of(block)->footer().bytes().size();
-  bytes[footer + offsetof(detail::FooterHead, version)] = std::byte{2};
+  bytes[footer + offsetof(detail::FooterHead, version)] = std::byte{3};
   reseal_footer(bytes);
-  EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"version 2"}, [&] { adopt(bytes); }));
-  EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"sample.block", "version 2"},
+  EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"version 3"}, [&] { adopt(bytes); }));
+  EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"sample.block", "version 3"},
                          [&] { open_as_file(bytes); }));
 }
 
 TEST(Transfer, AnUnknownFeatureIsRefusedByName) {
   const Block block = small_block();
   BlockBytes bytes = bytes_of(block);
-  const std::size_t type_table = bytes.size() - detail::data_of(block)->footer().bytes().size() +
-                                 sizeof(detail::FooterHead) +
-                                 block.chunk_count() * sizeof(detail::SegmentEntry);
+  const detail::Footer footer = detail::data_of(block)->footer();
+  const std::size_t type_table =
+      bytes.size() - static_cast<std::size_t>(footer.bytes().data() + footer.bytes().size() -
+                                              footer.type_table().data());
   std::memcpy(&bytes[type_table], "\x01\x04zstd", 6);
   reseal_footer(bytes);
   EXPECT_TRUE(fails_with(ErrorCode::unsupported, {"'zstd'"}, [&] { adopt(bytes); }));

@@ -13,16 +13,26 @@ namespace {
 
 class BytesInMemory final : public detail::ByteStore {
  public:
-  explicit BytesInMemory(BlockBytes bytes) : bytes_(std::move(bytes)) {}
+  BytesInMemory(BlockBytes bytes, FileTraffic* traffic)
+      : bytes_(std::move(bytes)), traffic_(traffic) {}
 
   std::uint64_t size() const override { return bytes_.size(); }
   void read(std::uint64_t offset, std::span<std::byte> out) const override {
     ASSERT_LE(offset + out.size(), bytes_.size());
     std::ranges::copy(std::span(bytes_).subspan(offset, out.size()), out.begin());
+    if (traffic_ != nullptr) {
+      traffic_->reads.push_back({offset, out.size()});
+    }
+  }
+  void will_read(std::uint64_t offset, std::uint64_t size) const override {
+    if (traffic_ != nullptr) {
+      traffic_->hints.push_back({offset, size});
+    }
   }
 
  private:
   BlockBytes bytes_;
+  FileTraffic* traffic_;
 };
 
 std::string fixed_text(const Column& column, std::size_t row) {
@@ -115,9 +125,10 @@ Block adopt(const BlockBytes& bytes, Memory memory) {
       std::move(memory));
 }
 
-Block open_as_file(BlockBytes bytes) {
-  return detail::block_of(detail::open_block_data(std::make_shared<BytesInMemory>(std::move(bytes)),
-                                                  "sample.block", detail::Origin::outside, {}));
+Block open_as_file(BlockBytes bytes, FileTraffic* traffic) {
+  const auto file = std::make_shared<BytesInMemory>(std::move(bytes), traffic);
+  return detail::block_of(detail::open_block_data([file] { return file; }, "sample.block",
+                                                  detail::Origin::outside, {}));
 }
 
 testing::AssertionResult fails_with(ErrorCode code, const Lines& parts,

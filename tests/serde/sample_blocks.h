@@ -69,8 +69,21 @@ Lines read_lines(Scan scan);
 BlockBytes bytes_of(const Block& block);
 /// Adopts a block from a source that gives a few bytes at a time.
 Block adopt(const BlockBytes& bytes, Memory memory = {});
-/// Opens a block as if it were a file named "sample.block".
-Block open_as_file(BlockBytes bytes);
+
+struct FileRange {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  bool operator==(const FileRange& other) const = default;
+};
+
+struct FileTraffic {
+  std::vector<FileRange> reads;
+  std::vector<FileRange> hints;  ///< Of what will be read.
+};
+
+/// Opens a block as if it were a file named "sample.block", whose use is added to `traffic`.
+Block open_as_file(BlockBytes bytes, FileTraffic* traffic = nullptr);
 
 /// Whether `action` throws an Error that has this code, and each of `parts` in its message.
 ::testing::AssertionResult fails_with(ErrorCode code, const Lines& parts,

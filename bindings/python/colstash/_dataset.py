@@ -10,6 +10,7 @@ import pyarrow as pa
 from colstash._arguments import Level, Path, check_path
 from colstash._errors import ClosedError, Error, NotFoundError
 from colstash._filters import Filter
+from colstash._handles import Handles
 from colstash._native import Dataset as NativeDataset
 from colstash._native import format_size
 from colstash._progress import Reporter, progress_line
@@ -33,10 +34,14 @@ class Dataset:
     Made by a `Store` or a `Job`; it keeps its store alive. Many threads may use it at once.
     pyarrow, Polars and DuckDB read it directly, as often as they like. A read computes or loads
     the partitions that are missing, or raises: it is never short.
+
+    It can be handed to worker processes on the same machine, by pickling or by a fork. They share
+    one copy of its blocks, for as long as this process keeps the dataset.
     """
 
-    _store: Owner
-    _native: NativeDataset
+    _store: Owner | None  # None if it was unpickled.
+    _name: str
+    _handles: Handles
     _computation: object  # The extension refers to it only weakly.
 
     def __init__(self) -> None:
@@ -46,9 +51,30 @@ class Dataset:
     def _wrap(cls, store: Owner, native: NativeDataset, computation: object = None) -> "Dataset":
         dataset = cls.__new__(cls)
         dataset._store = store
-        dataset._native = native
+        dataset._name = native.name()
+        dataset._handles = Handles(native)
         dataset._computation = computation
         return dataset
+
+    @property
+    def _native(self) -> NativeDataset:
+        return self._handles.get()
+
+    def __getstate__(self) -> tuple[str, bytes]:
+        """A small reference. The first call computes what is missing, and writes it to disk."""
+        with self._progress_line() as report:
+            return self._name, self._handles.share(report)
+
+    def __setstate__(self, state: tuple[str, bytes]) -> None:
+        self._name, reference = state
+        self._store = self._computation = None
+        self._handles = Handles(None, reference)
+
+    def __copy__(self) -> "Dataset":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Dataset":
+        return self
 
     def __repr__(self) -> str:
         try:
@@ -74,7 +100,7 @@ class Dataset:
     @property
     def name(self) -> str:
         """Its name in the store."""
-        return self._native.name()
+        return self._name
 
     @property
     def level(self) -> Level:
@@ -109,7 +135,13 @@ class Dataset:
         """Its share of `Store.stats`."""
         return self._native.stats()
 
-    def scan(self, columns: Iterable[str] | None = None, filter: Filter | None = None) -> Scan:
+    def scan(
+        self,
+        columns: Iterable[str] | None = None,
+        filter: Filter | None = None,
+        *,
+        partitions: Iterable[int] | None = None,
+    ) -> Scan:
         """Some columns of the rows that pass a filter, to be read later.
 
         A filter is a list of conditions that must all hold, such as `("delay", ">", 60)`,
@@ -117,8 +149,10 @@ class Dataset:
         `== != < <= > >= in is_null is_not_null starts_with`. Null matches nothing, -0.0 equals
         0.0, NaN equals NaN and is above every number, and strings compare by bytes. Ordered
         categories compare in their order.
+
+        With `partitions`, it reads and computes only those, in the order given.
         """
-        scan = Scan._of(self, columns, filter)
+        scan = Scan._of(self, columns, filter, partitions)
         if self._native.knows_schema():
             scan.__arrow_c_schema__()  # Reports a bad column or value now, where it was written.
         return scan
@@ -171,7 +205,8 @@ class Dataset:
     def unpersist(self) -> None:
         """Frees its name now, and its blocks once open passes end. Does nothing a second time."""
         self._native.unpersist()
-        self._store._forget(self.name, self._computation)
+        if self._store is not None and not self._handles.is_borrowed:
+            self._store._forget(self.name, self._computation)
 
     def __arrow_c_schema__(self) -> object:
         """Its columns, for any library that speaks Arrow."""
@@ -182,7 +217,8 @@ class Dataset:
         return self._rows().__arrow_c_stream__(requested_schema)
 
     def _progress_line(self) -> AbstractContextManager[Reporter | None]:
-        return progress_line(self.name, self._store._progress)
+        shown = self._store is not None and self._store._progress and not self._handles.is_borrowed
+        return progress_line(self.name, shown)
 
     def _rows(self, filter: Filter | None = None) -> Scan:
         return Scan._of(self, None, filter)

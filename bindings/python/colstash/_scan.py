@@ -1,5 +1,7 @@
 """Reading rows and aggregates."""
 
+import os
+import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, Any, Protocol
@@ -11,6 +13,7 @@ from colstash._arguments import check_count, check_text
 from colstash._capsules import Stream, read_schema
 from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._filters import Conditions, Filter, NativeFilter
+from colstash._native import Dataset as NativeDataset
 from colstash._pandas import table_to_pandas
 from colstash._progress import Reporter
 from colstash._values import from_native, period_frequency
@@ -22,13 +25,11 @@ if TYPE_CHECKING:
 class Scannable(Protocol):
     """What a scan needs of its dataset."""
 
-    _native: _native.Dataset
+    @property
+    def _native(self) -> NativeDataset: ...
 
     @property
     def name(self) -> str: ...
-
-    @property
-    def schema(self) -> pa.Schema: ...
 
     def _progress_line(self) -> AbstractContextManager[Reporter | None]: ...
 
@@ -37,20 +38,21 @@ class Scan:
     """Some columns of the rows of a dataset that pass a filter.
 
     Made by `Dataset.scan`. It holds no data: pyarrow, Polars and DuckDB can open it any number of
-    times, and nothing is decoded until they pull.
+    times, and nothing is decoded until they pull. It goes to worker processes as its dataset does.
     """
 
     _dataset: Scannable
     _columns: list[str] | None
     _conditions: Conditions
-    _tally: _native.Tally
+    _partitions: list[int] | None
+    _tallies: dict[int, _native.Tally]  # By process, since a fork may catch one in use.
 
     def __init__(self) -> None:
         raise TypeError("a Scan comes from Dataset.scan")
 
     @classmethod
     def _of(
-        cls, dataset: Scannable, columns: Iterable[str] | None, filter: Filter | None
+        cls, dataset: Scannable, columns: Iterable[str] | None, filter: Filter | None, partitions: Iterable[int] | None = None
     ) -> "Scan":
         if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
             raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
@@ -58,13 +60,20 @@ class Scan:
         scan._dataset = dataset
         scan._columns = None if columns is None else [check_text(c, "a column") for c in columns]
         scan._conditions = Conditions(filter)
-        scan._tally = _native.Tally()
+        scan._partitions = None if partitions is None else _check_partitions(partitions)
+        scan._tallies = {}
+        if partitions is not None:
+            scan._source()  # Reports a bad partition now, where it was written.
         return scan
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_tallies": {}}
 
     def __repr__(self) -> str:
         columns = "" if self._columns is None else f", columns {self._columns}"
         where = f", where {self._conditions!r}" if self._conditions.native else ""
-        return f"<colstash.Scan of {self._dataset.name!r}{columns}{where}>"
+        among = "" if self._partitions is None else f", partitions {reprlib.repr(self._partitions)}"
+        return f"<colstash.Scan of {self._dataset.name!r}{among}{columns}{where}>"
 
     @property
     def schema(self) -> pa.Schema:
@@ -73,12 +82,12 @@ class Scan:
 
     def stats(self) -> dict[str, int]:
         """`chunks_read`, `chunks_skipped` and `rows`, for the pass that was pulled last."""
-        return self._tally.read()
+        return self._tally().read()
 
     def count(self) -> int:
         """The number of rows that pass the filter."""
         with self._dataset._progress_line() as report:
-            return self._dataset._native.count(self._filter(), report)
+            return self._source().count(self._filter(), report)
 
     def sum(self, column: str) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
@@ -120,28 +129,36 @@ class Scan:
         `integer_object_nulls=True` is the default, and they are Python ints. If no index was
         stored as a column, the rows of a filtered scan are numbered from 0.
         """
-        is_filtered = bool(self._conditions.native)
+        is_filtered = bool(self._conditions.native) or self._partitions is not None
         frame: pd.DataFrame = table_to_pandas(self.to_arrow(), options, is_filtered=is_filtered)
         return frame
 
     def __arrow_c_schema__(self) -> object:
         """Its columns, for any library that speaks Arrow."""
-        return self._dataset._native.schema(self._columns, self._filter())
+        return self._source().schema(self._columns, self._filter())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new pass. As the interface allows, the stored types are given whatever is requested."""
         return self._export(0, None)
 
+    def _source(self) -> NativeDataset:
+        whole = self._dataset._native
+        return whole if self._partitions is None else whole.with_partitions(self._partitions)
+
+    def _tally(self) -> _native.Tally:
+        return self._tallies.setdefault(os.getpid(), _native.Tally())
+
     def _filter(self) -> NativeFilter:
         if self._conditions.needs_check:
-            self._conditions.check(self._dataset.schema)
+            tested = list(dict.fromkeys(column for column, _, _ in self._conditions.native))
+            self._conditions.check(read_schema(self._source().schema(tested, [])))
         return self._conditions.native
 
     def _export(
         self, batch_rows: int, failure: _native.Failure | None, *, is_head: bool = False
     ) -> object:
-        return self._dataset._native.scan(
-            self._columns, self._filter(), batch_rows, is_head, self._tally, failure, self._dataset
+        return self._source().scan(
+            self._columns, self._filter(), batch_rows, is_head, self._tally(), failure, self._dataset
         )
 
     def _open(self, batch_rows: int, *, is_head: bool = False) -> Stream:
@@ -151,10 +168,16 @@ class Scan:
     def _aggregate(self, function: str, column: str) -> Any:
         check_text(column, "a column")
         with self._dataset._progress_line() as report:
-            result = getattr(self._dataset._native, function)(column, self._filter(), report)
+            result = getattr(self._source(), function)(column, self._filter(), report)
         if result is None or isinstance(result, float):
             return result
-        [field] = read_schema(self._dataset._native.schema([column], []))
+        [field] = read_schema(self._source().schema([column], []))
         if function == "sum" and period_frequency(field) is not None:
             raise TypeMismatchError(f"column {column!r} holds periods, which have no sum")
         return from_native(result, field)
+
+
+def _check_partitions(partitions: Iterable[int]) -> list[int]:
+    if isinstance(partitions, str | bytes) or not isinstance(partitions, Iterable):
+        raise InvalidArgumentError(f"partitions must be a list of numbers, not {partitions!r}")
+    return [check_count(partition, "a partition") for partition in partitions]

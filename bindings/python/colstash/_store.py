@@ -32,7 +32,8 @@ class Store:
     """Datasets within one budget of memory, and a disk behind it.
 
     Any number of threads may use a store at once. Long calls release the GIL, and Ctrl-C stops
-    them. In a forked child, calls on the parent's store raise `ClosedError`.
+    them. In a forked child, calls on the parent's store raise `ClosedError`, but its datasets
+    can be read.
 
     Args:
         memory_limit: Bytes, or text such as "2GiB". By default, a share of what the machine or its
@@ -249,7 +250,7 @@ class Store:
 
     def __reduce__(self) -> NoReturn:
         raise InvalidArgumentError(
-            "a store and its datasets cannot be pickled; save() a dataset and load() it elsewhere"
+            "a store cannot be pickled; hand the worker one of its datasets, or a scan"
         )
 
     def __enter__(self) -> "Store":

@@ -7,6 +7,7 @@
 
 #include "blockstore/jobs/contents.h"
 #include "blockstore/read/dataset_scan.h"
+#include "blockstore/shared/sharing.h"
 #include "callbacks.h"
 #include "capsules.h"
 #include "colstash/job.h"
@@ -89,6 +90,29 @@ void save(Self self, const nb::bytes& directory, nb::handle report) {
   without_gil([&] { self->save(path, control); });
 }
 
+Owned<Dataset> with_partitions(Self self, std::vector<std::size_t> partitions) {
+  return Owned(without_gil([&] { return detail::with_partitions(*self, std::move(partitions)); }));
+}
+
+nb::bytes share(Self self, nb::handle report) {
+  const Control control = interruptible(report);
+  const std::string reference = without_gil([&] { return detail::share_dataset(*self, control); });
+  return nb::bytes(reference.data(), reference.size());
+}
+
+nb::tuple to_tuple(detail::Borrowed borrowed) {
+  return nb::make_tuple(Owned(std::move(borrowed.dataset)), Owned(std::move(borrowed.store)));
+}
+
+nb::tuple borrow_shared(const nb::bytes& reference) {
+  const std::string path = to_path(reference);
+  return to_tuple(without_gil([&] { return detail::borrow_shared(path); }));
+}
+
+nb::tuple borrow_inherited(Self self) {
+  return to_tuple(without_gil([&] { return detail::borrow_inherited(*self); }));
+}
+
 }  // namespace
 
 void bind_dataset(nb::module_& module) {
@@ -119,7 +143,11 @@ void bind_dataset(nb::module_& module) {
       .def("min", aggregate<&Dataset::min>, any, any, optional)
       .def("max", aggregate<&Dataset::max>, any, any, optional)
       .def("checksum", checksum)
+      .def("with_partitions", with_partitions)
+      .def("share", share, optional)
+      .def("borrow_inherited", borrow_inherited)
       .def("save", save, any, optional);
+  module.def("borrow_shared", borrow_shared);
 }
 
 }  // namespace colstash::python

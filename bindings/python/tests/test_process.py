@@ -65,7 +65,7 @@ def test_a_stage_is_saved_when_no_thread_can_start(run_python: Any) -> None:
     assert result.stdout == "3 1\n", result.stderr
 
 
-def test_a_forked_child_gets_an_error_and_leaves_its_parents_files(run_python: Any) -> None:
+def test_a_forked_child_cannot_use_the_store_and_leaves_its_parents_files(run_python: Any) -> None:
     result = run_python("""
         import os, sys, warnings, colstash
 
@@ -76,17 +76,19 @@ def test_a_forked_child_gets_an_error_and_leaves_its_parents_files(run_python: A
         job.stage("stage", lambda: [1])
         job.wait()
         if os.fork() == 0:
-            for call in (dataset.count, dataset.to_arrow, store.stats, job.wait):
+            for call in (store.names, store.stats, job.wait):
                 try:
                     call()
                 except colstash.ClosedError:
                     print("refused")
+            print(dataset.sum("value"))
+            dataset.unpersist()
             print(colstash.Store().dataset("own", 4, lambda n: [n]).sum("value"))
             sys.exit()
         print(os.wait()[1], dataset.sum("value"), any(os.scandir(job.directory)))
     """)
     assert result.stderr == ""
-    assert result.stdout.splitlines() == ["refused"] * 4 + ["6", "0 499500 True"]
+    assert result.stdout.splitlines() == ["refused"] * 3 + ["499500", "6", "0 499500 True"]
 
 
 @pytest.mark.parametrize(

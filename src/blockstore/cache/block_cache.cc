@@ -1,6 +1,7 @@
 #include "blockstore/cache/block_cache.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 namespace colstash::detail {
@@ -19,6 +20,19 @@ Move first_move(const NewBlock& block) {
   }
   const bool did_not_fit = !block.file->saved() && block.level == Level::memory_only;
   return did_not_fit ? Move::store_in_passing : Move::store_on_disk;
+}
+
+// A memory_only block with no file could not come back in part, and one that has nearly all come
+// back may as well be whole.
+bool is_judged_by_columns(const BlockEntry& entry) COLSTASH_LOCKED {
+  if (entry.data) {
+    return entry.file || entry.level != Level::memory_only;
+  }
+  if (entry.level == Level::disk_only || entry.state == BlockState::passing) {
+    return false;
+  }
+  const std::uint64_t all = entry.parts ? entry.parts->footer().segment_bytes() : 0;
+  return !entry.parts || entry.parts->stored_bytes() < all - all / 16;
 }
 
 }  // namespace
@@ -145,7 +159,7 @@ Pinned BlockCache::pin(const BlockAddress& address, Access access) {
   if (const EntryPointer entry = index_.entry_at(address); entry && entry->present()) {
     return pin_entry(entry, access);
   }
-  if (access == Access::read || access == Access::metadata) {
+  if (access != Access::read_again && access != Access::copy) {
     ++index_.totals.misses;
     if (DatasetState* dataset = index_.dataset_at(address)) {
       ++dataset->usage.misses;
@@ -167,40 +181,104 @@ Pinned BlockCache::pin_entry(const EntryPointer& entry, Access access) {
   Pinned pinned{.entry = entry,
                 .data = entry->data,
                 .file = entry->data ? nullptr : entry->file,
+                .parts = entry->parts,
                 .index_bytes = entry->data ? entry->charge.bytes() : 0};
-  if (access == Access::copy) {
-    return pinned;
-  }
-  index_.tally(*entry->dataset, entry->data ? &Usage::hits : &Usage::disk_hits);
-  if (entry->data) {
-    index_.residency.record_read(*entry);
-  } else if (access != Access::metadata) {
-    // A saved block's first read may well be its last, and may want only a few columns.
-    const bool used_before = entry->last_use != 0;
-    const std::uint64_t previous_use = index_.residency.record_read(*entry);
-    if (used_before && entry->level != Level::disk_only && entry->state == BlockState::on_disk) {
-      entry->make(Move::begin_promotion);
-      pinned.promotion_previous_use = previous_use;
-    }
+  if (access != Access::copy) {
+    begin_read(*entry, access, pinned);
   }
   return pinned;
 }
 
-void BlockCache::unpin(const EntryPointer& entry) {
-  const Index::Lock lock(index_, Events::deliver);
-  {
-    const Residency::Change change(index_.residency, *entry);
-    --entry->pins;
-    --entry->dataset->usage.pins;
-    --index_.totals.pins;
-    if (entry->data) {
-      index_.residency.record_release(*entry);
+void BlockCache::begin_read(BlockEntry& entry, Access access, Pinned& pinned) {
+  pinned.counted_later = entry.parts != nullptr;
+  if (!pinned.counted_later) {
+    index_.tally(*entry.dataset, entry.data ? &Usage::hits : &Usage::disk_hits);
+  }
+  if (access == Access::narrow && is_judged_by_columns(entry)) {
+    pinned.narrow_since = index_.residency.tick();
+    if (entry.column_reads) {
+      pinned.column_reads = *entry.column_reads;
+    }
+  } else if (entry.data) {
+    index_.residency.record_read(entry);
+  } else if (access != Access::metadata) {
+    // A saved block's first read may well be its last.
+    const bool used_before = entry.last_use != 0;
+    const std::uint64_t previous_use = index_.residency.record_read(entry);
+    if (used_before && entry.level != Level::disk_only && entry.state == BlockState::on_disk) {
+      entry.make(Move::begin_promotion);
+      pinned.promotion_previous_use = previous_use;
     }
   }
-  index_.settle(entry);
 }
 
-// A spill file is not kept beside the copy in memory, so `disk_limit` serves blocks that need it.
+NewBlock BlockCache::peek(const BlockAddress& address) const {
+  const Index::Lock lock(index_);
+  const EntryPointer entry = index_.entry_at(address);
+  return entry ? NewBlock{.data = entry->data, .file = entry->file, .rows = entry->rows}
+               : NewBlock{};
+}
+
+void BlockCache::unpin(const EntryPointer& entry) {
+  unpin({.entry = entry}, {}, false);
+}
+
+void BlockCache::unpin(const Pinned& pinned, const NarrowRead& read, bool opened_file) {
+  const Index::Lock lock(index_, Events::deliver);
+  BlockEntry& entry = *pinned.entry;
+  {
+    const Residency::Change change(index_.residency, entry);
+    --entry.pins;
+    --entry.dataset->usage.pins;
+    --index_.totals.pins;
+    if (pinned.counted_later) {
+      index_.tally(*entry.dataset, opened_file ? &Usage::disk_hits : &Usage::hits);
+    }
+    if (pinned.narrow_since != 0) {
+      end_narrow_read(entry, pinned.narrow_since, read);
+    } else if (entry.data) {
+      index_.residency.record_release(entry);
+    }
+  }
+  index_.settle(pinned.entry);
+}
+
+void BlockCache::end_narrow_read(BlockEntry& entry, std::uint64_t began, const NarrowRead& read) {
+  if (read.columns_from_file != 0 && !entry.column_reads) {
+    entry.column_reads.reset(new (std::nothrow) ColumnReads{});  // the pin must end regardless
+  }
+  for (std::size_t slot = 0; entry.column_reads && slot < entry.column_reads->size(); ++slot) {
+    if ((read.columns_from_file >> slot & 1U) != 0) {
+      (*entry.column_reads)[slot] = began;
+    }
+  }
+  if (entry.data || entry.parts) {
+    index_.residency.record_narrow_read(entry, read.used_in_memory);
+  }
+  // Its own columns could not make way while it was pinned.
+  if (entry.last_use < read.refused) {
+    index_.discard(std::move(entry.parts));
+  }
+}
+
+std::shared_ptr<KeptParts> BlockCache::share_parts(const Pinned& pinned,
+                                                   std::shared_ptr<KeptParts> parts) {
+  const Index::Lock lock(index_);
+  BlockEntry& entry = *pinned.entry;
+  if (entry.data || entry.file != pinned.file) {
+    return parts;
+  }
+  if (entry.parts) {
+    index_.discard(std::move(parts));
+  } else {
+    const Residency::Change change(index_.residency, entry);
+    entry.parts = std::move(parts);
+  }
+  return entry.parts;
+}
+
+// A spill file that no other process reads is not kept beside the copy in memory, so `disk_limit`
+// serves blocks that need it.
 std::uint32_t BlockCache::end_promotion(const Pinned& pinned,
                                         std::shared_ptr<const BlockData> data) {
   const Index::Lock lock(index_, Events::deliver);
@@ -214,7 +292,8 @@ std::uint32_t BlockCache::end_promotion(const Pinned& pinned,
     if (promoted) {
       entry.make(Move::enter_memory);
       entry.data = data;
-      if (!entry.file->saved()) {
+      index_.discard(std::move(entry.parts));
+      if (!entry.file->saved() && !entry.file->may_be_inherited() && !entry.dataset->shared) {
         index_.discard(std::move(entry.file));
       }
     }

@@ -13,6 +13,7 @@ namespace colstash::detail {
 /// Why a block is pinned.
 enum class Access {
   read,
+  narrow,      ///< A read of some columns or rows, which brings back no more than those.
   read_again,  ///< By one whose miss has been counted.
   metadata,    ///< A read that gives no reason to bring the block to memory.
   copy,        ///< By the store itself: it counts as nothing.
@@ -23,9 +24,23 @@ struct Pinned {
   EntryPointer entry{};  ///< Null if the block is not there.
   std::shared_ptr<const BlockData> data{};
   std::shared_ptr<const BlockFile> file{};  ///< Set instead of `data` if it is on disk.
+  std::shared_ptr<KeptParts> parts{};       ///< What it has in memory then, if anything.
   std::uint32_t index_bytes = 0;
   /// The caller may bring it to memory, and must then call end_promotion(). See Requester.
   std::optional<std::uint64_t> promotion_previous_use{};
+  /// When a narrow read began, unless it counts as a read of the whole block; else 0.
+  std::uint64_t narrow_since = 0;
+  /// For such a read of a block on disk, as it was then.
+  ColumnReads column_reads{};
+  /// Whether only the end of the read can show if it was served from memory.
+  bool counted_later = false;
+};
+
+/// What a narrow read did.
+struct NarrowRead {
+  std::uint64_t used_in_memory = 0;     ///< Bytes that are there now.
+  std::uint32_t columns_from_file = 0;  ///< A bit for each slot of ColumnReads.
+  std::uint64_t refused = 0;            ///< The last previous use of a column that found no room.
 };
 
 /// A finished block, for the cache to take.
@@ -65,7 +80,13 @@ class BlockCache {
 
   Pinned pin(const BlockAddress& address, Access access);
   Pinned pin(const EntryPointer& entry);
+  /// The block's memory and file, with no pin. A forked child may call this.
+  NewBlock peek(const BlockAddress& address) const;
   void unpin(const EntryPointer& entry);
+  /// For a pin that readers have had.
+  void unpin(const Pinned& pinned, const NarrowRead& read, bool opened_file);
+  /// Gives the block `parts`, unless it has some by now. Returns those that it is to have.
+  std::shared_ptr<KeptParts> share_parts(const Pinned& pinned, std::shared_ptr<KeptParts> parts);
   /// `data` is null if the block stays on disk. Returns the new Pinned::index_bytes.
   std::uint32_t end_promotion(const Pinned& pinned, std::shared_ptr<const BlockData> data);
   /// Reading `file` failed; `for_good` if it is damaged. Returns whether the cache has let go of
@@ -76,6 +97,9 @@ class BlockCache {
   DatasetPointer dataset_for_put(const BlockId& id, Level level) COLSTASH_LOCKED;
   void fill(BlockEntry& entry, NewBlock& block) COLSTASH_LOCKED;
   Pinned pin_entry(const EntryPointer& entry, Access access) COLSTASH_LOCKED;
+  void begin_read(BlockEntry& entry, Access access, Pinned& pinned) COLSTASH_LOCKED;
+  void end_narrow_read(BlockEntry& entry, std::uint64_t began,
+                       const NarrowRead& read) COLSTASH_LOCKED;
 
   Index& index_;
 };

@@ -10,10 +10,6 @@ namespace {
 // Exported arrays may keep this share of the budget pinned. Beyond it they get copies.
 constexpr std::uint64_t kLoansInLimit = 4;
 
-bool is_memory_error(const Error& error) {
-  return error.code() == ErrorCode::over_budget || error.code() == ErrorCode::out_of_memory;
-}
-
 }  // namespace
 
 class Pin::Loan {
@@ -33,6 +29,30 @@ class Pin::Loan {
   std::uint64_t total_;
 };
 
+// Tells the pin of what is read, and of what fails.
+class Pin::Reader final : public PartSource {
+ public:
+  Reader(const Pin& pin, std::shared_ptr<const BlockData> file)
+      : pin_(pin), file_(std::move(file)), parts_(file_->open_parts()) {}
+
+  void read(std::span<const Part> parts, std::byte* out) override {
+    try {
+      parts_->read(parts, out);
+    } catch (const Error&) {
+      pin_.fail_reading();
+    }
+    if (pin_.pinned_.narrow_since != 0) {
+      pin_.keeper_.offer(*file_, parts, out);
+    }
+  }
+  void will_read(std::span<const Part> parts) override { parts_->will_read(parts); }
+
+ private:
+  const Pin& pin_;
+  std::shared_ptr<const BlockData> file_;
+  std::unique_ptr<PartSource> parts_;
+};
+
 Pin::Pin(std::shared_ptr<Storage> storage, Pinned pinned) noexcept
     : storage_(std::move(storage)), pinned_(std::move(pinned)) {}
 
@@ -46,7 +66,8 @@ Pin::~Pin() {
     }
     pinned_.data.reset();
     pinned_.file.reset();
-    storage_->cache().unpin(pinned_.entry);
+    pinned_.parts.reset();
+    storage_->cache().unpin(pinned_, keeper_.finish(used_bytes_), opened_file_);
     storage_->evictor().enforce_limit(Purpose::host_request);
   } catch (const std::exception& error) {
     storage_->warn(error.what());
@@ -58,7 +79,8 @@ void Pin::open() {
     return;
   }
   try {
-    pinned_.data = pinned_.file->open(name(), storage_->reader_memory());
+    pinned_.data =
+        pinned_.parts ? pinned_.parts : pinned_.file->open(name(), storage_->reader_memory());
     if (pinned_.promotion_previous_use) {
       promote(*pinned_.promotion_previous_use);
     }
@@ -69,37 +91,27 @@ void Pin::open() {
 
 // Only what has lain unused for longer than this block did may make way for it.
 void Pin::promote(std::uint64_t previous_use) {
-  Claim claim(Purpose::promotion, {.previous_use = previous_use});
   std::shared_ptr<const BlockData> copy;
-  const std::uint64_t size = pinned_.file->size();
-  if (storage_->evictor().make_room(size, claim)) {
+  storage_->evictor().promote(pinned_.file->size(), previous_use, [&] {
     MemorySink sink(storage_->block_memory());
-    try {
-      copy = copy_block(block_of(pinned_.data), sink);
-    } catch (const Error& error) {
-      if (!is_memory_error(error)) {
-        throw;
-      }
-      // A host gives no warning that it will refuse, so room is made for the next time.
-      if (storage_->options().memory_manager) {
-        storage_->evictor().step(size, claim);
-      }
-    }
-  }
+    // The pin itself, which finds the parts that are in memory already. It outlives the handle.
+    copy = copy_block(block_of({std::shared_ptr<void>(), this}), sink);
+  });
   pinned_.promotion_previous_use.reset();
   pinned_.index_bytes = storage_->cache().end_promotion(pinned_, copy);
   if (copy) {
     pinned_.data = std::move(copy);
     pinned_.file.reset();
+    pinned_.parts.reset();
   }
 }
 
-Bytes Pin::load(const SegmentEntry& segment, Buffer& spare) const {
-  if (!pinned_.file) {
-    return pinned_.data->load(segment, spare);
-  }
+std::unique_ptr<PartSource> Pin::open_parts() const {
+  opened_file_ = true;
   try {
-    return pinned_.data->load(segment, spare);
+    return std::make_unique<Reader>(
+        *this,
+        pinned_.parts ? pinned_.file->open(name(), storage_->reader_memory()) : pinned_.data);
   } catch (const Error&) {
     fail_reading();
   }

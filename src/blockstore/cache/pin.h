@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "blockstore/cache/part_keeper.h"
 #include "blockstore/cache/storage.h"
 #include "serde/block/block_data.h"
 
@@ -22,11 +23,13 @@ class Pin final : public BlockData {
   Pin& operator=(const Pin&) = delete;
   ~Pin() override;
 
-  /// Opens the file of a block on disk, and brings it to memory if the index said that it may.
+  /// Gets the footer of a block on disk, and brings it all to memory if the index said that it may.
   void open();
 
   Footer footer() const override { return pinned_.data->footer(); }
-  Bytes load(const SegmentEntry& segment, Buffer& spare) const override;
+  const std::byte* find(const Part& part) const override { return pinned_.data->find(part); }
+  std::unique_ptr<PartSource> open_parts() const override;
+  void note_use(std::uint64_t bytes) const noexcept override { used_bytes_ += bytes; }
   bool trusted() const override { return pinned_.data->trusted(); }
   std::uint64_t bytes() const override { return pinned_.data->bytes() + pinned_.index_bytes; }
   Memory memory() const override;
@@ -40,6 +43,7 @@ class Pin final : public BlockData {
 
  private:
   class Loan;
+  class Reader;
 
   void promote(std::uint64_t previous_use);
   /// Must be called while an exception from the file is being handled.
@@ -47,6 +51,9 @@ class Pin final : public BlockData {
 
   const std::shared_ptr<Storage> storage_;
   Pinned pinned_;  // `data` is set once it is open
+  mutable PartKeeper keeper_{*storage_, pinned_};
+  mutable std::atomic<std::uint64_t> used_bytes_ = 0;
+  mutable std::atomic<bool> opened_file_ = false;
   mutable std::atomic<bool> superseded_ = false;
   mutable std::mutex loan_mutex_;  // guards the next
   mutable std::weak_ptr<const Loan> loan_;

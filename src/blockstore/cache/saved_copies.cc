@@ -38,6 +38,15 @@ void SavedCopies::back_with(BlockEntry& entry, std::shared_ptr<const BlockFile> 
     entry.file.swap(file);
     note_new_file(entry);
   }
+  index_.release_file(entry, std::move(file));
+}
+
+void SavedCopies::add_copy(BlockEntry& entry, std::shared_ptr<const BlockFile> file) {
+  const Index::Lock lock(index_);
+  if (entry.data && !entry.file) {
+    const Residency::Change change(index_.residency, entry);
+    entry.file.swap(file);
+  }
   index_.discard(std::move(file));
 }
 
@@ -73,6 +82,7 @@ bool SavedCopies::replace(BlockEntry& entry, const BlockFile& saved, NewBlock& c
   }
   const Residency::Change change(index_.residency, entry);
   index_.discard(std::move(entry.file));
+  index_.discard(std::move(entry.parts));
   if (!entry.data) {
     entry.data = std::move(copy.data);
     entry.file = std::move(copy.file);

@@ -19,6 +19,8 @@ class SavedCopies {
   void end_hold(const EntryPointer& entry);
   void back_with(BlockEntry& entry, std::shared_ptr<const BlockFile> file);
   void keep(BlockEntry& entry);
+  /// Says that a spill file holds a block which is in memory, so that evicting it costs nothing.
+  void add_copy(BlockEntry& entry, std::shared_ptr<const BlockFile> file);
 
   std::vector<std::pair<EntryPointer, std::shared_ptr<const BlockFile>>> list() const;
   /// Ends a block's dependence on `saved`, with `copy` if it is not in memory. Returns false if it

@@ -39,6 +39,24 @@ void Catalog::forget_recipe(DatasetState& dataset) {
   }
 }
 
+void Catalog::set_lender(DatasetState& dataset, Lender lender, bool schema_is_final) {
+  auto shared = std::make_shared<const Lender>(std::move(lender));
+  const Index::Lock lock(index_);
+  dataset.lender = std::move(shared);
+  dataset.types.is_final = schema_is_final;
+}
+
+std::shared_ptr<const SharedFiles> Catalog::share(DatasetState& dataset,
+                                                  std::shared_ptr<const SharedFiles> files) {
+  const Index::Lock lock(index_);
+  index_.check_open();
+  if (!dataset.shared) {
+    dataset.shared.swap(files);
+  }
+  index_.discard(std::move(files));
+  return dataset.shared;
+}
+
 void Catalog::publish(const DatasetPointer& dataset) {
   const Index::Lock lock(index_, Events::deliver);
   check_name(*dataset);
@@ -119,6 +137,8 @@ DatasetView Catalog::view(const DatasetState& dataset) const {
           .inferred = dataset.types.inferred.has_value(),
           .types_have_differed = dataset.types.have_differed,
           .recipe = dataset.recipe,
+          .lender = dataset.lender,
+          .shared = dataset.shared,
           .usage = dataset.usage,
           .bytes = dataset.bytes};
 }

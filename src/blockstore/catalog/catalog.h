@@ -21,6 +21,8 @@ struct DatasetView {
   bool inferred = false;
   bool types_have_differed = false;
   std::shared_ptr<const Recipe> recipe{};
+  std::shared_ptr<const Lender> lender{};
+  std::shared_ptr<const SharedFiles> shared{};
   Usage usage{};
   std::uint64_t bytes = 0;
 };
@@ -36,6 +38,12 @@ class Catalog {
   /// For a draft, whose blocks so far must be readable as `schema` with ScanOptions::widen.
   void widen(DatasetState& dataset, Schema schema);
   void forget_recipe(DatasetState& dataset);
+  /// For a draft whose partitions are another process's. See DatasetTypes::is_final.
+  void set_lender(DatasetState& dataset, Lender lender, bool schema_is_final);
+  /// Keeps the files for as long as the dataset, unless it has some by now. Returns those that it
+  /// has.
+  std::shared_ptr<const SharedFiles> share(DatasetState& dataset,
+                                           std::shared_ptr<const SharedFiles> files);
   /// Gives a draft its name. Throws as draft() does.
   void publish(const DatasetPointer& dataset);
   void retire(const DatasetPointer& dataset);

@@ -58,12 +58,13 @@ class OrderedTotal {
 
 // With `guessed` types, a block that they do not suit makes the result nothing.
 std::optional<Scalar> aggregate_as(const DatasetRead& read, const Aggregate& empty,
-                                   const Schema& schema, bool guessed) {
+                                   const Schema& schema, const ScanOptions& options, bool guessed) {
+  const Access access = detail::access_for(schema, options);
   OrderedTotal total(empty);
   std::atomic<bool> outgrown = false;
   read.core().workers().run(read.partitions(), read.watch(),
                             [&](std::size_t partition, const CallWatch& watch) {
-                              read.read(partition, Access::read, watch, [&](const Block& block) {
+                              read.read(partition, access, watch, [&](const Block& block) {
                                 Aggregate part = empty;
                                 try {
                                   const bool narrow = block.schema() != schema;
@@ -94,8 +95,8 @@ std::optional<Scalar> aggregate_by_guess(const DatasetRead& read, Aggregate::Kin
   } catch (const Error&) {
     return std::nullopt;  // a later partition may have the column
   }
-  std::optional<Scalar> result = aggregate_as(read, *empty, guess, true);
   const ScanOptions options{.columns = {{column}}, .filter = filter};
+  std::optional<Scalar> result = aggregate_as(read, *empty, guess, options, true);
   const bool right = detail::scan_schema(read.schema(false), options).children ==
                      detail::scan_schema(guess, options).children;
   return right ? result : std::nullopt;
@@ -111,8 +112,10 @@ Scalar aggregate(const Dataset& dataset, Aggregate::Kind kind, std::string_view 
     }
     read.emplace(dataset, control);  // so that its progress starts again
   }
-  const Schema schema = read->schema(false);
-  return aggregate_as(*read, Aggregate(kind, schema, column, filter), schema, false).value();
+  const ScanOptions options{.columns = {{column}}, .filter = filter};
+  const Schema schema = read->schema_for(options, false);
+  return aggregate_as(*read, Aggregate(kind, schema, column, filter), schema, options, false)
+      .value();
 }
 
 std::uint64_t dictionary_bytes(const std::vector<ColumnInfo>& children, const Field& parent) {
@@ -136,6 +139,13 @@ double estimate_plain_bytes(const Block& block) {
   }
   const double chunks = static_cast<double>(block.count()) / static_cast<double>(chunk.rows);
   return shared + (bytes - shared) * chunks;
+}
+
+// A borrowed dataset learns of a partition only when it needs to.
+void find_lent(const Dataset& dataset) {
+  if (detail::core_of(dataset)->view(*detail::state_of(dataset)).lender) {
+    DatasetRead(dataset, {}).find_lent();
+  }
 }
 
 }  // namespace
@@ -165,6 +175,7 @@ std::optional<Schema> Dataset::known_schema() const {
 }
 
 std::uint64_t Dataset::bytes() const {
+  find_lent(*this);
   return core_->view(*state_).bytes;
 }
 
@@ -187,7 +198,7 @@ std::optional<double> Dataset::compression_ratio() const {
 }
 
 std::vector<BlockInfo> Dataset::blocks() const {
-  core_->check_open();
+  find_lent(*this);
   return core_->catalog().blocks(*state_, true);
 }
 
@@ -197,10 +208,7 @@ Usage Dataset::stats() const {
 
 Block Dataset::block(std::size_t partition, const Control& control) const {
   const DatasetRead read(*this, control);
-  if (partition >= read.partitions()) {
-    detail::fail(ErrorCode::invalid_argument, "the dataset '", name(), "' has ", read.partitions(),
-                 " partitions, so there is no partition ", partition);
-  }
+  detail::check_has_partition(*this, read.partitions(), partition);
   return detail::block_of(read.pin(partition, Access::read, read.watch()));
 }
 
@@ -215,15 +223,16 @@ std::uint64_t Dataset::count(const Filter& filter, const Control& control) const
     read.read_metadata([&](const Block& block) { total += block.count(); });
     return total;
   }
+  const ScanOptions options{.filter = filter};
   // While the types may widen, only the pass itself can show which columns there are.
-  const auto check_filter = [&] { detail::scan_schema(read.schema(false), {.filter = filter}); };
+  const auto check_filter = [&] { detail::scan_schema(read.schema_for(options, false), options); };
   const bool check_last = read.may_widen();
   if (!check_last) {
     check_filter();
   }
   core_->workers().run(
       read.partitions(), read.watch(), [&](std::size_t partition, const CallWatch& watch) {
-        read.read(partition, Access::read, watch, [&](const Block& block) {
+        read.read(partition, Access::narrow, watch, [&](const Block& block) {
           std::uint64_t rows = 0;
           const detail::FilteredBlock passing = detail::narrow_filter(block, filter);
           for_each_slice(passing.block, watch,

@@ -7,27 +7,10 @@
 #include "blockstore/core/store_core.h"
 #include "blockstore/datasets/draft.h"
 #include "blockstore/read/dataset_read.h"
-#include "serde/read/narrow_block.h"
+#include "blockstore/read/fetch.h"
 
 namespace colstash::detail {
 namespace {
-
-void add_saved(const std::shared_ptr<StoreCore>& core, const Draft& draft, Level level,
-               SavedPartition saved, bool adds_types) {
-  const BlockAddress address = draft.address(saved.partition);
-  NewBlock block{.file = std::move(saved.file),
-                 .charge = core->evictor().charge_index(address.id, false),
-                 .rows = saved.rows,
-                 .level = level};
-  if (adds_types) {
-    const auto data = block.file->open(block_name(address.id), core->reader_memory());
-    block.schema = schema_to_merge(data->footer());
-    block.blank = block.schema ? blank_columns(data->footer(), *block.schema) : std::vector<bool>();
-  }
-  if (const Pinned pinned = core->cache().insert(address, block); pinned.entry) {
-    core->cache().unpin(pinned.entry);
-  }
-}
 
 std::unique_ptr<Draft> draft_of(const std::shared_ptr<StoreCore>& core, DatasetPlan plan) {
   const bool unfinished = static_cast<bool>(plan.compute);
@@ -38,8 +21,13 @@ std::unique_ptr<Draft> draft_of(const std::shared_ptr<StoreCore>& core, DatasetP
   const Level level = plan.options.level;
   auto draft = std::make_unique<Draft>(core, std::move(plan.name), std::move(plan.options),
                                        plan.partitions, std::move(recipe));
-  for (SavedPartition& saved : plan.saved) {
-    add_saved(core, *draft, level, std::move(saved), unfinished);
+  for (PartitionFile& saved : plan.saved) {
+    const BlockAddress address = draft->address(saved.partition);
+    add_file(*core, address, level, std::move(saved), unfinished);
+  }
+  if (plan.lender) {
+    core->catalog().set_lender(*state_of(draft->unpublished()), std::move(plan.lender),
+                               plan.schema_is_final);
   }
   return draft;
 }

@@ -13,12 +13,6 @@
 
 namespace colstash::detail {
 
-struct SavedPartition {
-  std::size_t partition = 0;
-  std::uint64_t rows = 0;
-  std::shared_ptr<const BlockFile> file{};
-};
-
 struct DatasetPlan {
   std::string name{};
   std::size_t partitions = 0;
@@ -27,9 +21,12 @@ struct DatasetPlan {
   DatasetOptions options{};
   /// Opened on each read, and promoted to memory if worth it. A damaged one is computed again if
   /// there is a function; otherwise each read of it throws what its file throws.
-  std::vector<SavedPartition> saved{};
+  std::vector<PartitionFile> saved{};
   ComputeFunction compute{};
   BlockHook on_computed{};
+  /// Asked for each partition when it is first read, and before that is computed.
+  Lender lender{};
+  bool schema_is_final = false;  ///< See DatasetTypes::is_final.
 };
 
 /// Publishes a dataset, computing nothing.

@@ -10,6 +10,13 @@
 
 namespace colstash::detail {
 
+/// All that another process needs in order to read a block's file.
+struct FileIdentity {
+  std::string path{};          ///< Empty if it has none.
+  std::uint64_t checksum = 0;  ///< Of the block's footer.
+  Origin origin = Origin::outside;
+};
+
 /// A spill file, or a file of a saved dataset. It holds no memory and no descriptor until it is
 /// opened. Every method may be called from any thread.
 class BlockFile {
@@ -24,6 +31,9 @@ class BlockFile {
   virtual std::uint64_t size() const noexcept = 0;
   /// False for a spill file, which the store owns and `disk_limit` counts.
   virtual bool saved() const noexcept { return true; }
+  /// Whether it is a spill file that was there when this process forked.
+  virtual bool may_be_inherited() const noexcept { return false; }
+  virtual FileIdentity identity() const = 0;
 };
 
 }  // namespace colstash::detail

@@ -5,6 +5,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
@@ -135,6 +136,15 @@ class PosixFile final : public File {
       filled += static_cast<std::size_t>(count);
     }
     return filled;
+  }
+
+  // Linux cuts each request down to the device's read-ahead, which is often no more than this.
+  void will_read(std::uint64_t offset, std::uint64_t size) const override {
+    constexpr std::uint64_t kStep = std::uint64_t{256} << 10;
+    for (const std::uint64_t end = offset + size; offset < end; offset += kStep) {
+      ::posix_fadvise(descriptor_.number(), static_cast<off_t>(offset),
+                      static_cast<off_t>(std::min(kStep, end - offset)), POSIX_FADV_WILLNEED);
+    }
   }
 
   void append(std::span<const std::byte> bytes) override {

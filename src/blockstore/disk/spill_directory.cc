@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -11,9 +10,11 @@
 #include <utility>
 
 #include "blockstore/disk/directories.h"
+#include "blockstore/disk/file_bytes.h"
 #include "blockstore/disk/paths.h"
 #include "blockstore/disk/private_directory.h"
 #include "colstash/error.h"
+#include "colstash/inspect.h"
 #include "memory/budget.h"
 
 namespace colstash::detail {
@@ -174,10 +175,11 @@ std::string SpillFile::path() const {
 
 std::shared_ptr<const BlockData> SpillFile::open(const std::string& name,
                                                  const Memory& memory) const {
-  return open_block_data(shared_from_this(), name, Origin::this_process, memory);
+  return open_block_data([self = shared_from_this()] { return self->open_bytes(); }, name,
+                         Origin::this_process, memory);
 }
 
-void SpillFile::read(std::uint64_t offset, std::span<std::byte> out) const {
+std::shared_ptr<const ByteStore> SpillFile::open_bytes() const {
   std::unique_ptr<File> file;
   try {
     file = space_->files()->open(path());
@@ -188,13 +190,15 @@ void SpillFile::read(std::uint64_t offset, std::span<std::byte> out) const {
     throw;
   }
   std::array<std::byte, kHeaderSize> header{};
-  if (file->read(0, header) != header.size() || !std::ranges::equal(header, block_header())) {
+  if (file->read(0, header) != header.size() || header != block_header(kFormatVersion)) {
     fail(ErrorCode::corrupt, "the header of the spill file ", path(), " is damaged");
   }
-  if (file->size() != size_ || file->read(offset, out) != out.size()) {
-    fail(ErrorCode::corrupt, "the spill file ", path(), " has ", file->size(), " bytes, not ",
+  auto bytes = std::make_shared<const FileBytes>(std::move(file));
+  if (bytes->size() != size_) {
+    fail(ErrorCode::corrupt, "the spill file ", path(), " has ", bytes->size(), " bytes, not ",
          size_);
   }
+  return bytes;
 }
 
 SpillSink::SpillSink(std::shared_ptr<SpillDirectory::Space> space, std::string name, Memory memory)
@@ -204,7 +208,7 @@ void SpillSink::append(Bytes segment) {
   space_->refuse_forked_child();
   if (!file_) {
     file_ = std::make_shared<SpillFile>(space_);
-    write(block_header());
+    write(block_header(kFormatVersion));
   }
   if (!output_) {
     fail(ErrorCode::io, "the spill file of ", name_, " takes no more: its write has ended");
@@ -214,6 +218,7 @@ void SpillSink::append(Bytes segment) {
 
 std::shared_ptr<const BlockData> SpillSink::finish(Bytes footer) {
   append(footer);
+  file_->checksum_ = Footer(footer).checksum();
   try {
     std::exchange(output_, nullptr)->close();
   } catch (const Error& error) {

@@ -5,10 +5,10 @@
 #include <functional>
 #include <limits>
 #include <memory>
-#include <span>
 #include <string>
 
 #include "blockstore/disk/block_file.h"
+#include "blockstore/tasks/forks.h"
 #include "colstash/file_system.h"
 #include "colstash/memory.h"
 #include "serde/block/block_data.h"
@@ -54,10 +54,8 @@ class SpillDirectory {
   std::shared_ptr<Space> space_;
 };
 
-/// One block's file, removed with the last reference to it. It holds no descriptor between reads.
-class SpillFile final : public BlockFile,
-                        public ByteStore,
-                        public std::enable_shared_from_this<SpillFile> {
+/// One block's file, removed with the last reference to it. It holds no descriptor between passes.
+class SpillFile final : public BlockFile, public std::enable_shared_from_this<SpillFile> {
  public:
   explicit SpillFile(std::shared_ptr<SpillDirectory::Space> space);
   SpillFile(const SpillFile&) = delete;
@@ -68,19 +66,23 @@ class SpillFile final : public BlockFile,
                                         const Memory& memory) const override;
   std::uint64_t size() const noexcept override { return size_; }
   bool saved() const noexcept override { return false; }
-  /// Throws ErrorCode::corrupt if the file is missing, has changed size or has lost its header.
-  void read(std::uint64_t offset, std::span<std::byte> out) const override;
+  bool may_be_inherited() const noexcept override { return forks_so_far() != forks_before_; }
+  FileIdentity identity() const override { return {path(), checksum_, Origin::this_process}; }
 
  private:
   friend class SpillSink;
 
   std::unique_ptr<File> create();
   std::string path() const;
+  /// Throws ErrorCode::corrupt if the file is missing, has changed size or has lost its header.
+  std::shared_ptr<const ByteStore> open_bytes() const;
 
   std::shared_ptr<SpillDirectory::Space> space_;
   std::shared_ptr<const PrivateDirectory> directory_;  // null until create()
   std::uint64_t number_;
-  std::uint64_t size_ = 0;  // charged to space_
+  std::uint64_t size_ = 0;      // charged to space_
+  std::uint64_t checksum_ = 0;  // once it is finished
+  std::uint64_t forks_before_ = forks_so_far();
 };
 
 /// Streams a block to a spill file. Passing the limit, or filling the device, throws

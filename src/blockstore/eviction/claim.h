@@ -7,7 +7,7 @@
 namespace colstash::detail {
 
 enum class Purpose : std::uint8_t {
-  promotion,            ///< A block on disk that is being read again.
+  promotion,            ///< A block on disk, or a column of one, that is being read again.
   spare_room,           ///< A block that is large and can go to disk, or is a second copy.
   second_copy_staging,  ///< The writer of a block that is already stored.
   spillable_block,      ///< A block that can go to disk instead.

@@ -43,6 +43,27 @@ bool Evictor::make_room(std::uint64_t bytes, Claim& claim) {
   return true;
 }
 
+bool Evictor::promote(std::uint64_t bytes, std::uint64_t previous_use,
+                      const std::function<void()>& copy) {
+  Claim claim(Purpose::promotion, {.previous_use = previous_use});
+  if (!make_room(bytes, claim)) {
+    return false;
+  }
+  try {
+    copy();
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::over_budget && error.code() != ErrorCode::out_of_memory) {
+      throw;
+    }
+  }
+  // A host gives no warning that it will refuse, so room is made for the next time.
+  if (store_.options.memory_manager) {
+    step(bytes, claim);
+  }
+  return false;
+}
+
 bool Evictor::step(std::uint64_t needed, Claim& claim) {
   return evict_one(needed, claim).kind != Eviction::Kind::impossible;
 }

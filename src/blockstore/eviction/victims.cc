@@ -67,7 +67,7 @@ bool Victims::end_spill(const Eviction& eviction, std::shared_ptr<const BlockFil
     const Residency::Change change(index_.residency, entry);
     entry.make(Move::stay_in_memory);
   }
-  // A block that was pinned meanwhile would free nothing, and a saved one needs no spill file.
+  // A block that was pinned meanwhile would free nothing, and one that has a file needs no other.
   const bool leaves = is_same && file && entry.pins == 0;
   if (leaves) {
     leave_memory(eviction.entry, entry.file ? nullptr : file);
@@ -85,6 +85,11 @@ void Victims::spill_done(const Eviction& eviction) {
 
 Eviction Victims::leave_memory(const EntryPointer& entry, std::shared_ptr<const BlockFile> file) {
   Eviction eviction{.kind = Eviction::Kind::progress, .bytes = entry->bytes};
+  if (entry->parts) {
+    const Residency::Change change(index_.residency, *entry);
+    index_.discard(std::move(entry->parts));
+    return eviction;
+  }
   index_.tally(*entry->dataset, &Usage::evictions);
   if (!file && !entry->file) {
     index_.drop(entry);
@@ -94,7 +99,7 @@ Eviction Victims::leave_memory(const EntryPointer& entry, std::shared_ptr<const 
     const Residency::Change change(index_.residency, *entry);
     entry->make(Move::leave_memory);
     index_.discard(std::move(entry->data));
-    entry->hot = false;
+    entry->standing = Standing::on_trial;
     entry->spilled_early = true;
     if (file) {
       entry->file = std::move(file);

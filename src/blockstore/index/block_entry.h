@@ -1,6 +1,7 @@
 // What the index knows of a dataset and of each of its blocks.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -16,6 +17,7 @@
 #include "blockstore/index/dataset_types.h"
 #include "blockstore/index/eviction_order.h"
 #include "blockstore/index/index_lock.h"
+#include "blockstore/index/kept_parts.h"
 #include "blockstore/index/ledger.h"
 #include "colstash/stats.h"
 #include "colstash/writer.h"
@@ -35,6 +37,22 @@ using BlockHook = std::function<void(const EntryPointer& entry)>;
 struct Recipe {
   ComputeFunction compute;
   BlockHook on_computed;
+};
+
+/// A partition that is in a file.
+struct PartitionFile {
+  std::size_t partition = 0;
+  std::uint64_t rows = 0;
+  std::shared_ptr<const BlockFile> file{};
+};
+
+/// Finds a partition of a dataset that belongs to another process, if that has it.
+using Lender = std::function<std::optional<PartitionFile>(std::size_t partition)>;
+
+/// What other processes read a dataset from.
+struct SharedFiles {
+  std::vector<PartitionFile> files;
+  std::shared_ptr<const BlockFile> table;  ///< Lists them.
 };
 
 class DatasetState {
@@ -62,6 +80,10 @@ class DatasetState {
   std::unordered_map<std::size_t, EntryPointer> entries COLSTASH_GUARDED;
   DatasetTypes types COLSTASH_GUARDED;
   std::shared_ptr<const Recipe> recipe COLSTASH_GUARDED;
+  std::shared_ptr<const Lender> lender COLSTASH_GUARDED;
+  std::shared_ptr<const SharedFiles> shared COLSTASH_GUARDED;
+  /// Spill files that its blocks no longer need, but that a forked child may be reading.
+  std::vector<std::shared_ptr<const BlockFile>> inherited_files COLSTASH_GUARDED;
   std::size_t leases COLSTASH_GUARDED = 0;  ///< Reads under way, open scans and holds.
   Usage usage COLSTASH_GUARDED;
   std::uint64_t bytes COLSTASH_GUARDED = 0;    ///< See Dataset::bytes().
@@ -76,9 +98,15 @@ struct BlockAddress {
 
 /// What evicting a block would take.
 enum class EvictionCost : std::uint8_t {
-  nothing,  ///< It has a saved file, or is memory_only and can be computed again.
+  nothing,  ///< It has a file, or is memory_only and can be computed again.
   spill,
   loss,  ///< It is memory_only, and the only copy.
+};
+
+/// When the columns of a block were last read from its file, by the clock of EvictionNode, or 0.
+/// Columns share the slots, so one may seem to be in more use than it is.
+struct ColumnReads : std::array<std::uint64_t, 32> {
+  static constexpr std::size_t slot_of(std::size_t column) { return column % 32; }
 };
 
 /// Change one only during a Residency::Change.
@@ -101,8 +129,13 @@ struct BlockEntry : EvictionNode {
   const std::size_t partition;
 
   std::shared_ptr<const BlockData> data COLSTASH_GUARDED;  ///< In memory.
-  std::shared_ptr<const BlockFile> file COLSTASH_GUARDED;  ///< Beside `data` only if it is saved.
-  IndexCharge charge COLSTASH_GUARDED;                     ///< While it is present.
+  /// Beside `data` only if it is saved, or another process may read it.
+  std::shared_ptr<const BlockFile> file COLSTASH_GUARDED;
+  std::shared_ptr<KeptParts> parts COLSTASH_GUARDED;           ///< Never beside `data`.
+  std::unique_ptr<ColumnReads> column_reads COLSTASH_GUARDED;  ///< Made on first need.
+  /// Of its bytes in memory, by narrow reads, since that last came to a use of the block.
+  std::uint64_t bytes_used COLSTASH_GUARDED = 0;
+  IndexCharge charge COLSTASH_GUARDED;  ///< While it is present.
   std::uint64_t rows COLSTASH_GUARDED = 0;
   std::uint32_t pins COLSTASH_GUARDED = 0;
   std::uint32_t holds COLSTASH_GUARDED = 0;

@@ -7,9 +7,9 @@ namespace colstash::detail {
 
 enum class BlockState : std::uint8_t {
   absent,     ///< Not stored yet, or dropped. Its row count and its last use are remembered.
-  in_memory,  ///< The one state in which it can be evicted.
+  in_memory,  ///< The one state in which it can be evicted whole.
   spilling,   ///< In memory, while a thread writes it to disk.
-  on_disk,
+  on_disk,    ///< Some of its columns may be in memory too.
   promoting,  ///< On disk, while a reader copies it to memory.
   passing,    ///< A memory_only block that did not fit: on disk until its last pin ends.
   orphaned,   ///< No longer its dataset's, but kept where it was until it has been saved.

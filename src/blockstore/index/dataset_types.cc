@@ -15,7 +15,7 @@ void DatasetTypes::add(const BlockId& id, const Schema& of_block, const std::vec
     }
     return;
   }
-  if (schema && *schema == of_block) {
+  if (is_final || (schema && *schema == of_block)) {
     return;
   }
   try {

@@ -19,6 +19,7 @@ struct DatasetTypes {
   std::shared_ptr<const Schema> schema;  ///< Of the blocks so far, merged. Null if unknown.
   std::optional<CommonSchema> inferred;  ///< Makes `schema`, if that is computed and not declared.
   bool have_differed = false;            ///< Among blocks that were put: `schema` is of no use.
+  bool is_final = false;                 ///< Another process has made `schema` from every block.
 };
 
 /// What a block says of its dataset's schema: nothing, if it has neither rows nor columns, as one

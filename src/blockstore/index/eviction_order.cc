@@ -1,6 +1,5 @@
 #include "blockstore/index/eviction_order.h"
 
-#include <initializer_list>
 #include <utility>
 
 namespace colstash::detail {
@@ -14,7 +13,7 @@ constexpr std::uint64_t kRepeatWindow = 8;
 std::uint64_t EvictionOrder::record_write(EvictionNode& node, std::uint64_t now) const noexcept {
   const std::uint64_t previous = std::exchange(node.last_use, now);
   node.repeated = false;
-  node.hot = unused_since(previous) != nullptr;
+  node.standing = unused_since(previous) != nullptr ? Standing::hot : Standing::on_trial;
   return previous;
 }
 
@@ -26,7 +25,8 @@ std::uint64_t EvictionOrder::record_read(EvictionNode& node, std::uint64_t now,
   if (repeat && !follows_repeat) {
     return 0;
   }
-  node.hot = in_memory || unused_since(previous) != nullptr;
+  node.standing =
+      in_memory || unused_since(previous) != nullptr ? Standing::hot : Standing::on_trial;
   return previous;
 }
 
@@ -47,9 +47,9 @@ void EvictionOrder::erase(EvictionNode& node) noexcept {
 }
 
 EvictionNode* EvictionOrder::unused_since(std::uint64_t time) const noexcept {
-  for (EvictionNode* node : {on_trial_.oldest, hot_.oldest}) {
-    if (node != nullptr && node->last_use < time) {
-      return node;
+  for (const List& list : lists_) {
+    if (list.oldest != nullptr && list.oldest->last_use < time) {
+      return list.oldest;
     }
   }
   return nullptr;
@@ -58,8 +58,9 @@ EvictionNode* EvictionOrder::unused_since(std::uint64_t time) const noexcept {
 std::uint64_t EvictionOrder::bytes_unused_since(std::uint64_t time,
                                                 std::uint64_t enough) const noexcept {
   std::uint64_t total = 0;
-  for (const EvictionNode* node : {on_trial_.oldest, hot_.oldest}) {
-    for (; node != nullptr && node->last_use < time && total < enough; node = node->newer) {
+  for (const List& list : lists_) {
+    for (const EvictionNode* node = list.oldest;
+         node != nullptr && node->last_use < time && total < enough; node = node->newer) {
       total += node->bytes;
     }
   }
@@ -72,7 +73,11 @@ EvictionNode* EvictionOrder::victim(std::uint64_t previous_use) const noexcept {
   if (EvictionNode* stale = unused_since(previous_use)) {
     return stale;
   }
-  return on_trial_.newest != nullptr ? on_trial_.newest : hot_.oldest;
+  const auto& [on_trial, partly_used, hot] = lists_;
+  if (on_trial.newest != nullptr) {
+    return on_trial.newest;
+  }
+  return partly_used.newest != nullptr ? partly_used.newest : hot.oldest;
 }
 
 }  // namespace colstash::detail

@@ -3,9 +3,17 @@
 // keeps a stable part in memory, while a new working set displaces a dead one on its second pass.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace colstash::detail {
+
+enum class Standing : std::uint8_t {
+  on_trial,
+  partly_used,  ///< It has been read since its last use, but too little of it to count as another.
+  hot,          ///< It has proved to be reused.
+};
 
 /// What the policy knows of a block. It is kept while the block is on disk, or has been dropped.
 struct EvictionNode {
@@ -13,8 +21,8 @@ struct EvictionNode {
   EvictionNode* newer = nullptr;
   std::uint64_t bytes = 0;     ///< In memory. Must not change while the node is in an order.
   std::uint64_t last_use = 0;  ///< On a clock that ticks at each use; 0 means never.
-  bool hot = false;            ///< It has proved to be reused, unlike one on trial.
-  bool repeated = false;       ///< Its last use came right after the one before.
+  Standing standing = Standing::on_trial;
+  bool repeated = false;  ///< Its last use came right after the one before.
 };
 
 /// The blocks in memory that could be evicted. Every operation but bytes_unused_since() takes
@@ -44,10 +52,11 @@ class EvictionOrder {
     EvictionNode* newest = nullptr;
   };
 
-  List& list_of(const EvictionNode& node) noexcept { return node.hot ? hot_ : on_trial_; }
+  List& list_of(const EvictionNode& node) noexcept {
+    return lists_[static_cast<std::size_t>(node.standing)];
+  }
 
-  List hot_;
-  List on_trial_;
+  std::array<List, 3> lists_;  // by Standing
 };
 
 }  // namespace colstash::detail

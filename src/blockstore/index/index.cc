@@ -92,6 +92,11 @@ void Index::clear(const DatasetPointer& dataset) {
   }
   dataset->entries.rehash(0);
   discard(std::move(dataset->recipe));
+  discard(std::move(dataset->lender));
+  discard(std::move(dataset->shared));
+  for (std::shared_ptr<const BlockFile>& file : std::exchange(dataset->inherited_files, {})) {
+    discard(std::move(file));
+  }
   datasets.erase(dataset);
 }
 
@@ -112,6 +117,7 @@ void Index::empty(BlockEntry& entry, Move move) {
   if (entry.present()) {
     discard(std::move(entry.data));
     discard(std::move(entry.file));
+    discard(std::move(entry.parts));
     discarded_charges_.push_back(std::move(entry.charge));
   }
 }
@@ -173,6 +179,14 @@ void Index::announce_stored(const BlockEntry& entry) {
   announce(BlockEvent::Kind::stored, entry);
   if (entry.spilled_early && !entry.data) {
     announce(BlockEvent::Kind::spilled, entry);
+  }
+}
+
+void Index::release_file(const BlockEntry& entry, std::shared_ptr<const BlockFile> file) {
+  if (file && file->may_be_inherited() && entry.in_dataset()) {
+    entry.dataset->inherited_files.push_back(std::move(file));
+  } else {
+    discard(std::move(file));
   }
 }
 

@@ -16,6 +16,7 @@
 #include "blockstore/index/block_entry.h"
 #include "blockstore/index/event_queue.h"
 #include "blockstore/index/residency.h"
+#include "blockstore/tasks/forks.h"
 
 namespace colstash::detail {
 
@@ -59,6 +60,8 @@ class Index {
   void tally(DatasetState& dataset, std::uint64_t Usage::* counter) COLSTASH_LOCKED;
   void announce(BlockEvent::Kind kind, const BlockEntry& entry) COLSTASH_LOCKED;
   void announce_stored(const BlockEntry& entry) COLSTASH_LOCKED;
+  /// Lets go of a block's file, unless a forked child may be reading it.
+  void release_file(const BlockEntry& entry, std::shared_ptr<const BlockFile> file) COLSTASH_LOCKED;
   /// Keeps the object until the lock is released, since destroying it may run the host's code.
   void discard(std::shared_ptr<const void> object) COLSTASH_LOCKED;
 
@@ -74,6 +77,7 @@ class Index {
 
   EventQueue& events_;
   std::mutex mutex_;
+  HeldAcrossForks whole_in_a_child_{mutex_};
   /// Dropped blocks of loose datasets, oldest first, whose history is kept for a while.
   std::deque<std::weak_ptr<BlockEntry>> remembered_ COLSTASH_GUARDED;
   bool closed_ COLSTASH_GUARDED = false;

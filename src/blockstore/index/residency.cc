@@ -9,7 +9,7 @@ constexpr std::uint64_t kPlus = 1;
 constexpr std::uint64_t kMinus = ~std::uint64_t{0};
 
 EvictionCost cost_of(const BlockEntry& entry) COLSTASH_LOCKED {
-  if (entry.file && entry.file->saved()) {
+  if (entry.file) {
     return EvictionCost::nothing;
   }
   if (entry.level != Level::memory_only || entry.holds != 0) {
@@ -34,11 +34,27 @@ bool can_go_without_disk(const BlockEntry& entry) COLSTASH_LOCKED {
 void Residency::record_write(BlockEntry& entry) noexcept {
   const EvictionCost cost = cost_of(entry);
   const std::uint64_t previous_use = order_of(cost).record_write(entry, ++clock_);
-  entry.hot = entry.hot || (cost == EvictionCost::loss && previous_use == 0);
+  if (cost == EvictionCost::loss && previous_use == 0) {
+    entry.standing = Standing::hot;
+  }
 }
 
 std::uint64_t Residency::record_read(BlockEntry& entry) noexcept {
   return order_of(cost_of(entry)).record_read(entry, ++clock_, entry.data != nullptr);
+}
+
+// So a byte in memory is judged by how often it is read, whichever block or column it is in.
+void Residency::record_narrow_read(BlockEntry& entry, std::uint64_t bytes) noexcept {
+  const std::uint64_t stored =
+      entry.data ? entry.data->footer().segment_bytes() : entry.parts->stored_bytes();
+  entry.bytes_used += bytes;
+  if (entry.bytes_used < stored - stored / 8) {
+    entry.standing = Standing::partly_used;
+    return;
+  }
+  entry.bytes_used = 0;
+  entry.standing = Standing::hot;
+  entry.last_use = ++clock_;
 }
 
 std::uint64_t Residency::harmless_bytes(const Search& search, std::uint64_t enough) const noexcept {
@@ -82,7 +98,7 @@ BlockEntry* Residency::losable_victim(std::uint64_t previous_use,
 // Moves a block that cannot go to the far end, so that the next search does not meet it again.
 void Residency::pass_over(BlockEntry& entry) noexcept {
   const Change change(*this, entry);
-  entry.hot = true;
+  entry.standing = Standing::hot;
   entry.last_use = clock_;
 }
 
@@ -90,12 +106,15 @@ void Residency::add(BlockEntry& entry) noexcept {
   if (!entry.in_dataset()) {
     return;
   }
-  entry.bytes = entry.data ? entry.data->bytes() + entry.charge.bytes() : 0;
+  entry.bytes = entry.parts ? entry.parts->charged() : 0;
+  if (entry.data) {
+    entry.bytes = entry.data->bytes() + entry.charge.bytes();
+  }
   const EvictionCost cost = cost_of(entry);
   // A dataset is published whole or not at all.
   const bool needed =
       cost == EvictionCost::loss && entry.dataset->stage == DatasetState::Stage::draft;
-  if (entry.state == BlockState::in_memory && entry.pins == 0 && !needed) {
+  if ((entry.state == BlockState::in_memory || entry.parts) && entry.pins == 0 && !needed) {
     entry.listed = cost;
     entry.diskless = can_go_without_disk(entry);
     order_of(cost).insert(entry);

@@ -37,6 +37,9 @@ class Residency {
   // During a Change. See EvictionOrder.
   void record_write(BlockEntry& entry) noexcept COLSTASH_LOCKED;
   std::uint64_t record_read(BlockEntry& entry) noexcept COLSTASH_LOCKED;
+  /// A read of only `bytes` of what the block has in memory. It takes several to make one use.
+  void record_narrow_read(BlockEntry& entry, std::uint64_t bytes) noexcept COLSTASH_LOCKED;
+  std::uint64_t tick() noexcept { return ++clock_; }
   void record_release(BlockEntry& entry) const noexcept { entry.last_use = clock_; }
 
   /// What `search` could free, counted at least as far as `enough`.

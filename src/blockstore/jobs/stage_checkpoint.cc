@@ -14,6 +14,7 @@
 #include "blockstore/saved/manifest.h"
 #include "blockstore/saved/saved_file.h"
 #include "serde/block/charged_buffer.h"
+#include "serde/block/segment_loader.h"
 
 namespace colstash::detail {
 namespace {
@@ -213,17 +214,10 @@ class CheckpointSearch {
   static void check_segments(const BlockData& data, const CallWatch& watch) {
     const Footer footer = data.footer();
     ChargedBuffer spare(data.memory());
-    const auto check = [&](const SegmentEntry& segment) {
+    SegmentLoader loader(data);
+    for (const SegmentEntry& segment : footer.segments()) {
       watch.check();
-      if (segment.size != 0) {
-        data.load(segment, spare.buffer);
-      }
-    };
-    for (std::size_t index = 0; index < footer.dictionary_count(); ++index) {
-      check(footer.dictionary(index));
-    }
-    for (std::size_t index = 0; index < footer.chunk_count(); ++index) {
-      check(footer.chunk(index));
+      loader.load(segment, spare.buffer);
     }
     watch.add(footer.rows(), footer.file_size());
   }

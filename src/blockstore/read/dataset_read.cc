@@ -1,8 +1,10 @@
 #include "blockstore/read/dataset_read.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "blockstore/read/fetch.h"
+#include "serde/read/batch_source.h"
 #include "serde/read/narrow_block.h"
 #include "serde/schema/types.h"
 
@@ -22,13 +24,42 @@ bool may_gain_alternatives(const Field& field) {
   return std::ranges::any_of(field.children, may_gain_alternatives);
 }
 
+}  // namespace
+
 // The records of a C++ type have one schema.
 bool may_widen(const DatasetView& view) {
   return view.inferred && view.recipe && !view.every_partition_seen &&
          (!view.schema || (view.schema->record_name.empty() && !is_union(*view.schema)));
 }
 
-}  // namespace
+void check_has_partition(const Dataset& dataset, std::size_t partitions, std::size_t partition) {
+  if (partition >= partitions) {
+    fail(ErrorCode::invalid_argument, "the dataset '", dataset.name(), "' has ", partitions,
+         " partitions, so there is no partition ", partition);
+  }
+}
+
+bool suits(const Schema& schema, const ScanOptions& options) {
+  try {
+    scan_schema(schema, options);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Access access_for(const Schema& schema, const ScanOptions& options) {
+  std::size_t wanted = std::numeric_limits<std::size_t>::max();
+  if (options.columns) {
+    wanted = options.columns->size();
+  } else if (options.as && is_table(*options.as)) {
+    wanted = options.as->children.size();
+  }
+  const bool is_flat = schema.children.empty() && wanted != 0;
+  const bool all_columns =
+      is_table(schema) ? wanted >= schema.children.size() : is_flat || !options.columns;
+  return all_columns && options.filter.empty() ? Access::read : Access::narrow;
+}
 
 std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
                                    const DatasetPointer& dataset) {
@@ -64,9 +95,14 @@ void check_widening(const Dataset& dataset, std::size_t partitions, const CallWa
 }
 
 DatasetRead::DatasetRead(const Dataset& dataset, const Control& control)
+    : DatasetRead(dataset, control, core_of(dataset)->view(*state_of(dataset))) {}
+
+DatasetRead::DatasetRead(const Dataset& dataset, const Control& control, const DatasetView& view)
     : core_(core_of(dataset)),
       dataset_(state_of(dataset)),
-      partitions_(core_->view(*dataset_).partitions),
+      chosen_(Internals::chosen(dataset)),
+      partitions_(chosen_ ? chosen_->size() : view.partitions),
+      lender_(view.lender),
       watch_(core_->watch(control, partitions_)) {
   core_->catalog().lease(*dataset_);
 }
@@ -78,7 +114,22 @@ DatasetRead::~DatasetRead() {
 }
 
 BlockAddress DatasetRead::address(std::size_t partition) const {
-  return {{dataset_->name, partition}, dataset_};
+  return {{dataset_->name, chosen_ ? (*chosen_)[partition] : partition}, dataset_};
+}
+
+void DatasetRead::ask_lender(const BlockAddress& address) const {
+  if (!lender_ || core_->cache().has_seen(address)) {
+    return;
+  }
+  if (std::optional<PartitionFile> found = (*lender_)(address.id.partition)) {
+    add_file(*core_, address, dataset_->level, std::move(*found), core_->view(*dataset_).inferred);
+  }
+}
+
+void DatasetRead::find_lent() const {
+  for (std::size_t partition = 0; partition < partitions(); ++partition) {
+    ask_lender(address(partition));
+  }
 }
 
 std::shared_ptr<const Recipe> DatasetRead::recipe() const {
@@ -87,6 +138,7 @@ std::shared_ptr<const Recipe> DatasetRead::recipe() const {
 
 bool DatasetRead::must_compute(std::size_t partition) const {
   core_->check_open();
+  ask_lender(address(partition));
   return !core_->cache().contains(address(partition)) && recipe();
 }
 
@@ -109,7 +161,18 @@ Schema DatasetRead::schema(bool all_alternatives) const {
       }
     });
   }
+  if (chosen_ && may_widen()) {
+    return first_schema();  // which holds every partition that has been seen
+  }
   return known_schema(core_, dataset_).value_or(Schema{.type = Type::record});
+}
+
+Schema DatasetRead::schema_for(const ScanOptions& options, bool all_alternatives) const {
+  Schema found = schema(all_alternatives);
+  if (chosen_ && may_widen() && !suits(found, options)) {
+    return DatasetRead(Internals::make<Dataset>(core_, dataset_), {}).schema(all_alternatives);
+  }
+  return found;
 }
 
 DatasetView DatasetRead::view_with_schema() const {
@@ -125,6 +188,7 @@ DatasetView DatasetRead::view_with_schema() const {
 std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access,
                                             const CallWatch& watch) const {
   const WritePlan plan{.address = address(partition), .level = dataset_->level, .computed = true};
+  ask_lender(plan.address);
   if (const std::shared_ptr<const Recipe> how = recipe()) {
     return find_or_compute(core_, plan, *how, access, watch);
   }
@@ -137,7 +201,7 @@ std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access
 
 bool DatasetRead::can_recover(const Pin& pin, int failures) const {
   return pin.superseded() && failures < kMostFailures && !core_->closed() &&
-         (recipe() || core_->cache().contains(address(pin.entry()->partition)));
+         (recipe() || core_->cache().contains({pin.entry()->id(), dataset_}));
 }
 
 void DatasetRead::read(std::size_t partition, Access access, const CallWatch& watch,

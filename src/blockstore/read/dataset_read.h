@@ -14,7 +14,8 @@
 
 namespace colstash::detail {
 
-/// Holds a lease, so the dataset's blocks outlast an unpersist. Any thread may use it.
+/// Holds a lease, so the dataset's blocks outlast an unpersist. Any thread may use it. If the
+/// handle reads only some partitions, they are numbered here from 0, in the order chosen.
 class DatasetRead {
  public:
   /// Throws if the store is closed, or the dataset is retired.
@@ -36,6 +37,11 @@ class DatasetRead {
   Schema first_schema() const;
   /// Computes as many partitions as it takes to know.
   Schema schema(bool all_alternatives) const;
+  /// The same; but if only some partitions are read, and their types do not suit the options, it
+  /// computes the others too.
+  Schema schema_for(const ScanOptions& options, bool all_alternatives) const;
+  /// For a borrowed dataset: has the index know of every partition that its lender has.
+  void find_lent() const;
 
   /// Computes the partition if it is missing, or throws ErrorCode::lost.
   std::shared_ptr<const Pin> pin(std::size_t partition, Access access,
@@ -52,15 +58,32 @@ class DatasetRead {
   void read_metadata(const std::function<void(const Block&)>& use) const;
 
  private:
+  DatasetRead(const Dataset& dataset, const Control& control, const DatasetView& view);
+
   BlockAddress address(std::size_t partition) const;
   std::shared_ptr<const Recipe> recipe() const;
   DatasetView view_with_schema() const;
+  void ask_lender(const BlockAddress& address) const;
 
   const std::shared_ptr<StoreCore> core_;
   const DatasetPointer dataset_;
+  const std::shared_ptr<const std::vector<std::size_t>> chosen_;
   const std::size_t partitions_;
+  const std::shared_ptr<const Lender> lender_;
   CallWatch watch_;
 };
+
+/// Whether a partition that has never been computed might need wider types.
+bool may_widen(const DatasetView& view);
+
+/// Throws ErrorCode::invalid_argument unless `partition` is one of its `partitions`.
+void check_has_partition(const Dataset& dataset, std::size_t partitions, std::size_t partition);
+
+/// Whether a scan of records of `schema` could have these options.
+bool suits(const Schema& schema, const ScanOptions& options);
+
+/// Narrow, unless the scan decodes every row and column.
+Access access_for(const Schema& schema, const ScanOptions& options);
 
 /// The schema of the blocks so far, if any has one and no other can widen it. Throws
 /// ErrorCode::type_mismatch if blocks that were put have none in common.

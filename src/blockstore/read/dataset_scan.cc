@@ -38,20 +38,12 @@ struct Extent {
   Schema schema{};
 };
 
-bool suits(const Schema& schema, const ScanOptions& options) {
-  try {
-    scan_schema(schema, options);
-    return true;
-  } catch (const Error&) {
-    return false;  // a later partition may have the column
-  }
-}
-
 Extent extent_of(const DatasetRead& read, const ScanOptions& options,
                  std::optional<std::uint64_t> rows) {
   CommonSchema common;
   std::uint64_t found = 0;
-  for (std::size_t partition = 0; rows && read.may_widen(); ++partition) {
+  for (std::size_t partition = 0; rows && partition < read.partitions() && read.may_widen();
+       ++partition) {
     read.read(partition, Access::read, read.watch(), [&](const Block& block) {
       const Footer footer = data_of(block)->footer();
       if (const std::optional<Schema> schema = schema_to_merge(footer)) {
@@ -61,11 +53,11 @@ Extent extent_of(const DatasetRead& read, const ScanOptions& options,
       }
     });
     std::optional<Schema> schema = found >= *rows ? common.schema() : std::nullopt;
-    if (schema && suits(*schema, options)) {
+    if (schema && suits(*schema, options)) {  // else a later partition may have the column
       return {partition + 1, std::move(*schema)};
     }
   }
-  return {read.partitions(), read.schema(!options.as)};
+  return {read.partitions(), read.schema_for(options, !options.as)};
 }
 
 class DatasetScan final : public BatchSource {
@@ -78,7 +70,8 @@ class DatasetScan final : public BatchSource {
         watch_(read_->watch()),
         options_(std::move(options)),
         extent_(extent_of(*read_, options_, rows)),
-        schema_(scan_schema(extent_.schema, options_)) {}
+        schema_(scan_schema(extent_.schema, options_)),
+        access_(rows ? Access::narrow : access_for(extent_.schema, options_)) {}
 
   const Schema& schema() const override { return schema_; }
   Memory memory() const override { return core_->reader_memory(); }
@@ -182,7 +175,7 @@ class DatasetScan final : public BatchSource {
   // the reader wants.
   std::shared_ptr<const Pin> next_pin() {
     if (failures_ != 0) {
-      return read_->pin(partition_, Access::read, watch_);
+      return read_->pin(partition_, access_, watch_);
     }
     if (ahead_.empty()) {
       const std::size_t most =
@@ -192,11 +185,11 @@ class DatasetScan final : public BatchSource {
         ++missing;
       }
       if (missing < 2) {
-        return read_->pin(partition_, Access::read, watch_);
+        return read_->pin(partition_, access_, watch_);
       }
       ahead_.resize(missing);
       core_->workers().run(missing, watch_, [&](std::size_t number, const CallWatch& watch) {
-        ahead_[number] = read_->pin(partition_ + number, Access::read, watch);
+        ahead_[number] = read_->pin(partition_ + number, access_, watch);
       });
     }
     std::shared_ptr<const Pin> pin = std::move(ahead_.front());
@@ -234,6 +227,7 @@ class DatasetScan final : public BatchSource {
   const ScanOptions options_;
   const Extent extent_;
   const Schema schema_;
+  const Access access_;
   ScanStats stats_;  // its chunks are those of the blocks that have ended
 
   std::size_t partition_ = 0;
@@ -248,6 +242,20 @@ class DatasetScan final : public BatchSource {
 };
 
 }  // namespace
+
+Dataset with_partitions(Dataset dataset, std::vector<std::size_t> partitions) {
+  std::vector<std::size_t> sorted = partitions;
+  std::ranges::sort(sorted);
+  if (!sorted.empty()) {
+    check_has_partition(dataset, dataset.partitions(), sorted.back());
+  }
+  if (const auto repeated = std::ranges::adjacent_find(sorted); repeated != sorted.end()) {
+    fail(ErrorCode::invalid_argument, "partition ", *repeated, " is listed twice");
+  }
+  Internals::chosen(dataset) =
+      std::make_shared<const std::vector<std::size_t>>(std::move(partitions));
+  return dataset;
+}
 
 Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control) {
   return scan_of(std::make_unique<DatasetScan>(dataset, std::move(options), control, std::nullopt));

@@ -5,6 +5,10 @@
 
 namespace colstash::detail {
 
+/// A handle whose scans, counts and aggregates read only these partitions, in this order. While the
+/// schema is not known, they compute no others, and have the types of those computed so far.
+Dataset with_partitions(Dataset dataset, std::vector<std::size_t> partitions);
+
 /// See Dataset::scan().
 Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control);
 /// The same, for a reader of only the first `rows` rows. While the schema is not known, it computes

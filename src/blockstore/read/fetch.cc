@@ -1,6 +1,7 @@
 #include "blockstore/read/fetch.h"
 
 #include "blockstore/write/computed_block.h"
+#include "serde/read/narrow_block.h"
 
 namespace colstash::detail {
 namespace {
@@ -25,6 +26,22 @@ std::shared_ptr<const Pin> compute(const std::shared_ptr<StoreCore>& core, const
 }
 
 }  // namespace
+
+void add_file(StoreCore& core, const BlockAddress& address, Level level, PartitionFile found,
+              bool adds_types) {
+  NewBlock block{.file = std::move(found.file),
+                 .charge = core.evictor().charge_index(address.id, false),
+                 .rows = found.rows,
+                 .level = level};
+  if (adds_types) {
+    const auto data = block.file->open(block_name(address.id), core.reader_memory());
+    block.schema = schema_to_merge(data->footer());
+    block.blank = block.schema ? blank_columns(data->footer(), *block.schema) : std::vector<bool>();
+  }
+  if (const Pinned pinned = core.cache().insert(address, block); pinned.entry) {
+    core.cache().unpin(pinned.entry);
+  }
+}
 
 std::shared_ptr<const Pin> find_or_compute(const std::shared_ptr<StoreCore>& core,
                                            const WritePlan& plan, const Recipe& recipe,

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "blockstore/disk/file_bytes.h"
 #include "blockstore/disk/paths.h"
 #include "blockstore/saved/file_names.h"
 #include "serde/format/footer.h"
@@ -10,24 +11,9 @@ namespace colstash {
 namespace detail {
 namespace {
 
-class OpenFileBytes final : public ByteStore {
- public:
-  explicit OpenFileBytes(std::unique_ptr<File> file)
-      : file_(std::move(file)), size_(file_->size()) {}
-
-  std::uint64_t size() const override { return size_; }
-  void read(std::uint64_t offset, std::span<std::byte> out) const override {
-    require_sound(file_->read(offset, out) == out.size(), "the file is cut short");
-  }
-
- private:
-  std::unique_ptr<File> file_;
-  std::uint64_t size_;
-};
-
 std::shared_ptr<const BlockData> open_file(FileSystem& files, const std::string& path,
                                            Origin origin, const Memory& memory) {
-  return open_block_data(std::make_shared<OpenFileBytes>(files.open(path)), path, origin, memory);
+  return open_block_data(kept_open(files.open(path)), path, origin, memory);
 }
 
 void check_footer_is(const Footer& footer, const SavedBlock& saved, const std::string& name) {
@@ -37,31 +23,6 @@ void check_footer_is(const Footer& footer, const SavedBlock& saved, const std::s
          " it was swapped or replaced");
   }
 }
-
-// Passes a block's file on, and describes it from the footer that was really written: that of a
-// slice is not the footer of its block.
-class DescribingSink final : public BlockSink {
- public:
-  DescribingSink(const ByteSink& sink, std::size_t partition, std::uint64_t stage_key)
-      : sink_(sink), partition_(partition), stage_key_(stage_key) {
-    sink_(block_header());
-  }
-
-  void append(Bytes segment) override { sink_(segment); }
-  std::shared_ptr<const BlockData> finish(Bytes footer) override {
-    sink_(footer);
-    saved_ = describe_block(Footer(footer), partition_, stage_key_);
-    return nullptr;
-  }
-
-  const SavedBlock& saved() const { return saved_; }
-
- private:
-  const ByteSink& sink_;
-  std::size_t partition_;
-  std::uint64_t stage_key_;
-  SavedBlock saved_;
-};
 
 }  // namespace
 
@@ -94,9 +55,13 @@ SavedBlock describe_block(const Footer& footer, std::size_t partition, std::uint
 
 SavedBlock stream_block(const Block& block, std::size_t partition, std::uint64_t stage_key,
                         const ByteSink& sink) {
-  DescribingSink describing(sink, partition, stage_key);
-  copy_block(block, describing);
-  return describing.saved();
+  if (!data_of(block)->trusted()) {
+    block.verify();
+  }
+  SavedBlock saved;
+  write_block(block, sink,
+              [&](const Footer& footer) { saved = describe_block(footer, partition, stage_key); });
+  return saved;
 }
 
 }  // namespace detail

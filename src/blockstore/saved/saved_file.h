@@ -22,6 +22,7 @@ class SavedFile final : public BlockFile {
   std::shared_ptr<const BlockData> open(const std::string& name,
                                         const Memory& memory) const override;
   std::uint64_t size() const noexcept override { return saved_.bytes; }
+  FileIdentity identity() const override { return {path_, saved_.checksum, origin_}; }
 
   Block block(const Memory& memory) const { return block_of(open(path_, memory)); }
   const std::string& path() const { return path_; }

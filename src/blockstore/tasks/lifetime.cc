@@ -1,22 +1,9 @@
 #include "blockstore/tasks/lifetime.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
+#include "blockstore/tasks/forks.h"
 #include "colstash/error.h"
 
 namespace colstash::detail {
-namespace {
-
-// Every call on a store asks this several times, and getpid() is a system call.
-pid_t this_process() noexcept {
-  static std::atomic<pid_t> cached = getpid();
-  static const bool kFollowsForks =
-      pthread_atfork(nullptr, nullptr, [] { cached = getpid(); }) == 0;
-  return kFollowsForks ? cached.load() : getpid();
-}
-
-}  // namespace
 
 Lifetime::Lifetime() : process_(this_process()) {}
 

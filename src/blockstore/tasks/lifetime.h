@@ -13,7 +13,7 @@ class Lifetime {
   Lifetime();
 
   /// Whether this is a child of the process that made the store. Its locks may then be held by
-  /// threads that do not exist here, so nothing but the ledger may be touched.
+  /// threads that do not exist here, so only the ledger may be touched, and the index read.
   bool forked() const noexcept;
   bool closed() const noexcept { return ended_ || forked(); }
   /// These throw ErrorCode::closed, if forked() and if closed().

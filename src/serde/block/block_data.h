@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,15 +15,31 @@
 
 namespace colstash::detail {
 
+/// Reads parts of a block from its file, for one pass and one thread at a time. Its block must
+/// outlive it.
+class PartSource {
+ public:
+  virtual ~PartSource() = default;
+
+  /// Puts the parts end to end in `out`, checked against their checksums.
+  virtual void read(std::span<const Part> parts, std::byte* out) = 0;
+  /// Starts to fetch parts that are about to be read, and does not wait.
+  virtual void will_read(std::span<const Part> parts) = 0;
+};
+
 /// A finished block. Every method may be called from any thread.
 class BlockData {
  public:
   virtual ~BlockData() = default;
 
   virtual Footer footer() const = 0;
-  /// The segment's bytes, followed by Buffer::kPadding readable ones: in place, or read into
-  /// `spare` and checked against their checksum.
-  virtual Bytes load(const SegmentEntry& segment, Buffer& spare) const = 0;
+  /// Where a part or a whole segment is in memory, followed by Buffer::kPadding readable bytes; or
+  /// null. It stays there while the block is held.
+  virtual const std::byte* find(const Part& /*part*/) const { return nullptr; }
+  /// For what is not found. A SegmentLoader uses both.
+  virtual std::unique_ptr<PartSource> open_parts() const { return nullptr; }
+  /// Hears how many of its bytes a reader has had a use for.
+  virtual void note_use(std::uint64_t /*bytes*/) const noexcept {}
   /// False if the segments came from outside and their structure has not been validated.
   virtual bool trusted() const = 0;
   /// See Block::bytes().
@@ -63,24 +80,34 @@ class ByteStore {
   virtual std::uint64_t size() const = 0;
   /// Fills all of `out`, or throws.
   virtual void read(std::uint64_t offset, std::span<std::byte> out) const = 0;
+  /// See PartSource.
+  virtual void will_read(std::uint64_t /*offset*/, std::uint64_t /*size*/) const {}
 };
+
+/// Called for the footer and for each pass, so that a block need hold no descriptor between them.
+using OpenBytes = std::function<std::shared_ptr<const ByteStore>()>;
 
 enum class Origin {
   this_process,  ///< Such as a spill file: checksums are enough.
   outside,       ///< The structure is validated too, as it is read.
 };
 
-/// Checks the header and footer of the block in `bytes`, and keeps the footer, charged to `memory`
-/// (overdrawing if need be). Segments are read on demand. Errors begin with `name`.
-std::shared_ptr<const BlockData> open_block_data(std::shared_ptr<const ByteStore> bytes,
-                                                 std::string name, Origin origin, Memory memory);
+/// Checks the header and footer of a block, and keeps the footer, charged to `memory` (overdrawing
+/// if need be). Its parts are read on demand. Errors begin with `name`.
+std::shared_ptr<const BlockData> open_block_data(OpenBytes open, std::string name, Origin origin,
+                                                 Memory memory);
 
-/// Copies a block, or a slice, to `sink` without encoding it again. What is not trusted is
-/// validated first, so the copy is.
+/// Copies a block, or a slice, to a sink that keeps it, reading it once and not encoding it again.
+/// If the block is not trusted, the copy is validated.
 std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink);
 
+/// As Block::write(), which also shows `on_footer` the footer that it wrote: that of a slice is not
+/// the footer of its block.
+void write_block(const Block& block, const ByteSink& sink,
+                 const std::function<void(const Footer&)>& on_footer);
+
 /// Reads one block from `source` into `sink`, and validates it. `memory` pays for scratch. If the
-/// sink keeps nothing, the result is null and only the checksums are compared.
+/// sink keeps nothing, the result is null and only the footer is checked.
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory);
 

@@ -2,11 +2,13 @@
 #include <algorithm>
 #include <set>
 
+#include "colstash/inspect.h"
 #include "serde/block/block_data.h"
 #include "serde/block/charged_buffer.h"
 #include "serde/block/error_context.h"
 #include "serde/block/footer_builder.h"
 #include "serde/block/memory_sink.h"
+#include "serde/block/segment_loader.h"
 
 namespace colstash {
 namespace detail {
@@ -14,23 +16,29 @@ namespace {
 
 class ForwardingSink final : public BlockSink {
  public:
-  explicit ForwardingSink(const ByteSink& sink) : sink_(sink) {}
+  ForwardingSink(const ByteSink& sink, const std::function<void(const Footer&)>& on_footer)
+      : sink_(sink), on_footer_(on_footer) {}
 
   void append(Bytes segment) override { sink_(segment); }
   std::shared_ptr<const BlockData> finish(Bytes footer) override {
     sink_(footer);
+    on_footer_(Footer(footer));
     return nullptr;
   }
 
  private:
   const ByteSink& sink_;
+  const std::function<void(const Footer&)>& on_footer_;
 };
+
+bool is_slice(const Block& block) {
+  return block.chunk_count() != data_of(block)->footer().chunk_count();
+}
 
 // Chunks name dictionaries by id, so a slice keeps the ids and leaves out those it does not need.
 std::shared_ptr<const BlockData> copy_slice(const Block& block, BlockSink& sink,
-                                            ChargedBuffer& spare) {
-  const BlockData& data = *data_of(block);
-  const Footer footer = data.footer();
+                                            SegmentLoader& loader, ChargedBuffer& spare) {
+  const Footer footer = data_of(block)->footer();
   const std::size_t end = first_chunk_of(block) + block.chunk_count();
   std::set<std::uint64_t> needed;
   for (std::size_t index = first_chunk_of(block); index < end; ++index) {
@@ -42,25 +50,27 @@ std::shared_ptr<const BlockData> copy_slice(const Block& block, BlockSink& sink,
   for (const std::uint64_t id : needed) {
     const SegmentEntry entry = footer.dictionary(id);
     builder.skip_to_dictionary(id);
-    builder.add_dictionary(data.load(entry, spare.buffer), {entry.rows, entry.decoded_bytes}, sink);
+    builder.add_dictionary(loader.load(entry, spare.buffer), {entry.rows, entry.decoded_bytes},
+                           sink);
   }
   for (std::size_t index = first_chunk_of(block); index < end; ++index) {
     const SegmentEntry entry = footer.chunk(index);
-    builder.add_chunk(data.load(entry, spare.buffer), {entry.rows, entry.decoded_bytes},
-                      footer.summary(entry), sink);
+    builder.add_chunk(loader.load(entry, spare.buffer), {entry.rows, entry.decoded_bytes},
+                      footer.summary(entry), footer.outline(entry, block.schema()).bytes(), sink);
   }
-  builder.build(block.schema(), spare.buffer);
+  builder.build(footer.type_table(), spare.buffer);
   return sink.finish(spare.buffer.view());
 }
 
 std::shared_ptr<const BlockData> copy_segments(const Block& block, BlockSink& sink) {
   const BlockData& data = *data_of(block);
+  SegmentLoader loader(data);
   ChargedBuffer spare(data.memory());
-  if (block.chunk_count() != data.footer().chunk_count()) {
-    return copy_slice(block, sink, spare);
+  if (is_slice(block)) {
+    return copy_slice(block, sink, loader, spare);
   }
   for (const SegmentEntry& entry : data.footer().segments()) {
-    sink.append(data.load(entry, spare.buffer));
+    sink.append(loader.load(entry, spare.buffer));
   }
   return sink.finish(data.footer().bytes());
 }
@@ -90,53 +100,73 @@ void receive_sized(const ByteSource& source, std::size_t offset, Buffer& out) {
   receive(source, size, out);
 }
 
-bool same_bytes(const SegmentEntry& first, const SegmentEntry& second) {
-  return first.size == second.size && first.checksum == second.checksum;
-}
-
 // Leaves the footer in `piece`.
 void receive_segments(const ByteSource& source, BlockSink& sink, Buffer& piece) {
   receive(source, kHeaderSize, piece);
-  check_version(header_version(piece.view()));
-  std::vector<SegmentEntry> received;
+  const std::uint32_t version = header_version(piece.view());
+  check_version(version);
+  std::vector<std::uint64_t> sizes;
   while (true) {
     piece.clear();
     receive_sized(source, 0, piece);
     if (load<std::uint64_t>(piece.data()) == 0) {
       break;
     }
-    SegmentEntry& entry = received.emplace_back();
-    entry.size = piece.size();
-    entry.checksum = checksum(piece.view());
+    sizes.push_back(piece.size());
     sink.append(piece.view());
   }
   receive_sized(source, sizeof(std::uint64_t), piece);
-  check_footer(piece.view());
-  require_sound(std::ranges::equal(received, Footer(piece.view()).segments(), same_bytes),
-                "the data does not match its checksum");
+  check_footer_intact(piece.view());
+  const Footer footer(piece.view());
+  check_footer_structure(footer);
+  require_sound(footer.version() == version, "its header is damaged");
+  require_sound(std::ranges::equal(sizes, footer.segments(), {}, {}, &SegmentEntry::size),
+                "its chunks do not have the sizes that its footer gives");
+}
+
+// Errors are about the `original`, since that is what someone can mend.
+void verify_copy(const std::shared_ptr<const BlockData>& copy, const std::string& original) {
+  try {
+    block_of(copy).verify();
+  } catch (const Error& error) {
+    const std::string_view problem = error.what();
+    if (!problem.starts_with(copy->name())) {
+      throw;
+    }
+    fail(error, original, problem.substr(copy->name().size()));
+  }
 }
 
 }  // namespace
 
 std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink) {
+  std::shared_ptr<const BlockData> copy = copy_segments(block, sink);
   if (!data_of(block)->trusted()) {
-    block.verify();
+    verify_copy(copy, data_of(block)->name());
   }
-  return copy_segments(block, sink);
+  return copy;
+}
+
+void write_block(const Block& block, const ByteSink& sink,
+                 const std::function<void(const Footer&)>& on_footer) {
+  sink(block_header(is_slice(block) ? kFormatVersion : data_of(block)->footer().version()));
+  ForwardingSink forward(sink, on_footer);
+  copy_segments(block, forward);
 }
 
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory) {
+  constexpr const char* kIncoming = "the incoming block";
   std::shared_ptr<const BlockData> data;
   try {
     ChargedBuffer piece(memory);
     receive_segments(source, sink, piece.buffer);
     data = sink.finish(piece.buffer.view());
   } catch (const Error& error) {
-    rethrow_about(error, "the incoming block");
+    rethrow_about(error, kIncoming);
   }
   if (data) {
-    block_of(data).verify();
+    verify_copy(data, kIncoming);
   }
   return data;
 }
@@ -149,9 +179,7 @@ Block Block::read(const ByteSource& source, Memory memory) {
 }
 
 void Block::write(const ByteSink& sink) const {
-  sink(detail::block_header());
-  detail::ForwardingSink forward(sink);
-  detail::copy_segments(*this, forward);
+  detail::write_block(*this, sink, [](const detail::Footer& /*footer*/) {});
 }
 
 }  // namespace colstash

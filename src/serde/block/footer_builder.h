@@ -20,14 +20,16 @@ class FooterBuilder {
  public:
   explicit FooterBuilder(Reservation* reservation);
 
-  void add_chunk(Bytes segment, SegmentSize size, const ChunkSummary& summary, BlockSink& sink);
+  /// `outline` is what write_outline() made of the chunk's root.
+  void add_chunk(Bytes segment, SegmentSize size, const ChunkSummary& summary, Bytes outline,
+                 BlockSink& sink);
   /// Returns the dictionary's id.
   std::uint64_t add_dictionary(Bytes segment, SegmentSize size, BlockSink& sink);
   /// Adds dictionaries that the block lacks until the next one added will have this id.
   void skip_to_dictionary(std::uint64_t id);
 
   /// Replaces `out` with the footer of the segments so far.
-  void build(const Schema& schema, Buffer& out) const;
+  void build(Bytes type_table, Buffer& out) const;
   /// Frees the directory.
   void reset() noexcept;
 
@@ -36,8 +38,7 @@ class FooterBuilder {
   std::uint64_t offset() const { return offset_; }
 
  private:
-  void add(Bytes segment, SegmentSize size, std::uint64_t summary_offset, BlockSink& sink,
-           Buffer& entries);
+  void add(Bytes segment, const SegmentEntry& entry, BlockSink& sink, Buffer& entries);
 
   Buffer chunks_;
   Buffer dictionaries_;

@@ -23,8 +23,8 @@ class MemoryBlock final : public BlockData {
   }
 
   Footer footer() const override { return Footer(footer_); }
-  Bytes load(const SegmentEntry& segment, Buffer& /*spare*/) const override {
-    return {extents_.at(segment.offset - kHeaderSize), segment.size};
+  const std::byte* find(const Part& part) const override {
+    return extents_.at(part.offset - kHeaderSize);
   }
   bool trusted() const override { return true; }
   std::uint64_t bytes() const override { return extents_.charged(); }

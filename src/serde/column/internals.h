@@ -14,6 +14,7 @@ struct Internals {
 
   static const auto& core(const auto& handle) { return handle.core_; }
   static const auto& state(const auto& handle) { return handle.state_; }
+  static auto& chosen(auto& dataset) { return dataset.chosen_; }
   static auto first_chunk(const auto& block) { return block.begin_chunk_; }
 };
 

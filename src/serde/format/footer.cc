@@ -1,8 +1,9 @@
 #include "serde/format/footer.h"
 
 #include <algorithm>
+#include <bit>
+#include <ranges>
 
-#include "colstash/inspect.h"
 #include "serde/format/footer_layout.h"
 #include "serde/schema/schema_codec.h"
 
@@ -19,10 +20,14 @@ SegmentEntry entry_at(Bytes footer, std::size_t index) {
 
 // The type table, then the summaries.
 Bytes after_directory(Bytes footer) {
-  const FooterHead head = head_of(footer);
-  const std::size_t entries = head.chunk_count + head.dictionary_count;
   return footer.first(footer.size() - kTrailerSize)
-      .subspan(sizeof(FooterHead) + entries * sizeof(SegmentEntry));
+      .subspan(sizeof(FooterHead) + head_of(footer).directory_size());
+}
+
+bool is_chunk(const Footer& footer, const SegmentEntry& segment) {
+  const auto chunks = std::views::iota(std::size_t{0}, footer.chunk_count());
+  return std::ranges::binary_search(chunks, segment.offset, {},
+                                    [&](std::size_t index) { return footer.chunk(index).offset; });
 }
 
 }  // namespace
@@ -55,6 +60,22 @@ SegmentEntry Footer::chunk(std::size_t index) const {
   return entry_at(bytes_, index);
 }
 
+std::uint64_t Footer::first_row(std::size_t chunk) const {
+  const FooterHead head = head_of(bytes_);
+  if (chunk == head.chunk_count) {
+    return head.rows;
+  }
+  if (head.version != 1) {
+    const std::byte* first_rows = bytes_.data() + sizeof(FooterHead) + head.entries_size();
+    return load<std::uint64_t>(first_rows + chunk * sizeof(std::uint64_t));
+  }
+  std::uint64_t rows = 0;
+  for (std::size_t index = 0; index < chunk; ++index) {
+    rows += entry_at(bytes_, index).rows;
+  }
+  return rows;
+}
+
 std::size_t Footer::dictionary_count() const {
   return head_of(bytes_).dictionary_count;
 }
@@ -63,11 +84,32 @@ SegmentEntry Footer::dictionary(std::size_t index) const {
   return entry_at(bytes_, chunk_count() + index);
 }
 
-ChunkSummary Footer::summary(const SegmentEntry& chunk) const {
+ByteReader Footer::summary_reader(const SegmentEntry& chunk) const {
   ByteReader reader(after_directory(bytes_));
   reader.take(head_of(bytes_).type_table_size);
   reader.take(chunk.summary_offset);
+  return version() == 1 ? reader : ByteReader(reader.take(reader.varint()));
+}
+
+ChunkSummary Footer::summary(const SegmentEntry& chunk) const {
+  ByteReader reader = summary_reader(chunk);
   return ChunkSummary::read(reader);
+}
+
+Outline Footer::outline(const SegmentEntry& chunk, const Schema& schema) const {
+  ByteReader reader = summary_reader(chunk);
+  ChunkSummary::read(reader);
+  if (version() == 1) {
+    return Outline::from_version_1(reader, is_table(schema), chunk.whole(), chunk.rows);
+  }
+  return {reader.rest(), chunk.whole()};
+}
+
+std::vector<Part> Footer::parts(const SegmentEntry& segment) const {
+  if (version() == 1 || !is_chunk(*this, segment)) {
+    return {segment.whole()};
+  }
+  return outline(segment, {}).chunk_parts();
 }
 
 std::vector<SegmentEntry> Footer::segments() const {
@@ -91,8 +133,12 @@ std::vector<std::uint64_t> Footer::alternative_rows(std::size_t begin_chunk,
   return totals;
 }
 
+Bytes Footer::type_table() const {
+  return ByteReader(after_directory(bytes_)).take(head_of(bytes_).type_table_size);
+}
+
 Schema Footer::schema() const {
-  ByteReader reader(ByteReader(after_directory(bytes_)).take(head_of(bytes_).type_table_size));
+  ByteReader reader(type_table());
   if (reader.varint() != 0) {
     fail(ErrorCode::unsupported, "the block needs the feature '", reader.text(),
          "', which this version of colstash lacks; upgrade it");
@@ -100,9 +146,8 @@ Schema Footer::schema() const {
   return read_schema(reader);
 }
 
-Bytes block_header() {
-  static constexpr FileHeader kHeader{kMagic, kFormatVersion, 0};
-  return std::as_bytes(std::span(&kHeader, 1));
+std::array<std::byte, kHeaderSize> block_header(std::uint32_t version) {
+  return std::bit_cast<std::array<std::byte, kHeaderSize>>(FileHeader{kMagic, version, 0});
 }
 
 }  // namespace colstash::detail

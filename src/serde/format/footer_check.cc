@@ -36,11 +36,6 @@ void check_summary(const ChunkSummary& summary, std::uint64_t rows, const Footer
     typed_rows += count;
   }
   require_sound(!is_union || typed_rows == rows, "the rows of a chunk's types do not add up");
-  require_sound(summary.columns.size() == (is_table(schema) ? schema.children.size() : 1),
-                "a chunk's summary has the wrong number of columns");
-  for (const ColumnSummary& column : summary.columns) {
-    require_sound(column.nulls <= rows, "a column has more nulls than rows");
-  }
 }
 
 void check_chunks(const Footer& footer, const Schema& schema) {
@@ -53,6 +48,11 @@ void check_chunks(const Footer& footer, const Schema& schema) {
     require_sound(chunk.offset > previous_offset, "the chunks are out of order");
     const ChunkSummary summary = footer.summary(chunk);
     check_summary(summary, chunk.rows, footer, schema);
+    require_sound(
+        !is_table(schema) || footer.outline(chunk, schema).child_count() == schema.children.size(),
+        "a chunk's summary has the wrong number of columns");
+    require_sound(footer.version() == 1 || footer.first_row(index) == rows,
+                  "a chunk does not begin at the row where the last ended");
     summary.add_alternative_rows(alternative_rows);
     previous_offset = chunk.offset;
     rows += chunk.rows;
@@ -87,23 +87,31 @@ std::uint64_t footer_size(Bytes trailer) {
   return fields.footer_size;
 }
 
-void check_footer(Bytes footer) {
+void check_footer_intact(Bytes footer) {
   require_sound(
       footer.size() >= kTrailerSize && footer_size(footer.last(kTrailerSize)) == footer.size(),
       "its footer has the wrong size");
   const Footer parsed(footer);
-  const Bytes body = footer.first(footer.size() - kTrailerSize);
-  require_sound(checksum(body) == parsed.checksum(), "its footer does not match its checksum");
+  require_sound(checksum(footer.first(footer.size() - kTrailerSize)) == parsed.checksum(),
+                "its footer does not match its checksum");
+  check_version(parsed.version());
+}
 
-  const auto head = load<FooterHead>(body.data());
-  check_version(head.version);
-  const std::uint64_t room = (body.size() - sizeof(FooterHead)) / sizeof(SegmentEntry);
-  require_sound(head.zero == 0 && head.size == footer.size() && head.flags <= FooterHead::kMixed &&
-                    head.chunk_count <= room && head.dictionary_count <= room - head.chunk_count,
+void check_footer_structure(const Footer& footer) {
+  const auto head = load<FooterHead>(footer.bytes().data());
+  const std::uint64_t room = footer.bytes().size() - sizeof(FooterHead) - kTrailerSize;
+  require_sound(head.zero == 0 && head.size == footer.bytes().size() &&
+                    head.flags <= FooterHead::kMixed && head.chunk_count <= room &&
+                    head.dictionary_count <= room && head.directory_size() <= room,
                 "the head of its footer is not valid");
-  const Schema schema = parsed.schema();
-  check_segments(parsed, head.offset);
-  check_chunks(parsed, schema);
+  const Schema schema = footer.schema();
+  check_segments(footer, head.offset);
+  check_chunks(footer, schema);
+}
+
+void check_part(const Part& part, const std::byte* bytes) {
+  require_sound(checksum({bytes, part.size}) == part.checksum,
+                "the data does not match its checksum");
 }
 
 }  // namespace colstash::detail

@@ -17,8 +17,8 @@ struct FileHeader {
   std::uint32_t zero;
 };
 
-/// Followed by the entries of the chunks and of the dictionaries, the type table, the summaries,
-/// padding, and the Trailer.
+/// Followed by the entries of the chunks and of the dictionaries, the first row of each chunk (from
+/// version 2), the type table, the summaries, padding, and the Trailer.
 struct FooterHead {
   static constexpr std::uint32_t kMixed = 1;
 
@@ -31,6 +31,14 @@ struct FooterHead {
   std::uint64_t chunk_count;
   std::uint64_t dictionary_count;
   std::uint64_t type_table_size;
+
+  std::uint64_t entries_size() const {
+    return (chunk_count + dictionary_count) * sizeof(SegmentEntry);
+  }
+  /// With the first rows.
+  std::uint64_t directory_size() const {
+    return entries_size() + (version == 1 ? 0 : chunk_count * sizeof(std::uint64_t));
+  }
 };
 
 struct Trailer {

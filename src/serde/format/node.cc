@@ -9,26 +9,8 @@ Bytes take_stream(ByteReader& reader) {
   return start.first(start.size() - reader.rest().size());
 }
 
-Bytes take_node(ByteReader& reader) {
-  const auto size = ByteReader(reader).read<std::uint64_t>();
-  require_sound(size >= sizeof(NodeHeader) && size % kFormatAlignment == 0,
-                "a column has an impossible size");
-  return reader.take(size);
-}
-
-std::size_t count_children(const Node& node, const Field& field) {
-  if (layout_of(field.type) == Layout::alternatives) {
-    require_sound(node.word <= field.children.size(),
-                  "a union has more alternatives than its type");
-    return node.word;
-  }
-  return field.type == Type::dictionary ? 0 : field.children.size();
-}
-
-}  // namespace
-
-Node Node::read(ByteReader& reader, const Field& field) {
-  ByteReader body(take_node(reader));
+Node read_streams(Bytes bytes, const Field& field) {
+  ByteReader body(bytes);
   const auto header = body.read<NodeHeader>();
   const Layout layout = layout_of(field.type);
   require_sound(header.rows <= limits::kValueSize && header.nulls <= header.rows,
@@ -36,10 +18,7 @@ Node Node::read(ByteReader& reader, const Field& field) {
   require_sound(layout != Layout::null || header.nulls == header.rows, "a null column has values");
   require_sound(layout != Layout::alternatives || header.nulls == 0, "a union has a null mask");
 
-  Node node;
-  node.size = header.size;
-  node.rows = header.rows;
-  node.nulls = header.nulls;
+  Node node{.field = &field, .size = header.size, .rows = header.rows, .nulls = header.nulls};
   if (node.nulls != 0 && node.valid_rows() != 0) {
     node.null_mask = take_stream(body);
   }
@@ -53,44 +32,59 @@ Node Node::read(ByteReader& reader, const Field& field) {
   return node;
 }
 
-std::vector<Node> Node::read_children(const Field& field) const {
-  std::vector<Node> nodes(count_children(*this, field));
+}  // namespace
+
+Bytes take_node(ByteReader& reader) {
+  const auto size = ByteReader(reader).read<std::uint64_t>();
+  require_sound(size >= sizeof(NodeHeader) && size % kFormatAlignment == 0,
+                "a column has an impossible size");
+  return reader.take(size);
+}
+
+Node Node::read(ByteReader& reader, const Field& field) {
+  return read_streams(take_node(reader), field);
+}
+
+Node Node::read_part(Bytes part, const Field& field) {
+  Node node = read_streams(part, field);
+  require_sound(node.children.empty(), "a column has bytes left over");
+  return node;
+}
+
+std::size_t Node::child_count() const {
+  if (layout_of(field->type) == Layout::alternatives) {
+    require_sound(word <= field->children.size(), "a union has more alternatives than its type");
+    return word;
+  }
+  return field->type == Type::dictionary ? 0 : field->children.size();
+}
+
+std::vector<Node> Node::read_children() const {
+  std::vector<Node> nodes(child_count());
   ByteReader reader(children);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    nodes[i] = read(reader, field.children[i]);
+    nodes[i] = read(reader, field->children[i]);
   }
   require_sound(reader.rest().empty(), "a column has bytes left over");
   return nodes;
 }
 
-Node Node::read_child(const Field& field, std::size_t index) const {
-  require_sound(index < count_children(*this, field), "a chunk lacks the type of its records");
-  ByteReader reader(children);
-  for (std::size_t i = 0; i < index; ++i) {
-    take_node(reader);
-  }
-  return read(reader, field.children[index]);
+std::uint64_t checked_decoded_bytes(const Node& node) {
+  const std::uint64_t text = layout_of(node.field->type) == Layout::bytes ? node.word : 0;
+  require_sound(text <= limits::kValueSize, "a column of strings has an impossible size");
+  return decoded_bytes(*node.field, node.rows) + text;
 }
 
-Node FieldNodes::read(const Field& record, std::size_t index) {
-  while (found_.size() <= index) {
-    found_.push_back(take_node(rest_));
-  }
-  ByteReader reader(found_[index]);
-  return Node::read(reader, record.children[index]);
+void check_child_rows(const Node& parent, const Node& child) {
+  require_sound(parent.field->type != Type::record || child.rows == parent.rows,
+                "the fields of a record differ in length");
 }
 
-std::uint64_t check_tree(const Node& node, const Field& field) {
-  std::uint64_t bytes = decoded_bytes(field, node.rows);
-  if (layout_of(field.type) == Layout::bytes) {
-    require_sound(node.word <= limits::kValueSize, "a column of strings has an impossible size");
-    bytes += node.word;
-  }
-  const std::vector<Node> children = node.read_children(field);
-  for (std::size_t i = 0; i < children.size(); ++i) {
-    require_sound(field.type != Type::record || children[i].rows == node.rows,
-                  "the fields of a record differ in length");
-    bytes += check_tree(children[i], field.children[i]);
+std::uint64_t check_tree(const Node& node) {
+  std::uint64_t bytes = checked_decoded_bytes(node);
+  for (const Node& child : node.read_children()) {
+    check_child_rows(node, child);
+    bytes += check_tree(child);
   }
   return bytes;
 }

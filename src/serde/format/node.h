@@ -14,11 +14,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "colstash/limits.h"
 #include "colstash/schema.h"
 #include "serde/encodings/stream.h"
+#include "serde/format/outline.h"
 
 namespace colstash::detail {
 
@@ -40,39 +42,37 @@ inline std::uint64_t decoded_bytes(const Field& field, std::uint64_t rows) {
          (has_offsets ? sizeof(std::uint32_t) : std::max<std::size_t>(value_width(field), 1));
 }
 
-/// A node, split into its parts but not decoded.
+/// A node, split into its streams but not decoded. Its field must outlive it.
 struct Node {
-  /// Reads the node of `field` that comes next.
+  /// Reads the node of `field` that comes next, children and all.
   static Node read(ByteReader& reader, const Field& field);
+  /// Reads a node without its children.
+  static Node read_part(Bytes part, const Field& field);
 
   std::size_t valid_rows() const { return rows - nulls; }
-  /// Given this node's field. A union lacks the alternatives that were added after its chunk.
-  std::vector<Node> read_children(const Field& field) const;
-  Node read_child(const Field& field, std::size_t index) const;
+  /// A union lacks the alternatives that were added after its chunk.
+  std::size_t child_count() const;
+  /// Of a node that was read with them.
+  std::vector<Node> read_children() const;
 
-  std::uint64_t size = 0;
+  const Field* field = nullptr;
+  std::uint64_t size = 0;  ///< Its children included.
   std::size_t rows = 0;
   std::size_t nulls = 0;
-  Bytes null_mask;         ///< A whole stream, or empty.
+  Bytes null_mask{};       ///< A whole stream, or empty.
   std::uint64_t word = 0;  ///< The u64 of the layouts that have one.
-  Bytes values;            ///< A whole stream, or empty.
-  Bytes children;
+  Bytes values{};          ///< A whole stream, or empty.
+  Bytes children{};
+  std::optional<Outline> outline{};  ///< Set, in the place of `children`, if that leads to them.
 };
 
-/// Reads some children of a record in any order, and steps over each of the others at most once.
-class FieldNodes {
- public:
-  explicit FieldNodes(const Node& record) : rest_(record.children) {}
+/// Steps over the node that comes next.
+Bytes take_node(ByteReader& reader);
 
-  /// Given the record's field.
-  Node read(const Field& record, std::size_t index);
-
- private:
-  ByteReader rest_;
-  std::vector<Bytes> found_;
-};
-
+/// What a node adds to its segment's decoded bytes, apart from its children.
+std::uint64_t checked_decoded_bytes(const Node& node);
+void check_child_rows(const Node& parent, const Node& child);
 /// Checks the shape of a node and all below it, without decoding, and returns its decoded bytes.
-std::uint64_t check_tree(const Node& node, const Field& field);
+std::uint64_t check_tree(const Node& node);
 
 }  // namespace colstash::detail

@@ -117,9 +117,11 @@ void Aggregate::add_converted(const Block& block, Filter filter) {
 // `order` is that of the last dictionary, which later chunks mostly share.
 void Aggregate::add_chunk(ChunkCursor& cursor, const NamedColumn& column,
                           std::shared_ptr<const CategoryOrder>& order) {
-  if (kind_ != Kind::sum && !by_category_ && cursor.all_rows() && column.summary &&
-      add_from_summary(cursor.summary().columns[*column.summary])) {
-    return;
+  if (kind_ != Kind::sum && !by_category_ && cursor.all_rows()) {
+    const std::optional<ColumnSummary> summary = cursor.summary(column);
+    if (summary && add_from_summary(*summary)) {
+      return;
+    }
   }
   const std::unique_ptr<ColumnReader> reader = cursor.open(column.plan);
   if (kind_ == Kind::sum && cursor.all_rows() && reader->add_to(sum_, values_)) {

@@ -17,10 +17,14 @@ class AlternativesReader final : public NodeReader {
         tags_(segment.scratch()),
         positions_(segment.scratch()),
         selected_(segment.scratch()) {
-    const std::vector<Node> nodes = node.read_children(*plan.stored);
+    SegmentNodes::Children children(segment.nodes(), node);
+    std::vector<Node> nodes;
+    for (std::size_t i = 0; i < children.size(); ++i) {
+      nodes.push_back(children.at(i));
+    }
     decode_tags(nodes, wanted_tags(plan, nodes));
     for (const ReadPlan& child : plan.children) {
-      alternatives_.push_back(open_child(child, nodes, segment));
+      alternatives_.push_back(open_child(child, children, segment));
     }
   }
 

@@ -41,14 +41,7 @@ const std::shared_ptr<const detail::BlockData>& detail::data_of(const Block& blo
 
 std::uint64_t Block::count() const {
   const detail::Footer footer = state_->data->footer();
-  if (chunk_count() == footer.chunk_count()) {
-    return footer.rows();
-  }
-  std::uint64_t rows = 0;
-  for (std::size_t index = begin_chunk_; index < end_chunk_; ++index) {
-    rows += footer.chunk(index).rows;
-  }
-  return rows;
+  return footer.first_row(end_chunk_) - footer.first_row(begin_chunk_);
 }
 
 std::uint64_t Block::bytes() const {

@@ -100,7 +100,7 @@ class BlockScan final : public BatchSource {
         schema_(block.schema()),
         memory_(data_of(block)->memory()) {
     plan_ = plan_as_stored(cursor_->block().schema());
-    check_.sizes = cursor_->context().untrusted;
+    check_.sizes = cursor_->context().untrusted();
   }
 
   const Schema& schema() const override { return schema_; }
@@ -125,7 +125,7 @@ class BlockScan final : public BatchSource {
     } catch (const Error& error) {
       rethrow_about(error, data_of(block)->name());
     }
-    check_.sizes = cursor_->context().untrusted;
+    check_.sizes = cursor_->context().untrusted();
   }
 
   bool next_chunk() {
@@ -157,7 +157,7 @@ class BlockScan final : public BatchSource {
     // Arrow data may hold nulls that its own schema denies; it goes back to Arrow as it came.
     BatchCheck check = check_;
     if (use.exported && exports_as_stored_) {
-      check = {.sizes = cursor_->context().untrusted};
+      check = {.sizes = cursor_->context().untrusted()};
     }
     check.run(batch);
     yielded_ += count;

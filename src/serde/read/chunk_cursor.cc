@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "serde/column/column_filling.h"
+#include "serde/read/needed_parts.h"
 #include "serde/read/selection.h"
 
 namespace colstash::detail {
@@ -26,7 +27,6 @@ ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
     : block_(std::move(block)),
       live_(live_alternatives(block_)),
       context_(data_of(block_), validate),
-      spare_(&context_.scratch),
       positions_(&context_.scratch),
       next_chunk_(first_chunk_of(block_)) {
   if (layout_of(block_.schema().type) == Layout::alternatives && live_.empty()) {
@@ -37,11 +37,12 @@ ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
 
 bool ChunkCursor::advance() {
   context_.use = nullptr;
-  while (next_chunk_ < first_chunk_of(block_) + block_.chunk_count()) {
+  while (next_chunk_ < end_chunk()) {
     segment_.reset();
     entry_ = context_.data->footer().chunk(next_chunk_++);
+    outline_ = context_.data->footer().outline(entry_, block_.schema());
     std::vector<ColumnTest*> open_tests;
-    if (!find_open_tests(open_tests)) {
+    if (!find_open_tests(*outline_, entry_.rows, open_tests)) {
       ++stats_.chunks_skipped;
       continue;
     }
@@ -49,6 +50,7 @@ bool ChunkCursor::advance() {
     rows_ = {0, entry_.rows};
     if (!open_tests.empty()) {
       select(open_tests);
+      read_ahead();
     }
     if (!rows_.empty()) {
       return true;
@@ -57,38 +59,70 @@ bool ChunkCursor::advance() {
   return false;
 }
 
+std::optional<ColumnSummary> ChunkCursor::summary(const NamedColumn& column) const {
+  return summary_of(column.plan, outline_.value());
+}
+
 std::unique_ptr<ColumnReader> ChunkCursor::open(const ReadPlan& plan) {
-  return segment().open(plan);
+  last_plan_ = &plan;
+  std::unique_ptr<ColumnReader> reader = segment().open(plan);
+  read_ahead();
+  return reader;
 }
 
 SegmentReader& ChunkCursor::segment() {
   if (!segment_) {
-    segment_.emplace(context_, entry_, block_.schema(), spare_);
+    segment_.emplace(context_, entry_, block_.schema(), outline_);
   }
   return *segment_;
 }
 
 // Lists the tests that the chunk's summary does not settle, or returns false if it fails one.
-bool ChunkCursor::find_open_tests(std::vector<ColumnTest*>& open_tests) {
-  if (tests_.empty()) {
-    return true;
-  }
-  const ChunkSummary chunk = summary();
+bool ChunkCursor::find_open_tests(const Outline& outline, std::uint64_t rows,
+                                  std::vector<ColumnTest*>& open_tests) {
   for (ColumnTest& test : tests_) {
     Matches matches = Matches::some;
     if (test.predicate.kind() == Predicate::Kind::nothing) {
       matches = Matches::none;
-    } else if (test.column.summary) {
-      matches = test.predicate.judge(chunk.columns[*test.column.summary], entry_.rows);
+    } else if (const std::optional<ColumnSummary> summary = summary_of(test.column.plan, outline)) {
+      matches = test.predicate.judge(*summary, rows);
     }
     if (matches == Matches::none) {
       return false;
     }
-    if (matches == Matches::some) {
+    if (matches == Matches::some || test.by_category) {
       open_tests.push_back(&test);
     }
   }
   return true;
+}
+
+void ChunkCursor::read_ahead() {
+  if (!context_.loader.has_read_file()) {
+    return;
+  }
+  if (!read_ahead_) {
+    read_ahead_.emplace();
+  }
+  read_ahead_->look_past(
+      next_chunk_ - 1, end_chunk(), [&](std::size_t chunk) { return parts_sure_to_be_read(chunk); },
+      context_.loader);
+}
+
+// Where the bounds leave a test open, only its column is: no row may pass.
+std::vector<Part> ChunkCursor::parts_sure_to_be_read(std::size_t chunk) {
+  const Footer footer = context_.data->footer();
+  const SegmentEntry entry = footer.chunk(chunk);
+  const Outline outline = footer.outline(entry, block_.schema());
+  std::vector<ColumnTest*> open_tests;
+  if (!find_open_tests(outline, entry.rows, open_tests)) {
+    return {};
+  }
+  const ReadPlan* plan = open_tests.empty() ? last_plan_ : &open_tests[0]->column.plan;
+  if (plan == nullptr) {
+    return {};
+  }
+  return outline.part() ? needed_parts(*plan, outline) : std::vector{entry.whole()};
 }
 
 // Writes a flag for each of `rows`.

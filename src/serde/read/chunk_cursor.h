@@ -8,6 +8,7 @@
 #include "colstash/block.h"
 #include "serde/block/error_context.h"
 #include "serde/read/filter_plan.h"
+#include "serde/read/read_ahead.h"
 #include "serde/read/segment_reader.h"
 
 namespace colstash::detail {
@@ -27,8 +28,9 @@ class ChunkCursor {
   bool advance();
   const Rows& rows() const { return rows_; }
   bool all_rows() const { return rows_.size() == entry_.rows; }
-  ChunkSummary summary() const { return context_.data->footer().summary(entry_); }
-  /// The first call loads the chunk.
+  std::optional<ColumnSummary> summary(const NamedColumn& column) const;
+  /// Loads what the plan reads. The cursor expects the same plan for the chunks to come, so that
+  /// must last as long as the cursor is advanced.
   std::unique_ptr<ColumnReader> open(const ReadPlan& plan);
 
   /// Runs `work`, adding the block and chunk to the message of any error about the data.
@@ -47,7 +49,11 @@ class ChunkCursor {
   const ScanStats& stats() const { return stats_; }
 
  private:
-  bool find_open_tests(std::vector<ColumnTest*>& open_tests);
+  std::size_t end_chunk() const { return first_chunk_of(block_) + block_.chunk_count(); }
+  bool find_open_tests(const Outline& outline, std::uint64_t rows,
+                       std::vector<ColumnTest*>& open_tests);
+  void read_ahead();
+  std::vector<Part> parts_sure_to_be_read(std::size_t chunk);
   void match(ColumnTest& test, const Rows& rows, std::uint8_t* out);
   void select(std::span<ColumnTest* const> tests);
   SegmentReader& segment();
@@ -56,11 +62,13 @@ class ChunkCursor {
   std::vector<std::size_t> live_;
   std::vector<ColumnTest> tests_;
   ReadContext context_;
-  Buffer spare_;
   Buffer positions_;
   std::optional<SegmentReader> segment_;
   std::size_t next_chunk_;
   SegmentEntry entry_{};
+  std::optional<Outline> outline_;
+  const ReadPlan* last_plan_ = nullptr;
+  std::optional<ReadAhead> read_ahead_;  // once a file has been read
   Rows rows_;
   ScanStats stats_;
 };

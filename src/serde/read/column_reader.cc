@@ -124,7 +124,7 @@ std::unique_ptr<ColumnReader> open_column(const ReadPlan& plan, const Node& node
     case Step::into_alternative:
       return std::make_unique<IntoAlternativeReader>(plan, node, segment);
     case Step::only_child: {
-      const Node child = node.read_child(*plan.stored, plan.children[0].source);
+      const Node child = SegmentNodes::Children(segment.nodes(), node).at(plan.children[0].source);
       require_sound(child.rows == node.rows, "a chunk's types disagree with the type table");
       return open_column(plan.children[0], child, segment);
     }

@@ -65,7 +65,7 @@ NamedColumn plan_table_column(const Schema& table, std::size_t index) {
   ReadPlan plan{.step = ReadPlan::Step::only_child, .stored = &table, .wanted = &field};
   plan.children.push_back(plan_as_stored(field));
   plan.children[0].source = index;
-  return {&field, std::move(plan), index};
+  return {&field, std::move(plan)};
 }
 
 }  // namespace

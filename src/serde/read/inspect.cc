@@ -36,7 +36,12 @@ std::uint64_t plain_bytes(const Node& node, const Field& field) {
   }
 }
 
-void add_bounds(const ColumnSummary& summary, const Field& field, ColumnInfo& info) {
+void add_bounds(const Outline& outline, const Field& stored, ColumnInfo& info) {
+  for (std::size_t i = 0; i < std::min(outline.child_count(), info.children.size()); ++i) {
+    add_bounds(outline.child(i), stored.children[i], info.children[i]);
+  }
+  const ColumnSummary summary = outline.summary();
+  const Field& field = value_field(stored);
   if (layout_of(field.type) == Layout::bytes) {
     info.low = summary.low ? Scalar(*summary.low) : Scalar();
     info.high = summary.high ? Scalar(*summary.high) : Scalar();
@@ -51,34 +56,32 @@ void add_bounds(const ColumnSummary& summary, const Field& field, ColumnInfo& in
 class Inspector {
  public:
   Inspector(const Block& block, std::size_t chunk)
-      : block_(block), context_(detail::data_of(block), false), chunk_(chunk) {}
+      : block_(block),
+        context_(detail::data_of(block), !detail::data_of(block)->trusted()),
+        chunk_(chunk) {}
 
   ChunkInfo run() {
     const Footer footer = detail::data_of(block_)->footer();
     const SegmentEntry entry = footer.chunk(chunk_);
-    ColumnInfo root = describe_segment(entry, block_.schema());
+    const Outline outline = footer.outline(entry, block_.schema());
+    ColumnInfo root = describe_segment(entry, block_.schema(), outline);
+    add_bounds(outline, block_.schema(), root);
     ChunkInfo info{entry.rows, entry.offset, entry.size, entry.checksum, {}};
 
-    const bool table = is_table(block_.schema());
-    if (table) {
+    if (is_table(block_.schema())) {
       info.columns = std::move(root.children);
     } else {
       root.name = "value";
       info.columns.push_back(std::move(root));
     }
-    const ChunkSummary summary = footer.summary(entry);
-    for (std::size_t i = 0; i < info.columns.size(); ++i) {
-      add_bounds(summary.columns[i], table ? block_.schema().children[i] : block_.schema(),
-                 info.columns[i]);
-    }
     return info;
   }
 
  private:
-  ColumnInfo describe_segment(const SegmentEntry& entry, const Field& field) {
-    Buffer spare(&context_.scratch);
-    SegmentReader segment(context_, entry, field, spare);
-    return describe(segment.root(), field, segment);
+  ColumnInfo describe_segment(const SegmentEntry& entry, const Field& field,
+                              std::optional<Outline> outline) {
+    SegmentReader segment(context_, entry, field, std::move(outline));
+    return describe(segment.nodes().whole_root(), field, segment);
   }
 
   static std::string describe_values(const Node& node, const Field& field, SegmentReader& segment) {
@@ -119,14 +122,14 @@ class Inspector {
           open_numbers(reader, kUint8, node.rows, segment.decode_options())->describe();
     }
 
-    const std::vector<Node> children = node.read_children(field);
+    const std::vector<Node> children = node.read_children();
     for (std::size_t i = 0; i < children.size(); ++i) {
       info.children.push_back(describe(children[i], field.children[i], segment));
       info.bytes -= children[i].size;
     }
     if (field.type == Type::dictionary && node.word != kNoDictionary && first_to_use(node.word)) {
       const SegmentEntry entry = dictionary_entry(detail::data_of(block_)->footer(), node.word);
-      info.children.push_back(describe_segment(entry, field.children[0]));
+      info.children.push_back(describe_segment(entry, field.children[0], std::nullopt));
     }
     for (const ColumnInfo& child : info.children) {
       info.bytes += child.bytes;

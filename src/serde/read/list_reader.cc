@@ -18,7 +18,7 @@ class ListReader final : public NodeReader {
  public:
   ListReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
       : NodeReader(node, segment), offsets_(segment.scratch()), positions_(segment.scratch()) {
-    const Node elements = node.read_child(*plan.stored, 0);
+    const Node elements = SegmentNodes::Children(segment.nodes(), node).at(0);
     decode_offsets(elements.rows);
     elements_ = open_column(plan.children[0], elements, segment);
   }

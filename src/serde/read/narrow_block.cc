@@ -39,13 +39,14 @@ void check_children(const Field& stored, const Field& wide, const FieldPath& pat
 }  // namespace
 
 std::vector<bool> blank_columns(const Footer& footer, const Schema& schema) {
-  std::vector<bool> blank(is_table(schema) ? schema.children.size() : 1, true);
+  const bool table = is_table(schema);
+  std::vector<bool> blank(table ? schema.children.size() : 1, true);
   std::size_t left = blank.size();
   for (std::size_t index = 0; left != 0 && index < footer.chunk_count(); ++index) {
     const SegmentEntry chunk = footer.chunk(index);
-    const ChunkSummary summary = footer.summary(chunk);
+    const Outline root = footer.outline(chunk, schema);
     for (std::size_t column = 0; column < blank.size(); ++column) {
-      if (blank[column] && summary.columns[column].nulls != chunk.rows) {
+      if (blank[column] && (table ? root.child(column) : root).nulls() != chunk.rows) {
         blank[column] = false;
         --left;
       }

@@ -31,10 +31,10 @@ std::shared_ptr<NumberDecoder> NodeReader::open_values(NumberType type) const {
   return node_.valid_rows() == 0 ? nullptr : segment_.numbers_of(node_, type);
 }
 
-std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, const std::vector<Node>& nodes,
+std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, SegmentNodes::Children& nodes,
                                          SegmentReader& segment) {
   const bool stored = child.step != ReadPlan::Step::absent && child.source < nodes.size();
-  return stored ? open_column(child, nodes[child.source], segment) : open_absent_column();
+  return stored ? open_column(child, nodes.at(child.source), segment) : open_absent_column();
 }
 
 }  // namespace colstash::detail

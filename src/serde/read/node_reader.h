@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
 #include "serde/read/column_reader.h"
 #include "serde/read/null_mask.h"
@@ -39,7 +38,7 @@ class NodeReader : public ColumnReader {
 };
 
 /// The reader of a record's field or a union's alternative, which the chunk may lack.
-std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, const std::vector<Node>& nodes,
+std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, SegmentNodes::Children& nodes,
                                          SegmentReader& segment);
 
 std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,

@@ -223,7 +223,7 @@ Matches Predicate::judge(const ColumnSummary& summary, std::uint64_t rows) const
   if (summary.nulls == rows) {
     return matches_null() ? Matches::all : Matches::none;
   }
-  const Matches values = summarised_ ? judge_values(summary) : Matches::some;
+  const Matches values = summarised_ || summary.low ? judge_values(summary) : Matches::some;
   const Matches nulls = matches_null() ? Matches::all : Matches::none;
   return summary.nulls == 0 || values == nulls ? values : Matches::some;
 }

@@ -6,7 +6,7 @@
 #include "colstash/column.h"
 #include "colstash/filter.h"
 #include "serde/column/nulls.h"
-#include "serde/format/chunk_summary.h"
+#include "serde/format/outline.h"
 
 namespace colstash::detail {
 
@@ -44,7 +44,8 @@ class Predicate {
   Matches judge_values(const ColumnSummary& summary) const;
 
   Kind kind_ = Kind::nothing;
-  /// Dictionaries and unions keep nulls and values in other nodes, which the summary leaves out.
+  /// Dictionaries and unions keep nulls in other nodes, which the summary leaves out. A dictionary
+  /// has bounds only if it uses no such null.
   bool summarised_;
   NumberType type_;
   NumberPredicate numbers_;

@@ -290,15 +290,15 @@ NamedColumn plan_column(const Schema& stored, const std::vector<std::size_t>& li
   if (is_table(stored)) {
     const std::size_t index = find_column(stored, name);
     const Field& field = stored.children[index];
-    return {&field, through_child(stored, index, plan_whole(field)), index};
+    return {&field, through_child(stored, index, plan_whole(field))};
   }
   if (!live.empty() && (name != kValue || names_a_field_of_sole_alternative(stored, live, name))) {
     const std::size_t index = sole_alternative(stored, live, message("column '", name, "'"));
     NamedColumn column = plan_column(stored.children[index], {}, name, dictionaries);
-    return {column.field, through_child(stored, index, std::move(column.plan)), std::nullopt};
+    return {column.field, through_child(stored, index, std::move(column.plan))};
   }
   find_column(table_schema(stored), name);
-  return {&stored, plan_whole(stored), 0};
+  return {&stored, plan_whole(stored)};
 }
 
 }  // namespace colstash::detail

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -46,8 +45,6 @@ struct NamedColumn {
   const Field* field = nullptr;
   /// Reads it from a chunk's root.
   ReadPlan plan;
-  /// Its place in a ChunkSummary. A field of an alternative has none.
-  std::optional<std::size_t> summary;
 };
 
 /// Whether a dictionary column is read as its indices and entries, or as the values themselves.

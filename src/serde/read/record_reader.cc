@@ -9,7 +9,7 @@ class RecordReader final : public NodeReader {
   RecordReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
       : NodeReader(node, segment),
         plan_(plan),
-        nodes_(node.read_children(*plan.stored)),
+        nodes_(segment.nodes(), node),
         fields_(plan.children.size()) {}
 
  private:
@@ -27,7 +27,7 @@ class RecordReader final : public NodeReader {
   }
 
   const ReadPlan& plan_;
-  std::vector<Node> nodes_;
+  SegmentNodes::Children nodes_;
   std::vector<std::unique_ptr<ColumnReader>> fields_;  // null until they are read
 };
 

@@ -29,25 +29,30 @@ struct Loan {
   std::shared_ptr<const void> token;
 };
 
+Checks checks_for(const BlockData& data, bool validate) {
+  if (validate) {
+    return Checks::everything;
+  }
+  return data.trusted() ? Checks::none : Checks::what_is_read;
+}
+
 }  // namespace
 
 ReadContext::ReadContext(std::shared_ptr<const BlockData> block, bool validate)
     : data(std::move(block)),
       scratch(data->memory(), Reservation::OnRefusal::overdraw),
-      untrusted(validate || !data->trusted()) {}
+      loader(*data),
+      checks(checks_for(*data, validate)) {}
 
 SegmentReader::SegmentReader(ReadContext& context, const SegmentEntry& entry, const Field& stored,
-                             Buffer& spare)
-    : context_(context) {
-  const Bytes bytes = context.data->load(entry, spare);
-  in_place_ = bytes.data() != spare.data();
-  ByteReader reader(bytes);
-  root_ = Node::read(reader, stored);
-  if (context.untrusted) {
-    require_sound(root_.size == entry.size && root_.rows == entry.rows &&
-                      check_tree(root_, stored) == entry.decoded_bytes,
-                  "its size disagrees with the directory");
-  }
+                             std::optional<Outline> outline)
+    : context_(context),
+      nodes_(*context.data, context.loader, entry, stored, std::move(outline), context.checks,
+             &context.scratch) {}
+
+std::unique_ptr<ColumnReader> SegmentReader::open(const ReadPlan& plan) {
+  nodes_.prepare(plan);
+  return open_column(plan, nodes_.root(), *this);
 }
 
 std::unique_ptr<ColumnReader> SegmentReader::open_and_keep(const ReadPlan& plan) {
@@ -60,22 +65,23 @@ std::unique_ptr<ColumnReader> SegmentReader::open_and_keep(const ReadPlan& plan)
 
 // A filter may test every column, so none is looked for from the start of the segment.
 std::unique_ptr<ColumnReader> SegmentReader::open_table_column(const ReadPlan& plan) {
+  nodes_.prepare(plan);
   if (!columns_) {
-    columns_.emplace(root_);
+    columns_.emplace(nodes_, nodes_.root());
   }
   const ReadPlan& column = plan.children[0];
-  return open_column(column, columns_->read(*plan.stored, column.source), *this);
+  return open_column(column, columns_->at(column.source), *this);
 }
 
 template <class Decoder, class Open>
 std::shared_ptr<Decoder> SegmentReader::decoder_of(const Node& node, Open open) {
-  if (const auto kept = kept_.find(node.values.data()); kept != kept_.end()) {
+  if (const auto kept = kept_.find(node.field); kept != kept_.end()) {
     return std::static_pointer_cast<Decoder>(kept->second);
   }
   ByteReader reader(node.values);
   std::shared_ptr<Decoder> decoder = open(reader);
   if (keeps_) {
-    kept_.emplace(node.values.data(), decoder);
+    kept_.emplace(node.field, decoder);
   }
   return decoder;
 }
@@ -99,7 +105,7 @@ bool SegmentReader::may_lend(std::size_t bytes) {
   if (!lends_ || use == nullptr || !use->exported) {
     return lends_;
   }
-  if (!in_place_ || bytes < kSmallestLoan) {
+  if (!nodes_.in_place() || bytes < kSmallestLoan) {
     return false;
   }
   if (!use->keeper) {
@@ -135,8 +141,7 @@ std::shared_ptr<const Column> SegmentReader::dictionary(const ReadPlan& plan, st
 
 void SegmentReader::read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries) {
   const SegmentEntry entry = dictionary_entry(context_.data->footer(), id);
-  Buffer spare(scratch());
-  SegmentReader segment(context_, entry, *plan.stored, spare);
+  SegmentReader segment(context_, entry, *plan.stored);
   segment.lends_ = false;
   segment.open(plan)->read({0, entry.rows}, entries);
   const bool as_stored = *plan.wanted == *plan.stored;

@@ -1,4 +1,4 @@
-// One loaded segment, and what its column readers need from the block around it.
+// One segment, and what its column readers need from the block around it.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 #include "serde/block/block_data.h"
 #include "serde/read/batch_source.h"
 #include "serde/read/column_reader.h"
+#include "serde/read/segment_nodes.h"
 
 namespace colstash::detail {
 
@@ -24,9 +25,12 @@ struct ReadContext {
   /// With `validate`, even trusted segments are checked.
   ReadContext(std::shared_ptr<const BlockData> block, bool validate);
 
+  bool untrusted() const { return checks != Checks::none; }
+
   std::shared_ptr<const BlockData> data;
   Reservation scratch;
-  bool untrusted;
+  SegmentLoader loader;
+  Checks checks;
   /// That of the batch being read; null while filtering.
   BatchUse* use = nullptr;
   /// The last dictionary that each plan for entries has read.
@@ -35,21 +39,20 @@ struct ReadContext {
 
 class SegmentReader {
  public:
-  /// Loads a segment whose root is a `stored`, into `spare` unless it is in memory already.
+  /// The segment's root is a `stored`. A dictionary has no `outline`.
   SegmentReader(ReadContext& context, const SegmentEntry& entry, const Field& stored,
-                Buffer& spare);
+                std::optional<Outline> outline = std::nullopt);
 
-  const Node& root() const { return root_; }
-  std::unique_ptr<ColumnReader> open(const ReadPlan& plan) {
-    return open_column(plan, root_, *this);
-  }
+  SegmentNodes& nodes() { return nodes_; }
+  /// Loads what the plan reads, and no more.
+  std::unique_ptr<ColumnReader> open(const ReadPlan& plan);
   /// The same, but later readers share its decoders, and so what those have already worked out.
   std::unique_ptr<ColumnReader> open_and_keep(const ReadPlan& plan);
   /// The stream of a node's values, which must have some.
   std::shared_ptr<NumberDecoder> numbers_of(const Node& node, NumberType type);
   std::shared_ptr<StringDecoder> strings_of(const Node& node);
 
-  bool untrusted() const { return context_.untrusted; }
+  bool untrusted() const { return context_.untrusted(); }
   Reservation* scratch() const { return &context_.scratch; }
   DecodeOptions decode_options() const { return {.scratch = scratch(), .untrusted = untrusted()}; }
 
@@ -67,12 +70,12 @@ class SegmentReader {
   void read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries);
 
   ReadContext& context_;
-  Node root_;
-  std::optional<FieldNodes> columns_;  // of the root, once a filter has wanted one
-  bool in_place_;
+  SegmentNodes nodes_;
+  std::optional<SegmentNodes::Children> columns_;  // of the root, once a filter has wanted one
   bool lends_ = true;
   bool keeps_ = false;
-  std::unordered_map<const std::byte*, std::shared_ptr<void>> kept_;  // by their streams
+  std::unordered_map<const Field*, std::shared_ptr<void>>
+      kept_;  // decoders, by their nodes' fields
 };
 
 /// The directory entry of a dictionary that a node names.

@@ -142,7 +142,7 @@ class BlockWriter::State {
     const bool written = write_or_fill([&] {
       const Schema schema = checked(detail::grown_field(staging.root));
       detail::Buffer bytes(&staging.reservation);
-      segments_.footer().build(schema, bytes);
+      segments_.write_footer(schema, bytes);
       data = sink_->finish(bytes.view());
     });
     if (!written) {

@@ -4,6 +4,7 @@
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings.h"
 #include "serde/schema/types.h"
+#include "serde/write/entry_bounds.h"
 
 namespace colstash::detail {
 
@@ -22,8 +23,7 @@ void check_sizes(const Column& column) {
   }
 }
 
-ColumnSummary ColumnEncoder::encode(const Column& column, FieldHistory& history,
-                                    std::vector<ColumnSummary>* children) {
+NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
   const std::size_t start = out_.size();
   const std::size_t rows = column.size();
   const std::size_t valid = column.validity().empty() ? rows : count_valid(column.validity());
@@ -48,19 +48,20 @@ ColumnSummary ColumnEncoder::encode(const Column& column, FieldHistory& history,
     const KeyRange keys = encode_valid(column, type, column.data(), valid, history.values);
     if (meaning_of(column.field().type) != Meaning::none) {
       summary.set_keys(keys, type);
+    } else if (column.layout() == Layout::dictionary && depth_ != 0) {
+      set_entry_bounds(column, out_.reservation(), summary);
     }
   }
 
+  NodeSummary node{std::move(summary), rows, Part{.offset = start, .size = out_.size() - start}};
+  node.children.reserve(column.children().size());
   history.children.resize(column.children().size());
   for (std::size_t i = 0; i < column.children().size(); ++i) {
-    ColumnSummary child = encode(column.child(i), history.children[i]);
-    if (children != nullptr) {
-      children->push_back(std::move(child));
-    }
+    node.children.push_back(encode(column.child(i), history.children[i]));
   }
   store(out_.data() + start, NodeHeader{out_.size() - start, static_cast<std::uint32_t>(rows),
                                         static_cast<std::uint32_t>(rows - valid)});
-  return summary;
+  return node;
 }
 
 EncodeOptions ColumnEncoder::options(EncodingHistory& history) const {

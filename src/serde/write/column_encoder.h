@@ -7,7 +7,6 @@
 
 #include "colstash/column.h"
 #include "serde/encodings/stream.h"
-#include "serde/format/chunk_summary.h"
 #include "serde/format/node.h"
 
 namespace colstash::detail {
@@ -30,10 +29,8 @@ class ColumnEncoder {
   /// Appends to `out`, and charges scratch to its reservation. `depth` is EncodeOptions::depth.
   ColumnEncoder(Buffer& out, int depth) : out_(out), depth_(depth) {}
 
-  /// The dictionaries in `history` must be those of `column`. If `children` is given, the summaries
-  /// of a record's fields are added to it.
-  ColumnSummary encode(const Column& column, FieldHistory& history,
-                       std::vector<ColumnSummary>* children = nullptr);
+  /// The dictionaries in `history` must be those of `column`. The result's parts have no checksums.
+  NodeSummary encode(const Column& column, FieldHistory& history);
 
   std::uint64_t decoded_bytes() const { return decoded_bytes_; }
 

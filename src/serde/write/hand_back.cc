@@ -18,15 +18,16 @@ class RefusedBlock final : public BlockData {
   Buffer& footer_bytes() { return footer_.buffer; }
 
   Footer footer() const override { return Footer(footer_.buffer.view()); }
-  Bytes load(const SegmentEntry& segment, Buffer& spare) const override {
+  const std::byte* find(const Part& part) const override {
     if (footer().dictionary_count() == 0) {  // a later chunk might need an earlier dictionary
-      head_->discard_before(segment.offset);
+      head_->discard_before(part.offset);
     }
-    if (segment.offset < tail_offset_) {
-      return head_->load(segment, spare);
+    if (part.offset < tail_offset_) {
+      return head_->find(part);
     }
-    return tail_.buffer.view().subspan(segment.offset - tail_offset_, segment.size);
+    return tail_.buffer.data() + (part.offset - tail_offset_);
   }
+  std::unique_ptr<PartSource> open_parts() const override { return head_->open_parts(); }
   bool trusted() const override { return true; }
   std::uint64_t bytes() const override { return head_->bytes() + tail_.reservation.in_use(); }
   Memory memory() const override { return head_->memory(); }
@@ -58,7 +59,7 @@ class TailSink final : public BlockSink {
 Scan hand_back(Staging& staging, SegmentWriter& segments, BlockSink& sink) {
   const Schema schema = grown_field(staging.root);
   Buffer footer(&staging.reservation);
-  segments.footer().build(schema, footer);
+  segments.write_footer(schema, footer);
   const std::shared_ptr<const BlockData> head = sink.abandon(footer.view());
 
   TailSink tail(std::make_shared<RefusedBlock>(head, segments.footer().offset(), head->memory()));
@@ -66,7 +67,7 @@ Scan hand_back(Staging& staging, SegmentWriter& segments, BlockSink& sink) {
     seal(staging.root, staging.rows);
     segments.write_chunk(staging.root, 0, tail);
   }
-  segments.footer().build(schema, footer);
+  segments.write_footer(schema, footer);
   return scan_of(scan_as_written(block_of(tail.finish(footer.view()))));
 }
 

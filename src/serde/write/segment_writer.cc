@@ -1,8 +1,26 @@
 #include "serde/write/segment_writer.h"
 
 #include "serde/format/checksum.h"
+#include "serde/schema/schema_codec.h"
 
 namespace colstash::detail {
+namespace {
+
+// A smaller chunk is one page of a file, so its columns are no quicker to read apart.
+constexpr std::size_t kSmallestChunkWithParts = 4096;
+
+void finish_parts(NodeSummary& node, Bytes chunk) {
+  if (chunk.size() < kSmallestChunkWithParts) {
+    node.part.reset();
+  } else if (node.part) {
+    node.part->checksum = checksum(chunk.subspan(node.part->offset, node.part->size));
+  }
+  for (NodeSummary& child : node.children) {
+    finish_parts(child, chunk);
+  }
+}
+
+}  // namespace
 
 void SegmentWriter::write_chunk(const Column& root, int depth, BlockSink& sink) {
   check_sizes(root);
@@ -11,17 +29,24 @@ void SegmentWriter::write_chunk(const Column& root, int depth, BlockSink& sink) 
 
   encoded_.clear();
   ColumnEncoder encoder(encoded_, depth);
-  if (is_table(root.field())) {
-    encoder.encode(root, history_, &summary.columns);
-  } else {
-    summary.columns.push_back(encoder.encode(root, history_));
-  }
+  NodeSummary nodes = encoder.encode(root, history_);
+  finish_parts(nodes, encoded_.view());
+  Buffer outline(encoded_.reservation());
+  write_outline(outline, nodes);
   if (root.layout() == Layout::alternatives) {
     for (const Column& alternative : root.children()) {
       summary.alternative_rows.push_back(alternative.size());
     }
   }
-  footer_.add_chunk(encoded_.view(), {root.size(), encoder.decoded_bytes()}, summary, sink);
+  footer_.add_chunk(encoded_.view(), {root.size(), encoder.decoded_bytes()}, summary,
+                    outline.view(), sink);
+}
+
+void SegmentWriter::write_footer(const Schema& schema, Buffer& out) const {
+  Buffer type_table(out.reservation());
+  write_varint(type_table, 0);  // required features
+  write_schema(type_table, schema);
+  footer_.build(type_table.view(), out);
 }
 
 void SegmentWriter::release_history() noexcept {

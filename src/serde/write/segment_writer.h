@@ -19,6 +19,9 @@ class SegmentWriter {
   /// chunk is not written, and the call may be repeated.
   void write_chunk(const Column& root, int depth, BlockSink& sink);
 
+  /// Replaces `out` with the footer of the chunks so far.
+  void write_footer(const Schema& schema, Buffer& out) const;
+
   /// Frees the buffer that segments are encoded in.
   void release_scratch() noexcept { encoded_.reset(); }
   /// Frees the dictionaries that it remembers too.

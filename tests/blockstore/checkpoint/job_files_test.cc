@@ -23,11 +23,11 @@ std::vector<std::byte> made_newer(std::vector<std::byte> block, Novelty novelty)
   const std::span<std::byte> trailer = std::span(block).last(detail::kTrailerSize);
   const std::span<std::byte> footer = std::span(block).last(detail::footer_size(trailer));
   if (novelty == Novelty::version) {
-    block[offsetof(detail::FileHeader, version)] = std::byte{2};
-    footer[offsetof(detail::FooterHead, version)] = std::byte{2};
+    block[offsetof(detail::FileHeader, version)] = std::byte{3};
+    footer[offsetof(detail::FooterHead, version)] = std::byte{3};
   } else {
-    const std::size_t chunks = detail::Footer(footer).chunk_count();
-    const std::size_t table = sizeof(detail::FooterHead) + (chunks * sizeof(detail::SegmentEntry));
+    const auto table =
+        static_cast<std::size_t>(detail::Footer(footer).type_table().data() - footer.data());
     std::ranges::copy(std::as_bytes(std::span(std::string_view("\1\2zz"))), &footer[table]);
   }
   detail::store(&trailer[offsetof(detail::Trailer, checksum)],

@@ -82,6 +82,8 @@ def _dataset(dataset: Any) -> Iterator[object]:
 
 def _scan(scan: Any) -> Iterator[object]:
     yield from (scan._dataset, scan._columns, scan._conditions.native)
+    if scan._partitions is not None:
+        yield scan._partitions
 
 
 # By the package and name of a class, or of one of its bases. The methods of the base are called,
