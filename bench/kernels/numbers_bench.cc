@@ -1,5 +1,5 @@
-// Times encoding, decoding, filtering and summing one chunk of each kind of numbers. The chunk is
-// in cache, so these are the kernels' own costs.
+// Times encoding, decoding, gathering, filtering and summing one chunk of each kind of numbers. The
+// chunk is in cache, so these are the kernels' own costs.
 #include <benchmark/benchmark.h>
 
 #include <cmath>
@@ -7,6 +7,7 @@
 #include <random>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "serde/encodings/numbers.h"
 
@@ -71,6 +72,26 @@ void decode(benchmark::State& state, const Chunk& chunk) {
   });
 }
 
+// Opens the chunk and fetches one row from each of kRows equal parts of it.
+template <std::size_t kRows>
+void gather(benchmark::State& state, const Chunk& chunk) {
+  constexpr std::size_t kSelections = 64;
+  constexpr std::size_t kPart = kCount / kRows;
+  const Encoded encoded(chunk);
+  std::mt19937_64 random(2);
+  std::vector<std::uint32_t> rows(kSelections * kRows);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows[i] = static_cast<std::uint32_t>(i % kRows * kPart + random() % kPart);
+  }
+  Buffer out;
+  out.resize(kRows * chunk.type.width);
+  std::size_t turn = 0;
+  measure(state, encoded, [&] {
+    encoded.open()->gather(Positions(rows).subspan(turn++ % kSelections * kRows, kRows),
+                           out.data());
+  });
+}
+
 void match(benchmark::State& state, const Chunk& chunk) {
   const Encoded encoded(chunk);
   Int256 middle = encoded.keys.low + encoded.keys.high;
@@ -97,8 +118,11 @@ void add_kind(const std::string& name, Make make, int depth = kMaxCascade) {
   for (std::size_t i = 0; i < kCount; ++i) {
     chunk->values.push(static_cast<T>(make(i, random)));
   }
-  for (const auto& [verb, run] : {std::pair{"encode/", &encode}, std::pair{"decode/", &decode},
-                                  std::pair{"match/", &match}, std::pair{"sum/", &sum}}) {
+  for (const auto& [verb, run] :
+       {std::pair{"encode/", &encode}, std::pair{"decode/", &decode},
+        std::pair{"gather_10/", &gather<10>}, std::pair{"gather_65/", &gather<65>},
+        std::pair{"gather_2000/", &gather<2000>}, std::pair{"match/", &match},
+        std::pair{"sum/", &sum}}) {
     benchmark::RegisterBenchmark(
         message("numbers/", verb, name).c_str(),
         [chunk, timed = run](benchmark::State& state) { timed(state, *chunk); })
@@ -119,6 +143,18 @@ bool add_kinds() {
     return (now += random() % 30) * 1'000'000;
   });
   add_kind<std::int64_t>("runs", [](std::size_t i, auto&) { return (i / 37) * (i / 37) % 1009; });
+  add_kind<std::int64_t>("short_runs", [value = 0ULL](std::size_t, auto& random) mutable {
+    return value = random() % 4 == 0 ? random() % 1'000'000 : value;
+  });
+  add_kind<std::int64_t>("sorted_runs", [key = 0ULL](std::size_t, auto& random) mutable {
+    return key += random() % 4 == 0 ? 1 + random() % 100 : 0;
+  });
+  add_kind<std::int64_t>("mostly_zero", [](std::size_t, auto& random) {
+    return random() % 8 == 0 ? random() % 1'000'000 : 0;
+  });
+  add_kind<std::int64_t>("cycles", [](std::size_t i, auto& random) {
+    return random() % 500 == 0 ? random() : (i % 3000) * (i % 3000) * 0x9E37'79B9'7F4A'7C15;
+  });
   add_kind<std::int64_t>("categories", [](std::size_t, auto& random) {
     return std::pow(1.3, static_cast<double>(random() % 100));
   });

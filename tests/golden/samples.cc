@@ -93,6 +93,12 @@ void add_integers(std::vector<Sample>& samples) {
   add("mostly-zero", [](Row row) { return noise(row) % 50 == 0 ? noise(row, 1) : 0; });
   add("few", [](Row row) { return noise(noise(row) % 7); });
   add("cycle", [](Row row) { return noise(row % 211); });
+  // Long enough for restart points among differences, and among the ends of runs.
+  samples.push_back(numbers<std::uint64_t>(
+      "long-rising", Type::int64, [](Row row) { return row * 1'000'003 + noise(row) % 4; }, 4200));
+  samples.push_back(numbers<std::uint32_t>(
+      "many-runs", Type::uint32, [](Row row) { return noise((row + noise(row / 4) % 2) / 4); },
+      17'000));
 }
 
 void add_floats(std::vector<Sample>& samples) {
@@ -114,6 +120,8 @@ void add_strings(std::vector<Sample>& samples) {
   samples.push_back(strings("one-word", [](Row /*row*/) { return "same"; }));
   samples.push_back(strings("digests", [](Row row) { return random_bytes(8, row); }));
   samples.push_back(strings("blobs", [](Row row) { return random_bytes(noise(row) % 12, row); }));
+  samples.push_back(
+      strings("many-blobs", [](Row row) { return random_bytes(2 + noise(row) % 3, row); }, 4200));
   samples.push_back(strings("categories", [](Row row) { return sentence(noise(row) % 6); }));
   samples.push_back(strings("sentences", sentence, 1500));
   samples.push_back(

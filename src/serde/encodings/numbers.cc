@@ -40,7 +40,7 @@ std::span<const Encoding* const> numbers::all_encodings() {
 KeyRange encode_numbers(const Numbers& numbers, const EncodeOptions& options, Buffer& out) {
   const KeyRange keys = key_range(numbers);
   Input input{numbers};
-  Choice choice{.scratch = options.scratch, .depth = options.depth};
+  Choice choice{.scratch = options.scratch, .depth = options.depth, .used = options.used};
   if (is_floating(numbers.type)) {
     choice.least_saving = kLeastFloatSaving;
   } else if (fits_lane(numbers.type) ||

@@ -2,6 +2,7 @@
 // further streams in their payload.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -15,6 +16,21 @@ namespace colstash::detail {
 
 /// Permanent. Numbers use 0 to 63, strings 64 to 127.
 using EncodingId = std::uint8_t;
+
+/// One bit for each EncodingId.
+using UsedEncodings = std::bitset<128>;
+
+/// `used` may be null.
+inline void note_use(UsedEncodings* used, EncodingId id) {
+  if (used != nullptr) {
+    used->set(id);
+  }
+}
+inline void note_use(UsedEncodings* used, const UsedEncodings& more) {
+  if (used != nullptr) {
+    *used |= more;
+  }
+}
 
 /// Streams inside streams, at most.
 inline constexpr int kMaxCascade = 4;
@@ -60,6 +76,8 @@ struct EncodeOptions {
   int depth = kMaxCascade;
   /// May be null.
   EncodingHistory* history = nullptr;
+  /// Gains the id of every stream that ends up in the output, inner ones included. May be null.
+  UsedEncodings* used = nullptr;
 };
 
 struct DecodeOptions {
@@ -72,6 +90,9 @@ struct DecodeOptions {
   std::uint64_t max_bytes = std::numeric_limits<std::int32_t>::max();
   /// Levels of encoding that may still follow.
   int depth = kMaxCascade;
+  /// With `untrusted`: checks restart points, which takes a pass over their stream. Otherwise they
+  /// are ignored, and the bytes must not be trusted later on the strength of this opening.
+  bool check_restarts = true;
 };
 
 /// Positions in a stream or column, in strictly ascending order.

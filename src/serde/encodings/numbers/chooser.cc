@@ -110,6 +110,7 @@ class Contest {
 
   Id finish() {
     if (leader_ != nullptr) {
+      note_use(choice_.used, leader_used_);
       return leader_->id;
     }
     write_as(kPlain, input_, choice_, out_);
@@ -140,7 +141,10 @@ class Contest {
 
   void attempt(const Encoding& encoding) {
     const std::size_t end = out_.size();
-    if (write_as(encoding, input_, choice_, out_)) {
+    UsedEncodings used;
+    Choice trial = choice_;
+    trial.used = &used;
+    if (write_as(encoding, input_, trial, out_)) {
       const std::size_t size = out_.size() - end;
       const double toll = encoding.toll * static_cast<double>(input_.count) / 8;
       const double cost = static_cast<double>(size) - kHeaderBytes + toll;
@@ -150,6 +154,7 @@ class Contest {
         }
         out_.resize(start_ + size);
         leader_ = &encoding;
+        leader_used_ = used;
         cost_ = cost;
         return;
       }
@@ -176,6 +181,7 @@ class Contest {
   std::size_t start_;
   double cost_;  // of the leader; with none, the cost to beat
   const Encoding* leader_ = nullptr;
+  UsedEncodings leader_used_;
 };
 
 }  // namespace
@@ -185,7 +191,7 @@ Extent Input::extent() const {
 }
 
 Choice Choice::child(std::size_t slot, EncodingSet allowed_to_child) const {
-  Choice inner{.scratch = scratch, .depth = depth - 1, .allowed = allowed_to_child};
+  Choice inner{.scratch = scratch, .depth = depth - 1, .allowed = allowed_to_child, .used = used};
   if (precedent != nullptr) {
     auto& kept = precedent->children.at(slot);
     if (!kept) {
@@ -212,7 +218,9 @@ bool write_as(const Encoding& encoding, const Input& input, const Choice& choice
   bool written = false;
   write_stream(out, static_cast<EncodingId>(encoding.id),
                [&] { written = encoding.encode(input, choice, out); });
-  if (!written) {
+  if (written) {
+    note_use(choice.used, static_cast<EncodingId>(encoding.id));
+  } else {
     out.resize(start);
   }
   return written;

@@ -20,6 +20,11 @@ void scan_tiles(NumberDecoder& decoder, Shape shape, Visit&& visit) {
   });
 }
 
+/// Whether a read looks like the first of a pass over the whole stream.
+inline bool begins_a_scan(std::size_t begin, std::size_t count, Shape shape) {
+  return begin == 0 && count >= std::min(shape.count, Tile::capacity(sizeof(std::uint64_t)));
+}
+
 /// Such as "delta(patched)".
 inline std::string described(const Encoding& encoding, const std::string& inner) {
   return message(encoding.name, "(", inner, ")");

@@ -1,54 +1,17 @@
 // The difference of each value from the one before.
-#include "serde/encodings/numbers/decoder.h"
-#include "serde/encodings/numbers/derived.h"
 #include "serde/encodings/numbers/map_kernels.h"
-#include "serde/encodings/numbers/reduce_kernels.h"
+#include "serde/encodings/numbers/running_totals.h"
 
 namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForDifferences = set_of(Id::patched, Id::runs, Id::sparse, Id::repeats);
 
-class DeltaDecoder final : public TiledDecoder {
+class DeltaDecoder final : public RunningTotals {
  public:
-  DeltaDecoder(Shape shape, std::uint64_t start, std::unique_ptr<NumberDecoder> differences)
-      : TiledDecoder(shape),
-        start_(start),
-        previous_(start),
-        differences_(std::move(differences)) {}
+  using RunningTotals::RunningTotals;
 
-  void read(std::size_t begin, std::size_t count, void* out) override {
-    seek(begin);
-    for_each_tile(count, width(), [&](std::size_t first, std::size_t some) {
-      read_next(some, advance(out, first, width()));
-    });
-  }
-  std::string describe() const override { return described(kDelta, differences_->describe()); }
-
- private:
-  void read_next(std::size_t count, void* out) {
-    differences_->read(next_, count, out);
-    previous_ = map_kernels(width()).accumulate(out, count, previous_);
-    next_ += count;
-  }
-
-  void seek(std::size_t position) {
-    if (position < next_) {
-      next_ = 0;
-      previous_ = start_;
-    }
-    Tile tile;
-    for_each_tile(position - next_, width(), [&](std::size_t, std::size_t some) {
-      differences_->read(next_, some, tile.data());
-      previous_ += static_cast<std::uint64_t>(reduce_kernels(width()).sum(tile.data(), some, 0));
-      next_ += some;
-    });
-  }
-
-  std::uint64_t start_;
-  std::size_t next_ = 0;
-  std::uint64_t previous_;  // the value before next_
-  std::unique_ptr<NumberDecoder> differences_;
+  std::string describe() const override { return described(kDelta, RunningTotals::describe()); }
 };
 
 // The first difference is a copy of the second, so that it does not stand out.
@@ -78,16 +41,20 @@ double estimate(const Sample& sample, const Choice& choice, double /*ceiling*/) 
 bool encode(const Input& input, const Choice& choice, Buffer& out) {
   const std::size_t width = input.type.width;
   OwnedLanes differences = differences_of(input, choice.scratch);
-  write_lane(out, lane_at(input.values, 0, width) - lane_at(differences.data(), 0, width), width);
-  write_derived(std::move(differences), choice.child(0, kForDifferences), out);
+  const std::uint64_t start =
+      lane_at(input.values, 0, width) - lane_at(differences.data(), 0, width);
+  write_lane(out, start, width);
+  write_derived_steps(std::move(differences), input.values, start, choice.child(0, kForDifferences),
+                      out);
   return true;
 }
 
 std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
                                     const DecodeOptions& options) {
   const std::uint64_t start = read_lane(payload, shape.type.width);
-  return std::make_unique<DeltaDecoder>(
-      shape, start, open_derived(payload, {signed_type(shape.type.width), shape.count}, options));
+  Steps differences =
+      open_derived_steps(payload, {signed_type(shape.type.width), shape.count}, options);
+  return std::make_unique<DeltaDecoder>(shape, start, std::move(differences), options);
 }
 
 }  // namespace

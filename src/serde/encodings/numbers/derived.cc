@@ -12,9 +12,6 @@
 namespace colstash::detail::numbers {
 namespace {
 
-// In place of a width: the stream has the values themselves.
-constexpr std::size_t kUnchanged = 0;
-
 class ScaledDecoder final : public MappedDecoder {
  public:
   ScaledDecoder(Shape shape, Line line, NumberType inner_type, std::unique_ptr<NumberDecoder> inner)
@@ -170,17 +167,6 @@ std::unique_ptr<NumberDecoder> open_derived(ByteReader& reader, Shape shape,
   const NumberType inner_type = unsigned_type(width);
   return std::make_unique<ScaledDecoder>(shape, Line{base, factor}, inner_type,
                                          open_numbers(reader, inner_type, shape.count, options));
-}
-
-OwnedLanes read_derived(ByteReader& reader, Shape shape, const DecodeOptions& options,
-                        std::string* description) {
-  const auto decoder = open_derived(reader, shape, options);
-  OwnedLanes lanes(shape.type, shape.count, options.scratch);
-  decoder->read(0, shape.count, lanes.data());
-  if (description != nullptr) {
-    *description = decoder->describe();
-  }
-  return lanes;
 }
 
 }  // namespace colstash::detail::numbers

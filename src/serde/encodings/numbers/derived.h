@@ -4,11 +4,13 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "serde/encodings/numbers/encoding.h"
 
 namespace colstash::detail::numbers {
+
+/// In place of a width: the stream has the values themselves.
+inline constexpr std::size_t kUnchanged = 0;
 
 /// Lanes that an encoder has computed, or a decoder has decoded.
 struct OwnedLanes {
@@ -44,8 +46,5 @@ bool write_divided(const Input& integers, const Choice& choice, Buffer& out);
 
 std::unique_ptr<NumberDecoder> open_derived(ByteReader& reader, Shape shape,
                                             const DecodeOptions& options);
-/// Decodes it all. Sets `description`, unless that is null.
-OwnedLanes read_derived(ByteReader& reader, Shape shape, const DecodeOptions& options,
-                        std::string* description = nullptr);
 
 }  // namespace colstash::detail::numbers

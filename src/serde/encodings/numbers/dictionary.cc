@@ -4,6 +4,7 @@
 #include "serde/encodings/numbers/chooser.h"
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/distinct.h"
+#include "serde/encodings/numbers/lazy_lanes.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
 #include "serde/encodings/numbers/sampling.h"
@@ -22,17 +23,15 @@ NumberType code_type(std::size_t entries) {
 
 class DictionaryDecoder final : public MappedDecoder {
  public:
-  DictionaryDecoder(Shape shape, OwnedLanes entries, std::string entries_description,
-                    std::unique_ptr<NumberDecoder> codes)
+  DictionaryDecoder(Shape shape, LazyLanes entries, std::unique_ptr<NumberDecoder> codes)
       : MappedDecoder(shape, std::move(codes)),
         entries_(std::move(entries)),
-        entries_description_(std::move(entries_description)),
         code_type_(code_type(entries_.count())) {}
 
   void match(const NumberPredicate& predicate, std::uint8_t* out) override {
-    Buffer storage(entries_.buffer.reservation());
+    Buffer storage(entries_.scratch());
     auto* matches = storage.renew<std::uint8_t>(entries_.count());
-    match_numbers(entries_.view(), predicate, matches);
+    match_numbers(entries_.all(), predicate, matches);
     if (const auto codes = few_ranges({matches, entries_.count()})) {
       inner().match(*codes, out);
       return;
@@ -43,7 +42,7 @@ class DictionaryDecoder final : public MappedDecoder {
   }
 
   std::string describe() const override {
-    return described(kDictionary, entries_description_ + ", " + inner().describe());
+    return described(kDictionary, entries_.describe() + ", " + inner().describe());
   }
 
  private:
@@ -63,11 +62,23 @@ class DictionaryDecoder final : public MappedDecoder {
   }
 
   void map(const void* codes, std::size_t count, void* out) const override {
-    map_kernels(width()).look_up(entries_.data(), codes, code_type_.width, 0, count, out);
+    map_kernels(width()).look_up(entries_for(codes, count), codes, code_type_.width, 0, count, out);
   }
 
-  OwnedLanes entries_;
-  std::string entries_description_;
+  // A few rows are not worth decoding every entry for.
+  const void* entries_for(const void* codes, std::size_t count) const {
+    if (entries_.complete() || count > entries_.few()) {
+      return entries_.all().values;
+    }
+    const void* entries = nullptr;
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t code = lane_at(codes, i, code_type_.width);
+      entries = entries_.need(code, code + 1);
+    }
+    return entries;
+  }
+
+  mutable LazyLanes entries_;
   NumberType code_type_;
 };
 
@@ -227,16 +238,14 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
   require_sound(count != 0, "a dictionary of numbers is empty");
   const Shape codes_shape{code_type(count), shape.count};
   require_sound(codes_shape.type.width <= shape.type.width, "a dictionary of bytes is too large");
-  std::string description;
-  OwnedLanes entries = read_derived(payload, {shape.type, count}, options, &description);
+  LazyLanes entries = open_lazily(payload, {shape.type, count}, options);
   auto codes = open_numbers(payload, codes_shape.type, shape.count, options);
   if (options.untrusted) {
     scan_tiles(*codes, codes_shape, [&](const Numbers& tile, std::size_t) {
       require_sound(extent_of(tile).high < count, "a code is outside its dictionary of numbers");
     });
   }
-  return std::make_unique<DictionaryDecoder>(shape, std::move(entries), std::move(description),
-                                             std::move(codes));
+  return std::make_unique<DictionaryDecoder>(shape, std::move(entries), std::move(codes));
 }
 
 }  // namespace

@@ -29,6 +29,8 @@ enum class Id : EncodingId {
   single_precision = 11,
   words = 12,
   repeats = 13,
+  /// Not in the table, since it is never chosen or opened by itself: see running_totals.h.
+  restarts = 14,
 };
 
 /// One bit for each Id.
@@ -83,6 +85,8 @@ struct Choice {
   double least_saving = 0.02;
   /// May be null.
   Precedent* precedent = nullptr;
+  /// As in EncodeOptions.
+  UsedEncodings* used = nullptr;
 
   /// The terms for the stream that an encoding writes as its `slot`th, from 0 to 3.
   Choice child(std::size_t slot, EncodingSet allowed_to_child) const;

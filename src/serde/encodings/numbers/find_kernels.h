@@ -23,4 +23,18 @@ struct FindKernels {
 /// For lanes of `width` bytes, on the best SIMD target that this CPU has.
 const FindKernels& find_kernels(std::size_t width);
 
+/// How many of the ascending `positions` are below `limit`. It takes no branch that scattered
+/// limits would make the processor guess wrongly.
+inline std::size_t count_below(Positions positions, std::size_t limit) {
+  if (positions.empty()) {
+    return 0;
+  }
+  std::size_t first = 0;
+  for (std::size_t size = positions.size(); size > 1; size -= size / 2) {
+    const std::size_t middle = first + size / 2;
+    first = positions[middle] < limit ? middle : first;
+  }
+  return first + (positions[first] < limit ? 1 : 0);
+}
+
 }  // namespace colstash::detail::numbers

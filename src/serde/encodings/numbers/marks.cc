@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
-#include "serde/encodings/numbers/reduce_kernels.h"
 
 namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForGaps = set_of(Id::patched, Id::runs, Id::sparse);
+constexpr std::uint64_t kBeforeFirst = ~std::uint64_t{0};
 
 // The distance of each position from the one before. The first is counted from -1.
 OwnedLanes gaps_between(Positions positions, Reservation* scratch) {
@@ -17,6 +18,14 @@ OwnedLanes gaps_between(Positions positions, Reservation* scratch) {
   lanes[0] = positions[0] + 1;
   map_kernels(sizeof(*lanes)).differences(positions.data(), positions.size(), lanes + 1);
   return gaps;
+}
+
+bool ascend_below(Positions positions, std::size_t limit) {
+  unsigned disorder = 0;
+  for (std::size_t i = 1; i < positions.size(); ++i) {
+    disorder |= positions[i] <= positions[i - 1] ? 1U : 0U;
+  }
+  return disorder == 0 && positions.back() < limit;
 }
 
 }  // namespace
@@ -43,73 +52,135 @@ void write_marks(const Numbers& input, Buffer positions, const Choice& choice,
     return;
   }
   OwnedLanes values = lanes_at(input, marked, choice.scratch);
-  OwnedLanes gaps = gaps_between(marked, choice.scratch);
+  write_derived_steps(gaps_between(marked, choice.scratch), marked.data(), kBeforeFirst,
+                      choice.child(0, kForGaps), out);
   positions.reset();
-  write_derived(std::move(gaps), choice.child(0, kForGaps), out);
   write_derived(std::move(values), choice.child(1, allowed_to_values), out);
 }
 
 Marks::Marks(ByteReader& reader, Shape shape, const DecodeOptions& options)
-    : positions_(kUint32, options.scratch), values_(shape.type, options.scratch) {
-  const std::size_t count = read_count(reader, shape.count);
-  if (count == 0) {
+    : shape_(shape),
+      positions_(nullptr, {kUint32, 0}, options.scratch),
+      values_(nullptr, {shape.type, 0}, options.scratch) {
+  const Shape gaps{kUint32, read_count(reader, shape.count)};
+  if (gaps.count == 0) {
     return;
   }
-  std::string gaps_description;
-  positions_ = read_derived(reader, {kUint32, count}, options, &gaps_description);
-  auto* lanes = positions_.buffer.data<std::uint32_t>();
-  const ReduceKernels& kernels = reduce_kernels(sizeof(*lanes));
-  if (options.untrusted) {
-    require_sound(
-        kernels.count_equal(lanes, count, 0) == 0 && kernels.sum(lanes, count, 0) <= shape.count,
-        "positions in a stream of numbers are out of order or range");
+  auto totals = std::make_unique<RunningTotals>(gaps, kBeforeFirst,
+                                                open_derived_steps(reader, gaps, options), options);
+  totals_ = totals.get();
+  positions_ = {std::move(totals), gaps, options.scratch};
+  require_sound(!options.untrusted || ascend_below(positions(), shape.count),
+                "positions in a stream of numbers are out of order or range");
+  values_ = open_lazily(reader, {shape.type, gaps.count}, options);
+}
+
+Positions Marks::positions() {
+  return {static_cast<const std::uint32_t*>(positions_.all().values), count()};
+}
+
+std::string Marks::describe() const {
+  return count() == 0 ? "" : values_.describe() + ", " + positions_.describe();
+}
+
+std::size_t Marks::first_from(std::size_t position) {
+  if (position == last_sought_) {
+    return last_found_;
   }
-  map_kernels(sizeof(*lanes)).accumulate(lanes, count, ~std::uint64_t{0});
-
-  values_ = read_derived(reader, {shape.type, count}, options, &description_);
-  description_ += ", " + gaps_description;
+  const auto [first, end] = positions_.complete() ? std::pair{std::size_t{0}, count()}
+                                                  : totals_->stretch_reaching(position);
+  const auto* marked = static_cast<const std::uint32_t*>(positions_.need(first, end));
+  last_sought_ = position;
+  last_found_ = first + count_below({marked + first, end - first}, position);
+  return last_found_;
 }
 
-std::size_t Marks::first_from(std::size_t position) const {
-  const Positions marked = positions();
-  return static_cast<std::size_t>(std::ranges::lower_bound(marked, position) - marked.begin());
+Marks::Some Marks::between(std::size_t first, std::size_t end) {
+  const auto* marked = static_cast<const std::uint32_t*>(positions_.need(first, end));
+  return {{marked + first, end - first},
+          advance(values_.need(first, end), first, shape_.type.width)};
 }
 
-Buffer Marks::match(const NumberPredicate& predicate) const {
-  Buffer matches(values_.buffer.reservation());
-  auto* out = matches.renew<std::uint8_t>(values_.count());
+Marks::Some Marks::covering(std::size_t begin, std::size_t count) {
+  prepare_for(begin, count);
+  const std::size_t first = first_from(begin);
+  const bool complete = positions_.complete() && values_.complete();
+  return between(first, complete ? positions_.count()
+                                 : std::min(positions_.count(), first_from(begin + count) + 1));
+}
+
+std::uint64_t Marks::value_from(std::size_t position) {
+  const std::size_t i = first_from(position);
+  return lane_at(values_.need(i, i + 1), i, shape_.type.width);
+}
+
+void Marks::prepare_for(std::size_t begin, std::size_t count) {
+  if (begins_a_scan(begin, count, shape_)) {
+    between(0, positions_.count());
+  }
+}
+
+void Marks::prepare_for(Positions wanted) {
+  if (wanted.size() > values_.few()) {
+    between(0, count());
+  }
+}
+
+Buffer Marks::match(const NumberPredicate& predicate) {
+  Buffer matches(values_.scratch());
+  auto* out = matches.renew<std::uint8_t>(count());
   if (!matches.empty()) {
     match_numbers(values(), predicate, out);
   }
   return matches;
 }
 
-void Marks::apply(std::size_t begin, std::size_t count, void* out) const {
-  const std::uint32_t* marked = positions().data();
-  const std::size_t end = first_from(begin + count);
-  with_lane(values_.type.width, [&]<class Lane>(Lane) {
-    const Lane* lanes = values_.buffer.data<Lane>();
+void Marks::apply(std::size_t begin, std::size_t count, void* out) {
+  prepare_for(begin, count);
+  const std::size_t first = first_from(begin);
+  const Some marks = between(first, first_from(begin + count));
+  with_lane(shape_.type.width, [marks, begin, out]<class Lane>(Lane) {
+    const auto* lanes = static_cast<const Lane*>(marks.values);
     auto* bytes = static_cast<std::byte*>(out);
-    for (std::size_t i = first_from(begin); i < end; ++i) {
-      store(bytes + (marked[i] - begin) * sizeof(Lane), lanes[i]);
+    const std::size_t offset = begin;
+    for (const std::uint32_t position : marks.positions) {
+      store(bytes + (position - offset) * sizeof(Lane), *lanes++);
     }
   });
 }
 
-void Marks::apply(Positions wanted, void* out) const {
+void Marks::apply(Positions wanted, void* out) {
+  // A search takes about as long as passing this many marks.
+  constexpr std::size_t kMarksPerSearch = 16;
   if (wanted.empty()) {
     return;
   }
-  const Positions marked = positions();
-  const std::size_t width = values_.type.width;
+  prepare_for(wanted);
+  const std::size_t first = first_from(wanted.front());
+  const std::size_t end = first_from(std::size_t{wanted.back()} + 1);
+  if (wanted.size() * kMarksPerSearch < end - first) {
+    apply_by_search(wanted, out);
+    return;
+  }
+  const Some marks = between(first, end);
+  const std::size_t width = shape_.type.width;
   std::size_t slot = 0;
-  for (std::size_t i = first_from(wanted[0]); i < marked.size() && marked[i] <= wanted.back();
-       ++i) {
-    while (wanted[slot] < marked[i]) {
+  for (std::size_t i = 0; i < marks.positions.size(); ++i) {
+    while (wanted[slot] < marks.positions[i]) {
       ++slot;
     }
-    if (wanted[slot] == marked[i]) {
-      set_lane(out, slot, width, lane_at(values_.data(), i, width));
+    if (wanted[slot] == marks.positions[i]) {
+      set_lane(out, slot, width, lane_at(marks.values, i, width));
+    }
+  }
+}
+
+void Marks::apply_by_search(Positions wanted, void* out) {
+  const std::size_t width = shape_.type.width;
+  for (std::size_t slot = 0; slot < wanted.size(); ++slot) {
+    const std::size_t i = first_from(wanted[slot]);
+    if (i < count() && lane_at(positions_.need(i, i + 1), i, kUint32.width) == wanted[slot]) {
+      set_lane(out, slot, width, lane_at(values_.need(i, i + 1), i, width));
     }
   }
 }

@@ -3,7 +3,8 @@
 
 #include <string>
 
-#include "serde/encodings/numbers/derived.h"
+#include "serde/encodings/numbers/lazy_lanes.h"
+#include "serde/encodings/numbers/running_totals.h"
 
 namespace colstash::detail::numbers {
 
@@ -23,29 +24,52 @@ double estimate_marks(const Sample& sample, const Buffer& positions, double toll
 void write_marks(const Numbers& input, Buffer positions, const Choice& choice,
                  EncodingSet allowed_to_values, Buffer& out);
 
-/// What write_marks() wrote, decoded. The positions are checked to ascend within the stream.
+/// What write_marks() wrote, decoded as it is wanted. With `untrusted`, the positions are checked
+/// to ascend within the stream.
 class Marks {
  public:
+  /// Consecutive marks.
+  struct Some {
+    Positions positions;
+    const void* values;
+  };
+
   Marks(ByteReader& reader, Shape shape, const DecodeOptions& options);
 
-  Positions positions() const { return positions_.buffer.view<std::uint32_t>(); }
-  Numbers values() const { return values_.view(); }
+  std::size_t count() const { return positions_.count(); }
+  Positions positions();
+  Numbers values() { return values_.all(); }
   /// The encodings of the values and of the positions. Empty if there are none.
-  const std::string& description() const { return description_; }
+  std::string describe() const;
 
-  /// The index of the first mark at or after `position`.
-  std::size_t first_from(std::size_t position) const;
+  /// The marks from `begin` on: at least those among `count` positions, and one more if there is
+  /// any.
+  Some covering(std::size_t begin, std::size_t count);
+  /// The value of the first mark at or after `position`. There must be one.
+  std::uint64_t value_from(std::size_t position);
+  /// Decodes all the marks at once, if that is quicker for so many scattered positions.
+  void prepare_for(Positions wanted);
   /// One byte for each mark: 1 if its value matches.
-  Buffer match(const NumberPredicate& predicate) const;
+  Buffer match(const NumberPredicate& predicate);
 
   /// Overwrite the marked values among those read, or gathered, into `out`.
-  void apply(std::size_t begin, std::size_t count, void* out) const;
-  void apply(Positions wanted, void* out) const;
+  void apply(std::size_t begin, std::size_t count, void* out);
+  void apply(Positions wanted, void* out);
 
  private:
-  OwnedLanes positions_;
-  OwnedLanes values_;
-  std::string description_;
+  /// The index of the first mark at or after `position`.
+  std::size_t first_from(std::size_t position);
+  void prepare_for(std::size_t begin, std::size_t count);
+  Some between(std::size_t first, std::size_t end);
+  void apply_by_search(Positions wanted, void* out);
+
+  Shape shape_;
+  RunningTotals* totals_ = nullptr;  // the decoder of positions_, until that is complete
+  LazyLanes positions_;
+  LazyLanes values_;
+  // A read mostly begins where the last one ended.
+  std::size_t last_sought_ = 0;
+  std::size_t last_found_ = 0;
 };
 
 }  // namespace colstash::detail::numbers

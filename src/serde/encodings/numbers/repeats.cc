@@ -1,10 +1,12 @@
 // Stretches of values that occurred before, as copies: LZ77 over values rather than bytes. It suits
 // tables that list the same keys for every day, place or product.
+#include <algorithm>
+#include <array>
 #include <cstring>
 
-#include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/derived.h"
 #include "serde/encodings/numbers/find_kernels.h"
+#include "serde/encodings/numbers/repeats_decoder.h"
 
 namespace colstash::detail::numbers {
 namespace {
@@ -18,22 +20,6 @@ constexpr double kCopyBytes = 8;
 // A copy follows `literals` values, and repeats `length` values from `distance` before.
 enum Field : std::size_t { kLiterals, kLength, kDistance };
 using Copies = std::array<OwnedLanes, 3>;
-
-// Any value may depend on all before it, so the stream is decoded when it is opened.
-class RepeatsDecoder final : public PlainDecoder {
- public:
-  RepeatsDecoder(OwnedLanes values, std::string description)
-      : PlainDecoder(values.view()),
-        values_(std::move(values)),
-        description_(std::move(description)) {}
-
-  const void* lend() const override { return nullptr; }
-  std::string describe() const override { return described(kRepeats, description_); }
-
- private:
-  OwnedLanes values_;
-  std::string description_;
-};
 
 // The fewer bits a value takes, the longer a copy must be to pay.
 std::size_t shortest_copy(const Input& input) {
@@ -162,54 +148,8 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
   return true;
 }
 
-// A copy may overlap its source. Each step doubles what there is to copy from.
-void copy_earlier(std::byte* out, std::size_t distance, std::size_t size) {
-  const std::byte* source = out - distance;
-  for (std::size_t done = 0; done < size;) {
-    const std::size_t step = std::min(size - done, distance + done);
-    std::memcpy(out + done, source, step);
-    done += step;
-  }
-}
-
-std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
-                                    const DecodeOptions& options) {
-  constexpr const char* kProblem = "a copy in a stream of numbers reaches outside it";
-  const std::size_t width = shape.type.width;
-  const std::size_t count = read_count(payload, shape.count / 2);
-  const std::size_t literal_count = read_count(payload, shape.count);
-  require_sound(count != 0 && literal_count != 0, kProblem);
-  const auto read_field = [&] { return read_derived(payload, {kUint32, count}, options); };
-  const Copies copies{read_field(), read_field(), read_field()};
-  std::string description;
-  const OwnedLanes literals =
-      read_derived(payload, {shape.type, literal_count}, options, &description);
-
-  OwnedLanes values(shape.type, shape.count, options.scratch);
-  ByteReader unused(literals.buffer.view());
-  std::size_t done = 0;
-  const auto take_literals = [&](std::size_t some) {
-    std::memcpy(advance(values.data(), done, width), unused.take(some * width).data(),
-                some * width);
-    done += some;
-  };
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::size_t before = copies[kLiterals].buffer.data<std::uint32_t>()[i];
-    const std::size_t length = copies[kLength].buffer.data<std::uint32_t>()[i];
-    const std::size_t distance = copies[kDistance].buffer.data<std::uint32_t>()[i];
-    require_sound(
-        before + length <= shape.count - done && distance != 0 && distance <= done + before,
-        kProblem);
-    take_literals(before);
-    copy_earlier(advance(values.data(), done, width), distance * width, length * width);
-    done += length;
-  }
-  take_literals(shape.count - done);
-  return std::make_unique<RepeatsDecoder>(std::move(values), std::move(description));
-}
-
 }  // namespace
 
-const Encoding kRepeats{Id::repeats, "repeats", fits_lane, 0.6, estimate, encode, open};
+const Encoding kRepeats{Id::repeats, "repeats", fits_lane, 0.6, estimate, encode, open_repeats};
 
 }  // namespace colstash::detail::numbers

@@ -17,14 +17,28 @@ class RunsDecoder final : public TiledDecoder {
  public:
   RunsDecoder(ByteReader& payload, Shape shape, const DecodeOptions& options)
       : TiledDecoder(shape), runs_(payload, shape, options) {
-    require_sound(!runs_.positions().empty() && runs_.positions().back() == size() - 1,
-                  "runs of numbers do not fill their stream");
+    require_sound(
+        runs_.count() != 0 && (!options.untrusted || runs_.positions().back() == size() - 1),
+        "runs of numbers do not fill their stream");
   }
 
   void read(std::size_t begin, std::size_t count, void* out) override {
-    const std::size_t run = runs_.first_from(begin);
-    map_kernels(width()).expand_runs(advance(runs_.values().values, run, width()),
-                                     runs_.positions().data() + run, begin, count, out);
+    const Marks::Some runs = runs_.covering(begin, count);
+    map_kernels(width()).expand_runs(runs.values, runs.positions.data(), begin, count, out);
+  }
+
+  void gather(Positions positions, void* out) override {
+    runs_.prepare_for(positions);
+    // A search takes about as long as expanding this many values.
+    constexpr std::size_t kValuesPerSearch = 128;
+    if (positions.empty() ||
+        positions.size() * kValuesPerSearch > positions.back() - positions.front()) {
+      TiledDecoder::gather(positions, out);
+      return;
+    }
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      set_lane(out, i, width(), runs_.value_from(positions[i]));
+    }
   }
 
   // Neighbours that agree are joined first: a selective filter leaves few, long runs.
@@ -62,7 +76,7 @@ class RunsDecoder final : public TiledDecoder {
     add_integer(to_int256(flipped) - Int256(flip) * size(), sum);
   }
 
-  std::string describe() const override { return described(kRuns, runs_.description()); }
+  std::string describe() const override { return described(kRuns, runs_.describe()); }
 
  private:
   Marks runs_;

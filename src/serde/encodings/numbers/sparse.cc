@@ -54,7 +54,7 @@ class SparseDecoder final : public TiledDecoder {
     }
   }
 
-  std::string describe() const override { return described(kSparse, exceptions_.description()); }
+  std::string describe() const override { return described(kSparse, exceptions_.describe()); }
 
  private:
   std::uint64_t common_;

@@ -46,7 +46,8 @@ class Chooser {
   }
 
   void write_plain() {
-    Attempt attempt{.strings = strings_, .scratch = nullptr, .inner_depth = 0};
+    Attempt attempt{
+        .strings = strings_, .scratch = nullptr, .inner_depth = 0, .used = options_.used};
     try_encoding(kPlain, attempt, out_);
   }
 
@@ -54,7 +55,8 @@ class Chooser {
   std::optional<double> write_within(const Encoding& encoding, History* history, double byte_limit,
                                      double most_bytes) {
     const std::size_t start = out_.size();
-    Attempt attempt{strings_, options_.scratch, options_.depth - 1, history, byte_limit};
+    UsedEncodings used;
+    Attempt attempt{strings_, options_.scratch, options_.depth - 1, history, byte_limit, &used};
     if (!try_encoding(encoding, attempt, out_)) {
       return std::nullopt;
     }
@@ -63,6 +65,7 @@ class Chooser {
       out_.resize(start);
       return std::nullopt;
     }
+    note_use(options_.used, used);
     bounds_ = std::move(attempt.bounds);
     return size;
   }
@@ -152,7 +155,9 @@ bool try_encoding(const Encoding& encoding, Attempt& attempt, Buffer& out) {
   bool encoded = false;
   write_stream(out, static_cast<EncodingId>(encoding.id),
                [&] { encoded = encoding.encode(attempt, out); });
-  if (!encoded) {
+  if (encoded) {
+    note_use(attempt.used, static_cast<EncodingId>(encoding.id));
+  } else {
     out.resize(start);
   }
   return encoded;

@@ -23,7 +23,7 @@ const Encoding* find_encoding(EncodingId id) {
 }
 
 EncodeOptions Attempt::inner(std::size_t slot) const {
-  EncodeOptions options{.scratch = scratch, .depth = inner_depth};
+  EncodeOptions options{.scratch = scratch, .depth = inner_depth, .used = used};
   if (history != nullptr) {
     if (slot >= history->inner.size()) {
       history->inner.resize(slot + 1);

@@ -90,6 +90,8 @@ struct Attempt {
   History* history = nullptr;
   /// The encoder may give up once it sees that the payload would be larger than this.
   double byte_limit = std::numeric_limits<double>::infinity();
+  /// As in EncodeOptions, but to be discarded if the attempt is.
+  UsedEncodings* used = nullptr;
   /// Set by an encoder that learns the bounds without comparing every value.
   std::optional<StringBounds> bounds{};
 

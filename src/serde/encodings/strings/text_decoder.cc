@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/pack_kernels.h"
 
 namespace colstash::detail::strings {
 
@@ -15,16 +15,19 @@ void write_lengths(const Attempt& attempt, Buffer& out) {
     lengths[i] = strings.offsets[i + 1] - strings.offsets[i];
   }
   write_varint(out, text_size(strings));
-  encode_numbers({kUint32, lengths, strings.count}, attempt.inner(0), out);
+  numbers::write_steps({kUint32, lengths, strings.count}, strings.offsets + 1, attempt.inner(0),
+                       out);
 }
 
 TextDecoder::TextDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
-    : RangeDecoder(count, options.scratch), text_size_(payload.varint()), window_(options.scratch) {
+    : RangeDecoder(count, options.scratch),
+      text_size_(payload.varint()),
+      ends_({kUint32, count}, 0, numbers::open_steps(payload, {kUint32, count}, options), options),
+      window_(options.scratch) {
   require_text_fits(text_size_, options);
-  lengths_ = open_numbers(payload, kUint32, count, options);
   if (options.untrusted) {
     NumberSum total;
-    lengths_->add_to(total);
+    ends_.steps().add_to(total);
     require_sound(total.integer == Int256(text_size_),
                   "the lengths of strings do not add up to their text");
   }
@@ -46,25 +49,23 @@ void TextDecoder::read(std::size_t begin, std::size_t count, std::uint32_t* ends
   }
 }
 
-void TextDecoder::load_window(std::size_t begin, std::uint32_t first_offset) {
-  const std::size_t size = std::min(kTile, count() - begin);
+// Reads ahead by a tile while reads follow on, and after a jump only to the end of a frame.
+void TextDecoder::load_window(std::size_t begin, std::size_t count) {
+  const bool follows = begin >= window_begin_ && begin <= window_end_ + numbers::kFrame / 2;
+  const std::size_t ahead = follows ? kTile : numbers::kFrame - begin % numbers::kFrame;
+  const std::size_t size = std::min(std::max(count, ahead), this->count() - begin);
   window_begin_ = window_end_ = 0;  // In case the read throws.
   auto* window = window_.renew<std::uint32_t>(size + 1);
-  window[0] = first_offset;
-  lengths_->read(begin, size, window + 1);
-  numbers::map_kernels(sizeof(*window)).accumulate(window + 1, size, first_offset);
+  window[0] = static_cast<std::uint32_t>(ends_.before(begin));
+  ends_.read(begin, size, window + 1);
   window_begin_ = begin;
   window_end_ = begin + size;
 }
 
-// `count` is at most kTile.
+// `count` is from 1 to kTile.
 const std::uint32_t* TextDecoder::offsets(std::size_t begin, std::size_t count) {
-  if (window_end_ == 0 || begin < window_begin_) {
-    load_window(0, 0);
-  }
-  while (begin + count > window_end_) {
-    const std::size_t next = std::min(begin, window_end_);
-    load_window(next, window_.data<std::uint32_t>()[next - window_begin_]);
+  if (begin < window_begin_ || begin + count > window_end_) {
+    load_window(begin, count);
   }
   return window_.data<std::uint32_t>() + (begin - window_begin_);
 }

@@ -3,10 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 
-#include "serde/encodings/numbers.h"
+#include "serde/encodings/numbers/running_totals.h"
 #include "serde/encodings/strings/encoding.h"
 #include "serde/encodings/strings/range_decoder.h"
 
@@ -24,17 +23,17 @@ class TextDecoder : public RangeDecoder {
   TextDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options);
 
   std::size_t text_size() const { return text_size_; }
-  std::string describe_lengths() const { return lengths_->describe(); }
+  std::string describe_lengths() const { return ends_.describe(); }
 
   /// `size` is not zero. Buffer::kPadding bytes past it may be overwritten.
   virtual void read_text(std::size_t from, std::size_t size, char* out) = 0;
 
  private:
-  void load_window(std::size_t begin, std::uint32_t first_offset);
+  void load_window(std::size_t begin, std::size_t count);
   const std::uint32_t* offsets(std::size_t begin, std::size_t count);
 
   std::uint64_t text_size_;
-  std::unique_ptr<NumberDecoder> lengths_;
+  numbers::RunningTotals ends_;
   // The offsets of the values from window_begin_ to window_end_, both included.
   Buffer window_;
   std::size_t window_begin_ = 0;

@@ -5,7 +5,9 @@
 
 #include "colstash/detail/reservation.h"
 #include "memory/audited_memory.h"
+#include "serde/encodings/features.h"
 #include "serde/encodings/numbers/answers.h"
+#include "serde/encodings/numbers/encoding.h"
 
 namespace colstash::detail::numbers {
 namespace {
@@ -69,7 +71,7 @@ TEST_F(NumberChooser, OutliersDoNotWidenTheRest) {
 TEST_F(NumberChooser, SortedKeysAndTimesCostTheirGaps) {
   std::uint64_t key = 5'000'000'000;
   expect<std::int64_t>("delta", 2.1, [&](auto) { return key += random() % 4; });
-  expect<std::int64_t>("delta(divisor", 5.1,
+  expect<std::int64_t>("delta(restarts(divisor", 5.1,
                        [&](auto) { return key += random() % 32 * 1'000'000; });
 }
 
@@ -145,6 +147,41 @@ TEST_F(NumberChooser, HistoryGivesWayWhenTheDataChanges) {
   const TestColumn noise = column_of<std::int64_t>(kChunk, [&](auto) { return random() % 4096; });
   for (const TestColumn* column : {&sparse, &sparse, &noise, &noise, &sparse}) {
     EXPECT_EQ(encode(*column, {.history = &history}).cascade, encode(*column).cascade);
+  }
+}
+
+TEST_F(NumberChooser, OnlyEncodingsInTheOutputAreReportedAsUsed) {
+  EncodingHistory history;  // makes it try, and discard, what suited the column before
+  for_each_column(
+      random, [&] { return random() % 3 == 0 ? 5000 : 700; },
+      [&](const TestColumn& column) {
+        UsedEncodings used;
+        const std::string cascade = encode(column, {.history = &history, .used = &used}).cascade;
+        const auto named = [&](std::string_view name) {
+          return cascade.find(name) != std::string::npos;
+        };
+        const auto is_used = [&](Id id) { return used.test(static_cast<EncodingId>(id)); };
+        // A description leaves out the exceptions of floats, the fields of copies and restart
+        // points.
+        const bool names_all = !named("alp") && !named("single") && !named("repeats");
+        EXPECT_TRUE(names_all ? is_used(Id::restarts) == named("restarts")
+                              : is_used(Id::restarts) >= named("restarts"))
+            << cascade;
+        for (const Encoding* encoding : all_encodings()) {
+          if (encoding == &kDivisor) {
+            continue;  // derived streams are described by this name too
+          }
+          if (named(encoding->name) || (names_all && !named("restarts"))) {
+            EXPECT_EQ(is_used(encoding->id), named(encoding->name))
+                << encoding->name << " in " << cascade;
+          }
+        }
+      });
+}
+
+TEST(EncodingFeatures, OnlyEncodingsAfterVersion1HaveNames) {
+  for (EncodingId id = 0; id < UsedEncodings().size(); ++id) {
+    EXPECT_EQ(feature_name(id), id == 14 ? "numbers.restarts" : "");
   }
 }
 

@@ -2,8 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <functional>
 #include <map>
+#include <set>
+#include <vector>
 
 #include "colstash/detail/reservation.h"
 #include "memory/audited_memory.h"
@@ -97,6 +101,113 @@ TEST(NumberConformance, StreamsOfManyTilesAreExact) {
   });
 }
 
+// Long enough that differences, ends of runs and exceptions all get restart points.
+template <class T>
+void for_each_long_stream(Random& random,
+                          const std::function<void(const Encoding&, const TestColumn&)>& visit) {
+  const std::size_t count = 30'000 + random() % 3000;
+  std::uint64_t at = random();
+  const auto walk = [&](std::size_t) { return at += random() % 40 - 10; };
+  const auto stairs = [&](std::size_t) { return at += random() % 6 == 0 ? 1 + random() % 9 : 0; };
+  visit(kDelta, column_of<T>(count, walk));
+  visit(kDelta, column_of<T>(count, stairs));
+  visit(kRuns, column_of<T>(count, stairs));
+  visit(kSparse,
+        column_of<T>(count, [&](std::size_t) { return random() % 6 == 0 ? random() : 7; }));
+}
+
+void for_each_long_stream(Random& random,
+                          const std::function<void(const Encoding&, const TestColumn&)>& visit) {
+  for_each_long_stream<std::uint8_t>(random, visit);
+  for_each_long_stream<std::int16_t>(random, visit);
+  for_each_long_stream<std::uint32_t>(random, visit);
+  for_each_long_stream<std::int64_t>(random, visit);
+  visit(kAlp, column_of<double>(20'000, [&](std::size_t) {
+          const auto digits = static_cast<double>(random() % 1000);
+          return random() % 4 == 0 ? std::sqrt(digits + 0.5) : digits / 10;
+        }));
+}
+
+// Short reads and small gathers, in any order, from decoders that have decoded nothing yet.
+void expect_look_ups(const Buffer& bytes, const TestColumn& column, const DecodeOptions& options,
+                     Random& random) {
+  const std::size_t count = column.count();
+  const std::size_t width = column.type.width;
+  Buffer out;
+  for (int opening = 0; opening < 6; ++opening) {
+    ByteReader reader(bytes.view());
+    const auto decoder = open_numbers(reader, column.type, count, options);
+    SCOPED_TRACE(decoder->describe());
+    for (int turn = 0; turn < 5; ++turn) {
+      // Half of the places are next to the edge of a frame.
+      const auto place = [&] {
+        return (random() % 2 == 0 ? random()
+                                  : random() % count / 256 * 256 + count - random() % 2) %
+               count;
+      };
+      const std::size_t begin = place();
+      const std::size_t some = std::min<std::size_t>(random() % 600, count - begin);
+      decoder->read(begin, some, out.renew(some * width));
+      ASSERT_EQ(std::memcmp(out.data(), column.at(begin), out.size()), 0) << begin << "+" << some;
+
+      std::set<std::size_t> places{place(), place(), turn == 4 ? count - 1 : place()};
+      const std::vector<std::uint32_t> rows(places.begin(), places.end());
+      decoder->gather(rows, out.renew(rows.size() * width));
+      for (std::size_t i = 0; i < rows.size(); ++i) {
+        ASSERT_EQ(std::memcmp(out.data() + i * width, column.at(rows[i]), width), 0) << rows[i];
+      }
+    }
+    decoder->read(0, count, out.renew(count * width));
+    ASSERT_EQ(std::memcmp(out.data(), column.at(0), out.size()), 0);
+  }
+}
+
+TEST(NumberConformance, StreamsWithRestartPointsAreExact) {
+  Random random = seeded_random();
+  for_each_long_stream(random, [&](const Encoding& encoding, const TestColumn& column) {
+    SCOPED_TRACE(encoding.name);
+    Buffer bytes;
+    UsedEncodings used;
+    ASSERT_TRUE(write_as(encoding, {column.numbers()}, {.used = &used}, bytes));
+    EXPECT_TRUE(used[static_cast<EncodingId>(Id::restarts)]);
+    conforms(column, Answers(column, random), [&] { return forced(encoding, column); });
+    for_each_target([&] { expect_look_ups(bytes, column, {}, random); });
+    expect_look_ups(bytes, column, {.untrusted = true}, random);
+    expect_look_ups(bytes, column, {.untrusted = true, .check_restarts = false}, random);
+  });
+}
+
+TEST(NumberConformance, AFewRowsOfAnyStreamAreExact) {
+  Random random = seeded_random();
+  const auto count = [&] { return random() % 3 == 0 ? 17'000 + random() % 3000 : 600; };
+  for_each_column(random, count, [&](const TestColumn& column) {
+    for (const Encoding* encoding : {&kDelta, &kRuns, &kSparse, &kDictionary, &kRepeats, &kAlp}) {
+      if (const Buffer bytes = forced(*encoding, column); !bytes.empty()) {
+        expect_look_ups(bytes, column, {}, random);
+      }
+    }
+  });
+}
+
+TEST(NumberConformance, AFewRowsOfRepeatsNeedNoRoomForTheRest) {
+  Random random = seeded_random();
+  for (const std::size_t period : {7, 300, 5000}) {
+    const TestColumn column = column_of<std::uint64_t>(65'536, [&](std::size_t i) {
+      return i % 9001 == 9000 ? random() : (i % period) * (i % period) * 0x9E37'79B9'7F4A'7C15;
+    });
+    const Buffer bytes = forced(kRepeats, column);
+    for_each_target([&] { expect_look_ups(bytes, column, {}, random); });
+
+    const testing::AuditedMemory audited(column.bytes.size() / 2);
+    Reservation scratch(audited.memory());
+    ByteReader reader(bytes.view());
+    Buffer out;
+    open_numbers(reader, column.type, column.count(), {.scratch = &scratch})
+        ->read(60'000, 20, out.renew(20 * column.type.width));
+    EXPECT_EQ(std::memcmp(out.data(), column.at(60'000), out.size()), 0);
+  }
+}
+
 template <class T>
 void check_every_number_of_bits(Random& random) {
   for (unsigned bits = 0; bits <= 8 * sizeof(T); ++bits) {
@@ -181,6 +292,41 @@ TEST(NumberConformance, DamagedStreamsAreRefusedOrSafeToRead) {
       }
     }
   });
+}
+
+// Verified bytes are later opened as trusted, so they must then give the same values.
+TEST(NumberConformance, DamagedRestartPointsAreRefusedOrHarmless) {
+  Random random = seeded_random();
+  int refused = 0;
+  for_each_long_stream(random, [&](const Encoding& encoding, const TestColumn& column) {
+    SCOPED_TRACE(encoding.name);
+    const Buffer sound = forced(encoding, column);
+    for_each_target([&] {
+      for (int attempt = 0; attempt < 8; ++attempt) {
+        Buffer damaged;
+        damaged.append(sound.data(), sound.size());
+        // The points of `delta` come last.
+        const std::size_t reach = attempt % 2 == 0 ? 64 : sound.size();
+        damaged.data()[sound.size() - 1 - random() % reach] ^=
+            static_cast<std::byte>(1U << (random() % 8));
+        for (const bool check : {true, false}) {
+          const DecodeOptions options{.untrusted = true, .check_restarts = check};
+          TestColumn read{"", column.type};
+          ByteReader reader(damaged.view());
+          std::unique_ptr<NumberDecoder> decoder;
+          if (const auto error = testing::error_of(
+                  [&] { decoder = open_numbers(reader, column.type, column.count(), options); })) {
+            EXPECT_EQ(error, ErrorCode::corrupt);
+            ++refused;
+            continue;
+          }
+          decoder->read(0, column.count(), read.bytes.renew(column.bytes.size()));
+          expect_look_ups(damaged, read, check ? DecodeOptions{} : options, random);
+        }
+      }
+    });
+  });
+  EXPECT_GT(refused, 0);
 }
 
 TEST(NumberConformance, APayloadCutShortIsRefused) {

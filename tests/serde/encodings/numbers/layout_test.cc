@@ -137,6 +137,23 @@ TEST(NumberLayout, UnsoundStructureIsRefused) {
   EXPECT_TRUE(is_refused(repeats(2, 1, 2), 6));
 }
 
+// Five differences in stretches of 2^shift.
+Octets restarts(std::uint8_t shift, const Octets& sums) {
+  return stream(Id::restarts, {{0}, plain({1, 2, 3, 4, 5}), {shift, 0}, plain(sums)});
+}
+
+TEST(NumberLayout, RestartPointsAreTheSumsOfAllStretchesButTheLast) {
+  const auto delta = [](const Octets& steps) { return stream(Id::delta, {{20, 0}, steps}); };
+  EXPECT_EQ(decode<std::uint8_t>(delta(restarts(1, {3, 7})), 5), (Octets{11, 13, 16, 20, 25}));
+  EXPECT_TRUE(is_refused(delta(restarts(1, {3, 8})), 5));
+  EXPECT_TRUE(is_refused(delta(restarts(1, {3, 7, 5})), 5));
+  EXPECT_TRUE(is_refused(delta(restarts(3, {})), 5));
+  EXPECT_TRUE(is_refused(delta(restarts(64, {3})), 5));
+  EXPECT_TRUE(is_refused(restarts(1, {3, 7}), 5));
+  EXPECT_TRUE(is_refused(
+      delta(stream(Id::restarts, {{0}, restarts(1, {3, 7}), {1, 0}, plain({3, 7})})), 5));
+}
+
 TEST(NumberLayout, ACascadeThatIsTooDeepIsRefused) {
   Octets bytes = plain({1});
   for (int level = 0; level < kMaxCascade; ++level) {

@@ -1,0 +1,13 @@
+// The names under which a block announces the encodings that version 1 of the format lacks.
+#pragma once
+
+#include <string>
+
+#include "serde/encodings/stream.h"
+
+namespace colstash::detail {
+
+/// Such as "numbers.restarts". Empty if version 1 has the encoding, or if none has this id.
+std::string feature_name(EncodingId id);
+
+}  // namespace colstash::detail
