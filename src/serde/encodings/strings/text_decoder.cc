@@ -52,14 +52,15 @@ void TextDecoder::read(std::size_t begin, std::size_t count, std::uint32_t* ends
 // Reads ahead by a tile while reads follow on, and after a jump only to the end of a frame.
 void TextDecoder::load_window(std::size_t begin, std::size_t count) {
   const bool follows = begin >= window_begin_ && begin <= window_end_ + numbers::kFrame / 2;
+  const std::size_t first = follows ? std::min(begin, window_end_) : begin;
   const std::size_t ahead = follows ? kTile : numbers::kFrame - begin % numbers::kFrame;
-  const std::size_t size = std::min(std::max(count, ahead), this->count() - begin);
+  const std::size_t end = std::min(std::max(begin + count, first + ahead), this->count());
   window_begin_ = window_end_ = 0;  // In case the read throws.
-  auto* window = window_.renew<std::uint32_t>(size + 1);
-  window[0] = static_cast<std::uint32_t>(ends_.before(begin));
-  ends_.read(begin, size, window + 1);
-  window_begin_ = begin;
-  window_end_ = begin + size;
+  auto* window = window_.renew<std::uint32_t>(end - first + 1);
+  window[0] = static_cast<std::uint32_t>(ends_.before(first));
+  ends_.read(first, end - first, window + 1);
+  window_begin_ = first;
+  window_end_ = end;
 }
 
 // `count` is from 1 to kTile.
