@@ -30,11 +30,16 @@ class COLSTASH_API File {
   virtual void close() {}
 };
 
-/// An exclusive lock, held until it is destroyed or its process ends. Destroying the copy that a
-/// forked child inherits releases nothing.
+/// A lock or a lease, held until it is destroyed or its process ends. Destroying the copy that a
+/// forked child inherits takes nothing from its parent.
 class COLSTASH_API FileLock {
  public:
   virtual ~FileLock() = default;
+};
+
+struct LeasedFile {
+  std::unique_ptr<File> file;
+  std::unique_ptr<FileLock> lease{};  ///< It may outlive `file`. Null if none could be had.
 };
 
 /// What a path names. A symbolic link is described itself, and not followed.
@@ -90,6 +95,17 @@ class COLSTASH_API FileSystem {
   virtual std::string resolve(const std::string& path) = 0;
   /// Whether files in this directory take memory, as they do on tmpfs.
   virtual bool in_memory(const std::string& /*path*/) { return false; }
+
+  // With all three of these, a saved dataset's files stay for as long as any process reads them.
+
+  /// As open(), with a lease that began while the file still had this name. A file may have any
+  /// number of leases, and they hinder nothing. Taking one must not need the right to write.
+  virtual LeasedFile open_leased(const std::string& path) { return {open(path)}; }
+  /// Whether anyone has a lease on the file, in this process or another, under any of its names.
+  virtual bool is_leased(const std::string& /*path*/) { return false; }
+  /// Gives a file a second name, which must be free. Does nothing if there is no such file, or
+  /// where that cannot be done.
+  virtual void link(const std::string& /*from*/, const std::string& /*to*/) {}
 };
 
 /// The operating system's files. Used when no other file system is given.

@@ -16,6 +16,9 @@
 #include "colstash/schema.h"
 
 namespace colstash {
+namespace detail {
+class ReadLease;
+}  // namespace detail
 
 /// The newest version of the manifest that this library reads and writes.
 inline constexpr std::uint32_t kManifestVersion = 2;
@@ -57,7 +60,8 @@ struct OpenOptions {
 /// and validated on demand. The file stays open while the block is held. Errors name the file.
 COLSTASH_API Block open_block_file(const std::string& path, const OpenOptions& options = {});
 
-/// A saved dataset's directory. Any number of threads may use it at once.
+/// A saved dataset's directory. Any number of threads may use it at once. Its files outlast a later
+/// save while it, a copy of it or one of its blocks is held.
 class COLSTASH_API SavedDataset {
  public:
   /// Reads the manifest, and no block. Throws ErrorCode::not_found if there is none, corrupt if it
@@ -77,6 +81,7 @@ class COLSTASH_API SavedDataset {
   std::string directory_;
   OpenOptions options_;
   Manifest manifest_;
+  std::shared_ptr<const detail::ReadLease> lease_;
 };
 
 /// Something that find_saved() found.

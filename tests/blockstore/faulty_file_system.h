@@ -37,6 +37,7 @@ class FaultyFileSystem final : public FileSystem,
     append,
     sync,
     lock,
+    link,
     rename,
     remove,
     make_directory,
@@ -97,6 +98,9 @@ class FaultyFileSystem final : public FileSystem,
     in_memory_ = std::move(prefix);
   }
 
+  /// From now on it is like a file system that overrides only the methods that it must.
+  void refuse_leases(bool refuse = true) { has_leases_ = !refuse; }
+
   // Looking and damaging. These pass no hook and never fail on request.
 
   /// The paths of all files, in order.
@@ -129,11 +133,7 @@ class FaultyFileSystem final : public FileSystem,
 
   std::unique_ptr<File> open(const std::string& path) override {
     const auto lock = begin(Operation::open, path);
-    const NodePointer node = find(path);
-    if (node->directory) {
-      detail::fail(ErrorCode::io, "cannot open ", path, ": it is not a regular file");
-    }
-    return std::make_unique<OpenFile>(shared_from_this(), node, path);
+    return std::make_unique<OpenFile>(shared_from_this(), find_file(path), path);
   }
   std::unique_ptr<File> create(const std::string& path, FileAccess /*access*/) override {
     const auto lock = begin(Operation::create, path);
@@ -213,6 +213,28 @@ class FaultyFileSystem final : public FileSystem,
     const std::scoped_lock lock(mutex_);
     return in_memory_ && path.starts_with(*in_memory_);
   }
+  LeasedFile open_leased(const std::string& path) override {
+    if (!has_leases_) {
+      return FileSystem::open_leased(path);
+    }
+    const auto lock = begin(Operation::open, path);
+    const NodePointer node = find_file(path);
+    return {std::make_unique<OpenFile>(shared_from_this(), node, path),
+            std::make_unique<Lease>(node)};
+  }
+  bool is_leased(const std::string& path) override {
+    const auto lock = begin(Operation::status, path);
+    return find(path)->leases != 0;
+  }
+  void link(const std::string& from, const std::string& to) override {
+    if (!has_leases_) {
+      return;
+    }
+    const auto lock = begin(Operation::link, from);
+    if (const NodePointer node = try_find(from)) {
+      find(to + "/..")->entries[split(to).back()] = node;
+    }
+  }
 
  private:
   static constexpr std::uint64_t kNever = std::numeric_limits<std::uint64_t>::max();
@@ -228,12 +250,22 @@ class FaultyFileSystem final : public FileSystem,
     Entries entries{};
     Entries synced_entries{};
     std::atomic<bool> locked{false};
+    std::atomic<int> leases{0};
   };
 
   class Lock final : public FileLock {
    public:
     explicit Lock(NodePointer node) : node_(std::move(node)) {}
     ~Lock() override { node_->locked = false; }
+
+   private:
+    NodePointer node_;
+  };
+
+  class Lease final : public FileLock {
+   public:
+    explicit Lease(NodePointer node) : node_(std::move(node)) { ++node_->leases; }
+    ~Lease() override { --node_->leases; }
 
    private:
     NodePointer node_;
@@ -327,6 +359,13 @@ class FaultyFileSystem final : public FileSystem,
     }
     return node;
   }
+  NodePointer find_file(const std::string& path) const {
+    NodePointer node = find(path);
+    if (node->directory) {
+      detail::fail(ErrorCode::io, "cannot open ", path, ": it is not a regular file");
+    }
+    return node;
+  }
   NodePointer find_or_make(const std::string& path) {
     NodePointer& node = find(path + "/..")->entries[split(path).back()];
     if (!node) {
@@ -395,6 +434,7 @@ class FaultyFileSystem final : public FileSystem,
   bool crashed_ = false;
   std::optional<std::string> in_memory_;
   std::atomic<std::size_t> open_files_{0};
+  std::atomic<bool> has_leases_{true};
 };
 
 }  // namespace colstash::testing

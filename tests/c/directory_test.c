@@ -120,6 +120,18 @@ void test_directories(void) {
   FAILS(colstash_directory_save(&directory, write_block, &none), COLSTASH_IO, "a worker died");
   CHECK(current_block(&directory).rows == 20 && file_count() == 2);
 
+  /* What a local save has left for its readers is spared. */
+  const char* const old = ".colstash-old-0123456789abcdef";
+  const colstash_saved_block in_use = current_block(&directory);
+  const byte_buffer manifest = find_file("manifest")->content;
+  OK(write_file(NULL, old, manifest.data, manifest.size));
+  int64_t more = 30;
+  OK(colstash_directory_save(&directory, write_block, &more));
+  CHECK(current_block(&directory).rows == 30 && find_file(in_use.file) && file_count() == 4);
+  OK(directory.remove(NULL, old));
+  OK(colstash_directory_save(&directory, write_block, &more));
+  CHECK(file_count() == 2);
+
   OK(colstash_directory_save(&directory, NULL, NULL));
   OK(write_file(NULL, ".colstash-lineage", NULL, 0));
   FAILS(colstash_directory_save(&directory, NULL, NULL), COLSTASH_ALREADY_EXISTS, "lineage");

@@ -1,16 +1,20 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
 #include <utility>
 
+#include "blockstore/disk/paths.h"
 #include "colstash/error.h"
 #include "colstash/file_system.h"
 
@@ -180,14 +184,121 @@ bool still_has_its_name(const Descriptor& descriptor) {
          named.st_ino == opened.st_ino;
 }
 
+Descriptor open_regular(const std::string& path) {
+  Descriptor descriptor("open", path, O_RDONLY);
+  if (!S_ISREG(descriptor.status().st_mode)) {
+    fail(ErrorCode::io, "cannot open ", path, ": it is not a regular file");
+  }
+  return descriptor;
+}
+
+// A lease is a read lock on one byte, far past the end, that belongs to an open file description.
+// Unlike flock(), such a lock can be seen without being contended for, and told from all others.
+// It is never unlocked, since forked children share it: it ends with the description.
+struct ByteRange {
+  off_t start = 0;
+  off_t length = 0;  // 0 is all the rest
+
+  bool lock(const Descriptor& file) const {
+    struct flock request = as_request(F_RDLCK);
+    return uninterrupted([&] { return ::fcntl(file.number(), F_OFD_SETLK, &request); }) == 0;
+  }
+
+  // By another description than `file`.
+  bool is_locked(const Descriptor& file) const {
+    struct flock request = as_request(F_WRLCK);
+    return uninterrupted([&] { return ::fcntl(file.number(), F_OFD_GETLK, &request); }) == 0 &&
+           request.l_type != F_UNLCK;
+  }
+
+  struct flock as_request(short type) const {
+    struct flock request = {};
+    request.l_type = type;
+    request.l_whence = SEEK_SET;
+    request.l_start = start;
+    request.l_len = length;
+    return request;
+  }
+};
+
+// Keeps a description open by mapping a page of it, which costs no descriptor.
+class MappedLease final : public FileLock {
+ public:
+  static std::unique_ptr<FileLock> try_make(const Descriptor& locked) {
+    auto lease = std::make_unique<MappedLease>();
+    if (count <= kMost) {
+      lease->page_ = ::mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, locked.number(), 0);
+    }
+    return lease->page_ != MAP_FAILED ? std::move(lease) : nullptr;
+  }
+
+  MappedLease() { ++count; }
+  ~MappedLease() override {
+    if (page_ != MAP_FAILED) {
+      ::munmap(page_, 1);
+    }
+    --count;
+  }
+
+ private:
+  // A quarter of the mappings that Linux allows a process by default.
+  static constexpr std::size_t kMost = 16384;
+  static inline std::atomic<std::size_t> count = 0;
+
+  void* page_ = MAP_FAILED;
+};
+
+// For where a mapping will not do: on overlayfs, it holds the file underneath. These leases take at
+// most a quarter of the process's descriptors.
+class OpenLease final : public FileLock {
+ public:
+  static std::unique_ptr<FileLock> try_make(Descriptor locked) {
+    auto lease = std::make_unique<OpenLease>(std::move(locked));
+    struct rlimit limit = {};
+    ::getrlimit(RLIMIT_NOFILE, &limit);
+    return count <= limit.rlim_cur / 4 ? std::move(lease) : nullptr;
+  }
+
+  explicit OpenLease(Descriptor locked) : locked_(std::move(locked)) { ++count; }
+  ~OpenLease() override { --count; }
+
+ private:
+  static inline std::atomic<std::size_t> count = 0;
+
+  Descriptor locked_;
+};
+
+LeasedFile lease_file(const std::string& path) {
+  // Each attempt but one is lost only to a save that ends within it.
+  constexpr int kAttempts = 100;
+  bool by_mapping = true;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const ByteRange own{static_cast<off_t>(detail::random_bits() >> 2), 1};
+    Descriptor holder = open_regular(path);
+    if (!own.lock(holder)) {
+      break;
+    }
+    Descriptor file = open_regular(path);
+    if (!own.is_locked(file)) {
+      continue;  // the name has passed to another file
+    }
+    if (!by_mapping) {
+      return {std::make_unique<PosixFile>(std::move(file)), OpenLease::try_make(std::move(holder))};
+    }
+    std::unique_ptr<FileLock> lease = MappedLease::try_make(holder);
+    holder.close();
+    if (lease && own.is_locked(file)) {
+      return {std::make_unique<PosixFile>(std::move(file)), std::move(lease)};
+    }
+    by_mapping = false;
+  }
+  return {std::make_unique<PosixFile>(open_regular(path))};
+}
+
 class PosixFileSystem final : public FileSystem {
  public:
   std::unique_ptr<File> open(const std::string& path) override {
-    Descriptor descriptor("open", path, O_RDONLY);
-    if (!S_ISREG(descriptor.status().st_mode)) {
-      fail(ErrorCode::io, "cannot open ", path, ": it is not a regular file");
-    }
-    return std::make_unique<PosixFile>(std::move(descriptor));
+    return std::make_unique<PosixFile>(open_regular(path));
   }
 
   std::unique_ptr<File> create(const std::string& path, FileAccess access) override {
@@ -306,6 +417,21 @@ class PosixFileSystem final : public FileSystem {
     struct statfs found = {};
     return ::statfs(c_path(path), &found) == 0 &&
            (found.f_type == TMPFS_MAGIC || found.f_type == RAMFS_MAGIC);
+  }
+
+  LeasedFile open_leased(const std::string& path) override { return lease_file(path); }
+
+  bool is_leased(const std::string& path) override {
+    return ByteRange().is_locked(open_regular(path));
+  }
+
+  void link(const std::string& from, const std::string& to) override {
+    // EPERM is also the answer for a file that this user neither owns nor may write.
+    if (::link(c_path(from), c_path(to)) != 0 && errno != ENOENT && errno != EPERM &&
+        errno != EACCES && errno != EOPNOTSUPP && errno != ENOSYS && errno != EMLINK &&
+        errno != EXDEV && errno != EINVAL) {
+      fail_with_errno("link", from);
+    }
   }
 };
 

@@ -10,6 +10,7 @@
 #include "blockstore/jobs/job_board.h"
 #include "blockstore/jobs/stage_runner.h"
 #include "blockstore/saved/file_names.h"
+#include "blockstore/saved/old_manifests.h"
 #include "blockstore/saved/store_files.h"
 #include "colstash/store.h"
 
@@ -27,10 +28,7 @@ class JobState {
       fail(ErrorCode::invalid_argument, "the id of a job is empty");
     }
     directory_ = join_path(make_directories(*files_, root), escape_name(id));
-    if (!has_real_directory(*files_, directory_)) {
-      files_->make_directory(directory_, FileAccess::shared);
-    }
-    lock_ = DirectoryLock::try_take(files_, directory_);
+    lock_directory();
     if (!lock_) {
       fail(ErrorCode::already_exists, "the job '", id, "' is already running in ", directory_,
            "; wait for it to end, or use another id");
@@ -80,7 +78,7 @@ class JobState {
       }
       lock_.reset();
       staged_.clear();
-      best_effort([&] { files_->remove_directory(directory_); });  // if it is empty
+      tidy_job_after_readers(files_, directory_);
     });
     if (failure) {
       throw Error(*failure);
@@ -95,6 +93,16 @@ class JobState {
     StageRun run;
     JobHistory::Moment began;
   };
+
+  // The last reader of an earlier run may remove the directory at any time until it is locked.
+  void lock_directory() {
+    do {
+      if (!has_real_directory(*files_, directory_)) {
+        files_->make_directory(directory_, FileAccess::shared);
+      }
+      lock_ = DirectoryLock::take_after_tidying(files_, directory_, [] {});
+    } while (!lock_ && !has_real_directory(*files_, directory_));
+  }
 
   // In a forked child, the job's locks and the background thread are the parent's.
   JobBoard& board() const {
@@ -129,18 +137,10 @@ class JobState {
   }
 
   void remove_stages(const Control& control) const {
-    std::vector<std::string> stages;
-    for (const std::string& name : files_->list(directory_)) {
-      std::string path = join_path(directory_, name);
-      if (name.ends_with(kStageSuffix) &&
-          files_->status(path).kind == FileStatus::Kind::directory) {
-        stages.push_back(std::move(path));
-      }
-    }
-    std::ranges::sort(stages);
+    const std::vector<std::string> stages = stage_directories(*files_, directory_);
     // All of them first, so that a failure here leaves every checkpoint.
-    const auto doomed = [&](const std::string& path) {
-      return std::ranges::binary_search(stages, parent_path(path));
+    const auto doomed = [&](const SavedFile& file) {
+      return std::ranges::binary_search(stages, parent_path(file.path()));
     };
     take_over_paths(core_, doomed, control);
     for (const std::string& path : stages) {

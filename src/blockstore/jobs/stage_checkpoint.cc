@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <unordered_set>
 #include <utility>
 
 #include "blockstore/core/store_core.h"
@@ -12,6 +11,7 @@
 #include "blockstore/jobs/subclass_change.h"
 #include "blockstore/saved/file_names.h"
 #include "blockstore/saved/manifest.h"
+#include "blockstore/saved/old_manifests.h"
 #include "blockstore/saved/saved_file.h"
 #include "serde/block/charged_buffer.h"
 
@@ -114,20 +114,25 @@ class CheckpointSearch {
     return false;
   }
 
-  // The partitions that a run finished before it was interrupted. A file's name vouches for it.
+  // The partitions that a run finished before it was interrupted. A file's name vouches for it,
+  // unless an old manifest lists it: then it is only there for its readers.
   void take_unlisted() {
-    note_keys();
-    std::unordered_set<std::string_view> listed;
+    const std::vector<std::string> old = old_manifest_names(*files_, stage_.directory);
+    std::optional<FileNames> listed = files_listed_by(*files_, stage_.directory, old);
+    if (!listed) {
+      return;
+    }
+    note_keys(old.empty());
     if (found_.earlier) {
       for (const SavedBlock& block : found_.earlier->manifest.blocks) {
-        listed.insert(block.file);
+        listed->insert(block.file);
       }
     }
     std::vector<std::string> names = files_->list(stage_.directory);
     std::erase_if(names, [&](const std::string& name) {
       const std::size_t partition = partition_of(name).value_or(found_.blocks.size());
       return partition >= found_.blocks.size() || !is_missing(found_.blocks[partition]) ||
-             listed.contains(name);
+             listed->contains(name);
     });
     core_.workers().run(
         names.size(), call_.watch(),
@@ -138,7 +143,7 @@ class CheckpointSearch {
     }
   }
 
-  void note_keys() {
+  void note_keys(bool may_be_version_1) {
     Lineage& lineage = found_.lineage;
     if (std::optional<FinishedStage> unfinished = read(kLineageName)) {
       Sources& sources = unfinished->lineage.sources;
@@ -147,7 +152,8 @@ class CheckpointSearch {
         lineage.keys = std::move(unfinished->lineage.keys);
         lineage.sources.merge(sources);
       }
-    } else if (!damaged_ && (!found_.earlier || found_.earlier->manifest.version == 1)) {
+    } else if (may_be_version_1 && !damaged_ &&
+               (!found_.earlier || found_.earlier->manifest.version == 1)) {
       if (Change change = call_.change_since_version_1(); !change) {
         lineage.keys.insert(stage_.key_in_version_1);
       } else if (!stale_) {

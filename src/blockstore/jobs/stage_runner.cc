@@ -118,6 +118,9 @@ StageRun StageRunner::run(const ComputeFunction& compute) {
 
 StageRun StageRunner::load() {
   start();
+  if (checkpoint_.finished) {
+    lease_->take(stage_.directory);
+  }
   const Dataset dataset = mark_as_result(publish_dataset(core_, plan()), stage_);
   if (!checkpoint_.finished) {
     return finish(dataset);
@@ -129,7 +132,8 @@ StageRun StageRunner::load() {
 void StageRunner::start() {
   call_.proceed(checkpoint_.reason, checkpoint_.lineage.sources);
   blocks_ = checkpoint_.blocks;
-  saver_ = std::make_shared<StageSaver>(core_, board_, stage_, checkpoint_);
+  lease_ = std::make_shared<ReadLease>(core_->options().file_system);
+  saver_ = std::make_shared<StageSaver>(core_, board_, stage_, checkpoint_, lease_);
 }
 
 Dataset StageRunner::compute_partitions(const ComputeFunction& compute) {
@@ -188,7 +192,7 @@ Outcome StageRunner::outcome_of(const Dataset& dataset, const Schema& schema) co
 
 DatasetPlan StageRunner::plan() const {
   DatasetPlan plan =
-      plan_of_saved(core_->options().file_system, stage_.directory, checkpoint_.blocks);
+      plan_of_saved(core_->options().file_system, stage_.directory, checkpoint_.blocks, lease_);
   const auto [name, replace] = name_for_result(*core_, board_->id(), stage_);
   plan.name = name;
   plan.options.level = options_.level;

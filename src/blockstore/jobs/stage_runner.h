@@ -46,6 +46,7 @@ class StageRunner {
   const Stage& stage_;
   const StageOptions& options_;
   StageCheckpoint checkpoint_;
+  std::shared_ptr<ReadLease> lease_;  // of the dataset that is being made
   std::shared_ptr<StageSaver> saver_;
 
   std::mutex mutex_;                // guards the next while partitions are computed

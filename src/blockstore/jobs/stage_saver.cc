@@ -5,7 +5,9 @@
 #include <new>
 
 #include "blockstore/core/store_core.h"
+#include "blockstore/disk/directories.h"
 #include "blockstore/disk/paths.h"
+#include "blockstore/jobs/digest.h"
 #include "blockstore/saved/saved_file.h"
 #include "blockstore/saved/store_files.h"
 
@@ -18,10 +20,16 @@ bool has_room_for_backlog(StoreCore& core) {
   return core.ledger().budget().used() <= limit / 2 || core.spill_directory().has_room(limit);
 }
 
+// As any key, it is never 0.
+std::uint64_t salted(std::uint64_t key, std::uint64_t salt) {
+  return std::max<std::uint64_t>(Digest().add(key).add(salt).value(), 1);
+}
+
 }  // namespace
 
 StageSaver::StageSaver(std::shared_ptr<StoreCore> core, std::shared_ptr<JobBoard> board,
-                       const Stage& stage, const StageCheckpoint& checkpoint)
+                       const Stage& stage, const StageCheckpoint& checkpoint,
+                       std::shared_ptr<ReadLease> lease)
     : core_(std::move(core)),
       board_(std::move(board)),
       stage_(stage.name),
@@ -29,7 +37,8 @@ StageSaver::StageSaver(std::shared_ptr<StoreCore> core, std::shared_ptr<JobBoard
       has_lookalikes_(checkpoint.has_lookalikes && !checkpoint.has_blocks()),
       directory_(core_->options().file_system, stage.directory, 0),
       blocks_(checkpoint.blocks),
-      keys_(checkpoint.lineage.keys) {}
+      keys_(checkpoint.lineage.keys),
+      lease_(std::move(lease)) {}
 
 void StageSaver::add(SaveHold hold, std::shared_ptr<const Sources> sources) {
   ++unsaved_;
@@ -112,6 +121,10 @@ void StageSaver::prepare() {
   } else {
     tidy(core_, directory_, {});
   }
+  // A file that had the name of one which stays for its readers would not count as a checkpoint.
+  if (!old_manifest_names(files, directory_.path()).empty()) {
+    salt_ = random_bits();
+  }
   prepared_ = true;
 }
 
@@ -121,7 +134,7 @@ void StageSaver::note_sources(const std::shared_ptr<const Sources>& sources) {
     return;
   }
   sources_ = sources;
-  const std::uint64_t key = key_of(*sources);
+  const std::uint64_t key = salt_ ? salted(key_of(*sources), *salt_) : key_of(*sources);
   keys_.insert(key);
   directory_ = SaveDirectory(core_->options().file_system, directory_.path(), key);
   lineage_written_ = false;
@@ -143,7 +156,7 @@ void StageSaver::save(const SaveHold& hold, const std::shared_ptr<const Sources>
   blocks_.resize(std::max(blocks_.size(), partition + 1));
   blocks_[partition] = saved;
   hold.back_with(std::make_shared<SavedFile>(core_->options().file_system, directory_.path(), saved,
-                                             Origin::this_process));
+                                             Origin::this_process, lease_));
 }
 
 void StageSaver::write_manifest_if_due() {
@@ -154,6 +167,9 @@ void StageSaver::write_manifest_if_due() {
   prepare();
   directory_.commit(schema, std::move(blocks_),
                     lineage_bytes({.sources = *sources_, .outcome = outcome}));
+  // The stage is saved even without it. From here on only those who read may keep it.
+  best_effort([&] { lease_->take(directory_.path()); });
+  lease_.reset();
   tidy(core_, directory_, {});
 }
 

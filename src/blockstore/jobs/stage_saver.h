@@ -16,6 +16,7 @@
 #include "blockstore/cache/save_hold.h"
 #include "blockstore/jobs/job_board.h"
 #include "blockstore/jobs/stage_checkpoint.h"
+#include "blockstore/saved/read_lease.h"
 #include "blockstore/saved/save_directory.h"
 
 namespace colstash::detail {
@@ -24,9 +25,10 @@ namespace colstash::detail {
 /// A failure is posted on the board. Make it with std::make_shared.
 class StageSaver : public std::enable_shared_from_this<StageSaver> {
  public:
-  /// It goes on from what `checkpoint` has saved already.
+  /// It goes on from what `checkpoint` has saved already. It takes `lease` once there is a
+  /// manifest.
   StageSaver(std::shared_ptr<StoreCore> core, std::shared_ptr<JobBoard> board, const Stage& stage,
-             const StageCheckpoint& checkpoint);
+             const StageCheckpoint& checkpoint, std::shared_ptr<ReadLease> lease);
 
   /// Once its file is durable, that is the block's copy on disk. If it cannot be saved, the store
   /// keeps it. Waits for the save if the store is running out of room for blocks that are unsaved.
@@ -56,6 +58,8 @@ class StageSaver : public std::enable_shared_from_this<StageSaver> {
   std::vector<SavedBlock> blocks_;
   std::shared_ptr<const Sources> sources_;  // of those
   std::set<std::uint64_t> keys_;            // in their names
+  std::shared_ptr<ReadLease> lease_;        // until it is taken
+  std::optional<std::uint64_t> salt_;       // of the keys
   std::optional<std::pair<Schema, Outcome>> finished_;
   bool prepared_ = false;
   bool lineage_written_ = false;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view kBlockPrefix = "part-";
 constexpr std::string_view kTemporaryPrefix = ".colstash-tmp-";
+constexpr std::string_view kOldPrefix = ".colstash-old-";
 constexpr std::size_t kPartitionDigits = 5;
 constexpr std::uint32_t kLastTurn = 0xffff;
 constexpr std::size_t kLongestFileName = 255;
@@ -77,6 +78,14 @@ bool is_temporary_name(std::string_view name) {
   return name.starts_with(kTemporaryPrefix) && is_tag(name.substr(kTemporaryPrefix.size()));
 }
 
+std::string old_manifest_name() {
+  return message(kOldPrefix, tag_of(random_bits()));
+}
+
+bool is_old_manifest_name(std::string_view name) {
+  return name.starts_with(kOldPrefix) && is_tag(name.substr(kOldPrefix.size()));
+}
+
 bool is_removed_file(std::string_view name) {
   constexpr std::array<std::string_view, 4> kPrefixes = {".nfs", ".fuse_hidden", ".__afs",
                                                          ".__smb"};
@@ -89,7 +98,8 @@ bool is_removed_file(std::string_view name) {
 
 bool is_part_of_save(std::string_view name) {
   return is_block_name(name) || is_temporary_name(name) || is_removed_file(name) ||
-         name == kManifestName || name == kLockName || name == kLineageName;
+         is_old_manifest_name(name) || name == kManifestName || name == kLockName ||
+         name == kGateName || name == kLineageName;
 }
 
 void refuse_foreign_file(std::string_view directory, std::string_view name) {

@@ -25,6 +25,9 @@ bool is_block_name(std::string_view name);
 /// A new name for a file that is still being written.
 std::string temporary_name();
 bool is_temporary_name(std::string_view name);
+/// A new name for a manifest that is being replaced or removed, and that may have readers.
+std::string old_manifest_name();
+bool is_old_manifest_name(std::string_view name);
 /// Whether a file system gave this name to a file that was removed while it was open, as NFS does.
 bool is_removed_file(std::string_view name);
 

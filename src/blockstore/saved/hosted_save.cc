@@ -127,7 +127,22 @@ class Save {
       for (const SavedBlock& block : parse_manifest(*current).blocks) {
         present.erase(block.file);
       }
+      spare_files_of_old_manifests(present);
       remove(present, ended, is_block_name);
+    }
+  }
+
+  // A local save left those for their readers, whom a host cannot see. The last of them tidies.
+  void spare_files_of_old_manifests(Listing& present) {
+    std::vector<std::string> names;
+    std::ranges::copy_if(std::views::keys(present), std::back_inserter(names),
+                         is_old_manifest_name);
+    for (const std::string& name : names) {
+      if (const std::optional<Content> old = directory_.read(name)) {
+        for (const SavedBlock& block : parse_manifest(*old).blocks) {
+          present.erase(block.file);
+        }
+      }
     }
   }
 

@@ -58,9 +58,14 @@ void check_blocks(const std::vector<SavedBlock>& blocks, ErrorCode code) {
 }
 
 std::unique_ptr<File> open_manifest(FileSystem& files, const std::string& directory,
-                                    const std::string& path) {
+                                    const std::string& path, std::unique_ptr<FileLock>* lease) {
   try {
-    return files.open(path);
+    if (lease == nullptr) {
+      return files.open(path);
+    }
+    LeasedFile leased = files.open_leased(path);
+    *lease = std::move(leased.lease);
+    return std::move(leased.file);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::not_found) {
       throw;
@@ -83,12 +88,13 @@ bool begins_like_manifest(const File& file) {
   return has_magic(std::span(start).first(file.read(0, start)));
 }
 
-Manifest read_manifest(FileSystem& files, const std::string& directory, std::string_view name) {
+Manifest read_manifest(FileSystem& files, const std::string& directory, std::string_view name,
+                       std::unique_ptr<FileLock>* lease) {
   if (directory.empty()) {
     fail(ErrorCode::invalid_argument, "the path of a saved dataset is empty");
   }
   const std::string path = join_path(directory, name);
-  const std::unique_ptr<File> file = open_manifest(files, directory, path);
+  const std::unique_ptr<File> file = open_manifest(files, directory, path, lease);
   // Someone else's file of this name may be huge.
   std::vector<std::byte> bytes(begins_like_manifest(*file) ? file->size() : 0);
   bytes.resize(file->read(0, bytes));

@@ -1,6 +1,7 @@
 // The manifest as a file. colstash/saved.h has it as bytes.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -12,8 +13,10 @@ namespace colstash::detail {
 /// Whether the file begins as a manifest does, and so is ours even if it is damaged further on.
 bool begins_like_manifest(const File& file);
 
-/// Reads the manifest of `directory`. Throws as SavedDataset's constructor does.
+/// Reads the manifest of `directory`. Throws as SavedDataset's constructor does. If `lease` is
+/// given it gets one on the file that was read, even if that then proves to be damaged.
 Manifest read_manifest(FileSystem& files, const std::string& directory,
-                       std::string_view name = kManifestName);
+                       std::string_view name = kManifestName,
+                       std::unique_ptr<FileLock>* lease = nullptr);
 
 }  // namespace colstash::detail

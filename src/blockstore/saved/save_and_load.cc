@@ -5,7 +5,8 @@
 #include "blockstore/core/store_core.h"
 #include "blockstore/disk/directories.h"
 #include "blockstore/read/dataset_read.h"
-#include "blockstore/saved/manifest.h"
+#include "blockstore/saved/old_manifests.h"
+#include "blockstore/saved/read_lease.h"
 #include "blockstore/saved/save_directory.h"
 #include "blockstore/saved/saved_file.h"
 #include "blockstore/saved/store_files.h"
@@ -47,6 +48,28 @@ void check_saved_widen(const DatasetRead& read, const std::string& directory,
   }
 }
 
+// A reader who leaves while the directory is locked cannot tidy it, so this does on unlocking.
+class SaveLock {
+ public:
+  SaveLock(std::shared_ptr<FileSystem> files, std::string path, const CallWatch& watch)
+      : files_(std::move(files)),
+        path_(std::move(path)),
+        lock_(DirectoryLock::take_after_tidying(files_, path_, [&] { watch.check(); })) {}
+  SaveLock(const SaveLock&) = delete;
+  SaveLock& operator=(const SaveLock&) = delete;
+  ~SaveLock() {
+    lock_.reset();
+    tidy_after_readers(files_, path_);
+  }
+
+  bool held() const { return lock_ != nullptr; }
+
+ private:
+  std::shared_ptr<FileSystem> files_;
+  std::string path_;
+  std::unique_ptr<DirectoryLock> lock_;
+};
+
 }  // namespace
 }  // namespace detail
 
@@ -58,8 +81,8 @@ void Dataset::save(const std::string& directory, const Control& control) const {
   const std::shared_ptr<FileSystem>& files = core_->options().file_system;
   const std::string path = detail::make_directories(*files, directory);
   detail::refuse_foreign_files(*files, path);
-  const auto lock = detail::DirectoryLock::try_take(files, path);
-  if (!lock) {
+  const detail::SaveLock lock(files, path, read.watch());
+  if (!lock.held()) {
     detail::fail(ErrorCode::already_exists, "cannot save to ", path,
                  ": it is being saved to by another thread or process");
   }
@@ -83,11 +106,12 @@ void Dataset::save(const std::string& directory, const Control& control) const {
 // NOLINTNEXTLINE(readability-make-member-function-const): it adds to the store.
 Dataset Store::load(const std::string& directory, LoadOptions options) {
   const std::shared_ptr<FileSystem>& files = core()->options().file_system;
-  Manifest manifest = detail::read_manifest(*files, directory);
+  const auto lease = std::make_shared<detail::ReadLease>(files);
+  Manifest manifest = lease->take(directory);
   // The files are opened later, perhaps from another working directory.
   const std::string path = files->resolve(directory);
 
-  detail::DatasetPlan plan = detail::plan_of_saved(files, path, manifest.blocks);
+  detail::DatasetPlan plan = detail::plan_of_saved(files, path, manifest.blocks, lease);
   plan.name = std::move(options.name);
   if (plan.name.empty()) {
     const std::string own_name = path.substr(path.rfind('/') + 1);

@@ -1,7 +1,6 @@
 #include "blockstore/saved/save_directory.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "blockstore/disk/directories.h"
@@ -69,54 +68,67 @@ void SaveDirectory::commit(Schema schema, std::vector<SavedBlock> blocks,
                                                        .stage_key = stage_key_,
                                                        .lineage = std::move(lineage)});
   sync();
+  files_->link(join_path(path_, kManifestName), join_path(path_, old_manifest_name()));
   write_file(kManifestName, bytes);
   sync();
   best_effort([&] { remove_lineage(); });
 }
 
 void SaveDirectory::remove_temporaries() const {
-  remove(paths_where(is_temporary_name));
+  for (const std::string& name : names_where(is_temporary_name)) {
+    files_->remove(join_path(path_, name));
+  }
 }
 
 void SaveDirectory::remove_unlisted(const TakeOver& take_over) const {
   remove_temporaries();
-  std::unordered_set<std::string> listed;
-  try {
-    for (SavedBlock& block : read_manifest(*files_, path_).blocks) {
-      listed.insert(std::move(block.file));
-    }
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::corrupt) {
-      return;
-    }
-    if (error.code() != ErrorCode::not_found) {
-      throw;
-    }
+  if (const auto listed = files_listed_by(*files_, path_, {std::string(kManifestName)})) {
+    remove_all_but(*listed, take_over);
   }
-  const std::vector<std::string> unlisted = paths_where(
-      [&](const std::string& name) { return is_block_name(name) && !listed.contains(name); });
-  if (unlisted.empty()) {
-    return;
-  }
-  take_over(unlisted);
-  // A process that died may have left its manifest unsynced, and a power failure would then bring
-  // back the one that lists these files.
-  sync();
-  remove(unlisted);
 }
 
 void SaveDirectory::remove_all() const {
-  const std::vector<std::string> blocks = paths_where(is_block_name);
   const std::string manifest = join_path(path_, kManifestName);
   if (files_->status(manifest).kind == FileStatus::Kind::file &&
-      (!blocks.empty() || begins_like_manifest(*files_->open(manifest)))) {
-    files_->remove(manifest);
+      (!names_where(is_block_name).empty() || begins_like_manifest(*files_->open(manifest)))) {
+    files_->rename(manifest, join_path(path_, old_manifest_name()));
   }
   remove_lineage();
-  sync();
-  remove(blocks);
+  remove_all_but({}, [](const Unlisted& /*unlisted*/) {});
   remove_temporaries();
+  // Taking and dropping a lock removes its file, which a reader that died while tidying has left.
+  for (const std::string_view name : {kGateName, kLockName}) {
+    if (files_->status(join_path(path_, name)).kind == FileStatus::Kind::file) {
+      DirectoryLock::try_take(files_, path_, name);
+    }
+  }
+  sync();
   files_->remove_directory(path_);
+}
+
+void SaveDirectory::remove_all_but(const FileNames& listed, const TakeOver& take_over) const {
+  const OldManifests old = old_manifests(*files_, path_);
+  const std::optional<FileNames> leased = files_listed_by(*files_, path_, old.in_use);
+  if (!leased) {
+    return;
+  }
+  Unlisted unlisted;
+  std::vector<std::string> blocks;
+  for (const std::string& name : names_where(is_block_name)) {
+    if (listed.contains(name)) {
+      continue;
+    }
+    if (leased->contains(name)) {
+      unlisted.leased.insert(join_path(path_, name));
+    } else {
+      unlisted.removed.insert(join_path(path_, name));
+      blocks.push_back(name);
+    }
+  }
+  if (!unlisted.removed.empty() || !unlisted.leased.empty()) {
+    take_over(unlisted);
+  }
+  remove_old_files(*files_, path_, blocks, old.unused);
 }
 
 void SaveDirectory::remove_lineage() const {
@@ -148,21 +160,11 @@ void SaveDirectory::write_atomically(const std::function<std::string(File&)>& fi
   }
 }
 
-std::vector<std::string> SaveDirectory::paths_where(
+std::vector<std::string> SaveDirectory::names_where(
     const std::function<bool(const std::string&)>& wanted) const {
-  std::vector<std::string> paths;
-  for (const std::string& name : files_->list(path_)) {
-    if (wanted(name)) {
-      paths.push_back(join_path(path_, name));
-    }
-  }
-  return paths;
-}
-
-void SaveDirectory::remove(const std::vector<std::string>& paths) const {
-  for (const std::string& path : paths) {
-    files_->remove(path);
-  }
+  std::vector<std::string> names = files_->list(path_);
+  std::erase_if(names, std::not_fn(wanted));
+  return names;
 }
 
 }  // namespace colstash::detail

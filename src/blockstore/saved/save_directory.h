@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "blockstore/saved/old_manifests.h"
 #include "colstash/saved.h"
 
 namespace colstash::detail {
@@ -22,8 +23,13 @@ void refuse_foreign_files(FileSystem& files, const std::string& directory);
 /// not make. Several threads may add() at once; the other methods need it to themselves.
 class SaveDirectory {
  public:
-  /// Hears the paths of block files before they are removed. If it throws, they stay.
-  using TakeOver = std::function<void(const std::vector<std::string>& paths)>;
+  /// The paths of the block files that the manifest does not list.
+  struct Unlisted {
+    FileNames removed;
+    FileNames leased;  ///< These stay, but only for as long as the leases on them.
+  };
+  /// Hears of them before any is removed. If it throws, they all stay.
+  using TakeOver = std::function<void(const Unlisted&)>;
 
   SaveDirectory(std::shared_ptr<FileSystem> files, std::string path, std::uint64_t stage_key);
 
@@ -35,26 +41,27 @@ class SaveDirectory {
   void write_lineage(std::vector<std::byte> lineage) const;
   /// Makes what was added survive a power failure.
   void sync() const { files_->sync_directory(path_); }
-  /// Replaces the manifest, in one step that comes after the blocks are durable.
+  /// Replaces the manifest, in one step that comes after the blocks are durable. The old one keeps
+  /// another name, by which its readers are found.
   void commit(Schema schema, std::vector<SavedBlock> blocks,
               std::vector<std::byte> lineage = {}) const;
 
-  /// Removes what the manifest does not list: the files of earlier, failed and crashed saves. If
-  /// the manifest is damaged, every block file stays.
+  /// Removes what the manifest does not list: the files of earlier, failed and crashed saves. Those
+  /// that have readers stay. If the manifest is damaged, every block file does.
   void remove_unlisted(const TakeOver& take_over) const;
   /// Removes the files that a crash left half written.
   void remove_temporaries() const;
-  /// Removes the manifest, then the files, then the directory if that leaves it empty.
+  /// Removes the manifest, then the files that have no readers, then the directory if it is empty.
   void remove_all() const;
 
   const std::string& path() const { return path_; }
 
  private:
+  void remove_all_but(const FileNames& listed, const TakeOver& take_over) const;
   void remove_lineage() const;
   void write_file(std::string_view name, std::span<const std::byte> bytes) const;
   void write_atomically(const std::function<std::string(File&)>& fill) const;
-  std::vector<std::string> paths_where(const std::function<bool(const std::string&)>& wanted) const;
-  void remove(const std::vector<std::string>& paths) const;
+  std::vector<std::string> names_where(const std::function<bool(const std::string&)>& wanted) const;
 
   std::shared_ptr<FileSystem> files_;
   std::string path_;

@@ -52,7 +52,9 @@ SavedDataset::SavedDataset(const std::string& directory, OpenOptions options)
   if (!options_.file_system) {
     options_.file_system = posix_file_system();
   }
-  manifest_ = detail::read_manifest(*options_.file_system, directory);
+  auto lease = std::make_shared<detail::ReadLease>(options_.file_system);
+  manifest_ = lease->take(directory);
+  lease_ = std::move(lease);
 }
 
 std::string SavedDataset::path(std::size_t partition) const {
@@ -66,7 +68,7 @@ std::string SavedDataset::path(std::size_t partition) const {
 Block SavedDataset::block(std::size_t partition) const {
   const std::string name = path(partition);
   const detail::SavedFile file(options_.file_system, directory_, manifest_.blocks[partition],
-                               detail::Origin::outside);
+                               detail::Origin::outside, lease_);
   return detail::block_of(file.open(name, options_.memory));
 }
 

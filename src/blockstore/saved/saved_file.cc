@@ -12,8 +12,8 @@ namespace {
 
 class OpenFileBytes final : public ByteStore {
  public:
-  explicit OpenFileBytes(std::unique_ptr<File> file)
-      : file_(std::move(file)), size_(file_->size()) {}
+  OpenFileBytes(std::unique_ptr<File> file, std::shared_ptr<const ReadLease> lease)
+      : lease_(std::move(lease)), file_(std::move(file)), size_(file_->size()) {}
 
   std::uint64_t size() const override { return size_; }
   void read(std::uint64_t offset, std::span<std::byte> out) const override {
@@ -21,13 +21,16 @@ class OpenFileBytes final : public ByteStore {
   }
 
  private:
+  std::shared_ptr<const ReadLease> lease_;  // ends after the file is closed
   std::unique_ptr<File> file_;
   std::uint64_t size_;
 };
 
-std::shared_ptr<const BlockData> open_file(FileSystem& files, const std::string& path,
-                                           Origin origin, const Memory& memory) {
-  return open_block_data(std::make_shared<OpenFileBytes>(files.open(path)), path, origin, memory);
+std::shared_ptr<const BlockData> open_file(
+    FileSystem& files, const std::string& path, Origin origin, const Memory& memory,
+    const std::shared_ptr<const ReadLease>& lease = nullptr) {
+  return open_block_data(std::make_shared<OpenFileBytes>(files.open(path), lease), path, origin,
+                         memory);
 }
 
 void check_footer_is(const Footer& footer, const SavedBlock& saved, const std::string& name) {
@@ -66,17 +69,18 @@ class DescribingSink final : public BlockSink {
 }  // namespace
 
 SavedFile::SavedFile(std::shared_ptr<FileSystem> files, const std::string& directory,
-                     SavedBlock saved, Origin origin)
+                     SavedBlock saved, Origin origin, std::shared_ptr<const ReadLease> lease)
     : files_(std::move(files)),
       path_(join_path(directory, saved.file)),
       saved_(std::move(saved)),
-      origin_(origin) {}
+      origin_(origin),
+      lease_(std::move(lease)) {}
 
 std::shared_ptr<const BlockData> SavedFile::open(const std::string& /*name*/,
                                                  const Memory& memory) const {
   std::shared_ptr<const BlockData> data;
   try {
-    data = open_file(*files_, path_, origin_, memory);
+    data = open_file(*files_, path_, origin_, memory, lease_);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::not_found) {
       fail(ErrorCode::corrupt, path_, " is missing: it was removed, or a later save replaced it");

@@ -7,16 +7,18 @@
 #include <string>
 
 #include "blockstore/disk/block_file.h"
+#include "blockstore/saved/read_lease.h"
 #include "colstash/saved.h"
 #include "serde/block/block_data.h"
 
 namespace colstash::detail {
 
-/// A file that must be the block which a manifest's entry describes.
+/// A file that must be the block which a manifest's entry describes. It keeps its dataset's lease,
+/// and so does every block that is opened from it.
 class SavedFile final : public BlockFile {
  public:
   SavedFile(std::shared_ptr<FileSystem> files, const std::string& directory, SavedBlock saved,
-            Origin origin);
+            Origin origin, std::shared_ptr<const ReadLease> lease = nullptr);
 
   /// The file stays open while the block is held. Errors name its path, whatever `name` is.
   std::shared_ptr<const BlockData> open(const std::string& name,
@@ -25,12 +27,14 @@ class SavedFile final : public BlockFile {
 
   Block block(const Memory& memory) const { return block_of(open(path_, memory)); }
   const std::string& path() const { return path_; }
+  bool leased() const { return lease_ && lease_->held(); }
 
  private:
   std::shared_ptr<FileSystem> files_;
   std::string path_;
   SavedBlock saved_;
   Origin origin_;
+  std::shared_ptr<const ReadLease> lease_;
 };
 
 /// The entry that a manifest would have for the block of this footer.

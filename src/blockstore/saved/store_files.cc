@@ -1,12 +1,9 @@
 #include "blockstore/saved/store_files.h"
 
 #include <algorithm>
-#include <string_view>
-#include <unordered_set>
 
 #include "blockstore/cache/pin.h"
 #include "blockstore/core/store_core.h"
-#include "blockstore/saved/saved_file.h"
 #include "blockstore/write/spilling_sink.h"
 
 namespace colstash::detail {
@@ -30,13 +27,15 @@ void take_over(const std::shared_ptr<StoreCore>& core, const EntryPointer& entry
 }  // namespace
 
 DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::string& directory,
-                          const std::vector<SavedBlock>& blocks) {
+                          const std::vector<SavedBlock>& blocks,
+                          const std::shared_ptr<const ReadLease>& lease) {
   DatasetPlan plan{.partitions = blocks.size()};
   for (std::size_t partition = 0; partition < blocks.size(); ++partition) {
     const SavedBlock& block = blocks[partition];
     if (!block.file.empty()) {
-      plan.saved.push_back({partition, block.rows,
-                            std::make_shared<SavedFile>(files, directory, block, Origin::outside)});
+      plan.saved.push_back(
+          {partition, block.rows,
+           std::make_shared<SavedFile>(files, directory, block, Origin::outside, lease)});
     }
   }
   return plan;
@@ -55,15 +54,14 @@ FreeName free_name(StoreCore& core, const std::string& wanted,
 }
 
 void take_over_paths(const std::shared_ptr<StoreCore>& core,
-                     const std::function<bool(const std::string&)>& doomed,
-                     const Control& control) {
+                     const std::function<bool(const SavedFile&)>& doomed, const Control& control) {
   if (core->closed()) {
     return;
   }
   const CallWatch watch = core->watch(control);
   for (const auto& [entry, file] : core->saved_copies().list()) {
     const auto* saved = dynamic_cast<const SavedFile*>(file.get());
-    if (saved == nullptr || !doomed(saved->path())) {
+    if (saved == nullptr || !doomed(*saved)) {
       continue;
     }
     watch.check();
@@ -82,10 +80,12 @@ void take_over_paths(const std::shared_ptr<StoreCore>& core,
 void tidy(const std::shared_ptr<StoreCore>& core, const SaveDirectory& directory,
           const Control& control) {
   try {
-    directory.remove_unlisted([&](const std::vector<std::string>& paths) {
-      const std::unordered_set<std::string_view> doomed(paths.begin(), paths.end());
-      take_over_paths(
-          core, [&](const std::string& path) { return doomed.contains(path); }, control);
+    directory.remove_unlisted([&](const SaveDirectory::Unlisted& unlisted) {
+      const auto doomed = [&](const SavedFile& file) {
+        return unlisted.removed.contains(file.path()) ||
+               (!file.leased() && unlisted.leased.contains(file.path()));
+      };
+      take_over_paths(core, doomed, control);
     });
   } catch (const Error& error) {
     if (error.code() == ErrorCode::cancelled) {

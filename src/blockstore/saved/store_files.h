@@ -8,6 +8,7 @@
 
 #include "blockstore/datasets/dataset_plan.h"
 #include "blockstore/saved/save_directory.h"
+#include "blockstore/saved/saved_file.h"
 #include "colstash/control.h"
 
 namespace colstash::detail {
@@ -15,7 +16,8 @@ namespace colstash::detail {
 /// The partitions of a dataset that reads these files, in a directory whose path is resolved. One
 /// whose `file` is empty is left to be computed.
 DatasetPlan plan_of_saved(const std::shared_ptr<FileSystem>& files, const std::string& directory,
-                          const std::vector<SavedBlock>& blocks);
+                          const std::vector<SavedBlock>& blocks,
+                          const std::shared_ptr<const ReadLease>& lease);
 
 struct FreeName {
   std::string name;
@@ -27,15 +29,15 @@ FreeName free_name(StoreCore& core, const std::string& wanted,
                    const std::function<bool(const DatasetPointer&)>& may_replace);
 
 /// Copies to memory, or to spill files, every block of a live dataset that depends on a saved file
-/// whose resolved path is `doomed`; memory_only ones become memory_and_disk. A block whose file is
+/// that is `doomed`; memory_only ones become memory_and_disk. A block whose file is
 /// already damaged is dropped, with a warning. If it throws, no block is lost, and the files must
 /// stay. `doomed` runs under no lock. Does nothing if the store is closed.
 void take_over_paths(const std::shared_ptr<StoreCore>& core,
-                     const std::function<bool(const std::string& path)>& doomed,
-                     const Control& control);
+                     const std::function<bool(const SavedFile&)>& doomed, const Control& control);
 
-/// Takes over and removes the files that the directory's manifest does not list. The save is whole
-/// with or without them, so a failure is only a warning; a cancellation still throws.
+/// Takes over and removes the files that the directory's manifest does not list, unless leases keep
+/// them. The save is whole with or without them, so a failure is only a warning; a cancellation
+/// still throws.
 void tidy(const std::shared_ptr<StoreCore>& core, const SaveDirectory& directory,
           const Control& control);
 

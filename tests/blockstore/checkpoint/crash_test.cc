@@ -111,6 +111,37 @@ TEST_F(Crash, OfTheProcessAndThenOfThePowerLeavesOneOfThreeSavesWhole) {
   at_every_change(prepare, [&] { save_numbers("/a/saved", 3); }, check);
 }
 
+TEST_F(Crash, InASaveOverADatasetThatIsBeingReadLeavesItsReaderWorking) {
+  std::optional<Store> reader;
+  const auto prepare = [&] {
+    save_numbers("/a/saved", 1);
+    reader = open_store();
+    reader->load("/a/saved", {.level = Level::disk_only});
+  };
+  const auto check = [&](bool /*returned*/) {
+    save_numbers("/a/saved", 4);
+    EXPECT_EQ(read_numbers(*reader->find("saved")), all_numbers(1));
+    reader->close();
+    EXPECT_EQ(files_under("/a").size(), 4U);
+  };
+  at_every_change(
+      prepare, [&] { save_numbers("/a/saved", 2); }, check, std::span(kAftermaths).first(1));
+}
+
+TEST_F(Crash, OfAReaderThatIsTidyingLeavesTheLastSaveWhole) {
+  std::optional<SavedDataset> reader;
+  const auto prepare = [&] {
+    save_numbers("/a/saved", 1, 12);
+    reader.emplace("/a/saved", OpenOptions{.file_system = files});
+    save_numbers("/a/saved", 1, 2);
+  };
+  const auto check = [&](bool /*returned*/) {
+    EXPECT_EQ(load_numbers("/a/saved"), all_numbers(1, 2));
+    expect_saving_again_to_tidy_up();
+  };
+  at_every_change(prepare, [&] { reader.reset(); }, check);
+}
+
 class JobCrash : public Crash {
  protected:
   void run_job(std::uint64_t seed, bool succeed) {
@@ -153,6 +184,20 @@ TEST_F(JobCrash, AnywhereResumesToTheRightAnswer) {
     at_every_change([] {}, [&] { run_job(1, succeed); },
                     [&](bool /*returned*/) { expect_to_resume(1); });
   }
+}
+
+TEST_F(JobCrash, OfTheLastReaderOfAFinishedJobBringsNoCheckpointBack) {
+  std::optional<SavedDataset> reader;
+  const auto prepare = [&] {
+    run_job(1, false);
+    reader.emplace("/checkpoints/job/parts.stage", OpenOptions{.file_system = files});
+    run_job(1, true);
+  };
+  const auto check = [&](bool /*returned*/) {
+    expect_to_resume(1);
+    EXPECT_EQ(computed, 4);
+  };
+  at_every_change(prepare, [&] { reader.reset(); }, check);
 }
 
 TEST_F(JobCrash, WhileReplacingStaleStagesNeverMixesTheVersions) {

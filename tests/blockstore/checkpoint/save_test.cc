@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <numeric>
+#include <optional>
 #include <thread>
 
 #include "blockstore/checkpoint/checkpoint_fixture.h"
@@ -17,6 +18,11 @@ namespace {
 using Save = CheckpointFixture;
 using Load = CheckpointFixture;
 using ManifestBytes = CheckpointFixture;
+
+class SaveWithoutLeases : public CheckpointFixture {
+ protected:
+  SaveWithoutLeases() { files->refuse_leases(); }
+};
 
 // Changes a manifest as a faulty or future writer would, leaving its checksum right.
 std::vector<std::byte> resealed(std::vector<std::byte> bytes, std::size_t offset, char value) {
@@ -130,7 +136,7 @@ TEST_F(Save, OverItsOwnSourceLeavesEveryReaderWorking) {
   EXPECT_EQ(store.stats().disk_used, 0U);
 }
 
-TEST_F(Save, LiveDatasetsAndOpenScansSurviveTheReplacementOfTheirFiles) {
+TEST_F(SaveWithoutLeases, LiveDatasetsAndOpenScansSurviveTheReplacementOfTheirFiles) {
   for (const Level level : {Level::memory_only, Level::memory_and_disk, Level::disk_only}) {
     save_numbers("/saved", 1);
     Store store = open_store();
@@ -152,7 +158,7 @@ TEST_F(Save, LiveDatasetsAndOpenScansSurviveTheReplacementOfTheirFiles) {
   }
 }
 
-TEST_F(Save, AThreadThatIsReadingNeverNoticesItsFilesBeingReplaced) {
+TEST_F(SaveWithoutLeases, AThreadThatIsReadingNeverNoticesItsFilesBeingReplaced) {
   Store store = open_store();
   make_numbers(store, 0).save("/saved");
   for (std::uint64_t seed = 0; seed < 3; ++seed) {
@@ -178,7 +184,7 @@ TEST_F(Save, AThreadThatIsReadingNeverNoticesItsFilesBeingReplaced) {
   }
 }
 
-TEST_F(Save, KeepsOldFilesThatCannotBeTakenOverAndSaysSo) {
+TEST_F(SaveWithoutLeases, KeepsOldFilesThatCannotBeTakenOverAndSaysSo) {
   {
     Store first = open_store();
     make_numbers(first, 1, 8, 40'000).save("/saved");
@@ -191,7 +197,7 @@ TEST_F(Save, KeepsOldFilesThatCannotBeTakenOverAndSaysSo) {
   EXPECT_TRUE(read_numbers(old) == all_numbers(1, 8, 40'000));
 }
 
-TEST_F(Save, AnotherStoreWhoseFilesWereReplacedGetsAnErrorAndNeverTheNewData) {
+TEST_F(SaveWithoutLeases, AnotherStoreWhoseFilesWereReplacedGetsAnErrorAndNeverTheNewData) {
   save_numbers("/saved", 1);
   Store store = open_store();
   const Dataset stale = store.load("/saved");
@@ -389,10 +395,11 @@ TEST_F(ManifestBytes, LetAHostWriteADatasetThatLoads) {
   files->overwrite("/host/manifest", manifest_bytes(manifest));
   EXPECT_EQ(load_numbers("/host"), all_numbers(1));
 
-  const Block first = SavedDataset("/host", {.file_system = files}).block(0);
-  check_saved_block(first, manifest.blocks[0]);
+  std::optional<Block> first = SavedDataset("/host", {.file_system = files}).block(0);
+  check_saved_block(*first, manifest.blocks[0]);
   EXPECT_TRUE(fails_with(ErrorCode::corrupt, manifest.blocks[1].file,
-                         [&] { check_saved_block(first, manifest.blocks[1]); }));
+                         [&] { check_saved_block(*first, manifest.blocks[1]); }));
+  first.reset();
   save_numbers("/host", 2);
   EXPECT_EQ(files_under("/host").size(), 4U);
 }
