@@ -1,5 +1,7 @@
 // A reader keeps its data, and the old files go when their last reader does.
+#include <linux/magic.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -397,6 +399,13 @@ TEST_F(RealLease, ThousandsOfDatasetsLoadWithFewDescriptors) {
     loaded.reserve(2000);
     for (int index = 0; index < 2000; ++index) {
       loaded.push_back(store.load(saved, {.name = std::to_string(index)}));
+    }
+    // The last has a lease of its own, except on overlayfs, where only the first few do.
+    struct statfs disk = {};
+    if (::statfs(saved.c_str(), &disk) == 0 && disk.f_type != OVERLAYFS_SUPER_MAGIC) {
+      for (const Dataset& dataset : std::span(loaded).first(loaded.size() - 1)) {
+        dataset.unpersist();
+      }
     }
     save(2);
     const bool whole = read_numbers(loaded.back()) == all_numbers(1);
