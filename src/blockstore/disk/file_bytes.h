@@ -11,7 +11,9 @@ namespace colstash::detail {
 
 class FileBytes final : public ByteStore {
  public:
-  explicit FileBytes(std::unique_ptr<File> file) : file_(std::move(file)), size_(file_->size()) {}
+  /// It lets go of `lease` once the file is closed.
+  explicit FileBytes(std::unique_ptr<File> file, std::shared_ptr<const void> lease = nullptr)
+      : lease_(std::move(lease)), file_(std::move(file)), size_(file_->size()) {}
 
   std::uint64_t size() const override { return size_; }
   void read(std::uint64_t offset, std::span<std::byte> out) const override {
@@ -22,13 +24,17 @@ class FileBytes final : public ByteStore {
   }
 
  private:
+  std::shared_ptr<const void> lease_;
   std::unique_ptr<File> file_;
   std::uint64_t size_;
 };
 
 /// For a block that keeps its file open for as long as it is held.
-inline OpenBytes kept_open(std::unique_ptr<File> file) {
-  return [bytes = std::make_shared<const FileBytes>(std::move(file))] { return bytes; };
+inline OpenBytes kept_open(std::unique_ptr<File> file,
+                           std::shared_ptr<const void> lease = nullptr) {
+  return [bytes = std::make_shared<const FileBytes>(std::move(file), std::move(lease))] {
+    return bytes;
+  };
 }
 
 }  // namespace colstash::detail

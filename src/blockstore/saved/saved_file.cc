@@ -12,8 +12,9 @@ namespace detail {
 namespace {
 
 std::shared_ptr<const BlockData> open_file(FileSystem& files, const std::string& path,
-                                           Origin origin, const Memory& memory) {
-  return open_block_data(kept_open(files.open(path)), path, origin, memory);
+                                           Origin origin, const Memory& memory,
+                                           std::shared_ptr<const ReadLease> lease = nullptr) {
+  return open_block_data(kept_open(files.open(path), std::move(lease)), path, origin, memory);
 }
 
 void check_footer_is(const Footer& footer, const SavedBlock& saved, const std::string& name) {
@@ -27,17 +28,18 @@ void check_footer_is(const Footer& footer, const SavedBlock& saved, const std::s
 }  // namespace
 
 SavedFile::SavedFile(std::shared_ptr<FileSystem> files, const std::string& directory,
-                     SavedBlock saved, Origin origin)
+                     SavedBlock saved, Origin origin, std::shared_ptr<const ReadLease> lease)
     : files_(std::move(files)),
       path_(join_path(directory, saved.file)),
       saved_(std::move(saved)),
-      origin_(origin) {}
+      origin_(origin),
+      lease_(std::move(lease)) {}
 
 std::shared_ptr<const BlockData> SavedFile::open(const std::string& /*name*/,
                                                  const Memory& memory) const {
   std::shared_ptr<const BlockData> data;
   try {
-    data = open_file(*files_, path_, origin_, memory);
+    data = open_file(*files_, path_, origin_, memory, lease_);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::not_found) {
       fail(ErrorCode::corrupt, path_, " is missing: it was removed, or a later save replaced it");

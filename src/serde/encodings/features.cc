@@ -1,5 +1,8 @@
 #include "serde/encodings/features.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "serde/encodings/numbers/running_totals.h"
 #include "serde/encodings/strings/encoding.h"
 
@@ -9,6 +12,17 @@ namespace {
 // The last ids of version 1.
 constexpr numbers::Id kLastOldForNumbers = numbers::Id::repeats;
 constexpr strings::Id kLastOldForStrings = strings::Id::alphabet;
+
+std::vector<std::string> feature_names(const UsedEncodings& used) {
+  std::vector<std::string> names;
+  for (std::size_t id = 0; id < used.size(); ++id) {
+    if (std::string name = used[id] ? feature_name(static_cast<EncodingId>(id)) : "";
+        !name.empty()) {
+      names.push_back(std::move(name));
+    }
+  }
+  return names;
+}
 
 }  // namespace
 
@@ -25,6 +39,24 @@ std::string feature_name(EncodingId id) {
   return encoding != nullptr && encoding->id > kLastOldForStrings
              ? message("strings.", encoding->name)
              : "";
+}
+
+void write_features(Buffer& out, const UsedEncodings& used) {
+  const std::vector<std::string> names = feature_names(used);
+  write_varint(out, names.size());
+  for (const std::string& name : names) {
+    write_text(out, name);
+  }
+}
+
+void check_features(ByteReader& reader) {
+  static const std::vector<std::string> kKnown = feature_names(UsedEncodings().set());
+  for (std::uint64_t left = reader.varint(); left > 0; --left) {
+    if (const std::string_view name = reader.text(); std::ranges::count(kKnown, name) == 0) {
+      fail(ErrorCode::unsupported, "the block needs the feature '", name,
+           "', which this version of colstash lacks; upgrade it");
+    }
+  }
 }
 
 }  // namespace colstash::detail

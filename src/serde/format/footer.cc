@@ -4,6 +4,7 @@
 #include <bit>
 #include <ranges>
 
+#include "serde/encodings/features.h"
 #include "serde/format/footer_layout.h"
 #include "serde/schema/schema_codec.h"
 
@@ -139,10 +140,7 @@ Bytes Footer::type_table() const {
 
 Schema Footer::schema() const {
   ByteReader reader(type_table());
-  if (reader.varint() != 0) {
-    fail(ErrorCode::unsupported, "the block needs the feature '", reader.text(),
-         "', which this version of colstash lacks; upgrade it");
-  }
+  check_features(reader);
   return read_schema(reader);
 }
 

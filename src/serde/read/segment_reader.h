@@ -54,7 +54,11 @@ class SegmentReader {
 
   bool untrusted() const { return context_.untrusted(); }
   Reservation* scratch() const { return &context_.scratch; }
-  DecodeOptions decode_options() const { return {.scratch = scratch(), .untrusted = untrusted()}; }
+  DecodeOptions decode_options() const {
+    return {.scratch = scratch(),
+            .untrusted = untrusted(),
+            .check_restarts = context_.checks == Checks::everything};
+  }
 
   /// Whether the batch being read may point at so many bytes of the segment, not copy them.
   bool may_lend(std::size_t bytes);

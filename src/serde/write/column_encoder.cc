@@ -65,7 +65,7 @@ NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
 }
 
 EncodeOptions ColumnEncoder::options(EncodingHistory& history) const {
-  return {.scratch = out_.reservation(), .depth = depth_, .history = &history};
+  return {.scratch = out_.reservation(), .depth = depth_, .history = &history, .used = &used_};
 }
 
 KeyRange ColumnEncoder::encode_valid(const Column& column, NumberType type, const void* values,

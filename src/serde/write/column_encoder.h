@@ -26,8 +26,10 @@ struct FieldHistory {
 /// Encodes one segment.
 class ColumnEncoder {
  public:
-  /// Appends to `out`, and charges scratch to its reservation. `depth` is EncodeOptions::depth.
-  ColumnEncoder(Buffer& out, int depth) : out_(out), depth_(depth) {}
+  /// Appends to `out`, and charges scratch to its reservation. `depth` and `used` are those of
+  /// EncodeOptions.
+  ColumnEncoder(Buffer& out, int depth, UsedEncodings& used)
+      : out_(out), depth_(depth), used_(used) {}
 
   /// The dictionaries in `history` must be those of `column`. The result's parts have no checksums.
   NodeSummary encode(const Column& column, FieldHistory& history);
@@ -44,6 +46,7 @@ class ColumnEncoder {
 
   Buffer& out_;
   int depth_;
+  UsedEncodings& used_;
   std::uint64_t decoded_bytes_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "serde/write/segment_writer.h"
 
+#include "serde/encodings/features.h"
 #include "serde/format/checksum.h"
 #include "serde/schema/schema_codec.h"
 
@@ -28,7 +29,7 @@ void SegmentWriter::write_chunk(const Column& root, int depth, BlockSink& sink) 
   write_dictionaries(root, history_, depth, sink, summary.dictionaries);
 
   encoded_.clear();
-  ColumnEncoder encoder(encoded_, depth);
+  ColumnEncoder encoder(encoded_, depth, used_);
   NodeSummary nodes = encoder.encode(root, history_);
   finish_parts(nodes, encoded_.view());
   Buffer outline(encoded_.reservation());
@@ -44,7 +45,7 @@ void SegmentWriter::write_chunk(const Column& root, int depth, BlockSink& sink) 
 
 void SegmentWriter::write_footer(const Schema& schema, Buffer& out) const {
   Buffer type_table(out.reservation());
-  write_varint(type_table, 0);  // required features
+  write_features(type_table, used_);
   write_schema(type_table, schema);
   footer_.build(type_table.view(), out);
 }
@@ -79,7 +80,7 @@ std::vector<std::uint64_t> SegmentWriter::write_dictionary(const Column& entries
   write_dictionaries(entries, history, depth, sink, ids);
 
   encoded_.clear();
-  ColumnEncoder encoder(encoded_, depth);
+  ColumnEncoder encoder(encoded_, depth, used_);
   encoder.encode(entries, history);
   const std::pair key(fingerprint(encoded_.view()), encoder.decoded_bytes());
   auto known = dictionary_ids_.find(key);

@@ -38,6 +38,7 @@ class SegmentWriter {
   Buffer encoded_;
   FooterBuilder footer_;
   FieldHistory history_;
+  UsedEncodings used_;
   // By the fingerprint of their segment, then its decoded bytes.
   std::map<std::pair<std::array<std::uint64_t, 2>, std::uint64_t>, std::uint64_t> dictionary_ids_;
 };
