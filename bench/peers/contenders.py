@@ -42,11 +42,10 @@ class Colstash:
         return self._dataset.sum(column)
 
     def filter(self, query: Between) -> pa.Table:
-        conditions = [(query.column, ">=", query.low), (query.column, "<=", query.high)]
-        return self._dataset.scan(filter=conditions).to_arrow()
+        return self._dataset.scan(filter=query.conditions()).to_arrow()
 
 
-def _vortex_range(query: Between, dtype: Any) -> vortex.expr.Expr:
+def vortex_range(query: Between, dtype: Any) -> vortex.expr.Expr:
     kind = dtype.fields()[dtype.names().index(query.column)]
     low, high = (vortex.expr.literal(kind, value) for value in (query.low, query.high))
     return vortex.expr.between(vortex.expr.column(query.column), low, high)
@@ -69,7 +68,7 @@ class VortexArray:
         return pc.sum(self._array.apply(vortex.expr.column(column)).to_arrow_array()).as_py()
 
     def filter(self, query: Between) -> pa.Table:
-        passes = vortex.expr.fill_null(_vortex_range(query, self._array.dtype), False)
+        passes = vortex.expr.fill_null(vortex_range(query, self._array.dtype), False)
         return self._to_table(self._array.filter(self._array.apply(passes)))
 
     def _to_table(self, array: vortex.Array) -> pa.Table:
@@ -97,7 +96,7 @@ class VortexFile:
         return pc.sum(self._file.to_arrow([column]).read_all().column(0)).as_py()
 
     def filter(self, query: Between) -> pa.Table:
-        passes = _vortex_range(query, self._file.dtype)
+        passes = vortex_range(query, self._file.dtype)
         return self._file.to_arrow(expr=passes, schema=self._schema).read_all()
 
 

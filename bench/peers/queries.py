@@ -15,6 +15,9 @@ class Between:
     low: Any
     high: Any
 
+    def conditions(self) -> list[tuple[str, str, Any]]:
+        return [(self.column, ">=", self.low), (self.column, "<=", self.high)]
+
     def expression(self) -> pc.Expression:
         return (pc.field(self.column) >= self.low) & (pc.field(self.column) <= self.high)
 

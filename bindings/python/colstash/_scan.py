@@ -52,7 +52,11 @@ class Scan:
 
     @classmethod
     def _of(
-        cls, dataset: Scannable, columns: Iterable[str] | None, filter: Filter | None, partitions: Iterable[int] | None = None
+        cls,
+        dataset: Scannable,
+        columns: Iterable[str] | None,
+        filter: Filter | None,
+        partitions: Iterable[int] | None = None,
     ) -> "Scan":
         if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
             raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
@@ -158,7 +162,13 @@ class Scan:
         self, batch_rows: int, failure: _native.Failure | None, *, is_head: bool = False
     ) -> object:
         return self._source().scan(
-            self._columns, self._filter(), batch_rows, is_head, self._tally(), failure, self._dataset
+            self._columns,
+            self._filter(),
+            batch_rows,
+            is_head,
+            self._tally(),
+            failure,
+            self._dataset,
         )
 
     def _open(self, batch_rows: int, *, is_head: bool = False) -> Stream:

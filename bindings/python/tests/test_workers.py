@@ -277,7 +277,12 @@ def test_partitions_are_read_in_the_order_given(store: colstash.Store) -> None:
     dataset = store.dataset("d", 50, lambda n: computed.append(n) or [{"n": n, "t": str(n)}])
     scan = dataset.scan(filter=[("t", "!=", "3")], partitions=[9, 3, 5])
     assert scan.to_arrow()["n"].to_pylist() == [9, 5]
-    assert (scan.count(), scan.sum("n"), scan.min("t"), scan.head(1)["n"][0].as_py()) == (2, 14, "5", 9)
+    assert (scan.count(), scan.sum("n"), scan.min("t"), scan.head(1)["n"][0].as_py()) == (
+        2,
+        14,
+        "5",
+        9,
+    )
     assert sorted(computed) == [3, 5, 9]
     assert dataset.scan(partitions=[]).count() == 0
     assert dataset.scan(partitions=[]).to_arrow().column_names == ["n", "t"]
@@ -298,6 +303,8 @@ def test_a_column_that_only_other_partitions_have_is_null(store: colstash.Store)
         ("01", "list of numbers"),
     ],
 )
-def test_bad_partitions_are_refused_at_once(store: colstash.Store, partitions: Any, cause: str) -> None:
+def test_bad_partitions_are_refused_at_once(
+    store: colstash.Store, partitions: Any, cause: str
+) -> None:
     with pytest.raises(colstash.InvalidArgumentError, match=cause):
         store.dataset("d", 2, lambda n: [n]).scan(partitions=partitions)

@@ -1,0 +1,1 @@
+"""What colstash costs when its data is on disk. Run it with `python -m bench.disk`."""
