@@ -21,7 +21,7 @@ import numpy as np, pyarrow as pa, colstash
 warnings.simplefilter("ignore", DeprecationWarning)  # About forking a process that has threads.
 
 def part(number):
-    return {"n": np.arange(number * 1000, (number + 1) * 1000)}
+    return pa.table({"n": np.arange(number * 1000, (number + 1) * 1000)})
 
 def total(rows):
     return rows.sum("n")
@@ -37,7 +37,7 @@ def error_of(call):
 
 def noise(megabytes):
     random = np.random.default_rng(1)
-    return ({"n": random.integers(2**40, size=200_000)} for _ in range(megabytes))
+    return (pa.table({"n": random.integers(2**40, size=200_000)}) for _ in range(megabytes))
 """
 METHODS = ["fork", "forkserver", "spawn"]
 
