@@ -19,6 +19,15 @@ std::string column(std::size_t number) {
 
 class HotColumns : public StoreTest {
  protected:
+  void TearDown() override {
+    for (const std::string& path : files->files()) {
+      if (path.starts_with("/saved")) {
+        files->remove(path);
+      }
+    }
+    StoreTest::TearDown();
+  }
+
   // Each block is one chunk of noise.
   Dataset make(const std::string& name, std::size_t blocks = kBlocks,
                Level level = Level::memory_and_disk) {

@@ -125,8 +125,14 @@ class Simulation : public StoreTest {
     EXPECT_LE(allocator->allocated + stats.execution_memory, stats.memory_used + stats.overdraft);
     if (pins_.empty()) {
       EXPECT_EQ(stats.disk_used, on_disk);
+      std::uint64_t in_datasets = 0;  // with the columns that blocks on disk have in memory
+      for (const auto& [name, usage] : stats.datasets) {
+        in_datasets += usage.memory_used;
+      }
+      EXPECT_GE(in_datasets, in_memory);
+      EXPECT_LE(in_datasets, in_memory + 2 * on_disk);
       const std::uint64_t index =
-          stats.memory_used + stats.overdraft - stats.execution_memory - in_memory;
+          stats.memory_used + stats.overdraft - stats.execution_memory - in_datasets;
       EXPECT_LE(index, listed.size() * 2 * kKiB);
     }
   }

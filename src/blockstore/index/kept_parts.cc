@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "colstash/detail/reservation.h"
 #include "memory/extent_list.h"
 #include "memory/size_classes.h"
+#include "memory/refusals.h"
 
 namespace colstash::detail {
 namespace {
@@ -26,21 +26,24 @@ std::uint64_t total_size(std::span<const Part> parts) {
 class KeptParts::Copy {
  public:
   Copy(Bytes bytes, std::uint64_t bookkeeping, const Memory& memory)
-      : extents_(memory), bookkeeping_(memory), bookkeeping_bytes_(bookkeeping + sizeof(Copy)) {
-    if (!bookkeeping_.hold(bookkeeping_bytes_)) {
-      fail(ErrorCode::over_budget, "there is no memory to keep part of a block");
-    }
+      : extents_(memory), manager_(*memory.manager), bookkeeping_(bookkeeping + sizeof(Copy)) {
     extents_.append(bytes);
     extents_.finish();
+    if (!manager_.reserve(bookkeeping_)) {
+      fail_over_budget(manager_, bookkeeping_);
+    }
   }
+  Copy(const Copy&) = delete;
+  Copy& operator=(const Copy&) = delete;
+  ~Copy() { manager_.release(bookkeeping_); }
 
   const std::byte* data() const { return extents_.at(0); }
-  std::uint64_t charged() const { return extents_.charged() + bookkeeping_bytes_; }
+  std::uint64_t charged() const { return extents_.charged() + bookkeeping_; }
 
  private:
   ExtentList extents_;
-  Reservation bookkeeping_;
-  std::uint64_t bookkeeping_bytes_;
+  MemoryManager& manager_;
+  std::uint64_t bookkeeping_;
 };
 
 KeptParts::KeptParts(const BlockData& opened, Memory memory)

@@ -19,7 +19,7 @@ namespace colstash::detail {
 /// throw ErrorCode::over_budget or out_of_memory, having kept nothing.
 class KeptParts final : public BlockData {
  public:
-  /// Copies the footer.
+  /// Copies the footer. `memory` must have a manager.
   KeptParts(const BlockData& opened, Memory memory);
   ~KeptParts() override;
 

@@ -13,6 +13,9 @@ constexpr std::size_t kSmallestChunkWithParts = 4096;
 void finish_parts(NodeSummary& node, Bytes chunk) {
   if (chunk.size() < kSmallestChunkWithParts) {
     node.part.reset();
+    if (node.rows == 0) {
+      node.children.clear();  // such as the fields of an alternative that the chunk does not use
+    }
   } else if (node.part) {
     node.part->checksum = checksum(chunk.subspan(node.part->offset, node.part->size));
   }
