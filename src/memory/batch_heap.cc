@@ -15,7 +15,7 @@ constexpr Region::Run kHeader{0, Region::kUnit};
 
 // The default allocator packs smaller buffers better, and has huge pages for larger ones.
 bool suits_region(std::size_t bytes) noexcept {
-  return !kAddressSanitizer && bytes >= Region::kUnit && bytes <= Region::kSize / 4 * 3;
+  return !kAddressSanitizer && bytes > Region::kUnit / 8 * 5 && bytes <= Region::kSize / 4 * 3;
 }
 
 // The system's pages may be larger than a unit.

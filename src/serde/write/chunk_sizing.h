@@ -14,7 +14,7 @@ namespace colstash::detail {
 /// Sizes are in bytes, before encoding.
 class ChunkSizing {
  public:
-  static constexpr std::uint64_t kLargest = std::uint64_t{64} << 20;
+  static constexpr std::uint64_t kLargest = std::uint64_t{256} << 20;
 
   /// Throws ErrorCode::invalid_argument if the limits are out of range.
   ChunkSizing(const Schema& schema, ChunkLimits limits);
