@@ -46,5 +46,12 @@ colstash_layer(encodings "colstash_memory;colstash_headers;colstash::lz4"
                serde/encodings/*.cc serde/encodings/*/*.cc)
 colstash_layer(serde colstash_encodings serde/schema/*.cc serde/column/*.cc serde/format/*.cc
                serde/block/*.cc serde/read/*.cc serde/write/*.cc serde/arrow/*.cc serde/records/*.cc)
+# Every byte that is written, or read from a file, is hashed, and AVX2 does that twice as fast.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(serde/format/checksum.cc PROPERTIES COMPILE_DEFINITIONS COLSTASH_AVX2_CHECKSUM
+                              SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(serde/format/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2
+                              SKIP_PRECOMPILE_HEADERS ON)
+endif()
 colstash_layer(blockstore colstash_serde blockstore/*.cc blockstore/*/*.cc)
 colstash_layer(c_api colstash_blockstore ${PROJECT_SOURCE_DIR}/bindings/c/*.cc)

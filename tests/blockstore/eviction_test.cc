@@ -9,6 +9,15 @@
 namespace colstash::testing {
 namespace {
 
+// A read of one column would keep only that column in memory.
+std::int64_t sum_of_whole_rows(const Dataset& dataset) {
+  std::int64_t sum = 0;
+  for (const Row& row : dataset.records<Row>()) {
+    sum += row.number;
+  }
+  return sum;
+}
+
 class Eviction : public StoreTest {
  protected:
   /// The share of block reads that `pass` is served from memory, once it has run `warm_ups` times.
@@ -28,7 +37,7 @@ class Eviction : public StoreTest {
   void sum_every_dataset() {
     for (const Dataset& dataset : store.datasets()) {
       const auto rows = static_cast<std::int64_t>(dataset.partitions()) * kBlockRows;
-      ASSERT_EQ(dataset.sum("number"), Scalar(sum_below(rows)));
+      ASSERT_EQ(sum_of_whole_rows(dataset), sum_below(rows));
     }
   }
 
@@ -84,17 +93,17 @@ TEST_F(Eviction, ANewWorkingSetDisplacesADeadOne) {
   for (const Level level : {Level::memory_and_disk, Level::memory_only}) {
     use_one_thread();
     const Dataset dead = lazy("dead", 14, level);
-    hit_share(2, [&] { dead.sum("number"); });
+    hit_share(2, [&] { sum_of_whole_rows(dead); });
     const Dataset live = lazy("live", 11, level);
-    EXPECT_EQ(hit_share(3, [&] { live.sum("number"); }), 1.0);
+    EXPECT_EQ(hit_share(3, [&] { sum_of_whole_rows(live); }), 1.0);
   }
 }
 
 TEST_F(Eviction, OneScanDoesNotFlushWhatIsInUse) {
   use_one_thread();
   const Dataset hot = lazy("hot", 9);
-  hit_share(1, [&] { hot.sum("number"); });
-  lazy("once", 48).sum("number");
+  hit_share(1, [&] { sum_of_whole_rows(hot); });
+  sum_of_whole_rows(lazy("once", 48));
   EXPECT_EQ(blocks_in_memory("hot"), 9U);
 }
 

@@ -10,6 +10,7 @@
 #include "colstash/saved.h"
 #include "repair.h"
 #include "serde/block/block_data.h"
+#include "serde/block/validation_record.h"
 
 namespace colstash::fuzz {
 namespace {
@@ -115,14 +116,21 @@ Block adopt(std::span<const std::byte> rest) {
 bool read_block(std::vector<std::byte> bytes) {
   repair_block(bytes);
   std::optional<Block> block;
-  const auto open = [&] {
-    block = detail::block_of(detail::open_block_data(
-        [&] { return std::make_shared<InputFile>(bytes); }, "input", detail::Origin::outside, {}));
+  const auto open = [&](const std::shared_ptr<detail::ValidationRecord>& validated) {
+    block =
+        detail::block_of(detail::open_block_data([&] { return std::make_shared<InputFile>(bytes); },
+                                                 "input", detail::Origin::outside, {}, validated));
   };
-  if (!succeeds(open) || !is_small(*block)) {
+  if (!succeeds([&] { open(nullptr); }) || !is_small(*block)) {
     return false;
   }
-  query(*block, detail::data_of(*block)->footer().checksum() >> 8);
+  const std::uint64_t checksum = detail::data_of(*block)->footer().checksum();
+  query(*block, checksum >> 8);
+  // As a dataset does that reads its file again: what one query validates, the next trusts.
+  if (succeeds([&] { open(std::make_shared<detail::ValidationRecord>(checksum)); })) {
+    query(*block, checksum >> 16);
+    query(*block, checksum >> 24);
+  }
   // What adoption accepts is trusted from then on, so all of it must read with no more checks.
   if (!succeeds([&] { block = adopt(bytes); })) {
     return false;

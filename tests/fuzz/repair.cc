@@ -46,15 +46,13 @@ void repair_parts(const detail::Outline& outline, std::vector<std::byte>& block,
   }
 }
 
-void repair_outline(Bytes footer, const Schema& schema, std::vector<std::byte>& block,
-                    SegmentEntry& entry) {
+void repair_outline(Bytes footer, const Schema& schema, const SegmentEntry& entry,
+                    std::vector<std::byte>& block) {
   try {
-    const detail::Outline root = detail::Footer(footer).outline(entry, schema);
     int parts_left = 1000;
-    repair_parts(root, block, parts_left);
-    entry.checksum = root.part() ? detail::checksum(root.bytes()) : entry.checksum;
+    repair_parts(detail::Footer(footer).outline(entry, schema), block, parts_left);
   } catch (const Error&) {
-    entry.checksum = 0;  // the reader will refuse the same outline, if it goes there
+    return;  // the reader will refuse the same outline, if it goes there
   }
 }
 
@@ -85,7 +83,7 @@ void repair_block(std::vector<std::byte>& bytes) {
         entry.checksum = detail::checksum(segment);
         if (schema && i < head.chunk_count) {
           repair_decoded_bytes(segment, *schema, entry);
-          repair_outline({footer, size}, *schema, bytes, entry);
+          repair_outline({footer, size}, *schema, entry, bytes);
         }
         store(place, entry);
       }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -35,9 +36,17 @@ TEST(FormatPage, TheExampleDecodes) {
   EXPECT_EQ(read_lines(block.scan()), (Lines{"{7}", "{300}"}));
 }
 
+TEST(FormatPage, TheExampleIsWhatTheWriterWrites) {
+  const auto fill = [](Column& root, std::size_t row) {
+    detail::buffers_of(root.child(0)).values.push(std::int32_t{row == 0 ? 7 : 300});
+  };
+  EXPECT_EQ(bytes_of(make_block(table({field("age", Type::int32)}, "Pet"), 2, fill)),
+            example_in_format_page());
+}
+
 constexpr std::size_t kFooter = 64;
-constexpr std::size_t kTypeTable = 176;
-constexpr std::size_t kSummaries = 191;
+constexpr std::size_t kTypeTable = 184;
+constexpr std::size_t kSummaries = 199;
 
 // The example, with `bytes` put into its type table at `offset`, as a later release might.
 BlockBytes example_with(std::size_t offset, std::string_view bytes) {
@@ -65,10 +74,13 @@ TEST(FormatPage, WhatFollowsTheFieldInTheTypeTableIsIgnored) {
   const Block block = adopt(resealed(example_with(kSummaries, "an index")));
   EXPECT_EQ(read_lines(block.scan()), (Lines{"{7}", "{300}"}));
   EXPECT_EQ(block.max("age"), 300);
+  const BlockBytes slice = bytes_of(block.slice(0, 0));
+  EXPECT_FALSE(
+      std::ranges::search(slice, std::as_bytes(std::span(std::string_view("an index")))).empty());
 }
 
 TEST(FormatPage, ANewTypeIsRefusedByTheNameOfItsFeature) {
-  constexpr std::size_t kTypeOfAge = 185;
+  constexpr std::size_t kTypeOfAge = 193;
   const std::string_view feature = "\7variant";
   BlockBytes block = example_with(kTypeTable + 1, feature);
   block[kTypeTable] = std::byte{1};

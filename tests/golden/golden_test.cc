@@ -12,6 +12,7 @@
 #include "golden_job.h"
 #include "golden_records.h"
 #include "golden_schema.h"
+#include "serde/block/block_data.h"
 #include "serde/encodings/numbers/encoding.h"
 #include "serde/encodings/strings/encoding.h"
 #include "serde/schema/types.h"
@@ -43,6 +44,70 @@ TEST(Golden, BlocksHoldWhatWasPutIntoThem) {
     const Lines rows = read_lines(block.scan({.as = block.schema()}));
     EXPECT_EQ("." + digest(block.schema(), rows), path.stem().extension()) << path;
   }
+}
+
+TEST(Golden, BlocksAreCopiedAsTheyAreAndSlicedIntoTheNewestVersion) {
+  for (const Path& path : golden_blocks()) {
+    SCOPED_TRACE(path);
+    const Block block = open_block_file(path);
+    EXPECT_EQ(path.parent_path(), version_directory(format_version(block)));
+    const Block copy = adopt(bytes_of(block));
+    EXPECT_EQ(format_version(copy), format_version(block));
+    Lines rows;
+    for (std::size_t chunk = 0; chunk < block.chunk_count(); ++chunk) {
+      const Block slice = adopt(bytes_of(block.slice(chunk, chunk + 1)));
+      EXPECT_TRUE(block.chunk_count() == 1 || format_version(slice) == kFormatVersion);
+      std::ranges::copy(read_lines(slice.scan({.as = block.schema()})), std::back_inserter(rows));
+    }
+    EXPECT_EQ(rows, read_lines(copy.scan({.as = block.schema()})));
+  }
+}
+
+TEST(Golden, BlocksSurviveASpillAndASave) {
+  const colstash::testing::ScratchDirectory scratch;
+  Store store({.spill_dir = scratch.path(), .threads = 1});
+  for (std::uint32_t version = 1; version <= kFormatVersion; ++version) {
+    const BlockBytes bytes =
+        bytes_of(SavedDataset(version_directory(version) / "records").block(0));
+    std::size_t taken = 0;
+    const ByteSource source = [&](std::span<std::byte> room) {
+      room[0] = bytes.at(taken++);
+      return std::size_t{1};
+    };
+    const std::string name = std::to_string(version);
+    store.adopt({name, 0}, source, Level::disk_only);
+    store.find(name).value().save(Path(scratch.path()) / name);
+    EXPECT_EQ(bytes_of(SavedDataset(Path(scratch.path()) / name).block(0)), bytes);
+  }
+}
+
+TEST(Golden, AChangedByteIsAnErrorInEveryVersion) {
+  for (const Path& path : golden_blocks()) {
+    const BlockBytes bytes = bytes_of(open_block_file(path));
+    for (std::size_t at = 0; at < bytes.size(); at += 1 + at / 16) {
+      for (const std::size_t place : {at, bytes.size() - 1 - at}) {
+        BlockBytes changed = bytes;
+        changed[place] ^= std::byte{3};
+        ASSERT_THROW(open_as_file(changed).verify(), Error) << path << " at " << place;
+        ASSERT_THROW(adopt(changed), Error) << path << " at " << place;
+      }
+    }
+  }
+}
+
+TEST(Golden, ABlockNamesTheNewEncodingsThatItUses) {
+  std::size_t with_restarts = 0;
+  for (const Path& path : golden_blocks()) {
+    const Block block = open_block_file(path);
+    const detail::Bytes table = detail::data_of(block)->footer().type_table();
+    const bool named = std::string_view(reinterpret_cast<const char*>(table.data()), table.size())
+                           .starts_with("\1\20numbers.restarts");
+    const std::string sample = path.stem().stem();
+    EXPECT_EQ(named, sample == "long-rising" || sample == "many-runs" || sample == "many-blobs")
+        << path;
+    with_restarts += named ? 1 : 0;
+  }
+  EXPECT_EQ(with_restarts, 3U);
 }
 
 TEST(Golden, SavedRecordsReadBack) {

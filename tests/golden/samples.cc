@@ -154,6 +154,23 @@ void add_nested(std::vector<Sample>& samples) {
   }
 }
 
+// Large enough that each node of a chunk is a part.
+void add_nested_in_parts(std::vector<Sample>& samples) {
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    const auto data = std::make_shared<RandomData>(100 + seed);
+    const Field either = field("either", Type::dense_union, false,
+                               {data->make_field("a", 2), data->make_field("b", 1)});
+    const auto fill = [data](Column& root, std::size_t row) {
+      data->push_row(root.child(0));
+      data->push_row(root.child(1));
+      detail::buffers_of(root.child(2)).values.push(std::uint64_t{noise(row)});
+    };
+    samples.push_back({message("parts-", seed),
+                       table({either, data->make_field("c", 3), field("noise", Type::uint64)}), 620,
+                       fill, 600});
+  }
+}
+
 // Each chunk has a source of its own, and so other dictionaries.
 Sample of_every_type() {
   constexpr std::size_t kChunkRows = 6;
@@ -179,6 +196,7 @@ std::vector<Sample> make_samples() {
   add_floats(samples);
   add_strings(samples);
   add_nested(samples);
+  add_nested_in_parts(samples);
   samples.push_back(of_every_type());
   return samples;
 }

@@ -31,6 +31,7 @@ class Pin final : public BlockData {
   std::unique_ptr<PartSource> open_parts() const override;
   void note_use(std::uint64_t bytes) const noexcept override { used_bytes_ += bytes; }
   bool trusted() const override { return pinned_.data->trusted(); }
+  std::shared_ptr<ValidationRecord> validated() const override { return pinned_.data->validated(); }
   std::uint64_t bytes() const override { return pinned_.data->bytes() + pinned_.index_bytes; }
   Memory memory() const override;
   std::string name() const override;

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "memory/extent_list.h"
-#include "memory/size_classes.h"
 #include "memory/refusals.h"
+#include "memory/size_classes.h"
 
 namespace colstash::detail {
 namespace {
@@ -47,7 +47,10 @@ class KeptParts::Copy {
 };
 
 KeptParts::KeptParts(const BlockData& opened, Memory memory)
-    : memory_(std::move(memory)), name_(opened.name()), trusted_(opened.trusted()) {
+    : memory_(std::move(memory)),
+      name_(opened.name()),
+      trusted_(opened.trusted()),
+      validated_(opened.validated()) {
   const Bytes footer = opened.footer().bytes();
   copies_.push_back(std::make_unique<Copy>(footer, sizeof(KeptParts) + name_.size(), memory_));
   footer_ = {copies_[0]->data(), footer.size()};

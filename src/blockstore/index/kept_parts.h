@@ -35,6 +35,7 @@ class KeptParts final : public BlockData {
   Footer footer() const override { return Footer(footer_); }
   const std::byte* find(const Part& part) const override;
   bool trusted() const override { return trusted_; }
+  std::shared_ptr<ValidationRecord> validated() const override { return validated_; }
   std::uint64_t bytes() const override { return footer().file_size(); }
   Memory memory() const override { return memory_; }
   std::string name() const override { return name_; }
@@ -45,6 +46,7 @@ class KeptParts final : public BlockData {
   const Memory memory_;
   const std::string name_;
   const bool trusted_;
+  const std::shared_ptr<ValidationRecord> validated_;
   Bytes footer_;
   std::atomic<std::uint64_t> stored_bytes_ = 0;
   std::atomic<std::uint64_t> charged_ = 0;

@@ -11,12 +11,6 @@ namespace colstash {
 namespace detail {
 namespace {
 
-std::shared_ptr<const BlockData> open_file(FileSystem& files, const std::string& path,
-                                           Origin origin, const Memory& memory,
-                                           std::shared_ptr<const ReadLease> lease = nullptr) {
-  return open_block_data(kept_open(files.open(path), std::move(lease)), path, origin, memory);
-}
-
 void check_footer_is(const Footer& footer, const SavedBlock& saved, const std::string& name) {
   if (footer.checksum() != saved.checksum || footer.rows() != saved.rows ||
       footer.file_size() != saved.bytes) {
@@ -39,7 +33,8 @@ std::shared_ptr<const BlockData> SavedFile::open(const std::string& /*name*/,
                                                  const Memory& memory) const {
   std::shared_ptr<const BlockData> data;
   try {
-    data = open_file(*files_, path_, origin_, memory, lease_);
+    data = open_block_data(kept_open(files_->open(path_), lease_), path_, origin_, memory,
+                           rereads_.record());
   } catch (const Error& error) {
     if (error.code() == ErrorCode::not_found) {
       fail(ErrorCode::corrupt, path_, " is missing: it was removed, or a later save replaced it");
@@ -70,7 +65,8 @@ SavedBlock stream_block(const Block& block, std::size_t partition, std::uint64_t
 
 Block open_block_file(const std::string& path, const OpenOptions& options) {
   const auto files = options.file_system ? options.file_system : posix_file_system();
-  return detail::block_of(detail::open_file(*files, path, detail::Origin::outside, options.memory));
+  return detail::block_of(detail::open_block_data(detail::kept_open(files->open(path)), path,
+                                                  detail::Origin::outside, options.memory));
 }
 
 SavedBlock write_saved_block(const Block& block, std::size_t partition, const ByteSink& sink) {

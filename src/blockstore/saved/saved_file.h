@@ -7,6 +7,7 @@
 #include <string>
 
 #include "blockstore/disk/block_file.h"
+#include "blockstore/disk/rereads.h"
 #include "blockstore/saved/read_lease.h"
 #include "colstash/saved.h"
 #include "serde/block/block_data.h"
@@ -36,6 +37,7 @@ class SavedFile final : public BlockFile {
   SavedBlock saved_;
   Origin origin_;
   std::shared_ptr<const ReadLease> lease_;
+  Rereads rereads_{origin_, saved_.checksum};
 };
 
 /// The entry that a manifest would have for the block of this footer.

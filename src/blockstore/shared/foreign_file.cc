@@ -7,8 +7,8 @@ namespace colstash::detail {
 std::shared_ptr<const BlockData> ForeignFile::open(const std::string& name,
                                                    const Memory& memory) const {
   const std::string& path = identity_.path;
-  auto data =
-      open_block_data(kept_open(open_foreign(*files_, path, name)), path, identity_.origin, memory);
+  auto data = open_block_data(kept_open(open_foreign(*files_, path, name)), path, identity_.origin,
+                              memory, rereads_.record());
   if (data->footer().checksum() != identity_.checksum) {
     fail(ErrorCode::corrupt, path, " is not the block that was shared: it was swapped or replaced");
   }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "blockstore/disk/block_file.h"
+#include "blockstore/disk/rereads.h"
 #include "colstash/file_system.h"
 
 namespace colstash::detail {
@@ -25,6 +26,7 @@ class ForeignFile final : public BlockFile {
   std::shared_ptr<FileSystem> files_;
   FileIdentity identity_;
   std::uint64_t size_;
+  Rereads rereads_{identity_.origin, identity_.checksum};
 };
 
 /// Opens a file of another process. `name` is what has gone, if it is missing.

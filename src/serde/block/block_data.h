@@ -15,6 +15,8 @@
 
 namespace colstash::detail {
 
+class ValidationRecord;
+
 /// Reads parts of a block from its file, for one pass and one thread at a time. Its block must
 /// outlive it.
 class PartSource {
@@ -42,6 +44,8 @@ class BlockData {
   virtual void note_use(std::uint64_t /*bytes*/) const noexcept {}
   /// False if the segments came from outside and their structure has not been validated.
   virtual bool trusted() const = 0;
+  /// For a block that is not trusted, if it is likely to be read again; else null.
+  virtual std::shared_ptr<ValidationRecord> validated() const { return nullptr; }
   /// See Block::bytes().
   virtual std::uint64_t bytes() const = 0;
   /// What readers charge their scratch to. They overdraw rather than fail.
@@ -93,9 +97,11 @@ enum class Origin {
 };
 
 /// Checks the header and footer of a block, and keeps the footer, charged to `memory` (overdrawing
-/// if need be). Its parts are read on demand. Errors begin with `name`.
-std::shared_ptr<const BlockData> open_block_data(OpenBytes open, std::string name, Origin origin,
-                                                 Memory memory);
+/// if need be). Its parts are read on demand. Errors begin with `name`. What is `validated` about
+/// another block is ignored.
+std::shared_ptr<const BlockData> open_block_data(
+    OpenBytes open, std::string name, Origin origin, Memory memory,
+    std::shared_ptr<ValidationRecord> validated = nullptr);
 
 /// Copies a block, or a slice, to a sink that keeps it, reading it once and not encoding it again.
 /// If the block is not trusted, the copy is validated.
@@ -107,7 +113,7 @@ void write_block(const Block& block, const ByteSink& sink,
                  const std::function<void(const Footer&)>& on_footer);
 
 /// Reads one block from `source` into `sink`, and validates it. `memory` pays for scratch. If the
-/// sink keeps nothing, the result is null and only the footer is checked.
+/// sink keeps nothing, the result is null and only the checksums are compared.
 std::shared_ptr<const BlockData> adopt_block(const ByteSource& source, BlockSink& sink,
                                              const Memory& memory);
 

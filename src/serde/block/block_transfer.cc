@@ -100,19 +100,25 @@ void receive_sized(const ByteSource& source, std::size_t offset, Buffer& out) {
   receive(source, size, out);
 }
 
+bool same_bytes(const SegmentEntry& first, const SegmentEntry& second) {
+  return first.size == second.size && first.checksum == second.checksum;
+}
+
 // Leaves the footer in `piece`.
 void receive_segments(const ByteSource& source, BlockSink& sink, Buffer& piece) {
   receive(source, kHeaderSize, piece);
   const std::uint32_t version = header_version(piece.view());
   check_version(version);
-  std::vector<std::uint64_t> sizes;
+  std::vector<SegmentEntry> received;
   while (true) {
     piece.clear();
     receive_sized(source, 0, piece);
     if (load<std::uint64_t>(piece.data()) == 0) {
       break;
     }
-    sizes.push_back(piece.size());
+    SegmentEntry& entry = received.emplace_back();
+    entry.size = piece.size();
+    entry.checksum = checksum(piece.view());
     sink.append(piece.view());
   }
   receive_sized(source, sizeof(std::uint64_t), piece);
@@ -120,8 +126,8 @@ void receive_segments(const ByteSource& source, BlockSink& sink, Buffer& piece) 
   const Footer footer(piece.view());
   check_footer_structure(footer);
   require_sound(footer.version() == version, "its header is damaged");
-  require_sound(std::ranges::equal(sizes, footer.segments(), {}, {}, &SegmentEntry::size),
-                "its chunks do not have the sizes that its footer gives");
+  require_sound(std::ranges::equal(received, footer.segments(), same_bytes),
+                "the data does not match its checksum");
 }
 
 // Errors are about the `original`, since that is what someone can mend.

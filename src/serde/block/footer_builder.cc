@@ -8,11 +8,16 @@ namespace colstash::detail {
 FooterBuilder::FooterBuilder(Reservation* reservation)
     : chunks_(reservation), dictionaries_(reservation), summaries_(reservation) {}
 
-void FooterBuilder::add(Bytes segment, const SegmentEntry& entry, BlockSink& sink,
-                        Buffer& entries) {
+void FooterBuilder::add(Bytes segment, SegmentSize size, std::uint64_t summary_offset,
+                        BlockSink& sink, Buffer& entries) {
   entries.reserve(entries.size() + sizeof(SegmentEntry));
   sink.append(segment);
-  entries.push(entry);
+  entries.push(SegmentEntry{.offset = offset_,
+                            .size = segment.size(),
+                            .checksum = checksum(segment),
+                            .rows = size.rows,
+                            .decoded_bytes = size.decoded_bytes,
+                            .summary_offset = summary_offset});
   offset_ += segment.size();
 }
 
@@ -27,11 +32,7 @@ void FooterBuilder::add_chunk(Bytes segment, SegmentSize size, const ChunkSummar
     write_varint(summaries_, head.size() + outline.size());
     summaries_.append(head.data(), head.size());
     summaries_.append(outline.data(), outline.size());
-    const bool has_parts = Outline(outline, {.size = segment.size()}).part().has_value();
-    add(segment,
-        {offset_, segment.size(), checksum(has_parts ? outline : segment), size.rows,
-         size.decoded_bytes, summary_offset},
-        sink, chunks_);
+    add(segment, size, summary_offset, sink, chunks_);
   } catch (...) {
     summaries_.resize(summary_offset);
     throw;
@@ -41,8 +42,7 @@ void FooterBuilder::add_chunk(Bytes segment, SegmentSize size, const ChunkSummar
 }
 
 std::uint64_t FooterBuilder::add_dictionary(Bytes segment, SegmentSize size, BlockSink& sink) {
-  add(segment, {offset_, segment.size(), checksum(segment), size.rows, size.decoded_bytes, 0}, sink,
-      dictionaries_);
+  add(segment, size, 0, sink, dictionaries_);
   return dictionaries_.view<SegmentEntry>().size() - 1;
 }
 

@@ -38,7 +38,8 @@ class FooterBuilder {
   std::uint64_t offset() const { return offset_; }
 
  private:
-  void add(Bytes segment, const SegmentEntry& entry, BlockSink& sink, Buffer& entries);
+  void add(Bytes segment, SegmentSize size, std::uint64_t summary_offset, BlockSink& sink,
+           Buffer& entries);
 
   Buffer chunks_;
   Buffer dictionaries_;

@@ -5,6 +5,7 @@
 #include "serde/block/block_data.h"
 #include "serde/block/charged_buffer.h"
 #include "serde/block/error_context.h"
+#include "serde/block/validation_record.h"
 
 namespace colstash::detail {
 namespace {
@@ -70,11 +71,13 @@ std::uint32_t read_header(const ByteStore& bytes) {
 
 class StoredBlock final : public BlockData {
  public:
-  StoredBlock(OpenBytes open, std::string name, Origin origin, Memory memory)
+  StoredBlock(OpenBytes open, std::string name, Origin origin, Memory memory,
+              std::shared_ptr<ValidationRecord> validated)
       : open_(std::move(open)),
         name_(std::move(name)),
         origin_(origin),
-        footer_(std::move(memory)) {
+        footer_(std::move(memory)),
+        validated_(std::move(validated)) {
     try {
       read_footer(*open_());
     } catch (const Error& error) {
@@ -96,6 +99,7 @@ class StoredBlock final : public BlockData {
   }
 
   bool trusted() const override { return origin_ == Origin::this_process; }
+  std::shared_ptr<ValidationRecord> validated() const override { return validated_; }
   std::uint64_t bytes() const override { return footer().file_size(); }
   Memory memory() const override { return footer_.reservation.memory(); }
   std::string name() const override { return name_; }
@@ -121,7 +125,12 @@ class StoredBlock final : public BlockData {
     bytes.read(file_size - size, {footer_.buffer.renew(size), size});
     footer_.reservation.trim();
     check_footer_intact(footer_.buffer.view());
-    if (!trusted()) {
+    if (validated_ && !validated_->is_about(footer())) {
+      validated_.reset();
+    }
+    if (validated_) {
+      validated_->check_footer(footer());
+    } else if (!trusted()) {
       check_footer_structure(footer());
     }
     check_header(claimed_version);
@@ -132,13 +141,16 @@ class StoredBlock final : public BlockData {
   std::string name_;
   Origin origin_;
   ChargedBuffer footer_;
+  std::shared_ptr<ValidationRecord> validated_;
 };
 
 }  // namespace
 
 std::shared_ptr<const BlockData> open_block_data(OpenBytes open, std::string name, Origin origin,
-                                                 Memory memory) {
-  return std::make_shared<StoredBlock>(std::move(open), std::move(name), origin, std::move(memory));
+                                                 Memory memory,
+                                                 std::shared_ptr<ValidationRecord> validated) {
+  return std::make_shared<StoredBlock>(std::move(open), std::move(name), origin, std::move(memory),
+                                       std::move(validated));
 }
 
 }  // namespace colstash::detail

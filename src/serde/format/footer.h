@@ -26,7 +26,7 @@ inline constexpr std::size_t kMaxChunkRows = std::size_t{1} << 20;
 struct SegmentEntry {
   std::uint64_t offset;  ///< From the start of the block's file.
   std::uint64_t size;
-  std::uint64_t checksum;  ///< Of its outline, if that has those of its parts; else of its bytes.
+  std::uint64_t checksum;
   std::uint64_t rows;
   std::uint64_t decoded_bytes;   ///< Caps what a reader allocates: see decoded_bytes().
   std::uint64_t summary_offset;  ///< Of its ChunkSummary, among the summaries.

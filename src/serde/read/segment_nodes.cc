@@ -46,6 +46,9 @@ SegmentNodes::SegmentNodes(const BlockData& data, SegmentLoader& loader, const S
     }
   }
   const Node root = whole_root();
+  if (checks == Checks::everything && has_parts()) {
+    check_part(entry.whole(), whole_);
+  }
   if (checks != Checks::none) {
     check_whole(root);
   }
@@ -61,8 +64,6 @@ void SegmentNodes::check_whole(const Node& root) const {
                     check_tree(root) == entry_.decoded_bytes,
                 "its size disagrees with the directory");
   if (outline_) {
-    require_sound(!has_parts() || checksum(outline_->bytes()) == entry_.checksum,
-                  "its summary does not match its checksum");
     check_outline(*outline_, root);
   }
 }

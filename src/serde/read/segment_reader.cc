@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "serde/block/validation_record.h"
 #include "serde/column/column_filling.h"
 #include "serde/column/column_rows.h"
 #include "serde/read/batch_check.h"
@@ -42,7 +43,8 @@ ReadContext::ReadContext(std::shared_ptr<const BlockData> block, bool validate)
     : data(std::move(block)),
       scratch(data->memory(), Reservation::OnRefusal::overdraw),
       loader(*data),
-      checks(checks_for(*data, validate)) {}
+      checks(checks_for(*data, validate)),
+      validated(validate ? nullptr : data->validated()) {}
 
 SegmentReader::SegmentReader(ReadContext& context, const SegmentEntry& entry, const Field& stored,
                              std::optional<Outline> outline)
@@ -73,13 +75,29 @@ std::unique_ptr<ColumnReader> SegmentReader::open_table_column(const ReadPlan& p
   return open_column(column, columns_->at(column.source), *this);
 }
 
+// Restart points are worth checking only if that will be remembered.
+DecodeOptions SegmentReader::decode_options() const {
+  return {.scratch = scratch(),
+          .untrusted = untrusted(),
+          .check_restarts = context_.checks == Checks::everything};
+}
+
 template <class Decoder, class Open>
 std::shared_ptr<Decoder> SegmentReader::decoder_of(const Node& node, Open open) {
   if (const auto kept = kept_.find(node.field); kept != kept_.end()) {
     return std::static_pointer_cast<Decoder>(kept->second);
   }
   ByteReader reader(node.values);
-  std::shared_ptr<Decoder> decoder = open(reader);
+  DecodeOptions options = decode_options();
+  ValidationRecord* validated = node.outline ? context_.validated.get() : nullptr;
+  if (validated != nullptr) {
+    options.untrusted = !validated->has(node.outline->part().value());
+    options.check_restarts = true;
+  }
+  std::shared_ptr<Decoder> decoder = open(reader, options);
+  if (validated != nullptr && options.untrusted) {
+    validated->add(node.outline->part().value());
+  }
   if (keeps_) {
     kept_.emplace(node.field, decoder);
   }
@@ -87,14 +105,13 @@ std::shared_ptr<Decoder> SegmentReader::decoder_of(const Node& node, Open open) 
 }
 
 std::shared_ptr<NumberDecoder> SegmentReader::numbers_of(const Node& node, NumberType type) {
-  return decoder_of<NumberDecoder>(node, [&](ByteReader& reader) {
-    return open_numbers(reader, type, node.valid_rows(), decode_options());
+  return decoder_of<NumberDecoder>(node, [&](ByteReader& reader, const DecodeOptions& options) {
+    return open_numbers(reader, type, node.valid_rows(), options);
   });
 }
 
 std::shared_ptr<StringDecoder> SegmentReader::strings_of(const Node& node) {
-  return decoder_of<StringDecoder>(node, [&](ByteReader& reader) {
-    DecodeOptions options = decode_options();
+  return decoder_of<StringDecoder>(node, [&](ByteReader& reader, DecodeOptions options) {
     options.max_bytes = node.word;
     return open_strings(reader, node.valid_rows(), options);
   });

@@ -31,6 +31,7 @@ struct ReadContext {
   Reservation scratch;
   SegmentLoader loader;
   Checks checks;
+  std::shared_ptr<ValidationRecord> validated;  ///< May be null.
   /// That of the batch being read; null while filtering.
   BatchUse* use = nullptr;
   /// The last dictionary that each plan for entries has read.
@@ -54,11 +55,7 @@ class SegmentReader {
 
   bool untrusted() const { return context_.untrusted(); }
   Reservation* scratch() const { return &context_.scratch; }
-  DecodeOptions decode_options() const {
-    return {.scratch = scratch(),
-            .untrusted = untrusted(),
-            .check_restarts = context_.checks == Checks::everything};
-  }
+  DecodeOptions decode_options() const;
 
   /// Whether the batch being read may point at so many bytes of the segment, not copy them.
   bool may_lend(std::size_t bytes);

@@ -1,6 +1,7 @@
 #include "serde/write/same_rows.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "serde/block/charged_buffer.h"
 #include "serde/column/column_filling.h"
@@ -11,10 +12,22 @@
 namespace colstash::detail {
 namespace {
 
-class DiscardingSink final : public BlockSink {
+// Keeps nothing, and compares what it is given with a footer's segments.
+class ComparingSink final : public BlockSink {
  public:
-  void append(Bytes /*segment*/) override {}
+  explicit ComparingSink(const Footer& footer) : expected_(footer.segments()) {}
+
+  void append(Bytes segment) override {
+    same_ = same_ && next_ < expected_.size() && checksum(segment) == expected_[next_++].checksum;
+  }
   std::shared_ptr<const BlockData> finish(Bytes /*footer*/) override { return nullptr; }
+
+  bool same() const { return same_; }
+
+ private:
+  std::vector<SegmentEntry> expected_;
+  std::size_t next_ = 0;
+  bool same_ = true;
 };
 
 }  // namespace
@@ -31,11 +44,11 @@ bool has_same_rows(const Block& block, const Footer& earlier) {
   Scan scan = scan_of(scan_as_written(block));
   ChargedBuffer scratch(data_of(block)->memory());
   SegmentWriter segments(&scratch.reservation);
-  DiscardingSink sink;
+  ComparingSink sink(earlier);
   Column chunk = make_column(block.schema(), &scratch.reservation);
   const Column* batch = nullptr;
   std::size_t taken = 0;  // of the batch's rows
-  for (std::size_t index = 0; index < earlier.chunk_count(); ++index) {
+  for (std::size_t index = 0; sink.same() && index < earlier.chunk_count(); ++index) {
     make_empty(chunk);
     for (std::size_t left = earlier.chunk(index).rows; left != 0;) {
       if (batch == nullptr || taken == batch->size()) {
@@ -49,9 +62,7 @@ bool has_same_rows(const Block& block, const Footer& earlier) {
     }
     segments.write_chunk(chunk, kMaxCascade, sink);
   }
-  segments.write_footer(block.schema(), scratch.buffer);
-  return std::ranges::equal(Footer(scratch.buffer.view()).segments(), earlier.segments(), {},
-                            &SegmentEntry::checksum, &SegmentEntry::checksum);
+  return sink.same();
 }
 
 }  // namespace colstash::detail

@@ -92,12 +92,21 @@ class Reports : public BlockDump {
 TEST_F(Reports, DescribeABlockForAPerson) {
   write("a.block", block_of(people(2500)));
   const std::string text = output_of("a.block");
-  for (const char* part : {"format version 1, homogeneous", "2,500 rows in 3 chunks", "Person{",
+  for (const char* part : {"format version 2, homogeneous", "2,500 rows in 3 chunks", "Person{",
                            "encodings", " 250  -2499 "}) {
     EXPECT_TRUE(contains(text, part));
   }
   EXPECT_FALSE(contains(text, "checksum"));
   EXPECT_TRUE(contains(output_of("a.block --chunks"), "a.block, chunk 2: 500 rows"));
+}
+
+TEST_F(Reports, ShowEveryVersion) {
+  const std::string first = "'" GOLDEN "/version-1/records'";
+  const std::string second = "'" GOLDEN "/version-2/records'";
+  EXPECT_TRUE(contains(output_of(first + " --chunks"), "format version 1,"));
+  EXPECT_TRUE(contains(output_of(second + " --chunks"), "format version 2,"));
+  EXPECT_EQ(output_of(first + " --format jsonl"), output_of(second + " --format jsonl"));
+  EXPECT_TRUE(contains(output_of("--verify '" GOLDEN "'"), "ok"));
 }
 
 TEST_F(Reports, TotalEachColumnOverChunksInJson) {
@@ -136,7 +145,7 @@ TEST_F(Reports, PrintMixedAndNestedRecordsInEveryFormat) {
   EXPECT_EQ(output_of("a.block --format csv --records 1"),
             "(type),name,lives,owners\nCat,Tom,9,\n");
   const std::string text = output_of("a.block --records all");
-  EXPECT_TRUE(contains(text, "format version 1, mixed"));
+  EXPECT_TRUE(contains(text, "format version 2, mixed"));
   EXPECT_TRUE(contains(text, "  Cat     Tom       9\n  Dog     Rex          " + owners + "\n"));
 }
 
