@@ -15,6 +15,7 @@ void check(bool holds, const char* condition, const char* file, int line);
 bool last_error_has(const char* words);
 
 void test_blocks(void);
+void test_files(void);
 void test_store(void);
 void test_datasets(void);
 void test_jobs(void);

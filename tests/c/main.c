@@ -18,6 +18,7 @@ bool last_error_has(const char* words) {
 
 int main(void) {
   test_blocks();
+  test_files();
   test_store();
   test_datasets();
   test_jobs();

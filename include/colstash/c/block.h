@@ -81,6 +81,30 @@ COLSTASH_API colstash_status colstash_block_read(colstash_source source, void* c
                                                  const colstash_memory* memory,
                                                  colstash_block** block);
 
+/** A block's file, which the host reads for colstash. The callbacks run on whichever thread is
+ * using the block, and so at the same time if several are. */
+typedef struct colstash_file {
+  size_t struct_size;
+  const char* name; /**< For messages. It is copied. */
+  uint64_t size;
+  void* context;
+  /** Fills all of `buffer`, or fails. */
+  colstash_status (*read)(void* context, uint64_t offset, void* buffer, size_t size);
+  /** Hears of each range of a chunk before it is read, and should not wait for it. It may hear of
+   * one twice, or of one that a reader stops short of. May be NULL. */
+  colstash_status (*will_read)(void* context, uint64_t offset, uint64_t size);
+  /** Called once, when the block and all that uses it are gone; not if opening it fails. May be
+   * NULL. */
+  void (*close)(void* context);
+} colstash_file;
+
+/** Opens what colstash_block_write() produced, reading only its header and footer. A pass then
+ * reads and checks the columns and chunks that it needs. `memory` is charged for the footer and for
+ * what a pass is decoding, and may be NULL. */
+COLSTASH_API colstash_status colstash_block_open(const colstash_file* file,
+                                                 const colstash_memory* memory,
+                                                 colstash_block** block);
+
 /** Turns Arrow batches into one block, for one thread at a time. Freeing it unfinished publishes
  * nothing and frees everything. */
 typedef struct colstash_writer colstash_writer;

@@ -30,7 +30,7 @@ typedef struct colstash_saved_block {
 COLSTASH_API colstash_status colstash_saved_block_write(const colstash_block* block,
                                                         size_t partition, colstash_sink sink,
                                                         void* context, colstash_saved_block* saved);
-/** Fails with COLSTASH_CORRUPT unless `block`, from colstash_block_read(), is what `saved` says. */
+/** Fails with COLSTASH_CORRUPT unless `block` is what `saved` says. Uses only its footer. */
 COLSTASH_API colstash_status colstash_saved_block_check(const colstash_block* block,
                                                         const colstash_saved_block* saved);
 

@@ -3,6 +3,7 @@ package colstash.spark.internal.jni;
 import colstash.spark.ColstashException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
 /**
@@ -57,6 +58,15 @@ final class Native {
     byte[] writeBlocks(int save);
   }
 
+  /** The callbacks of a colstash_file. */
+  interface File {
+    void read(long offset, ByteBuffer into);
+
+    void willRead(long offset, long length);
+
+    void close();
+  }
+
   record Summary(long rows, long bytes, boolean homogeneous) {}
 
   /** Called by the native side. */
@@ -81,6 +91,8 @@ final class Native {
   static native void blockWrite(long block, OutputStream out);
 
   static native long blockRead(InputStream in);
+
+  static native long blockOpen(File file, byte[] name, long size);
 
   static native void blockFree(long block);
 

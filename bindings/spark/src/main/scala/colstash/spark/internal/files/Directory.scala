@@ -1,6 +1,6 @@
 package colstash.spark.internal.files
 
-import java.io.{FileNotFoundException, InputStream, IOException, OutputStream}
+import java.io.{FileNotFoundException, IOException, OutputStream}
 
 import scala.util.Using
 
@@ -10,8 +10,7 @@ import org.apache.spark.SparkContext
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.util.SerializableConfiguration
 
-import colstash.spark.ColstashException
-import colstash.spark.internal.jni.HostDirectory
+import colstash.spark.internal.jni.{HostDirectory, SavedBlock}
 
 /** A saved dataset's directory, reached through Hadoop from the driver or from a task. */
 private[colstash] final class Directory private (location: String, conf: Configuration)
@@ -64,7 +63,7 @@ private[files] final class OpenDirectory(target: Path, conf: Configuration)
     catch { case _: FileNotFoundException => Nil }
 
   protected def contents(name: String): Option[Array[Byte]] = {
-    def whole() = Some(read(name)(_.readAllBytes()))
+    def whole() = Some(Using.resource(files.open(new Path(path, name)))(_.readAllBytes()))
     try whole()
     catch {
       // A local file that may not be read is reported in this way too.
@@ -81,13 +80,16 @@ private[files] final class OpenDirectory(target: Path, conf: Configuration)
       throw new IOException(s"cannot remove $path/$name")
     }
 
-  /** Adds the file's name to the errors of `use`. */
-  def read[Result](name: String)(use: InputStream => Result): Result =
-    try Using.resource(files.open(new Path(path, name)))(use)
-    catch {
-      case cause: ColstashException =>
-        throw new ColstashException(s"$path/$name: ${cause.getMessage}", cause)
-    }
+  /** The options spare an object store a request for the length, and a read to the file's end. */
+  def blockFile(saved: SavedBlock): BlockFile = {
+    val file = new Path(path, saved.file)
+    def open() = files
+      .openFile(file)
+      .opt("fs.option.openfile.length", saved.bytes.toString)
+      .opt("fs.option.openfile.read.policy", "random")
+      .build()
+    new BlockFile(file.toString, saved.bytes, () => BlockFile.await(open()))
+  }
 
   /** Makes a file, and fails if there is one of that name. */
   def write[Result](name: String)(fill: OutputStream => Result): Result =

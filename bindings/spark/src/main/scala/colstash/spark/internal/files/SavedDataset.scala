@@ -1,7 +1,5 @@
 package colstash.spark.internal.files
 
-import java.io.{BufferedInputStream, FileNotFoundException}
-
 import scala.util.Using
 
 import org.apache.spark.{SPARK_VERSION, SparkContext}
@@ -10,7 +8,7 @@ import org.apache.spark.rdd.RDD
 import colstash.spark.ColstashException
 import colstash.spark.internal.columns.Field
 import colstash.spark.internal.jni.{Block, Manifest, SavedBlock}
-import colstash.spark.internal.storage.{Support, TaskEnd}
+import colstash.spark.internal.storage.Support
 
 /**
  * A dataset in colstash's saved format. Each of Spark's partitions is a run of block files, so that
@@ -21,7 +19,7 @@ private[colstash] final class SavedDataset private (directory: Directory, manife
   /** As Block.schema gives it. */
   def schema: Field = manifest.schema
 
-  /** Reads and checks each block when it is pulled. Whoever pulls it must close it. */
+  /** Reads and checks each block's footer, and leaves the rest to scans. Whoever pulls one closes it. */
   def blocks(context: SparkContext): RDD[Block] = {
     val runs = SavedDataset.runLengths(manifest).scanLeft(0)(_ + _)
     val partitions = runs.zip(runs.tail).map { case (from, to) => manifest.blocks.slice(from, to) }
@@ -30,7 +28,7 @@ private[colstash] final class SavedDataset private (directory: Directory, manife
     if (partitions.isEmpty) context.emptyRDD
     else
       context.parallelize(partitions.indices, partitions.length).flatMap { partition =>
-        SavedDataset.readBlocks(source, partitions(partition))
+        new BlockRun(source, partitions(partition))
       }
   }
 }
@@ -96,31 +94,6 @@ private[colstash] object SavedDataset {
     val parts = text.split(' ')
     SavedBlock(parts(0), parts(1).toLong, parts(2).toLong, parts(3).toLong)
   }
-
-  private def readBlocks(directory: Directory, run: Seq[SavedBlock]): Iterator[Block] = {
-    val files = directory.open()
-    val taskEnd = new TaskEnd(() => files.close())
-    run.iterator.map(readBlock(files, _)) ++ {
-      taskEnd.cancel()
-      files.close()
-      Iterator.empty
-    }
-  }
-
-  private def readBlock(files: OpenDirectory, saved: SavedBlock): Block =
-    try
-      files.read(saved.file) { in =>
-        Using.resource(Block.read(new BufferedInputStream(in))) { block =>
-          saved.check(block)
-          block.pin()
-        }
-      }
-    catch {
-      case cause: FileNotFoundException =>
-        throw new ColstashException(
-          s"${files.path}/${saved.file} is missing: it was removed, or a later save replaced it",
-          cause)
-    }
 
   // Another program may have saved the same schema again, with other blocks.
   private def runLengths(manifest: Manifest): Seq[Int] =

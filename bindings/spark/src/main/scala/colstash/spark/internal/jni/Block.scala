@@ -13,7 +13,7 @@ private[colstash] final class Block private[jni] (address: Long)
 
   def rows: Long = summary.rows
 
-  /** All the native memory that it occupies. */
+  /** All the native memory that it occupies or, if it is read from a file, the size of that. */
   def bytes: Long = summary.bytes
 
   /** Whether every record has the same type. */

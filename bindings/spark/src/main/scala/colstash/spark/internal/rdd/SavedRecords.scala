@@ -37,7 +37,7 @@ private[colstash] object SavedRecords {
       case wrong: ColstashException =>
         throw new ColstashException(s"cannot load $path: ${wrong.getMessage}", wrong)
     }
-    dataset.blocks(context).mapPartitions(Partitions.decode[T](_, Some(saved))).setName(path)
+    new LoadedRDD[T](dataset.blocks(context), saved).setName(path)
   }
 
   private def saveBlocks(blocks: RDD[Block], path: String): Unit = {

@@ -51,12 +51,22 @@ final class ObjectStore extends FileSystem {
   }
 
   def open(path: Path, size: Int): FSDataInputStream = step("open", path) {
-    val bytes = new ByteArrayInputStream(find(path).bytes)
+    val whole = find(path).bytes
+    val bytes = new ByteArrayInputStream(whole)
+    streams.incrementAndGet()
     new FSDataInputStream(new FSInputStream {
       def read(): Int = bytes.read()
       def getPos: Long = throw new UnsupportedOperationException
       def seek(to: Long): Unit = throw new UnsupportedOperationException
       def seekToNewSource(to: Long): Boolean = false
+      override def close(): Unit = streams.decrementAndGet(): Unit
+
+      override def read(offset: Long, into: Array[Byte], at: Int, length: Int): Int = {
+        beforeRead(offset)
+        val count = new ByteArrayInputStream(whole, offset.toInt, length).read(into, at, length)
+        bytesRead.addAndGet(count.max(0).toLong)
+        count
+      }
     })
   }
 
@@ -113,7 +123,12 @@ object ObjectStore {
 
   /** Those that are not closed. */
   val instances = new AtomicInteger
+  val streams = new AtomicInteger
 
-  /** May throw, or wait. */
+  /** By positioned reads. */
+  val bytesRead = new AtomicLong
+
+  /** These may throw, or wait. */
+  @volatile var beforeRead: Long => Unit = _ => ()
   @volatile var beforeStep: Step => Unit = _ => ()
 }

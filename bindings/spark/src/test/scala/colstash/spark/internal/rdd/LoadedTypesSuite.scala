@@ -10,6 +10,7 @@ import scala.util.{Success, Try}
 
 import org.apache.spark.SparkContext
 import org.apache.spark.api.java.JavaSparkContext
+import org.apache.spark.rdd.RDD
 
 import colstash.spark._
 import colstash.spark.internal.columns.Field
@@ -35,7 +36,7 @@ final class LoadedTypesSuite extends SparkFixture {
   private def assertRefused[T: ClassTag: TypeTag](record: Any, words: String): Unit = {
     val path = saved(record)
     withClue(s"${typeOf[T]}: ") {
-      val failure = failureOf(context.loadColumnar[T](path).count())
+      val failure = failureOf(rebuilt(context.loadColumnar[T](path)))
       assert(failure.contains("ColstashException") && failure.contains(words), failure)
     }
   }
@@ -182,7 +183,7 @@ final class LoadedTypesSuite extends SparkFixture {
       val path = scratchDirectory().toString
       LoadedTypesSuite.current = value
       context.parallelize(Seq(0), 1).map(_ => LoadedTypesSuite.current).saveColumnar(path)
-      val loaded = Try(JavaColumnar.loadColumnar(jvm, path, value.getClass).count())
+      val loaded = Try(rebuilt(JavaColumnar.loadColumnar(jvm, path, value.getClass).rdd))
       loaded.failed.toOption.map(failure => s"${value.getClass}: ${failure.getMessage.take(500)}")
     }
     assert(refused.isEmpty, refused.mkString("\n", "\n", ""))
@@ -215,24 +216,28 @@ final class LoadedTypesSuite extends SparkFixture {
     for (hidden <- Seq[AnyRef](immutable.Queue(new Stranger), immutable.Queue(viaJava))) {
       val path = saved(hidden)
       built.set(0)
-      val failure = failureOf(context.loadColumnar[Seq[Hooked[Pet]]](path).count())
+      val failure = failureOf(rebuilt(context.loadColumnar[Seq[Hooked[Pet]]](path)))
       assert(failure.contains("Stranger, which the type given to loadColumnar cannot hold"))
       assert(built.get == 0)
-      assert(context.loadColumnar[Seq[Any]](path).count() == 1 && built.get == 1)
+      assert(rebuilt(context.loadColumnar[Seq[Any]](path)) == 1 && built.get == 1)
     }
   }
 
   test("the caller may allow a class that stands in for another") {
     val path = saved(new Replaced("text"))
-    assert(failureOf(context.loadColumnar[Replaced](path).count()).contains("`allow`"))
+    assert(failureOf(rebuilt(context.loadColumnar[Replaced](path))).contains("`allow`"))
     val loaded = context.loadColumnar[Replaced](path, allow = Seq(classOf[Replacement]))
     assert(loaded.map(_.text).first() == "text")
     val java = new JavaSparkContext(context)
-    assert(JavaColumnar.loadColumnar(java, path, classOf[Replaced], classOf[AnyRef]).count() == 1)
+    assert(
+      rebuilt(JavaColumnar.loadColumnar(java, path, classOf[Replaced], classOf[AnyRef]).rdd) == 1)
   }
 }
 
 object LoadedTypesSuite {
+
+  /** Counts the records by building each of them, which count() need not do. */
+  def rebuilt(records: RDD[_]): Long = records.map(_ => ()).count()
   type Pair = (Int, Int)
 
   /** Here, since a class that is local to a test would hold on to the suite. */
@@ -242,7 +247,7 @@ object LoadedTypesSuite {
       counts: List[Int],
       names: List[String]): Long = {
     final case class Local(counts: List[Int], names: List[String])
-    context.loadColumnar[Local](save(Local(counts, names))).count()
+    rebuilt(context.loadColumnar[Local](save(Local(counts, names))))
   }
 
   sealed trait Holder[T]

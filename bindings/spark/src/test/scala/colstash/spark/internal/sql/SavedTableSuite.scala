@@ -179,10 +179,12 @@ final class SavedTableSuite extends SparkFixture {
     val Seq(manifest, first, second, _) = files(directory): @unchecked
     val name = first.getFileName.toString
     val bytes = Files.readAllBytes(first)
-    for (wrong <- Seq(Files.readAllBytes(second), bytes.updated(40, 0x55.toByte), bytes.init)) {
+    for (wrong <- Seq(Files.readAllBytes(second), bytes.init)) {
       Files.write(first, wrong)
       assert(failureOf(load(directory).count()).contains(name))
     }
+    Files.write(first, bytes.updated(40, 0x55.toByte))
+    assert(failureOf(load(directory).collect()).contains(name))
     Files.delete(first)
     assert(failureOf(load(directory).count()).contains(s"$name is missing"))
     Files.delete(manifest)
