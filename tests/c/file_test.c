@@ -5,7 +5,7 @@
 #include "check.h"
 #include "fixtures.h"
 
-enum { kRows = 1000, kNoiseBytes = 8 * kRows };
+enum { kRows = 100000, kNoiseBytes = 8 * kRows };
 
 typedef struct host_file {
   byte_buffer bytes;
@@ -39,9 +39,18 @@ static void close_file(void* context) {
   ++((host_file*)context)->times_closed;
 }
 
-/* Ten chunks. */
+/* Ten chunks, each large enough for its columns to be read apart. */
 static colstash_file write_file(host_file* host) {
-  colstash_block* block = row_block(0, kRows);
+  const colstash_writer_options options = {.struct_size = sizeof options, .chunk_rows = kRows / 10};
+  colstash_writer* writer = NULL;
+  OK(colstash_writer_create(row_schema(), &options, &writer));
+  struct ArrowArray batch = row_batch(0, kRows);
+  uint64_t taken = 0;
+  OK(colstash_writer_append(writer, &batch, &taken));
+  batch.release(&batch);
+  colstash_block* block = NULL;
+  OK(colstash_writer_finish(writer, &block));
+  colstash_writer_free(writer);
   OK(colstash_block_write(block, write_bytes, &host->bytes));
   colstash_block_free(block);
   host->announced = calloc(host->bytes.size, 1);
@@ -65,7 +74,7 @@ static void a_pass_reads_what_it_needs_and_announces_it(void) {
   const colstash_file file = write_file(&host);
   colstash_block* block = NULL;
   OK(colstash_block_open(&file, NULL, &block));
-  CHECK(host.bytes_read < host.bytes.size - kNoiseBytes);
+  CHECK(host.bytes_read < host.bytes.size / 100);
   host.bytes_read = host.unannounced = 0;
 
   uint64_t rows = 0;
@@ -74,7 +83,7 @@ static void a_pass_reads_what_it_needs_and_announces_it(void) {
 
   colstash_value sum;
   OK(colstash_block_aggregate(block, COLSTASH_SUM, "id", NULL, &sum));
-  CHECK(sum.as.int64 == 499500 && host.bytes_read > 0 && host.bytes_read < kNoiseBytes / 3);
+  CHECK(sum.as.int64 == 4999950000 && host.bytes_read > 0 && host.bytes_read < kNoiseBytes / 3);
 
   host.bytes_read = 0;
   const colstash_value id = {COLSTASH_INT64, {.int64 = 555}};
@@ -123,7 +132,7 @@ static void failures_and_damage_name_the_file(void) {
   FAILS(colstash_block_verify(block), COLSTASH_CANCELLED, "far/rows.block: the will_read");
   host.hint_status = COLSTASH_OK;
 
-  host.bytes.data[600] ^= 1; /* in the first chunk's noise */
+  host.bytes.data[40000] ^= 1; /* in the first chunk's noise */
   colstash_value sum;
   OK(colstash_block_aggregate(block, COLSTASH_SUM, "id", NULL, &sum));
   FAILS(colstash_block_aggregate(block, COLSTASH_SUM, "noise", NULL, &sum), COLSTASH_CORRUPT,

@@ -19,7 +19,7 @@ private[colstash] final class SavedDataset private (directory: Directory, manife
   /** As Block.schema gives it. */
   def schema: Field = manifest.schema
 
-  /** Reads and checks each block's footer, and leaves the rest to scans. Whoever pulls one closes it. */
+  /** Reads and checks a block's footer when it is pulled. Whoever pulls it must close it. */
   def blocks(context: SparkContext): RDD[Block] = {
     val runs = SavedDataset.runLengths(manifest).scanLeft(0)(_ + _)
     val partitions = runs.zip(runs.tail).map { case (from, to) => manifest.blocks.slice(from, to) }

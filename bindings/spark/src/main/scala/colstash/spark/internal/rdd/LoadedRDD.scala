@@ -17,7 +17,7 @@ private[rdd] final class LoadedRDD[T: ClassTag](
     extends RDD[T](blocks) {
   private var checkpointing = false
 
-  /** From the footers, unless the records are to be kept: programs count them to bring that about. */
+  /** From the footers, unless the records are to be kept: programs count them to that end. */
   override def count(): Long =
     if (checkpointing || getStorageLevel != StorageLevel.NONE) super.count()
     else LoadedRDD.countRows(blocks)
