@@ -41,7 +41,7 @@ FOR_BINDINGS = {
     "blockstore/read/dataset_scan.h",
     "blockstore/saved/hosted_save.h",
     "blockstore/shared/sharing.h",
-    "serde/block/hosted_block.h",
+    "serde/block/block_data.h",
     "serde/schema/common_schema.h",
 }
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

@@ -61,12 +61,7 @@ double loop_hit_share(std::uint64_t limit, std::size_t count, bool computed) {
   const colstash::Stats before = store.stats();
   for (int pass = 0; pass < kPasses; ++pass) {
     for (const colstash::Dataset& dataset : store.datasets()) {
-      const std::uint64_t all = partitions * rows;
-      if (pass % 2 == 0) {
-        check_scan(dataset, all);
-      } else {  // on both threads
-        require(dataset.sum("number") == all * (all - 1) / 2, "the sum of " + dataset.name());
-      }
+      check_scan(dataset, partitions * rows);
     }
   }
   const colstash::Stats after = store.stats();

@@ -1,7 +1,7 @@
 // Opening a block over the host's positioned reads.
 #include "arguments.h"
 #include "handles.h"
-#include "serde/block/hosted_block.h"
+#include "serde/block/block_data.h"
 #include "status.h"
 
 using namespace colstash::c_api;
@@ -52,8 +52,9 @@ colstash_status colstash_block_open(const colstash_file* file, const colstash_me
                                     colstash_block** block) {
   return guard_result(block, "block", [&] {
     const auto host = std::make_shared<HostFile>(read_options(required(file, "file"), "file"));
-    colstash_block* opened =
-        to_handle(colstash::detail::open_hosted_block(host, host->name(), to_memory(memory)));
+    colstash_block* opened = to_handle(colstash::detail::block_of(
+        colstash::detail::open_block_data([host] { return host; }, host->name(),
+                                          colstash::detail::Origin::outside, to_memory(memory))));
     host->adopt();
     return opened;
   });

@@ -19,7 +19,7 @@ Bytes SegmentLoader::load(const SegmentEntry& segment, Buffer& spare) {
       ++next;
     } else {
       const auto end = std::find_if(next + 1, parts.end(), is_in_memory);
-      file().read({next, end}, place_of(*next));
+      read({next, end}, place_of(*next));
       next = end;
     }
   }
@@ -41,7 +41,7 @@ std::vector<const std::byte*> SegmentLoader::load(std::span<const Part> parts, B
     return places;
   }
   std::byte* next = spare.renew(missing_bytes);
-  file().read(missing, next);
+  read(missing, next);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (places[i] == nullptr) {
       places[i] = next;
@@ -55,7 +55,16 @@ void SegmentLoader::will_load(std::vector<Part> parts) {
   std::erase_if(parts, [&](const Part& part) { return data_.find(part) != nullptr; });
   if (!parts.empty()) {
     file().will_read(parts);
+    announced_.insert(parts.back().end());
   }
+}
+
+// Several parts may take several reads, so the file hears of them all first.
+void SegmentLoader::read(std::span<const Part> parts, std::byte* out) {
+  if (announced_.erase(parts.back().end()) == 0 && parts.size() > 1) {
+    file().will_read(parts);
+  }
+  file().read(parts, out);
 }
 
 PartSource& SegmentLoader::file() {

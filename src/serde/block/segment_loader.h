@@ -1,8 +1,10 @@
 // One pass's way to the bytes of a block: in memory where they are there, and else from its file.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "serde/block/block_data.h"
@@ -26,9 +28,11 @@ class SegmentLoader {
 
  private:
   PartSource& file();
+  void read(std::span<const Part> parts, std::byte* out);
 
   const BlockData& data_;
   std::unique_ptr<PartSource> file_;
+  std::unordered_set<std::uint64_t> announced_;  // where each list of parts that is on its way ends
 };
 
 }  // namespace colstash::detail
