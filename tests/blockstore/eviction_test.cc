@@ -9,8 +9,11 @@
 namespace colstash::testing {
 namespace {
 
-// A read of one column would keep only that column in memory.
+// Of a block that has a file, a read of one column would keep only that column in memory.
 std::int64_t sum_of_whole_rows(const Dataset& dataset) {
+  if (dataset.level() == Level::memory_only) {
+    return dataset.sum("number").as_int64();
+  }
   std::int64_t sum = 0;
   for (const Row& row : dataset.records<Row>()) {
     sum += row.number;

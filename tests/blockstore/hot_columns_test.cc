@@ -73,8 +73,7 @@ class HotColumns : public StoreTest {
   ::testing::AssertionResult settles(const Dataset& dataset,
                                      std::initializer_list<std::size_t> numbers) {
     constexpr int kPasses = 8;
-    for (int pass = 0; pass < kPasses; ++pass) {
-      query(dataset, numbers);
+    for (int pass = 0; pass < 2 * kPasses && query(dataset, numbers) != 0; ++pass) {
     }
     const std::uint64_t disk_hits = store.stats().disk_hits;
     std::uint64_t bytes = 0;
@@ -118,6 +117,26 @@ TEST_F(HotColumns, GiveWayWhenOthersComeIntoUse) {
   EXPECT_TRUE(settles(wide, {0, 1}));
   EXPECT_TRUE(settles(wide, {10, 20}));
   EXPECT_TRUE(settles(wide, {20, 29}));
+}
+
+TEST_F(HotColumns, AreNotKeptOutByWhatWasOnceInUse) {
+  const Dataset wide = saved_and_loaded();
+  query(wide, {2, 3, 2, 3, 2, 3});
+  const ScanOptions every_column{.filter = {{column(0), Op::is_not_null}}};
+  for (int glance = 0; glance < 3; ++glance) {
+    wide.scan(every_column).next();
+  }
+  EXPECT_TRUE(settles(wide, {4, 5}));
+}
+
+TEST_F(HotColumns, NoPassOverEverythingReadsABlockTwice) {
+  const Dataset wide = saved_and_loaded(12);
+  for (int pass = 0; pass < 4; ++pass) {
+    const std::uint64_t before = files->bytes_read;
+    for (Scan everything = wide.scan(); everything.next() != nullptr;) {
+    }
+    EXPECT_LT(files->bytes_read - before, 12 * kBlockBytes + kBlockBytes / 2) << pass;
+  }
 }
 
 TEST_F(HotColumns, OutlastAPassOverEverythingAndOverOtherColumns) {

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -149,6 +150,17 @@ def test_a_fork_writes_nothing_and_computes_only_its_share(run: Any) -> None:
     assert lines == ["1499500 []", "computing 7", "7999", "1499500 7999", "0"]
 
 
+def test_a_fork_computes_at_the_level_of_the_dataset(run: Any) -> None:
+    lines = run("""
+        lazy = colstash.Store(disk_limit=0).dataset("lazy", 2, part, level="memory_only")
+        if os.fork() == 0:
+            print(total(lazy), lazy.level)
+            os._exit(0)
+        os.wait()
+    """)
+    assert lines == ["1999000 memory_only"]
+
+
 def test_workers_read_on_while_the_parent_moves_its_blocks(run: Any) -> None:
     lines = run("""
         store = colstash.Store("8MiB", spill_dir="spill")
@@ -257,6 +269,20 @@ def test_a_pickle_is_small_and_is_made_once(store: colstash.Store) -> None:
     dataset.unpersist()
     assert store.stats()["disk_used"] == 0
     assert repr(copy).startswith("<colstash.Dataset 'd'")
+
+
+def test_lost_files_are_written_again_for_the_next_worker(
+    store: colstash.Store, tmp_path: Path
+) -> None:
+    kept = store.persist("kept", [1, 2])
+    lazy = store.dataset("lazy", 2, lambda n: [n + 1], level="disk_only")
+    pickle.dumps(lazy)
+    min(tmp_path.glob("spill/*/*.block")).unlink()
+    assert lazy.sum("value") == pickle.loads(pickle.dumps(lazy)).sum("value") == 3
+    pickle.dumps(kept)
+    shutil.rmtree(tmp_path / "spill")
+    for dataset in (kept, lazy):
+        assert pickle.loads(pickle.dumps(dataset)).sum("value") == 3
 
 
 def test_a_shared_dataset_keeps_its_widened_types(store: colstash.Store) -> None:

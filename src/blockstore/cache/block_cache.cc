@@ -238,6 +238,8 @@ void BlockCache::unpin(const Pinned& pinned, const NarrowRead& read, bool opened
       end_narrow_read(entry, pinned.narrow_since, read);
     } else if (entry.data) {
       index_.residency.record_release(entry);
+    } else if (entry.parts) {
+      entry.standing = Standing::partly_used;
     }
   }
   index_.settle(pinned.entry);
@@ -317,6 +319,9 @@ bool BlockCache::report_failure(const EntryPointer& entry, const BlockFile& file
   const bool replaceable = entry->recomputable() && entry->holds == 0;
   if (!entry->in_dataset() || !(replaceable || (for_good && !file.saved()))) {
     return false;
+  }
+  if (entry->dataset->shared) {
+    entry->dataset->shared->damaged = true;
   }
   index_.drop(entry);
   return true;

@@ -11,11 +11,10 @@ void PartKeeper::offer(const BlockData& file, std::span<const Part> parts, const
   while (!parts.empty()) {
     const std::uint64_t previous = previous_use(parts[0]);
     std::size_t count = 0;
-    std::uint64_t size = 0;
     for (; count < parts.size() && previous_use(parts[count]) == previous; ++count) {
       columns_from_file_ |= 1U << ColumnReads::slot_of(parts[count].column);
-      size += parts[count].size;
     }
+    const std::uint64_t size = total_size(parts.first(count));
     if (previous <= refused_) {
       passed_bytes_ += size;
     } else if (!keep(file, parts.first(count), bytes, previous)) {

@@ -1,5 +1,6 @@
 #include "blockstore/cache/pin.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "serde/block/memory_sink.h"
@@ -9,6 +10,14 @@ namespace {
 
 // Exported arrays may keep this share of the budget pinned. Beyond it they get copies.
 constexpr std::uint64_t kLoansInLimit = 4;
+
+std::uint64_t largest_segment(const Footer& footer) {
+  std::uint64_t largest = 0;
+  for (const SegmentEntry& segment : footer.segments()) {
+    largest = std::max(largest, segment.size);
+  }
+  return largest;
+}
 
 }  // namespace
 
@@ -92,7 +101,10 @@ void Pin::open() {
 // Only what has lain unused for longer than this block did may make way for it.
 void Pin::promote(std::uint64_t previous_use) {
   std::shared_ptr<const BlockData> copy;
-  storage_->evictor().promote(pinned_.file->size(), previous_use, [&] {
+  // Each segment passes through a buffer, for which the headroom may be too small.
+  const std::uint64_t in_passing = largest_segment(footer()) / 2 * 3;
+  const std::uint64_t extra = in_passing - std::min(in_passing, storage_->ledger().idle_headroom());
+  storage_->evictor().promote(pinned_.file->size() + extra, previous_use, [&] {
     MemorySink sink(storage_->block_memory());
     // The pin itself, which finds the parts that are in memory already. It outlives the handle.
     copy = copy_block(block_of({std::shared_ptr<void>(), this}), sink);

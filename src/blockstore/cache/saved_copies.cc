@@ -43,7 +43,7 @@ void SavedCopies::back_with(BlockEntry& entry, std::shared_ptr<const BlockFile> 
 
 void SavedCopies::add_copy(BlockEntry& entry, std::shared_ptr<const BlockFile> file) {
   const Index::Lock lock(index_);
-  if (entry.data && !entry.file) {
+  if (entry.data) {
     const Residency::Change change(index_.residency, entry);
     entry.file.swap(file);
   }

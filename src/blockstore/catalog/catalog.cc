@@ -50,7 +50,7 @@ std::shared_ptr<const SharedFiles> Catalog::share(DatasetState& dataset,
                                                   std::shared_ptr<const SharedFiles> files) {
   const Index::Lock lock(index_);
   index_.check_open();
-  if (!dataset.shared) {
+  if (dataset.shared == files->earlier) {
     dataset.shared.swap(files);
   }
   index_.discard(std::move(files));

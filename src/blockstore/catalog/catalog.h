@@ -40,8 +40,8 @@ class Catalog {
   void forget_recipe(DatasetState& dataset);
   /// For a draft whose partitions are another process's. See DatasetTypes::is_final.
   void set_lender(DatasetState& dataset, Lender lender, bool schema_is_final);
-  /// Keeps the files for as long as the dataset, unless it has some by now. Returns those that it
-  /// has.
+  /// Keeps the files for as long as the dataset, unless it has newer ones by now. Returns those
+  /// that it has.
   std::shared_ptr<const SharedFiles> share(DatasetState& dataset,
                                            std::shared_ptr<const SharedFiles> files);
   /// Gives a draft its name. Throws as draft() does.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -52,7 +53,10 @@ using Lender = std::function<std::optional<PartitionFile>(std::size_t partition)
 /// What other processes read a dataset from.
 struct SharedFiles {
   std::vector<PartitionFile> files;
-  std::shared_ptr<const BlockFile> table;  ///< Lists them.
+  std::shared_ptr<const BlockFile> table;     ///< Lists them.
+  mutable std::atomic<bool> damaged = false;  ///< One of them has been found so.
+  std::shared_ptr<const SharedFiles>
+      earlier;  ///< What these replace, which may still have readers.
 };
 
 class DatasetState {

@@ -1,5 +1,7 @@
 #include "blockstore/index/eviction_order.h"
 
+#include <initializer_list>
+#include <new>
 #include <utility>
 
 namespace colstash::detail {
@@ -31,6 +33,14 @@ std::uint64_t EvictionOrder::record_read(EvictionNode& node, std::uint64_t now,
 }
 
 void EvictionOrder::insert(EvictionNode& node) noexcept {
+  if (node.standing == Standing::partly_used) {
+    try {
+      partly_used_.insert(&node);
+      return;
+    } catch (const std::bad_alloc&) {
+      node.standing = Standing::on_trial;
+    }
+  }
   List& list = list_of(node);
   node.older = list.newest;
   node.newer = nullptr;
@@ -39,6 +49,10 @@ void EvictionOrder::insert(EvictionNode& node) noexcept {
 }
 
 void EvictionOrder::erase(EvictionNode& node) noexcept {
+  if (node.standing == Standing::partly_used) {
+    partly_used_.erase(&node);
+    return;
+  }
   List& list = list_of(node);
   (node.older != nullptr ? node.older->newer : list.oldest) = node.newer;
   (node.newer != nullptr ? node.newer->older : list.newest) = node.older;
@@ -47,9 +61,10 @@ void EvictionOrder::erase(EvictionNode& node) noexcept {
 }
 
 EvictionNode* EvictionOrder::unused_since(std::uint64_t time) const noexcept {
-  for (const List& list : lists_) {
-    if (list.oldest != nullptr && list.oldest->last_use < time) {
-      return list.oldest;
+  EvictionNode* least_used = partly_used_.empty() ? nullptr : *partly_used_.begin();
+  for (EvictionNode* node : {on_trial_.oldest, least_used, hot_.oldest}) {
+    if (node != nullptr && node->last_use < time) {
+      return node;
     }
   }
   return nullptr;
@@ -58,11 +73,16 @@ EvictionNode* EvictionOrder::unused_since(std::uint64_t time) const noexcept {
 std::uint64_t EvictionOrder::bytes_unused_since(std::uint64_t time,
                                                 std::uint64_t enough) const noexcept {
   std::uint64_t total = 0;
-  for (const List& list : lists_) {
-    for (const EvictionNode* node = list.oldest;
-         node != nullptr && node->last_use < time && total < enough; node = node->newer) {
+  for (const EvictionNode* node : {on_trial_.oldest, hot_.oldest}) {
+    for (; node != nullptr && node->last_use < time && total < enough; node = node->newer) {
       total += node->bytes;
     }
+  }
+  for (const EvictionNode* node : partly_used_) {
+    if (node->last_use >= time || total >= enough) {
+      break;
+    }
+    total += node->bytes;
   }
   return total;
 }
@@ -73,11 +93,10 @@ EvictionNode* EvictionOrder::victim(std::uint64_t previous_use) const noexcept {
   if (EvictionNode* stale = unused_since(previous_use)) {
     return stale;
   }
-  const auto& [on_trial, partly_used, hot] = lists_;
-  if (on_trial.newest != nullptr) {
-    return on_trial.newest;
+  if (on_trial_.newest != nullptr) {
+    return on_trial_.newest;
   }
-  return partly_used.newest != nullptr ? partly_used.newest : hot.oldest;
+  return partly_used_.empty() ? hot_.oldest : *partly_used_.begin();
 }
 
 }  // namespace colstash::detail

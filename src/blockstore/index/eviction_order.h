@@ -3,9 +3,9 @@
 // keeps a stable part in memory, while a new working set displaces a dead one on its second pass.
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <set>
 
 namespace colstash::detail {
 
@@ -26,7 +26,7 @@ struct EvictionNode {
 };
 
 /// The blocks in memory that could be evicted. Every operation but bytes_unused_since() takes
-/// constant time. Not synchronised.
+/// constant time, or logarithmic for those that are partly used. Not synchronised.
 class EvictionOrder {
  public:
   // These record a use of a node that is not in the order, and return the time of its previous
@@ -52,11 +52,21 @@ class EvictionOrder {
     EvictionNode* newest = nullptr;
   };
 
+  struct ByLastUse {
+    bool operator()(const EvictionNode* one, const EvictionNode* other) const noexcept {
+      return one->last_use != other->last_use ? one->last_use < other->last_use
+                                              : std::less()(one, other);
+    }
+  };
+
   List& list_of(const EvictionNode& node) noexcept {
-    return lists_[static_cast<std::size_t>(node.standing)];
+    return node.standing == Standing::hot ? hot_ : on_trial_;
   }
 
-  std::array<List, 3> lists_;  // by Standing
+  List hot_;
+  List on_trial_;
+  /// These come back with no new use, so they cannot simply join the end of a list.
+  std::set<EvictionNode*, ByLastUse> partly_used_;
 };
 
 }  // namespace colstash::detail

@@ -13,14 +13,6 @@ namespace {
 // What a part takes in the table, with its bucket and malloc's header.
 constexpr std::uint64_t kBytesPerEntry = 64;
 
-std::uint64_t total_size(std::span<const Part> parts) {
-  std::uint64_t size = 0;
-  for (const Part& part : parts) {
-    size += part.size;
-  }
-  return size;
-}
-
 }  // namespace
 
 class KeptParts::Copy {

@@ -122,7 +122,8 @@ void DatasetRead::ask_lender(const BlockAddress& address) const {
     return;
   }
   if (std::optional<PartitionFile> found = (*lender_)(address.id.partition)) {
-    add_file(*core_, address, dataset_->level, std::move(*found), core_->view(*dataset_).inferred);
+    // Its owner or the page cache has it in memory, if it is worth that.
+    add_file(*core_, address, Level::disk_only, std::move(*found), core_->view(*dataset_).inferred);
   }
 }
 

@@ -24,9 +24,9 @@ std::unique_ptr<File> open_foreign(FileSystem& files, const std::string& path,
       throw;
     }
   }
-  fail(ErrorCode::not_found, name, " is gone: the process that shared it has unpersisted it, ",
-       "closed its store or ended, or is on another machine (", path, " is missing). Keep the ",
-       "dataset until its workers finish, or save() it and load() it there");
+  fail(ErrorCode::not_found, name, " is gone: ", path,
+       " is missing. The process that shared it must ",
+       "be on this machine, and keep the dataset and its store until its workers finish");
 }
 
 }  // namespace colstash::detail

@@ -30,10 +30,16 @@ class InheritedMemory final : public BlockFile {
   std::shared_ptr<const BlockData> data_;
 };
 
+bool is_on_disk(StoreCore& core, const BlockFile& file) {
+  const std::string path = file.identity().path;
+  return !path.empty() &&
+         core.options().file_system->status(path).kind != FileStatus::Kind::missing;
+}
+
 std::shared_ptr<const BlockFile> file_for_sharing(StoreCore& core, const Block& block,
                                                   const EntryPointer& entry) {
   std::shared_ptr<const BlockFile> file = core.cache().peek({entry->id(), entry->dataset}).file;
-  if (file && !file->identity().path.empty()) {
+  if (file && is_on_disk(core, *file)) {
     return file;
   }
   const auto sink = core.spill_directory().sink(block_name(entry->id()), core.reader_memory());
@@ -42,8 +48,10 @@ std::shared_ptr<const BlockFile> file_for_sharing(StoreCore& core, const Block& 
   return sink->file();
 }
 
-std::shared_ptr<const SharedFiles> write_files(const DatasetRead& read, const std::string& name) {
+std::shared_ptr<const SharedFiles> write_files(const DatasetRead& read, const std::string& name,
+                                               std::shared_ptr<const SharedFiles> earlier) {
   auto shared = std::make_shared<SharedFiles>();
+  shared->earlier = std::move(earlier);
   shared->files.resize(read.partitions());
   read.core().workers().run(
       read.partitions(), read.watch(), [&](std::size_t partition, const CallWatch& watch) {
@@ -64,7 +72,6 @@ Borrowed borrow(DatasetPlan plan, StoreOptions options) {
   constexpr std::uint64_t kForEachPartition = 2048;
   options.memory_limit = kForScratch + plan.partitions * kForEachPartition;
   options.threads = 1;
-  plan.options.level = Level::disk_only;
   Store store(std::move(options));
   Dataset dataset = publish_dataset(core_of(store), std::move(plan));
   return {std::move(store), std::move(dataset)};
@@ -95,8 +102,9 @@ std::optional<PartitionFile> inherited_file(const Dataset& dataset, std::size_t 
 std::string share_dataset(const Dataset& dataset, const Control& control) {
   const DatasetRead read(dataset, control);
   std::shared_ptr<const SharedFiles> shared = read.core().view(*state_of(dataset)).shared;
-  if (!shared) {
-    shared = read.core().catalog().share(*state_of(dataset), write_files(read, dataset.name()));
+  if (!shared || shared->damaged || !is_on_disk(read.core(), *shared->table)) {
+    shared =
+        read.core().catalog().share(*state_of(dataset), write_files(read, dataset.name(), shared));
   }
   return shared->table->identity().path;
 }
@@ -106,6 +114,7 @@ Borrowed borrow_shared(const std::string& reference) {
   DatasetPlan plan;
   plan.name = table.dataset();
   plan.partitions = table.partitions();
+  plan.options.level = Level::disk_only;
   plan.options.schema = table.schema();
   plan.lender = [table](std::size_t partition) { return table.find(partition); };
   return borrow(std::move(plan), {});
@@ -118,6 +127,7 @@ Borrowed borrow_inherited(const Dataset& dataset) {
   DatasetPlan plan;
   plan.name = dataset.name();
   plan.partitions = view.partitions;
+  plan.options.level = dataset.level();
   plan.compute = view.recipe ? view.recipe->compute : nullptr;
   plan.lender = [dataset](std::size_t partition) { return inherited_file(dataset, partition); };
   if (view.schema && !may_widen(view)) {

@@ -11,8 +11,9 @@ namespace colstash::detail {
 /// short reference. The files stay for as long as the dataset does.
 std::string share_dataset(const Dataset& dataset, const Control& control);
 
-/// A dataset of another process, in a small store of its own. It caches nothing, so all who read it
-/// share the page cache's copy. A read of what its owner has removed throws ErrorCode::not_found.
+/// A dataset of another process, in a small store of its own. It caches no lent block, so all who
+/// read it share the page cache's copy. A read of what its owner has removed throws
+/// ErrorCode::not_found.
 struct Borrowed {
   Store store;
   Dataset dataset;

@@ -30,17 +30,15 @@ std::vector<const std::byte*> SegmentLoader::load(std::span<const Part> parts, B
   std::vector<const std::byte*> places;
   places.reserve(parts.size());
   std::vector<Part> missing;
-  std::size_t missing_bytes = 0;
   for (const Part& part : parts) {
     if (places.emplace_back(data_.find(part)) == nullptr) {
       missing.push_back(part);
-      missing_bytes += part.size;
     }
   }
   if (missing.empty()) {
     return places;
   }
-  std::byte* next = spare.renew(missing_bytes);
+  std::byte* next = spare.renew(total_size(missing));
   read(missing, next);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (places[i] == nullptr) {

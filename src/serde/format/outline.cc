@@ -62,6 +62,14 @@ Part read_part(ByteReader& reader, const Part& chunk) {
 
 }  // namespace
 
+std::uint64_t total_size(std::span<const Part> parts) {
+  std::uint64_t size = 0;
+  for (const Part& part : parts) {
+    size += part.size;
+  }
+  return size;
+}
+
 void ColumnSummary::set_keys(const KeyRange& keys, NumberType type) {
   low = shortest_bytes(keys.low, type);
   high = shortest_bytes(keys.high, type);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,8 @@ struct Part {
 
   std::uint64_t end() const { return offset + size; }
 };
+
+std::uint64_t total_size(std::span<const Part> parts);
 
 /// The nulls and bounds of one node.
 struct ColumnSummary {

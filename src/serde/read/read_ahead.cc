@@ -14,10 +14,7 @@ void ReadAhead::look_past(std::size_t chunk, std::size_t end, const PartsOf& par
   }
   for (next_ = std::max(next_, chunk + 1); next_ < end && ahead_ < window_; ++next_) {
     std::vector<Part> parts = parts_of(next_);
-    std::uint64_t bytes = 0;
-    for (const Part& part : parts) {
-      bytes += part.size;
-    }
+    const std::uint64_t bytes = total_size(parts);
     loader.will_load(std::move(parts));
     asked_.push_back(bytes);
     ahead_ += bytes;
