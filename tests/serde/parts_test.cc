@@ -108,7 +108,7 @@ TEST_F(Parts, TheNextChunksAreAskedForBeforeTheFirstIsDecoded) {
   });
   ASSERT_EQ(traffic.reads.size(), 1U);
   const std::vector<FileRange> hints = traffic.hints;
-  bytes_read([](const Block& file) { file.slice(1, 3).sum("a"); });
+  bytes_read([](const Block& file) { file.slice(0, 3).sum("a"); });
   EXPECT_EQ(hints, traffic.reads);
 }
 

@@ -57,9 +57,9 @@ void SegmentLoader::will_load(std::vector<Part> parts) {
   }
 }
 
-// Several parts may take several reads, so the file hears of them all first.
+// The parts may take several reads, so the file hears of them all first.
 void SegmentLoader::read(std::span<const Part> parts, std::byte* out) {
-  if (announced_.erase(parts.back().end()) == 0 && parts.size() > 1) {
+  if (announced_.erase(parts.back().end()) == 0) {
     file().will_read(parts);
   }
   file().read(parts, out);
