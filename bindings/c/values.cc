@@ -5,10 +5,12 @@
 #include <variant>
 #include <vector>
 
+#include "serde/read/condition_tree.h"
+
 namespace colstash::c_api {
 namespace {
 
-static_assert(COLSTASH_STARTS_WITH == static_cast<int>(Op::starts_with));
+static_assert(COLSTASH_NONE_OF == static_cast<int>(Op::none_of));
 static_assert(COLSTASH_NANOSECOND == static_cast<int>(TimeUnit::nanosecond));
 static_assert(COLSTASH_DURATION - COLSTASH_INSTANT == static_cast<int>(Time::Kind::duration));
 
@@ -77,13 +79,12 @@ Scalar to_scalar(const colstash_value& value) {
   }
 }
 
-Condition to_condition(const colstash_condition& condition) {
+Condition to_test(const colstash_condition& condition, Op op) {
   std::vector<Scalar> operands;
   for (const auto& operand : array_of(condition.operands, condition.operand_count, "operands")) {
     operands.push_back(to_scalar(operand));
   }
-  return {required(condition.column, "column"), to_enum(condition.op, Op::starts_with, "op"),
-          std::move(operands)};
+  return {required(condition.column, "column"), op, std::move(operands)};
 }
 
 }  // namespace
@@ -95,13 +96,19 @@ colstash_value to_value(const Scalar& scalar) {
 }
 
 Filter to_filter(const colstash_filter* filter) {
-  Filter conditions;
-  if (filter != nullptr) {
-    for (const auto& given : array_of(filter->conditions, filter->condition_count, "conditions")) {
-      conditions.push_back(to_condition(given));
+  if (filter == nullptr) {
+    return {};
+  }
+  detail::FilterBuilder builder;
+  for (const auto& given : array_of(filter->conditions, filter->condition_count, "conditions")) {
+    const Op op = to_enum(given.op, Op::none_of, "op");
+    if (detail::is_join(op)) {
+      builder.add_join(op, given.operand_count);
+    } else {
+      builder.add(to_test(given, op));
     }
   }
-  return conditions;
+  return builder.finish();
 }
 
 ScanOptions to_scan_options(const colstash_scan_options* options) {

@@ -1,4 +1,4 @@
-// The limits of a block. Passing one throws ErrorCode::limit_exceeded.
+// The limits of a block and of a filter. Passing one throws ErrorCode::limit_exceeded.
 #pragma once
 
 #include <cstddef>
@@ -13,5 +13,10 @@ inline constexpr std::size_t kFields = 1'000'000;
 inline constexpr std::size_t kAlternatives = 128;
 /// Bytes of one string, and elements of one list. Those nested in one record count together.
 inline constexpr std::size_t kValueSize = (std::size_t{1} << 31) - 1;
+
+/// Levels of and, or and not in one condition. A chain such as `a | b | c` is one level.
+inline constexpr std::size_t kConditionDepth = 256;
+/// Tests in one condition. An `in` is one test, however long its list.
+inline constexpr std::size_t kConditionTests = 2'000'000;
 
 }  // namespace colstash::limits

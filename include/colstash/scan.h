@@ -22,6 +22,7 @@ class BatchSource;
 
 struct ScanOptions {
   /// The columns to decode, in this order. Unset means all; an empty list yields only row counts.
+  /// A name that no column has is read as a path through records, such as "address.city".
   std::optional<std::vector<std::string>> columns{};
   /// May test columns that are not decoded.
   Filter filter{};

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from colstash._arguments import Level, Path, check_path
 from colstash._errors import ClosedError, Error, NotFoundError
-from colstash._filters import Filter
+from colstash._filters import Column, Filter
 from colstash._handles import Handles
 from colstash._native import Dataset as NativeDataset
 from colstash._native import format_size
@@ -137,7 +137,7 @@ class Dataset:
 
     def scan(
         self,
-        columns: Iterable[str] | None = None,
+        columns: Iterable[Column] | None = None,
         filter: Filter | None = None,
         *,
         partitions: Iterable[int] | None = None,
@@ -146,9 +146,14 @@ class Dataset:
 
         A filter is a list of conditions that must all hold, such as `("delay", ">", 60)`,
         `("origin", "in", ["JFK", "LGA"])` or `("tail", "is_null")`. The operators are
-        `== != < <= > >= in is_null is_not_null starts_with`. Null matches nothing, -0.0 equals
-        0.0, NaN equals NaN and is above every number, and strings compare by bytes. Ordered
-        categories compare in their order.
+        `==`, `!=`, `<`, `<=`, `>`, `>=`, `between`, `in`, `not in`, `is_null`, `is_not_null`,
+        `starts_with`, `ends_with`, `contains` and `like`. A condition may also be
+        `("or", [conditions])`, `("and", [conditions])` or `("not", condition)`. Nulls follow SQL's
+        logic, -0.0 equals 0.0, NaN equals NaN and is above every number, and strings compare by
+        bytes. Ordered categories compare in their order.
+
+        A field of a struct is `("address", "city")`, or "address.city" if no column has that name.
+        Among `columns`, it comes out as a column named "address.city".
 
         With `partitions`, it reads and computes only those, in the order given.
         """
@@ -161,15 +166,15 @@ class Dataset:
         """The number of rows, or of those that pass a filter. With none, reads only metadata."""
         return self._rows(filter).count()
 
-    def sum(self, column: str, filter: Filter | None = None) -> Any:
+    def sum(self, column: Column, filter: Filter | None = None) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
         return self._rows(filter).sum(column)
 
-    def min(self, column: str, filter: Filter | None = None) -> Any:
+    def min(self, column: Column, filter: Filter | None = None) -> Any:
         """The least of a column's values, or None if it has none."""
         return self._rows(filter).min(column)
 
-    def max(self, column: str, filter: Filter | None = None) -> Any:
+    def max(self, column: Column, filter: Filter | None = None) -> Any:
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
         return self._rows(filter).max(column)
 

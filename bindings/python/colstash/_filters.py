@@ -2,15 +2,15 @@
 
 import reprlib
 import uuid
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 
 from colstash._arguments import check_text
 from colstash._conversion import UTC_NAMES, is_text
-from colstash._errors import InvalidArgumentError, TypeMismatchError
-from colstash._native import check_op
+from colstash._errors import InvalidArgumentError, LimitExceededError, TypeMismatchError
+from colstash._native import MOST_TESTS, check_op
 from colstash._values import (
     NativeValue,
     is_instant,
@@ -23,9 +23,25 @@ from colstash._values import (
 )
 
 Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]]
-NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]]]
+Column: TypeAlias = str | tuple[str, ...]
+NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]] | tuple[str, int]]
 
 _NULL_TESTS = ("is_null", "is_not_null")
+_LIST_TESTS = ("in", "not in")
+_JOINS = ("and", "or", "not")
+
+
+class _Test(NamedTuple):
+    column: Column
+    op: str
+    values: list[Any]
+
+
+class _Join(NamedTuple):
+    """Stands before its conditions, in a flat list that no depth of nesting makes recursive."""
+
+    op: str
+    size: int
 
 
 class Conditions:
@@ -34,29 +50,72 @@ class Conditions:
     def __init__(self, filter: Filter | None) -> None:
         if filter is not None and (isinstance(filter, str) or not isinstance(filter, Iterable)):
             raise _malformed(filter)
-        self._parts = [_split(condition) for condition in (() if filter is None else filter)]
-        self.native: NativeFilter = [
-            (column, op, [_operand(column, value) for value in values])
-            for column, op, values in self._parts
+        self._parts = [part for each in (() if filter is None else filter) for part in _flat(each)]
+        self.native: NativeFilter = [_to_native(part) for part in self._parts]
+        self._unchecked = [
+            part
+            for part in self._parts
+            if isinstance(part, _Test) and any(map(_has_hidden_meaning, part.values))
         ]
-        # Whether it has operands whose meaning the extension cannot see.
-        self.needs_check = any(
-            isinstance(value, str | uuid.UUID) or is_instant(value) or is_period(value)
-            for _, _, values in self._parts
-            for value in values
-        )
+        # The columns whose types `check` needs, as the extension names them.
+        self.to_check = list(dict.fromkeys(native_name(test.column) for test in self._unchecked))
 
     def __repr__(self) -> str:
-        return " and ".join(_describe(*part) for part in self._parts)
+        words = []
+        joins = [_Join("and", -1)]  # Each with the number of conditions that it still awaits.
+        for part in self._parts:
+            if isinstance(part, _Join) and part.size:
+                words.append("not (" if part.op == "not" else "(")
+                joins.append(part)
+                continue
+            words.append(_describe(*part) if isinstance(part, _Test) else str(part.op == "and"))
+            while joins[-1].size == 1:
+                joins.pop()
+                words.append(")")
+            joins[-1] = _Join(joins[-1].op, joins[-1].size - 1)
+            words.append(f" {joins[-1].op} ")
+        return "".join(words[:-1])
 
     def check(self, schema: pa.Schema) -> None:
-        """Refuses comparisons that the extension would make, but not as they were meant."""
-        for column, _, values in self._parts:
-            field = _column_field(schema, column)
-            kind = field.type
-            _check_time_zones(column, stored_type(kind), values)
-            _check_uuids(column, kind, values)
+        """Refuses comparisons that the extension would make, but not as they were meant.
+
+        `schema` is that of a scan of `to_check`.
+        """
+        fields = dict(zip(self.to_check, schema, strict=True))
+        for column, _, values in self._unchecked:
+            field = fields[native_name(column)]
+            _check_time_zones(field.name, stored_type(field.type), values)
+            _check_uuids(field.name, field.type, values)
             _check_periods(field, values)
+
+
+def check_column(column: object) -> Column:
+    """A name, or a tuple of the names that lead to a field of a column's records."""
+    steps = column if isinstance(column, tuple) and column else (column,)
+    names = tuple(check_text(step, "a column") for step in steps)
+    if any("\0" in name for name in names):
+        raise InvalidArgumentError(f"a column's name cannot hold a zero byte: {column!r}")
+    return names if isinstance(column, tuple) else names[0]
+
+
+def native_name(column: Column) -> str:
+    return column if isinstance(column, str) else "".join("\0" + step for step in column)
+
+
+def _dotted(column: Column) -> str:
+    return column if isinstance(column, str) else ".".join(column)
+
+
+def _has_hidden_meaning(value: object) -> bool:
+    """Whether an operand means something that the extension cannot see."""
+    return isinstance(value, str | uuid.UUID) or is_instant(value) or is_period(value)
+
+
+def _to_native(part: _Test | _Join) -> tuple[str, str, list[NativeValue]] | tuple[str, int]:
+    if isinstance(part, _Join):
+        return part.op, part.size
+    name = _dotted(part.column)
+    return native_name(part.column), part.op, [_operand(name, value) for value in part.values]
 
 
 def _check_time_zones(column: str, kind: pa.DataType, values: list[Any]) -> None:
@@ -97,51 +156,78 @@ def _show(value: object) -> str:
     return f"{value.value} as {value.type}" if isinstance(value, pa.Scalar) else repr(value)
 
 
-def _describe(column: str, op: str, values: list[Any]) -> str:
-    operands = [reprlib.repr(values)] if op == "in" else map(_show, values)
-    return " ".join([column, op, *operands])
-
-
-def _column_field(schema: pa.Schema, name: str) -> pa.Field:
-    """Of the null type for an unknown name, which the extension reports."""
-    indices = schema.get_all_field_indices(name)
-    return schema.field(indices[0]) if indices else pa.field(name, pa.null())
+def _describe(column: Column, op: str, values: list[Any]) -> str:
+    operands = reprlib.repr(values) if op in _LIST_TESTS else " and ".join(map(_show, values))
+    return f"{_dotted(column)} {op} {operands}".rstrip()
 
 
 def _malformed(found: object) -> InvalidArgumentError:
+    try:
+        shown = repr(found)
+    except RecursionError:
+        shown = reprlib.repr(found)
     return InvalidArgumentError(
         "a filter is a list of conditions, such as [('delay', '>', 60), ('tail', 'is_null')], "
-        f"but this one has {found!r}"
+        f"but this one has {shown}"
     )
 
 
-def _split(condition: Any) -> tuple[str, str, list[Any]]:
-    if not isinstance(condition, tuple | list) or len(condition) not in (2, 3):
+def _flat(condition: Any) -> Iterator[_Test | _Join]:
+    """A condition and all that is within it, each join first."""
+    pending = [(condition, 0)]
+    around: dict[int, object] = {}  # The joins around the present condition, by their ids.
+    tests = 0
+    while pending:
+        condition, depth = pending.pop()
+        if not isinstance(condition, tuple | list) or len(condition) not in (2, 3):
+            raise _malformed(condition)
+        members = _joined(condition)
+        yield _split(condition) if members is None else _Join(condition[0], len(members))
+        if members:
+            while len(around) > depth:
+                around.popitem()
+            if id(condition) in around:
+                raise InvalidArgumentError("a condition holds itself")
+            around[id(condition)] = condition
+            pending += [(member, depth + 1) for member in reversed(members)]
+        elif (tests := tests + 1) > MOST_TESTS:  # A list that is used twice doubles them.
+            raise LimitExceededError(f"a condition has more than {MOST_TESTS} tests")
+
+
+def _joined(condition: tuple[Any, ...] | list[Any]) -> list[Any] | None:
+    """The conditions of an "and", an "or" or a "not"; or None for a test."""
+    op, within, *rest = condition
+    if not isinstance(op, str) or op not in _JOINS or isinstance(within, str):
+        return None
+    if rest or not isinstance(within, Iterable):
         raise _malformed(condition)
+    return [within] if op == "not" else list(within)
+
+
+def _split(condition: tuple[Any, ...] | list[Any]) -> _Test:
     column, op, *values = condition
-    if not isinstance(column, str) or not isinstance(op, str):
+    if not isinstance(column, str | tuple) or not isinstance(op, str):
         raise _malformed(condition)
+    column = check_column(column)
     check_op(check_text(op, "an operator"))
     if op in _NULL_TESTS:
         values = [value for value in values if value is not None]
     elif not values:
         raise _malformed(condition)
-    elif op == "in":
-        values = _members(column, values[0])
-    return (
-        check_text(column, "a column's name"),
-        op,
-        [unwrap(value) for value in values],
-    )
+    elif op in _LIST_TESTS or op == "between":
+        values = _members(_dotted(column), op, values[0])
+    return _Test(column, op, [unwrap(value) for value in values])
 
 
-def _members(column: str, operand: Any) -> list[Any]:
-    """The values of an `in`."""
+def _members(column: str, op: str, operand: Any) -> list[Any]:
+    """The values of an operator that takes several."""
     # Iterating a frame gives its columns or their names, and never its values.
     is_flat = not hasattr(type(operand), "columns") and getattr(operand, "ndim", 1) == 1
     is_string = isinstance(operand, str | bytes | bytearray | memoryview)
-    if is_string or not is_flat or not isinstance(operand, Iterable):
-        raise InvalidArgumentError(f"'in' on column {column!r} needs a list of values")
+    is_unordered_pair = op == "between" and isinstance(operand, set | frozenset)
+    if is_string or is_unordered_pair or not is_flat or not isinstance(operand, Iterable):
+        wanted = "a pair" if op == "between" else "a list"
+        raise InvalidArgumentError(f"{op!r} on column {column!r} needs {wanted} of values")
     return list(_exact_iterable(operand))
 
 

@@ -6,13 +6,14 @@ from typing import Any, Literal, TypeAlias
 
 _Capsule: TypeAlias = object
 _Value: TypeAlias = bool | int | float | bytes | str | tuple[int, int, int] | None
-_Filter: TypeAlias = list[tuple[str, str, list[_Value]]]
+_Filter: TypeAlias = list[tuple[str, str, list[_Value]] | tuple[str, int]]
 _Level: TypeAlias = Literal["memory_only", "memory_and_disk", "disk_only"]
 _Reporter: TypeAlias = Callable[[int, int, int, int], None]
 _Piece: TypeAlias = tuple[_Capsule | None, _Capsule]
 _Compute: TypeAlias = Callable[..., Iterator[_Piece]]
 
 VERSION: str
+MOST_TESTS: int
 
 def parse_size(text: str, /) -> int: ...
 def check_op(text: str, /) -> None: ...

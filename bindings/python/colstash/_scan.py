@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Protocol
 import pyarrow as pa
 
 from colstash import _native
-from colstash._arguments import check_count, check_text
+from colstash._arguments import check_count
 from colstash._capsules import Stream, read_schema
 from colstash._errors import InvalidArgumentError, TypeMismatchError
-from colstash._filters import Conditions, Filter, NativeFilter
+from colstash._filters import Column, Conditions, Filter, NativeFilter, check_column, native_name
 from colstash._native import Dataset as NativeDataset
 from colstash._pandas import table_to_pandas
 from colstash._progress import Reporter
@@ -42,7 +42,7 @@ class Scan:
     """
 
     _dataset: Scannable
-    _columns: list[str] | None
+    _columns: list[str] | None  # As the extension names them.
     _conditions: Conditions
     _partitions: list[int] | None
     _tallies: dict[int, _native.Tally]  # By process, since a fork may catch one in use.
@@ -54,7 +54,7 @@ class Scan:
     def _of(
         cls,
         dataset: Scannable,
-        columns: Iterable[str] | None,
+        columns: Iterable[Column] | None,
         filter: Filter | None,
         partitions: Iterable[int] | None = None,
     ) -> "Scan":
@@ -62,7 +62,7 @@ class Scan:
             raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
         scan = cls.__new__(cls)
         scan._dataset = dataset
-        scan._columns = None if columns is None else [check_text(c, "a column") for c in columns]
+        scan._columns = None if columns is None else [native_name(check_column(c)) for c in columns]
         scan._conditions = Conditions(filter)
         scan._partitions = None if partitions is None else _check_partitions(partitions)
         scan._tallies = {}
@@ -74,7 +74,8 @@ class Scan:
         return {**vars(self), "_tallies": {}}
 
     def __repr__(self) -> str:
-        columns = "" if self._columns is None else f", columns {self._columns}"
+        names = [name.removeprefix("\0").replace("\0", ".") for name in self._columns or ()]
+        columns = "" if self._columns is None else f", columns {names}"
         where = f", where {self._conditions!r}" if self._conditions.native else ""
         among = "" if self._partitions is None else f", partitions {reprlib.repr(self._partitions)}"
         return f"<colstash.Scan of {self._dataset.name!r}{among}{columns}{where}>"
@@ -93,15 +94,15 @@ class Scan:
         with self._dataset._progress_line() as report:
             return self._source().count(self._filter(), report)
 
-    def sum(self, column: str) -> Any:
+    def sum(self, column: Column) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
         return self._aggregate("sum", column)
 
-    def min(self, column: str) -> Any:
+    def min(self, column: Column) -> Any:
         """The least of a column's values, or None if it has none."""
         return self._aggregate("min", column)
 
-    def max(self, column: str) -> Any:
+    def max(self, column: Column) -> Any:
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
         return self._aggregate("max", column)
 
@@ -153,8 +154,7 @@ class Scan:
         return self._tallies.setdefault(os.getpid(), _native.Tally())
 
     def _filter(self) -> NativeFilter:
-        if self._conditions.needs_check:
-            tested = list(dict.fromkeys(column for column, _, _ in self._conditions.native))
+        if tested := self._conditions.to_check:
             self._conditions.check(read_schema(self._source().schema(tested, [])))
         return self._conditions.native
 
@@ -175,13 +175,13 @@ class Scan:
         failure = _native.Failure()
         return Stream(self._export(batch_rows, failure, is_head=is_head), failure)
 
-    def _aggregate(self, function: str, column: str) -> Any:
-        check_text(column, "a column")
+    def _aggregate(self, function: str, column: Column) -> Any:
+        name = native_name(check_column(column))
         with self._dataset._progress_line() as report:
-            result = getattr(self._source(), function)(column, self._filter(), report)
+            result = getattr(self._source(), function)(name, self._filter(), report)
         if result is None or isinstance(result, float):
             return result
-        [field] = read_schema(self._source().schema([column], []))
+        [field] = read_schema(self._source().schema([name], []))
         if function == "sum" and period_frequency(field) is not None:
             raise TypeMismatchError(f"column {column!r} holds periods, which have no sum")
         return from_native(result, field)

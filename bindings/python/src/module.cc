@@ -7,6 +7,7 @@
 
 #include "colstash/error.h"
 #include "colstash/filter.h"
+#include "colstash/limits.h"
 #include "colstash/memory.h"
 #include "colstash/version.h"
 
@@ -41,6 +42,7 @@ NB_MODULE(_native, module) {
   module.attr("VERSION") = COLSTASH_VERSION;
   module.def("parse_size", colstash::parse_size);
   module.def("format_size", colstash::format_size);
+  module.attr("MOST_TESTS") = colstash::limits::kConditionTests;
   module.def("check_op", [](std::string_view text) { colstash::parse_op(text); });
   bind_common_schema(module);
   bind_scale(module);

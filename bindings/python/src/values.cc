@@ -2,6 +2,8 @@
 
 #include <nanobind/stl/string.h>
 
+#include "serde/read/condition_tree.h"
+
 namespace colstash::python {
 namespace {
 
@@ -31,6 +33,13 @@ Scalar to_scalar(nb::handle value) {
               .unit = static_cast<TimeUnit>(nb::cast<int>(value[2]))};
 }
 
+Op to_join(std::string_view name) {
+  if (name == "not") {
+    return Op::none_of;
+  }
+  return name == "and" ? Op::all_of : Op::any_of;
+}
+
 struct ToPython {
   nb::object operator()(std::monostate /*null*/) const { return nb::none(); }
   nb::object operator()(const Decimal& value) const { return nb::cast(value.to_string()); }
@@ -49,16 +58,20 @@ struct ToPython {
 }  // namespace
 
 Filter to_filter(nb::handle conditions) {
-  Filter filter;
+  detail::FilterBuilder builder;
   for (const nb::handle condition : conditions) {
+    const auto name = nb::cast<std::string>(condition[0]);
+    if (nb::len(condition) == 2) {
+      builder.add_join(to_join(name), nb::cast<std::size_t>(condition[1]));
+      continue;
+    }
     std::vector<Scalar> operands;
     for (const nb::handle operand : condition[2]) {
       operands.push_back(to_scalar(operand));
     }
-    filter.emplace_back(nb::cast<std::string>(condition[0]),
-                        parse_op(nb::cast<std::string>(condition[1])), std::move(operands));
+    builder.add({name, parse_op(nb::cast<std::string>(condition[1])), std::move(operands)});
   }
-  return filter;
+  return builder.finish();
 }
 
 nb::object from_scalar(const Scalar& scalar) {

@@ -10,7 +10,8 @@
 
 namespace colstash::python {
 
-/// Reads a list of (column, operator, list of values).
+/// Reads a flat list. A test is (column, operator, list of values). A join is ("and", "or" or
+/// "not", count), and so many conditions follow it. A column may be an exact_name().
 Filter to_filter(nb::handle conditions);
 nb::object from_scalar(const Scalar& scalar);
 

@@ -210,8 +210,8 @@ def test_an_unknown_column_or_operator_is_named(store: colstash.Store) -> None:
     ):
         with pytest.raises(colstash.NotFoundError, match="dealy"):
             call()
-    with pytest.raises(colstash.InvalidArgumentError, match="like"):
-        dataset.count([("delay", "like", 1)])
+    with pytest.raises(colstash.InvalidArgumentError, match="resembles"):
+        dataset.count([("delay", "resembles", 1)])
     with pytest.raises(colstash.InvalidArgumentError, match="'not in' is not an operator"):
         dataset.count([("delay", "not in", [1])])
 

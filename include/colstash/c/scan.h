@@ -74,11 +74,25 @@ enum {
   COLSTASH_IN = 6,
   COLSTASH_IS_NULL = 7,
   COLSTASH_IS_NOT_NULL = 8,
-  COLSTASH_STARTS_WITH = 9
+  COLSTASH_STARTS_WITH = 9,
+  COLSTASH_BETWEEN = 10, /**< Takes two operands, and includes both. */
+  COLSTASH_NOT_IN = 11,
+  COLSTASH_ENDS_WITH = 12,
+  COLSTASH_CONTAINS = 13,
+  COLSTASH_LIKE = 14, /**< SQL's, with `%`, `_`, and a backslash to escape them. */
+  /* These join conditions. */
+  COLSTASH_ALL_OF = 15,
+  COLSTASH_ANY_OF = 16,
+  COLSTASH_NONE_OF = 17
 };
 
-/** A test of one column. Null matches nothing, -0.0 equals 0.0, NaN equals NaN and is above every
- * number, and strings compare by bytes. */
+/** A test of one column. A name that no column has is read as a path through records, such as
+ * "address.city". Nulls follow SQL's logic, -0.0 equals 0.0, NaN equals NaN and is above every
+ * number, and strings compare by bytes.
+ *
+ * Or a join, such as `{NULL, COLSTASH_ANY_OF, NULL, 2}`, of the `operand_count` conditions that
+ * follow it in its filter. Each of those may be a join, followed by its own. Joins nest at most 256
+ * deep, and hold at most 2,000,000 tests. */
 typedef struct colstash_condition {
   const char* column;
   colstash_op op;
@@ -86,7 +100,8 @@ typedef struct colstash_condition {
   size_t operand_count;
 } colstash_condition;
 
-/** Conditions that must all hold. Wherever a filter is taken, NULL keeps every row. */
+/** Conditions that must all hold. `condition_count` is the length of the array, so it counts those
+ * within joins too. Wherever a filter is taken, NULL keeps every row. */
 typedef struct colstash_filter {
   const colstash_condition* conditions;
   size_t condition_count;

@@ -12,6 +12,7 @@
 #include "serde/read/aggregate.h"
 #include "serde/read/batch_source.h"
 #include "serde/read/narrow_block.h"
+#include "serde/schema/column_lookup.h"
 
 namespace colstash {
 namespace {
@@ -97,8 +98,11 @@ std::optional<Scalar> aggregate_by_guess(const DatasetRead& read, Aggregate::Kin
   }
   const ScanOptions options{.columns = {{column}}, .filter = filter};
   std::optional<Scalar> result = aggregate_as(read, *empty, guess, options, true);
-  const bool right = detail::scan_schema(read.schema(false), options).children ==
-                     detail::scan_schema(guess, options).children;
+  const Schema schema = read.schema(false);
+  const bool right = detail::scan_schema(schema, options).children ==
+                         detail::scan_schema(guess, options).children &&
+                     !detail::is_ambiguous(filter, schema) &&
+                     !detail::ColumnLookup(schema).is_ambiguous(column);
   return right ? result : std::nullopt;
 }
 
@@ -116,6 +120,22 @@ Scalar aggregate(const Dataset& dataset, Aggregate::Kind kind, std::string_view 
   const Schema schema = read->schema_for(options, false);
   return aggregate_as(*read, Aggregate(kind, schema, column, filter), schema, options, false)
       .value();
+}
+
+std::uint64_t count_passing(const DatasetRead& read, const Filter& filter) {
+  std::atomic<std::uint64_t> total = 0;
+  read.core().workers().run(
+      read.partitions(), read.watch(), [&](std::size_t partition, const CallWatch& watch) {
+        read.read(partition, Access::narrow, watch, [&](const Block& block) {
+          std::uint64_t rows = 0;
+          const detail::FilteredBlock passing = detail::narrow_filter(block, filter);
+          for_each_slice(passing.block, watch,
+                         [&](const Block& slice) { rows += slice.count(passing.filter); });
+          total += rows;
+        });
+      });
+  read.watch().check();
+  return total;
 }
 
 std::uint64_t dictionary_bytes(const std::vector<ColumnInfo>& children, const Field& parent) {
@@ -218,33 +238,24 @@ Scan Dataset::scan(const ScanOptions& options, const Control& control) const {
 
 std::uint64_t Dataset::count(const Filter& filter, const Control& control) const {
   const DatasetRead read(*this, control);
-  std::atomic<std::uint64_t> total = 0;
   if (filter.empty()) {
+    std::atomic<std::uint64_t> total = 0;
     read.read_metadata([&](const Block& block) { total += block.count(); });
     return total;
   }
-  const ScanOptions options{.filter = filter};
   // While the types may widen, only the pass itself can show which columns there are.
-  const auto check_filter = [&] { detail::scan_schema(read.schema_for(options, false), options); };
-  const bool check_last = read.may_widen();
-  if (!check_last) {
-    check_filter();
+  const std::optional<std::uint64_t> early =
+      read.may_widen() ? std::optional(count_passing(read, filter)) : std::nullopt;
+  const ScanOptions options{.filter = filter};
+  const Schema schema = read.schema_for(options, false);
+  detail::scan_schema(schema, options);  // which checks the filter
+  if (!early) {
+    return count_passing(read, detail::without_ambiguity(filter, schema));
   }
-  core_->workers().run(
-      read.partitions(), read.watch(), [&](std::size_t partition, const CallWatch& watch) {
-        read.read(partition, Access::narrow, watch, [&](const Block& block) {
-          std::uint64_t rows = 0;
-          const detail::FilteredBlock passing = detail::narrow_filter(block, filter);
-          for_each_slice(passing.block, watch,
-                         [&](const Block& slice) { rows += slice.count(passing.filter); });
-          total += rows;
-        });
-      });
-  read.watch().check();
-  if (check_last) {
-    check_filter();
+  if (!detail::is_ambiguous(filter, schema)) {
+    return *early;
   }
-  return total;
+  return count_passing(DatasetRead(*this, control), detail::without_ambiguity(filter, schema));
 }
 
 Scalar Dataset::sum(std::string_view column, const Filter& filter, const Control& control) const {

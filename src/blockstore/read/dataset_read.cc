@@ -6,6 +6,7 @@
 #include "blockstore/read/fetch.h"
 #include "serde/read/batch_source.h"
 #include "serde/read/narrow_block.h"
+#include "serde/schema/column_lookup.h"
 #include "serde/schema/types.h"
 
 namespace colstash::detail {
@@ -51,7 +52,9 @@ bool suits(const Schema& schema, const ScanOptions& options) {
 Access access_for(const Schema& schema, const ScanOptions& options) {
   std::size_t wanted = std::numeric_limits<std::size_t>::max();
   if (options.columns) {
-    wanted = options.columns->size();
+    ColumnLookup columns(schema);  // a field of a column's records is less than the column
+    wanted = static_cast<std::size_t>(std::ranges::count_if(
+        *options.columns, [&](const std::string& name) { return columns.path(name).size() == 1; }));
   } else if (options.as && is_table(*options.as)) {
     wanted = options.as->children.size();
   }

@@ -53,7 +53,8 @@ Extent extent_of(const DatasetRead& read, const ScanOptions& options,
       }
     });
     std::optional<Schema> schema = found >= *rows ? common.schema() : std::nullopt;
-    if (schema && suits(*schema, options)) {  // else a later partition may have the column
+    // If it does not suit, a later partition may have the column.
+    if (schema && suits(*schema, options) && !is_ambiguous(options.filter, *schema)) {
       return {partition + 1, std::move(*schema)};
     }
   }
@@ -162,7 +163,7 @@ class DatasetScan final : public BatchSource {
     if (block.schema() == extent_.schema) {
       return source_of(block.scan(options_));
     }
-    FilteredBlock rows = narrow_filter(block, options_.filter);
+    FilteredBlock rows = narrow_filter(block, without_ambiguity(options_.filter, extent_.schema));
     return source_of(
         rows.block.scan({.columns = options_.columns,
                          .filter = std::move(rows.filter),

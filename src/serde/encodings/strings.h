@@ -32,13 +32,18 @@ struct StringBounds {
   std::optional<std::string> high;  ///< None when no short string is high enough.
 };
 
+class LikePattern;
+
 struct StringPredicate {
-  enum class Kind { one_of, not_equal, within };
+  enum class Kind { one_of, not_equal, within, like, not_like, all_of, any_of };
 
   Kind kind;
-  /// For one_of: any number, ascending and distinct. For not_equal: one. For within: the lowest
-  /// string that matches and then, if there is one, the lowest above it that does not.
-  std::vector<std::string> operands;
+  /// Ascending and distinct. For one_of: any number. For not_equal: one or more, none of which
+  /// matches. For within: the lowest string that matches, the lowest above it that does not, the
+  /// lowest above that which does, and so on.
+  std::vector<std::string> operands{};
+  std::shared_ptr<const LikePattern> pattern{};  ///< For like and not_like.
+  std::vector<StringPredicate> parts{};          ///< For all_of and any_of: two or more.
 
   bool matches(std::string_view value) const;
   /// False only if no string within `bounds` matches.

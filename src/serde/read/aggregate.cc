@@ -1,6 +1,7 @@
 #include "serde/read/aggregate.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "serde/block/charged_buffer.h"
 #include "serde/column/column_filling.h"
@@ -18,6 +19,9 @@ Aggregate::Aggregate(Kind kind, const Schema& schema, const std::string& column,
     : Aggregate(kind, plan_column(schema, {}, column, Dictionaries::kept), column,
                 std::move(filter)) {
   scan_schema(schema, {.columns = std::vector<std::string>(), .filter = filter_});
+  const Schema table = table_schema(schema);
+  column_ = exact_name(ColumnLookup(table).path(column));
+  filter_ = without_ambiguity(filter_, table);
 }
 
 Aggregate::Aggregate(Kind kind, const Block& block, const std::string& column, Filter filter)
@@ -27,13 +31,13 @@ Aggregate::Aggregate(Kind kind, const Block& block, const std::string& column, F
 
 Aggregate::Aggregate(Kind kind, const NamedColumn& stored, std::string column, Filter filter)
     : kind_(kind),
+      name_(dotted_name(column)),
       column_(std::move(column)),
       filter_(std::move(filter)),
       field_(value_field(*stored.field)),
       converted_(has_ordered_categories(*stored.field) && kind != Kind::sum ? *stored.field
                                                                             : field_),
       by_category_(converted_.type == Type::dictionary) {
-  converted_.name = column_;
   converted_.nullable = true;
   check_type();
 }
@@ -44,7 +48,7 @@ void Aggregate::check_type() const {
   const bool adds = ordered && meaning != Meaning::bytes && meaning != Meaning::instant &&
                     meaning != Meaning::time_of_day;
   if (field_.type != Type::null && !(kind_ == Kind::sum ? adds : ordered)) {
-    fail(ErrorCode::type_mismatch, "column '", column_, "' holds ", brief_type_text(field_),
+    fail(ErrorCode::type_mismatch, "column '", name_, "' holds ", brief_type_text(field_),
          ", which has no ", kind_ == Kind::sum ? "sum" : "minimum or maximum");
   }
 }
@@ -70,7 +74,7 @@ void Aggregate::add(const Block& block, const Filter& filter) {
   ChunkCursor cursor(block, filter);
   const NamedColumn column = plan_column(block.schema(), cursor.live(), column_, dictionaries());
   if (!is_alike(*column.field)) {
-    fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", column_, "' holds ",
+    fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", name_, "' holds ",
          brief_type_text(*column.field), ", not ", brief_type_text(field_));
   }
   Aggregate updated = *this;
@@ -98,9 +102,14 @@ void Aggregate::add_widening(const Block& block) {
 }
 
 void Aggregate::add_converted(const Block& block, Filter filter) {
-  Scan scan = block.scan({.filter = std::move(filter),
-                          .as = Schema{.type = Type::record, .children = {converted_}},
-                          .widen = true});
+  Schema wide = converted_;
+  for (const std::string_view name : std::views::reverse(exact_path(column_))) {
+    wide.name = name;
+    wide = {.type = Type::record, .nullable = true, .children = {wide}};
+  }
+  wide.nullable = false;
+  Scan scan = block.scan(
+      {.columns = {{column_}}, .filter = std::move(filter), .as = std::move(wide), .widen = true});
   Aggregate updated = *this;
   std::shared_ptr<const CategoryOrder> order;
   ChargedBuffer packed(data_of(block)->memory());
@@ -218,7 +227,7 @@ void Aggregate::add_category(const std::shared_ptr<const CategoryOrder>& order,
   }
   if (order != order_ && !order->agrees_with(*order_)) {
     fail(
-        ErrorCode::type_mismatch, "column '", column_,
+        ErrorCode::type_mismatch, "column '", name_,
         "' orders its categories differently in different rows; give them all the same categories");
   }
   const std::optional<std::uint32_t> best_there = order->find(order_->value(best_rank_));
@@ -229,7 +238,7 @@ void Aggregate::add_category(const std::shared_ptr<const CategoryOrder>& order,
   } else if (rank_here) {
     best_rank_ = is_better(*rank_here, best_rank_) ? *rank_here : best_rank_;
   } else {
-    fail(ErrorCode::type_mismatch, "column '", column_, "' has no order between '",
+    fail(ErrorCode::type_mismatch, "column '", name_, "' has no order between '",
          category(*order_, best_rank_).to_string(), "' and '", category(*order, rank).to_string(),
          "', which are among different categories; give all rows the same categories");
   }
@@ -274,7 +283,7 @@ Scalar Aggregate::result() const {
     return layout_of(field_.type) == Layout::bytes ? best_string_ : scalar_of(best_key_, field_);
   }
   if (sum_.wraps != 0) {
-    fail(ErrorCode::overflow, "the sum of column '", column_, "' does not fit 256 bits");
+    fail(ErrorCode::overflow, "the sum of column '", name_, "' does not fit 256 bits");
   }
   switch (meaning_of(field_.type)) {
     case Meaning::floating:

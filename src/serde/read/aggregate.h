@@ -28,7 +28,7 @@ class Aggregate {
 
   /// If this throws, the aggregate is as it was.
   void add(const Block& block) { add(block, filter_); }
-  /// The same for a block whose types may be narrower than the schema's.
+  /// The same for a block whose types may be narrower than the schema that it was made with.
   void add_widening(const Block& block);
   /// Adds what a copy of the empty aggregate has gathered, say on another thread.
   void merge(const Aggregate& other);
@@ -56,6 +56,7 @@ class Aggregate {
   Scalar category(const CategoryOrder& order, std::uint32_t rank) const;
 
   Kind kind_;
+  std::string name_;  // for messages
   std::string column_;
   Filter filter_;
   Field field_;               // of the values, with any dictionary removed

@@ -6,85 +6,16 @@
 #include "serde/read/batch_check.h"
 #include "serde/read/chunk_cursor.h"
 #include "serde/read/narrow_block.h"
-#include "serde/schema/field_lookup.h"
+#include "serde/read/projection.h"
 
 namespace colstash::detail {
 namespace {
-
-// The columns of a union whose records all have one type may be asked for by that type's names.
-const Schema& projected_from(const Schema& stored, const std::vector<std::size_t>& live,
-                             const std::vector<std::string>& columns) {
-  if (live.size() == 1 && is_table(stored.children[live[0]]) &&
-      std::ranges::any_of(columns, [](const std::string& name) { return name != "value"; })) {
-    return stored.children[live[0]];
-  }
-  return stored;
-}
-
-Schema project(const Schema& table, const std::vector<std::string>& columns) {
-  Schema projection{.type = Type::record, .metadata = table.metadata};
-  const FieldLookup lookup(table);
-  for (const std::string& name : columns) {
-    projection.children.push_back(table.children[lookup.at(name)]);
-  }
-  return projection;
-}
-
-// What to plan for. A projection of `as` keeps its record name until then, so that its fields match
-// by the same rules as without the projection.
-Schema wanted_schema(const Schema& stored, const std::vector<std::size_t>& live,
-                     const ScanOptions& options) {
-  if (options.as) {
-    check_schema(*options.as);
-  }
-  if (!options.columns) {
-    return options.as ? *options.as : table_schema(stored);
-  }
-  const Schema& source = options.as ? *options.as : projected_from(stored, live, *options.columns);
-  if (!is_table(source)) {
-    return project(table_schema(source), *options.columns);
-  }
-  Schema projection = project(source, *options.columns);
-  if (options.as && !options.columns->empty()) {
-    projection.record_name = source.record_name;
-  }
-  return projection;
-}
-
-// Leaves `wanted` as the schema of the batches: some columns of a record are not that record.
-ReadPlan plan_scan(const Schema& stored, const std::vector<std::size_t>& live,
-                   const ScanOptions& options, const std::vector<bool>& blank, Schema& wanted) {
-  ReadPlan plan = plan_records(stored, live, wanted, options.widen ? &blank : nullptr);
-  if (options.columns) {
-    wanted.record_name.clear();
-  }
-  return plan;
-}
-
-// Checks the conditions on columns that only a wider `as` has, and returns the others.
-Filter stored_conditions(const Schema& stored, const ScanOptions& options) {
-  if (!options.widen || !options.as || !is_table(stored) || options.filter.empty()) {
-    return options.filter;
-  }
-  const Schema wide = table_schema(*options.as);
-  const FieldLookup stored_columns(stored);
-  const FieldLookup wide_columns(wide);
-  Filter others;
-  for (const Condition& condition : options.filter) {
-    if (stored_columns.find(condition.column)) {
-      others.push_back(condition);
-    } else {
-      static_cast<void>(Predicate(condition, wide.children[wide_columns.at(condition.column)]));
-    }
-  }
-  return others;
-}
 
 class BlockScan final : public BatchSource {
  public:
   BlockScan(const Block& block, const Filter& filter, const ScanOptions& options)
       : cursor_(std::in_place, block, filter),
-        schema_(wanted_schema(block.schema(), cursor_->live(), options)),
+        projection_(block.schema(), cursor_->live(), options),
         memory_(data_of(block)->memory()),
         batch_rows_(options.batch_rows) {
     make_plan(options);
@@ -97,13 +28,13 @@ class BlockScan final : public BatchSource {
 
   BlockScan(const Block& block, bool validate)
       : cursor_(std::in_place, block, Filter(), validate),
-        schema_(block.schema()),
+        projection_(block.schema()),
         memory_(data_of(block)->memory()) {
     plan_ = plan_as_stored(cursor_->block().schema());
     check_.sizes = cursor_->context().untrusted();
   }
 
-  const Schema& schema() const override { return schema_; }
+  const Schema& schema() const override { return projection_.schema(); }
   ScanStats stats() const override { return stats_; }
   Memory memory() const override { return memory_; }
 
@@ -121,7 +52,7 @@ class BlockScan final : public BatchSource {
                                         ? blank_columns(data_of(block)->footer(), block.schema())
                                         : std::vector<bool>();
     try {
-      plan_ = plan_scan(block.schema(), cursor_->live(), options, blank, schema_);
+      plan_ = projection_.plan(block.schema(), cursor_->live(), options.widen ? &blank : nullptr);
     } catch (const Error& error) {
       rethrow_about(error, data_of(block)->name());
     }
@@ -166,7 +97,7 @@ class BlockScan final : public BatchSource {
   }
 
   std::optional<ChunkCursor> cursor_;
-  Schema schema_;
+  Projection projection_;
   Memory memory_;
   std::size_t batch_rows_ = 0;
   ReadPlan plan_;
@@ -181,17 +112,17 @@ class BlockScan final : public BatchSource {
 
 Schema scan_schema(const Schema& stored, const ScanOptions& options) {
   plan_filter(stored, {}, stored_conditions(stored, options));  // which checks it
-  Schema schema = wanted_schema(stored, {}, options);
-  plan_scan(stored, {}, options, std::vector<bool>(stored.children.size()), schema);
-  return schema;
+  const Projection projection(stored, {}, options);
+  const std::vector<bool> blank(stored.children.size());
+  projection.plan(stored, {}, options.widen ? &blank : nullptr);  // and that the types
+  return projection.schema();
 }
 
 std::unique_ptr<BatchSource> scan_block(const Block& block, const ScanOptions& options) {
   if (!options.widen || !options.as) {
     return std::make_unique<BlockScan>(block, options.filter, options);
   }
-  stored_conditions(block.schema(), options);
-  const FilteredBlock rows = narrow_filter(block, options.filter);
+  const FilteredBlock rows = narrow_filter(block, stored_conditions(block.schema(), options));
   return std::make_unique<BlockScan>(rows.block, rows.filter, options);
 }
 

@@ -6,6 +6,7 @@
 
 #include "colstash/error.h"
 #include "serde/column/column_rows.h"
+#include "serde/schema/column_lookup.h"
 #include "serde/schema/types.h"
 
 namespace colstash::detail {
@@ -99,8 +100,9 @@ bool CategoryTest::suits(const Condition& condition, const Field& field) {
          value_field(field).type != Type::null;
 }
 
-CategoryTest::CategoryTest(Condition condition, const Field& field)
+CategoryTest::CategoryTest(Condition condition, const Field& field, bool negated)
     : condition_(std::move(condition)),
+      negated_(negated),
       is_operand_({condition_.column, Op::equal, condition_.operands}, field) {}
 
 void CategoryTest::match(const Column& column, std::uint8_t* out) {
@@ -111,7 +113,7 @@ void CategoryTest::match(const Column& column, std::uint8_t* out) {
   const CategoryOrder& order = *order_;
   for (std::size_t row = 0; row < column.size(); ++row) {
     const std::optional<Rank> rank = order.rank_of(column, row);
-    out[row] = rank && passes(*rank) ? 1 : 0;
+    out[row] = rank && passes(*rank) != negated_ ? 1 : 0;
   }
 }
 
@@ -126,8 +128,9 @@ std::optional<Rank> CategoryTest::find_operand(const Column& entries) const {
 
 bool CategoryTest::passes(Rank rank) const {
   if (!operand_) {
-    fail(ErrorCode::type_mismatch, "column '", condition_.column, "' has ordered categories, and '",
-         condition_.operands[0].to_string(), "' is not one of them");
+    fail(ErrorCode::type_mismatch, "column '", dotted_name(condition_.column),
+         "' has ordered categories, and '", condition_.operands[0].to_string(),
+         "' is not one of them");
   }
   switch (condition_.op) {
     case Op::less:

@@ -48,7 +48,7 @@ class CategoryTest {
   /// Whether `condition`, which a Predicate has accepted, is such a test.
   static bool suits(const Condition& condition, const Field& field);
 
-  CategoryTest(Condition condition, const Field& field);
+  CategoryTest(Condition condition, const Field& field, bool negated);
 
   /// Writes 1 or 0 for each row. Throws if one has a value, and its dictionary lacks the operand.
   void match(const Column& column, std::uint8_t* out);
@@ -58,6 +58,7 @@ class CategoryTest {
   bool passes(CategoryOrder::Rank rank) const;
 
   Condition condition_;
+  bool negated_;
   Predicate is_operand_;
   std::optional<CategoryOrder> order_;  // of the last rows
   std::optional<CategoryOrder::Rank> operand_;

@@ -1,11 +1,7 @@
 #include "serde/read/chunk_cursor.h"
 
-#include <algorithm>
-#include <functional>
-
-#include "serde/column/column_filling.h"
+#include "serde/read/chunk_filter.h"
 #include "serde/read/needed_parts.h"
-#include "serde/read/selection.h"
 
 namespace colstash::detail {
 
@@ -32,7 +28,7 @@ ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
   if (layout_of(block_.schema().type) == Layout::alternatives && live_.empty()) {
     return;  // with no record, there is no telling whose fields the filter means
   }
-  tests_ = plan_filter(block_.schema(), live_, filter);
+  filter_ = plan_filter(block_.schema(), live_, filter);
 }
 
 bool ChunkCursor::advance() {
@@ -41,15 +37,15 @@ bool ChunkCursor::advance() {
     segment_.reset();
     entry_ = context_.data->footer().chunk(next_chunk_++);
     outline_ = context_.data->footer().outline(entry_, block_.schema());
-    std::vector<ColumnTest*> open_tests;
-    if (!find_open_tests(*outline_, entry_.rows, open_tests)) {
+    const ChunkFilter filter(filter_.root, *outline_, entry_.rows);
+    if (filter.matches() == Matches::none) {
       ++stats_.chunks_skipped;
       continue;
     }
     ++stats_.chunks_read;
     rows_ = {0, entry_.rows};
-    if (!open_tests.empty()) {
-      select(open_tests);
+    if (filter.matches() == Matches::some) {
+      rows_ = filter.select(segment(), positions_);
       read_ahead();
     }
     if (!rows_.empty()) {
@@ -60,7 +56,7 @@ bool ChunkCursor::advance() {
 }
 
 std::optional<ColumnSummary> ChunkCursor::summary(const NamedColumn& column) const {
-  return summary_of(column.plan, outline_.value());
+  return exact_summary_of(column.plan, outline_.value());
 }
 
 std::unique_ptr<ColumnReader> ChunkCursor::open(const ReadPlan& plan) {
@@ -77,26 +73,6 @@ SegmentReader& ChunkCursor::segment() {
   return *segment_;
 }
 
-// Lists the tests that the chunk's summary does not settle, or returns false if it fails one.
-bool ChunkCursor::find_open_tests(const Outline& outline, std::uint64_t rows,
-                                  std::vector<ColumnTest*>& open_tests) {
-  for (ColumnTest& test : tests_) {
-    Matches matches = Matches::some;
-    if (test.predicate.kind() == Predicate::Kind::nothing) {
-      matches = Matches::none;
-    } else if (const std::optional<ColumnSummary> summary = summary_of(test.column.plan, outline)) {
-      matches = test.predicate.judge(*summary, rows);
-    }
-    if (matches == Matches::none) {
-      return false;
-    }
-    if (matches == Matches::some || test.by_category) {
-      open_tests.push_back(&test);
-    }
-  }
-  return true;
-}
-
 void ChunkCursor::read_ahead() {
   if (!context_.loader.has_read_file()) {
     return;
@@ -109,55 +85,20 @@ void ChunkCursor::read_ahead() {
       context_.loader);
 }
 
-// Where the bounds leave a test open, only its column is: no row may pass.
+// Where the bounds leave tests open, only the first one's column is: it may settle every row.
 std::vector<Part> ChunkCursor::parts_sure_to_be_read(std::size_t chunk) {
   const Footer footer = context_.data->footer();
   const SegmentEntry entry = footer.chunk(chunk);
   const Outline outline = footer.outline(entry, block_.schema());
-  std::vector<ColumnTest*> open_tests;
-  if (!find_open_tests(outline, entry.rows, open_tests)) {
+  const ChunkFilter filter(filter_.root, outline, entry.rows);
+  if (filter.matches() == Matches::none) {
     return {};
   }
-  const ReadPlan* plan = open_tests.empty() ? last_plan_ : &open_tests[0]->column.plan;
+  const ReadPlan* plan = filter.matches() == Matches::all ? last_plan_ : &filter.first_plan();
   if (plan == nullptr) {
     return {};
   }
   return outline.part() ? needed_parts(*plan, outline) : std::vector{entry.whole()};
-}
-
-// Writes a flag for each of `rows`.
-void ChunkCursor::match(ColumnTest& test, const Rows& rows, std::uint8_t* out) {
-  const std::unique_ptr<ColumnReader> reader = segment().open_and_keep(test.column.plan);
-  if (rows.size() != entry_.rows || !reader->match(test.predicate, out)) {
-    Column decoded = make_column(*test.column.field, &context_.scratch);
-    reader->read(rows, decoded);
-    if (test.by_category) {
-      test.by_category->match(decoded, out);
-    } else {
-      test.predicate.match(decoded, out);
-    }
-  }
-}
-
-// Tests whole columns while they are encoded, until so few rows are left that decoding is quicker.
-void ChunkCursor::select(std::span<ColumnTest* const> tests) {
-  constexpr std::size_t kFewRowsShare = 32;
-  const std::size_t rows = entry_.rows;
-  Buffer passed(&context_.scratch);
-  Buffer latest(&context_.scratch);
-  const std::span flags(passed.extend<std::uint8_t>(rows), rows);
-  match(*tests[0], rows_, flags.data());
-  std::size_t next = 1;
-  for (; next < tests.size() && count_valid(flags) > rows / kFewRowsShare; ++next) {
-    auto* more = latest.renew<std::uint8_t>(rows);
-    match(*tests[next], rows_, more);
-    std::transform(flags.begin(), flags.end(), more, flags.begin(), std::bit_and<>());
-  }
-  rows_ = select_rows(flags, positions_);
-  for (; next < tests.size() && !rows_.empty(); ++next) {
-    match(*tests[next], rows_, flags.data());
-    rows_ = narrow_rows(rows_, flags.data(), positions_);
-  }
 }
 
 }  // namespace colstash::detail

@@ -50,17 +50,13 @@ class ChunkCursor {
 
  private:
   std::size_t end_chunk() const { return first_chunk_of(block_) + block_.chunk_count(); }
-  bool find_open_tests(const Outline& outline, std::uint64_t rows,
-                       std::vector<ColumnTest*>& open_tests);
   void read_ahead();
   std::vector<Part> parts_sure_to_be_read(std::size_t chunk);
-  void match(ColumnTest& test, const Rows& rows, std::uint8_t* out);
-  void select(std::span<ColumnTest* const> tests);
   SegmentReader& segment();
 
   Block block_;
   std::vector<std::size_t> live_;
-  std::vector<ColumnTest> tests_;
+  FilterPlan filter_;
   ReadContext context_;
   Buffer positions_;
   std::optional<SegmentReader> segment_;

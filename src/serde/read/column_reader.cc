@@ -126,7 +126,8 @@ std::unique_ptr<ColumnReader> open_column(const ReadPlan& plan, const Node& node
     case Step::only_child: {
       const Node child = SegmentNodes::Children(segment.nodes(), node).at(plan.children[0].source);
       require_sound(child.rows == node.rows, "a chunk's types disagree with the type table");
-      return open_column(plan.children[0], child, segment);
+      std::unique_ptr<ColumnReader> reader = open_column(plan.children[0], child, segment);
+      return node.nulls == 0 ? std::move(reader) : open_field_of(node, std::move(reader), segment);
     }
     default:
       return open_absent_column();

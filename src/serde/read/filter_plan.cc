@@ -1,91 +1,153 @@
 #include "serde/read/filter_plan.h"
 
 #include <algorithm>
-#include <iterator>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 
-#include "serde/schema/field_lookup.h"
+#include "serde/read/condition_tree.h"
+#include "serde/schema/column_lookup.h"
 
 namespace colstash::detail {
 namespace {
 
-using Conditions = std::vector<const Condition*>;
-
-// In the order in which the filter first names each column.
-std::vector<Conditions> by_column(const Filter& filter) {
-  std::vector<Conditions> groups;
-  std::unordered_map<std::string_view, std::size_t> positions;
-  for (const Condition& condition : filter) {
-    const auto [position, is_new] = positions.emplace(condition.column, groups.size());
-    if (is_new) {
-      groups.emplace_back();
-    }
-    groups[position->second].push_back(&condition);
+FilterNode node_of(ColumnTest test) {
+  if (test.predicate.is_constant()) {
+    return {.any = !test.predicate.matches_null()};
   }
-  return groups;
+  return {.test = std::make_unique<ColumnTest>(std::move(test))};
 }
 
-// Joins neighbours, round after round. Adding each to one growing predicate would be quadratic.
-Predicate joined(std::vector<Predicate> predicates) {
-  for (std::size_t step = 1; step < predicates.size(); step *= 2) {
-    for (std::size_t first = 0; first + step < predicates.size(); first += 2 * step) {
-      predicates[first].absorb(predicates[first + step]);
-    }
-  }
-  return std::move(predicates[0]);
-}
+// Gathers the children of one join. A column's test takes the place where it was first named.
+class Join {
+ public:
+  explicit Join(bool any) : any_(any) {}
 
-void add_tests(const NamedColumn& column, const Conditions& conditions,
-               std::vector<ColumnTest>& tests) {
-  const Field& field = *column.field;
-  std::vector<Predicate> joinable;
-  std::vector<ColumnTest> others;
-  for (const Condition* condition : conditions) {
-    Predicate predicate(*condition, field);
-    if (CategoryTest::suits(*condition, field)) {
-      others.push_back({column, Predicate({condition->column, Op::is_not_null}, field),
-                        CategoryTest(*condition, field)});
-    } else if (predicate.is_joinable()) {
-      joinable.push_back(std::move(predicate));
+  void add(FilterNode node) {
+    if (!node.test && node.any == any_) {
+      for (FilterNode& child : node.children) {
+        add(std::move(child));
+      }
+    } else if (!node.test || node.test->by_category) {
+      slots_.push_back({.node = std::move(node)});
     } else {
-      others.push_back({column, std::move(predicate)});
+      const auto [position, is_new] = positions_.emplace(node.test->column, slots_.size());
+      if (is_new) {
+        slots_.push_back({.column = node.test->column});
+      }
+      slots_[position->second].predicates.push_back(std::move(node.test->predicate));
     }
   }
-  if (!joinable.empty()) {
-    tests.push_back({column, joined(std::move(joinable))});
-  }
-  std::ranges::move(others, std::back_inserter(tests));
-}
 
-// What plan_column() gives, without its search of every name.
-NamedColumn plan_table_column(const Schema& table, std::size_t index) {
-  const Field& field = table.children[index];
-  ReadPlan plan{.step = ReadPlan::Step::only_child, .stored = &table, .wanted = &field};
-  plan.children.push_back(plan_as_stored(field));
-  plan.children[0].source = index;
-  return {&field, std::move(plan)};
-}
+  FilterNode finish() {
+    FilterNode join{.any = any_};
+    for (Slot& slot : slots_) {
+      FilterNode child = node_in(slot);
+      if (child.test || !child.children.empty()) {
+        join.children.push_back(std::move(child));
+      } else if (child.any != any_) {
+        return child;  // a constant that settles the join
+      }
+    }
+    return join.children.size() == 1 ? std::move(join.children.front()) : std::move(join);
+  }
+
+ private:
+  // A node, or the predicates of one column.
+  struct Slot {
+    FilterNode node{};
+    const NamedColumn* column = nullptr;
+    std::vector<Predicate> predicates{};
+  };
+
+  FilterNode node_in(Slot& slot) const {
+    if (slot.column == nullptr) {
+      return std::move(slot.node);
+    }
+    return node_of({slot.column, slot.predicates.size() == 1
+                                     ? std::move(slot.predicates.front())
+                                     : Predicate::joined(std::move(slot.predicates), any_)});
+  }
+
+  bool any_;
+  std::vector<Slot> slots_;
+  std::unordered_map<const NamedColumn*, std::size_t> positions_;
+};
+
+class Planner {
+ public:
+  Planner(const Schema& stored, const std::vector<std::size_t>& live)
+      : stored_(stored), live_(live), lookup_(stored) {}
+
+  FilterPlan plan(const Filter& filter) {
+    Join all(false);
+    for (const Condition& condition : filter) {
+      all.add(bind(condition, false));
+    }
+    return {std::move(columns_), all.finish()};
+  }
+
+ private:
+  // Keeps the rows where the condition is true or, if `negated`, false.
+  FilterNode bind(const Condition& condition, bool negated) {
+    const ConditionGroup* group = ConditionGroup::of(condition);
+    if (group == nullptr) {
+      const NamedColumn& column = find(condition.column);
+      return condition.op == Op::between ? bind_between(condition, column, negated)
+                                         : bind_test(condition, column, negated);
+    }
+    negated = negated != (group->op == Op::none_of);
+    Join join((group->op != Op::all_of) != negated);
+    for (const Condition* member : group->members()) {
+      join.add(bind(*member, negated));
+    }
+    return join.finish();
+  }
+
+  static FilterNode bind_between(const Condition& test, const NamedColumn& column, bool negated) {
+    check_operands(test);
+    Join ends(negated);
+    ends.add(bind_test({test.column, Op::greater_equal, test.operands[0]}, column, negated));
+    ends.add(bind_test({test.column, Op::less_equal, test.operands[1]}, column, negated));
+    return ends.finish();
+  }
+
+  static FilterNode bind_test(const Condition& test, const NamedColumn& column, bool negated) {
+    const Field& field = *column.field;
+    Predicate predicate(test, field, negated);
+    if (CategoryTest::suits(test, field)) {
+      return node_of({&column, Predicate({test.column, Op::is_not_null}, field),
+                      CategoryTest(test, field, negated)});
+    }
+    return node_of({&column, std::move(predicate)});
+  }
+
+  // Several names may mean one field.
+  const NamedColumn& find(const std::string& name) {
+    const NamedColumn*& named = by_name_[name];
+    if (named == nullptr) {
+      auto column = std::make_unique<NamedColumn>(
+          is_table(stored_) ? plan_column(lookup_, name, Dictionaries::kept)
+                            : plan_column(stored_, live_, name, Dictionaries::kept));
+      named = by_field_.emplace(column->field, column.get()).first->second;
+      columns_.push_back(std::move(column));
+    }
+    return *named;
+  }
+
+  const Schema& stored_;
+  const std::vector<std::size_t>& live_;
+  ColumnLookup lookup_;
+  std::vector<std::unique_ptr<NamedColumn>> columns_;
+  std::unordered_map<std::string_view, const NamedColumn*> by_name_;
+  std::unordered_map<const Field*, const NamedColumn*> by_field_;
+};
 
 }  // namespace
 
-std::vector<ColumnTest> plan_filter(const Schema& stored, const std::vector<std::size_t>& live,
-                                    const Filter& filter) {
-  constexpr std::size_t kSearchesPerIndex = 16;  // about what it costs to build one
-  const std::vector<Conditions> groups = by_column(filter);
-  std::optional<FieldLookup> lookup;
-  if (is_table(stored) && groups.size() > kSearchesPerIndex) {
-    lookup.emplace(stored);
-  }
-  std::vector<ColumnTest> tests;
-  for (const Conditions& conditions : groups) {
-    const std::string& name = conditions[0]->column;
-    add_tests(lookup ? plan_table_column(stored, lookup->at(name))
-                     : plan_column(stored, live, name, Dictionaries::kept),
-              conditions, tests);
-  }
-  return tests;
+FilterPlan plan_filter(const Schema& stored, const std::vector<std::size_t>& live,
+                       const Filter& filter) {
+  return Planner(stored, live).plan(filter);
 }
 
 }  // namespace colstash::detail

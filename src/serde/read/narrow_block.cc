@@ -1,6 +1,11 @@
 #include "serde/read/narrow_block.h"
 
+#include <algorithm>
+
 #include "serde/block/block_data.h"
+#include "serde/read/condition_tree.h"
+#include "serde/read/filter_plan.h"
+#include "serde/schema/column_lookup.h"
 #include "serde/schema/field_lookup.h"
 #include "serde/schema/field_path.h"
 
@@ -36,6 +41,30 @@ void check_children(const Field& stored, const Field& wide, const FieldPath& pat
   }
 }
 
+// Whether a test is true of null or, if `negated`, false of it. It may be neither.
+bool keeps_null(const Condition& test, bool negated) {
+  if (test.op == Op::is_null || (test.op == Op::not_in && test.operands.empty())) {
+    return !negated;
+  }
+  return negated && test.operands.empty();
+}
+
+// Replaces the tests whose columns are taken to be null with constants that keep the same rows.
+template <class IsNull>
+Filter assuming_nulls(const Filter& filter, IsNull is_null) {
+  return with_tests_replaced(filter, [&](const Condition& test, bool negated) {
+    if (!is_null(test)) {
+      return test;
+    }
+    return Condition(keeps_null(test, negated) != negated ? Op::all_of : Op::any_of, {});
+  });
+}
+
+bool is_never(const Condition& condition) {
+  const ConditionGroup* group = ConditionGroup::of(condition);
+  return group != nullptr && group->op == Op::any_of && group->conditions.empty();
+}
+
 }  // namespace
 
 std::vector<bool> blank_columns(const Footer& footer, const Schema& schema) {
@@ -57,21 +86,69 @@ std::vector<bool> blank_columns(const Footer& footer, const Schema& schema) {
 
 FilteredBlock narrow_filter(const Block& block, const Filter& filter) {
   const Schema& stored = block.schema();
-  if (filter.empty() || !(is_table(stored) || stored.type == Type::null)) {
+  if (filter.empty() || !(stored.type == Type::record || stored.type == Type::null)) {
     return {block, filter};
   }
+  const std::optional<Schema> wrapped =
+      is_table(stored) ? std::nullopt : std::optional(table_schema(stored));
   const std::vector<bool> blank = blank_columns(data_of(block)->footer(), stored);
-  const FieldLookup columns(stored);
-  Filter left;
-  for (const Condition& condition : filter) {
-    const std::optional<std::size_t> column = columns.find(condition.column);
-    if (column && !blank[*column]) {
-      left.push_back(condition);
-    } else if (condition.op != Op::is_null) {
-      return {block.slice(0, 0), {}};
-    }
+  ColumnLookup columns(wrapped ? *wrapped : stored);
+  Filter left = assuming_nulls(filter, [&](const Condition& test) {
+    const std::optional<std::size_t> column = columns.find(columns.path(test.column).front());
+    return (column && blank[*column]) || columns.lacks(test.column);
+  });
+  if (std::ranges::any_of(left, is_never)) {
+    return {block.slice(0, 0), {}};
   }
   return {block, std::move(left)};
+}
+
+Filter stored_conditions(const Schema& stored, const ScanOptions& options) {
+  if (!options.widen || !options.as || options.filter.empty()) {
+    return options.filter;
+  }
+  const Schema wide = table_schema(*options.as);
+  Filter filter = without_ambiguity(options.filter, wide);
+  if (stored.type != Type::record) {
+    return filter;
+  }
+  const Schema table = table_schema(stored);
+  ColumnLookup columns(table);
+  Filter lacking;
+  filter = assuming_nulls(filter, [&](const Condition& test) {
+    const bool lacks = columns.lacks(test.column);
+    if (lacks) {
+      lacking.push_back(test);
+    }
+    return lacks;
+  });
+  plan_filter(wide, {}, lacking);  // which checks them
+  return filter;
+}
+
+bool is_ambiguous(const Filter& filter, const Schema& wide) {
+  ColumnLookup columns(wide);
+  bool found = false;
+  for_each_test(filter, [&](const Condition& test) { found |= columns.is_ambiguous(test.column); });
+  return found;
+}
+
+Filter without_ambiguity(const Filter& filter, const Schema& wide) {
+  ColumnLookup columns(wide);
+  const auto names_dotted_column = [&](const Condition& test) {
+    return test.column.find('.') != std::string::npos && columns.find(test.column);
+  };
+  bool found = false;
+  for_each_test(filter, [&](const Condition& test) { found |= names_dotted_column(test); });
+  if (!found) {
+    return filter;
+  }
+  return with_tests_replaced(filter, [&](Condition test, bool /*negated*/) {
+    if (names_dotted_column(test)) {
+      test.column = exact_name({test.column});
+    }
+    return test;
+  });
 }
 
 void check_keeps_fields(const Block& block, const Schema& wide) {

@@ -71,7 +71,22 @@ std::optional<ColumnSummary> summary_of(const ReadPlan& plan, const Outline& roo
   if (child.source >= root.child_count()) {
     return std::nullopt;
   }
-  return summary_of(child, root.child(child.source));
+  std::optional<ColumnSummary> summary = summary_of(child, root.child(child.source));
+  if (summary) {
+    summary->nulls = std::max(summary->nulls, root.nulls());
+  }
+  return summary;
+}
+
+std::optional<ColumnSummary> exact_summary_of(const ReadPlan& plan, const Outline& root) {
+  if (plan.step != Step::only_child) {
+    return root.summary();
+  }
+  const ReadPlan& child = plan.children[0];
+  if (root.nulls() != 0 || child.source >= root.child_count()) {
+    return std::nullopt;
+  }
+  return exact_summary_of(child, root.child(child.source));
 }
 
 }  // namespace colstash::detail

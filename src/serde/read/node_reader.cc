@@ -24,6 +24,9 @@ bool NodeReader::match(const Predicate& predicate, std::uint8_t* out) {
   if (node_.nulls != 0) {
     spread_values(out, 1, validity(), node_.valid_rows());
   }
+  if (predicate.matches_null()) {
+    predicate.settle_nulls(validity(), out);
+  }
   return true;
 }
 

@@ -52,6 +52,9 @@ std::unique_ptr<ColumnReader> open_list(const ReadPlan& plan, const Node& node,
                                         SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_record(const ReadPlan& plan, const Node& node,
                                           SegmentReader& segment);
+/// Makes the rows of a field null where those of its record are.
+std::unique_ptr<ColumnReader> open_field_of(const Node& record, std::unique_ptr<ColumnReader> field,
+                                            SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_alternatives(const ReadPlan& plan, const Node& node,
                                                 SegmentReader& segment);
 

@@ -5,6 +5,9 @@
 
 #include "serde/column/keys.h"
 #include "serde/encodings/strings/bounds.h"
+#include "serde/encodings/strings/like.h"
+#include "serde/read/value_sets.h"
+#include "serde/schema/column_lookup.h"
 #include "serde/schema/types.h"
 
 namespace colstash {
@@ -13,28 +16,29 @@ namespace {
 
 // In the order of Op.
 constexpr auto kOpNames = std::to_array<std::string_view>(
-    {"==", "!=", "<", "<=", ">", ">=", "in", "is_null", "is_not_null", "starts_with"});
+    {"==", "!=", "<", "<=", ">", ">=", "in", "is_null", "is_not_null", "starts_with", "between",
+     "not in", "ends_with", "contains", "like"});
 
 std::string_view op_name(Op op) {
   return kOpNames[static_cast<std::size_t>(op)];
 }
 
-void check_operand_count(const Condition& condition) {
-  if (static_cast<std::size_t>(condition.op) >= kOpNames.size()) {
-    fail(ErrorCode::invalid_argument, "the condition on '", condition.column,
-         "' has an unknown operator");
-  }
-  const bool takes_none = condition.op == Op::is_null || condition.op == Op::is_not_null;
-  if (condition.op != Op::in && condition.operands.size() != (takes_none ? 0 : 1)) {
-    fail(ErrorCode::invalid_argument, "'", op_name(condition.op), "' on column '", condition.column,
-         "' takes ", takes_none ? "no value" : "one value", ", not ", condition.operands.size());
-  }
+bool tests_for_null(Op op) {
+  return op == Op::is_null || op == Op::is_not_null;
+}
+
+bool takes_list(Op op) {
+  return op == Op::in || op == Op::not_in;
+}
+
+bool needs_strings(Op op) {
+  return op == Op::starts_with || op == Op::ends_with || op == Op::contains || op == Op::like;
 }
 
 [[noreturn]] void fail_to_compare(const Condition& condition, const Field& field,
                                   const Scalar& operand) {
   const char* quote = std::holds_alternative<std::string>(operand.value()) ? "\"" : "";
-  fail(ErrorCode::type_mismatch, "column '", condition.column, "' holds ",
+  fail(ErrorCode::type_mismatch, "column '", dotted_name(condition.column), "' holds ",
        detail::brief_type_text(field), ", which cannot be tested with ", op_name(condition.op), " ",
        quote, operand.to_string(), quote);
 }
@@ -72,20 +76,6 @@ void normalise(NumberPredicate& ranges) {
   ranges = std::move(joined);
 }
 
-NumberPredicate intersection(const NumberPredicate& left, const NumberPredicate& right) {
-  NumberPredicate both;
-  auto first = left.begin();
-  auto second = right.begin();
-  while (first != left.end() && second != right.end()) {
-    const KeyRange shared{std::max(first->low, second->low), std::min(first->high, second->high)};
-    if (shared.low <= shared.high) {
-      both.push_back(shared);
-    }
-    ++(first->high < second->high ? first : second);
-  }
-  return both;
-}
-
 using StringKind = StringPredicate::Kind;
 
 StringPredicate no_strings() {
@@ -101,8 +91,25 @@ StringPredicate strings_within(std::string low, std::optional<std::string> end) 
                     : no_strings();
 }
 
+StringPredicate strings_from(const std::string& prefix) {
+  return strings_within(prefix, strings::past_prefix(prefix));
+}
+
+StringPredicate strings_like(std::string_view text, Type type) {
+  const bool is_text =
+      type == Type::string || type == Type::large_string || type == Type::string_view;
+  auto pattern = std::make_shared<const LikePattern>(text, is_text);
+  if (pattern->is_literal()) {
+    return {StringKind::one_of, {pattern->prefix()}};
+  }
+  if (pattern->is_prefix()) {
+    return strings_from(pattern->prefix());
+  }
+  return {.kind = StringKind::like, .pattern = std::move(pattern)};
+}
+
 // The string just above another is that one with a zero byte after it.
-StringPredicate string_predicate(Op op, std::vector<std::string> operands) {
+StringPredicate string_predicate(Op op, std::vector<std::string> operands, Type type) {
   if (operands.empty()) {
     return no_strings();
   }
@@ -119,108 +126,150 @@ StringPredicate string_predicate(Op op, std::vector<std::string> operands) {
     case Op::greater_equal:
       return strings_within(operand, std::nullopt);
     case Op::starts_with:
-      return strings_within(operand, strings::past_prefix(operand));
+      return strings_from(operand);
+    case Op::ends_with:
+      return strings_like('%' + LikePattern::escaped(operand), type);
+    case Op::contains:
+      return strings_like('%' + LikePattern::escaped(operand) + '%', type);
+    case Op::like:
+      return strings_like(operand, type);
     default:
       return {StringKind::one_of, std::move(operands)};
   }
 }
 
-// Each is a list or a range.
-StringPredicate intersection(StringPredicate left, StringPredicate right) {
-  if (right.kind == StringKind::one_of) {
-    std::swap(left, right);
-  }
-  if (left.kind == StringKind::one_of) {
-    std::erase_if(left.operands, [&](const std::string& value) { return !right.matches(value); });
-    return left;
-  }
-  std::optional<std::string> end;
-  for (const StringPredicate* range : {&left, &right}) {
-    if (range->operands.size() == 2 && (!end || range->operands.back() < *end)) {
-      end = range->operands.back();
-    }
-  }
-  return strings_within(std::max(left.operands.front(), right.operands.front()), std::move(end));
-}
-
 }  // namespace
 
-Predicate::Predicate(const Condition& condition, const Field& field)
-    : summarised_(field.type != Type::dictionary && layout_of(field.type) != Layout::alternatives),
-      type_(number_type(value_field(field))) {
-  check_operand_count(condition);
-  const Field& values = value_field(field);
-  if (condition.op == Op::is_null || condition.op == Op::is_not_null) {
-    kind_ = condition.op == Op::is_null ? Kind::is_null : Kind::is_not_null;
-  } else if (layout_of(values.type) == Layout::bytes) {
-    bind_strings(condition, values);
-  } else if (values.type != Type::null) {
-    bind_numbers(condition, values);
+void check_operands(const Condition& test) {
+  if (static_cast<std::size_t>(test.op) >= kOpNames.size()) {
+    fail(ErrorCode::invalid_argument, "the condition on '", dotted_name(test.column),
+         "' has an unknown operator");
+  }
+  constexpr auto kCounts = std::to_array<std::string_view>({"no value", "one value", "two values"});
+  const std::size_t unless_null_test = test.op == Op::between ? 2 : 1;
+  const std::size_t wanted = tests_for_null(test.op) ? 0 : unless_null_test;
+  if (!takes_list(test.op) && test.operands.size() != wanted) {
+    fail(ErrorCode::invalid_argument, "'", op_name(test.op), "' on column '",
+         dotted_name(test.column), "' takes ", kCounts[wanted], ", not ", test.operands.size());
   }
 }
 
-void Predicate::bind_numbers(const Condition& condition, const Field& field) {
-  const Op op = condition.op;
-  for (const Scalar& operand : condition.operands) {
+Predicate::Predicate(const Condition& test, const Field& field, bool negated)
+    : summarised_(field.type != Type::dictionary && layout_of(field.type) != Layout::alternatives),
+      type_(number_type(value_field(field))) {
+  check_operands(test);
+  const Field& values = value_field(field);
+  if (tests_for_null(test.op)) {
+    matches_null_ = test.op == Op::is_null;
+    values_ = matches_null_ ? Values::none : Values::all;
+  } else if (layout_of(values.type) == Layout::bytes) {
+    bind_strings(test, values);
+  } else if (values.type != Type::null) {
+    bind_numbers(test, values);
+  }
+  if (negated != (test.op == Op::not_in)) {  // which has been bound as `in`
+    negate(test);
+  }
+}
+
+void Predicate::bind_numbers(const Condition& test, const Field& field) {
+  const Op op = test.op;
+  NumberPredicate ranges;
+  for (const Scalar& operand : test.operands) {
     if (operand.is_null()) {
       continue;
     }
-    const bool comparable = op != Op::starts_with && meaning_of(field.type) != Meaning::none;
+    const bool comparable = !needs_strings(op) && meaning_of(field.type) != Meaning::none;
     const std::optional<KeyPlace> place = comparable ? place_of(operand, field) : std::nullopt;
     if (!place) {
-      fail_to_compare(condition, field, operand);
+      fail_to_compare(test, field, operand);
     }
     const KeyRange keys = all_keys(type_);
     if (op == Op::less || op == Op::less_equal || op == Op::not_equal) {
-      add_keys_up_to(*place, op == Op::less_equal, keys, numbers_);
+      add_keys_up_to(*place, op == Op::less_equal, keys, ranges);
     }
     if (op == Op::greater || op == Op::greater_equal || op == Op::not_equal) {
-      add_keys_from(*place, op == Op::greater_equal, keys, numbers_);
+      add_keys_from(*place, op == Op::greater_equal, keys, ranges);
     }
-    if ((op == Op::equal || op == Op::in) && place->floor && place->exact) {
-      numbers_.push_back({*place->floor, *place->floor});
+    if ((op == Op::equal || takes_list(op)) && place->floor && place->exact) {
+      ranges.push_back({*place->floor, *place->floor});
     }
   }
-  normalise(numbers_);
-  kind_ = numbers_.empty() ? Kind::nothing : Kind::numbers;
+  normalise(ranges);
+  set(std::move(ranges));
 }
 
-void Predicate::bind_strings(const Condition& condition, const Field& field) {
+void Predicate::bind_strings(const Condition& test, const Field& field) {
   std::vector<std::string> operands;
-  for (const Scalar& operand : condition.operands) {
+  for (const Scalar& operand : test.operands) {
     if (const auto* text = std::get_if<std::string>(&operand.value())) {
       operands.push_back(*text);
     } else if (!operand.is_null()) {
-      fail_to_compare(condition, field, operand);
+      fail_to_compare(test, field, operand);
     }
   }
   std::ranges::sort(operands);
   operands.erase(std::unique(operands.begin(), operands.end()), operands.end());
-  strings_ = string_predicate(condition.op, std::move(operands));
-  kind_ = strings_.operands.empty() ? Kind::nothing : Kind::strings;
+  set(string_predicate(test.op, std::move(operands), field.type));
 }
 
-bool Predicate::is_joinable() const {
-  return !tests_nulls() && !(kind_ == Kind::strings && strings_.kind == StringKind::not_equal);
-}
-
-void Predicate::absorb(const Predicate& other) {
-  if (kind_ == Kind::nothing || other.kind_ == Kind::nothing) {
-    kind_ = Kind::nothing;
-  } else if (kind_ == Kind::numbers) {
-    numbers_ = intersection(numbers_, other.numbers_);
-    kind_ = numbers_.empty() ? Kind::nothing : Kind::numbers;
+// From the rows where a test is true to those where it is false. With a null operand it never is.
+// Nor is it for a null row, unless there is no operand to compare that with.
+void Predicate::negate(const Condition& test) {
+  matches_null_ = test.operands.empty() && !matches_null_;
+  if (values_ == Values::all || std::ranges::any_of(test.operands, &Scalar::is_null)) {
+    values_ = Values::none;
+  } else if (values_ == Values::none) {
+    values_ = Values::all;
+  } else if (values_ == Values::numbers) {
+    set(complement(numbers_, all_keys(type_)));
   } else {
-    strings_ = intersection(std::move(strings_), other.strings_);
-    kind_ = strings_.operands.empty() ? Kind::nothing : Kind::strings;
+    set(complement(std::move(strings_)));
   }
+}
+
+void Predicate::set(NumberPredicate numbers) {
+  numbers_ = std::move(numbers);
+  values_ = numbers_.empty() ? Values::none : Values::numbers;
+}
+
+void Predicate::set(StringPredicate strings) {
+  strings_ = std::move(strings);
+  values_ = Values::strings;
+  if (strings_.kind == StringKind::one_of && strings_.operands.empty()) {
+    values_ = Values::none;
+  } else if (strings_.kind == StringKind::within && strings_.operands.back().empty()) {
+    values_ = Values::all;
+  }
+}
+
+Predicate Predicate::joined(std::vector<Predicate> predicates, bool any) {
+  const Values decisive = any ? Values::all : Values::none;
+  const bool decided = std::ranges::count(predicates, decisive, &Predicate::values_) != 0;
+  const bool null_decided = std::ranges::count(predicates, any, &Predicate::matches_null_) != 0;
+  std::vector<NumberPredicate> numbers;
+  std::vector<StringPredicate> strings;
+  for (Predicate& predicate : predicates) {
+    if (predicate.values_ == Values::numbers) {
+      numbers.push_back(std::move(predicate.numbers_));
+    } else if (predicate.values_ == Values::strings) {
+      strings.push_back(std::move(predicate.strings_));
+    }
+  }
+  Predicate result = std::move(predicates.front());
+  result.matches_null_ = null_decided == any;
+  if (decided) {
+    result.values_ = decisive;
+  } else if (!numbers.empty()) {
+    result.set(join_sets(numbers, all_keys(result.type_), any));
+  } else if (!strings.empty()) {
+    result.set(join_sets(std::move(strings), any));
+  }
+  return result;
 }
 
 Matches Predicate::judge(const ColumnSummary& summary, std::uint64_t rows) const {
-  if (kind_ == Kind::nothing) {
-    return Matches::none;
-  }
-  if (summary.nulls == rows) {
+  if (is_constant() || summary.nulls == rows) {
     return matches_null() ? Matches::all : Matches::none;
   }
   const Matches values = summarised_ || summary.low ? judge_values(summary) : Matches::some;
@@ -230,9 +279,9 @@ Matches Predicate::judge(const ColumnSummary& summary, std::uint64_t rows) const
 
 Matches Predicate::judge_values(const ColumnSummary& summary) const {
   if (tests_nulls()) {
-    return matches_null() ? Matches::none : Matches::all;
+    return values_ == Values::all ? Matches::all : Matches::none;
   }
-  if (kind_ == Kind::strings) {
+  if (values_ == Values::strings) {
     if (!summary.low) {
       return Matches::some;
     }
@@ -260,7 +309,8 @@ Op parse_op(std::string_view text) {
   if (match == detail::kOpNames.end()) {
     detail::fail(ErrorCode::invalid_argument, "'", text,
                  "' is not an operator; use ==, !=, <, <=, ",
-                 ">, >=, in, is_null, is_not_null or starts_with");
+                 ">, >=, between, in, not in, is_null, is_not_null, starts_with, ends_with, ",
+                 "contains or like");
   }
   return static_cast<Op>(match - detail::kOpNames.begin());
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "colstash/column.h"
 #include "colstash/filter.h"
@@ -13,22 +15,25 @@ namespace colstash::detail {
 /// Which rows of a chunk match, as far as its summary shows.
 enum class Matches : std::uint8_t { none, some, all };
 
+/// Throws unless the test has a known operator, and as many operands as that takes.
+void check_operands(const Condition& test);
+
+/// The values for which a condition is true, and whether it is for null.
 class Predicate {
  public:
-  enum class Kind : std::uint8_t { nothing, is_null, is_not_null, numbers, strings };
+  /// For a test other than `between`; or, if `negated`, for the rows where that is false. Throws,
+  /// naming the column, if it does not suit `field`.
+  Predicate(const Condition& test, const Field& field, bool negated = false);
 
-  /// Throws, naming the column, if the condition does not suit `field`.
-  Predicate(const Condition& condition, const Field& field);
+  /// Matches what any, or else all, of one or more predicates of one column match.
+  static Predicate joined(std::vector<Predicate> predicates, bool any);
 
-  /// Whether one predicate can stand for this and any other joinable one on the same column.
-  bool is_joinable() const;
-  /// Comes to match only what `other` matches too. Both must be joinable, and this stays so.
-  void absorb(const Predicate& other);
-
-  Kind kind() const { return kind_; }
-  bool tests_nulls() const { return kind_ == Kind::is_null || kind_ == Kind::is_not_null; }
+  /// Whether it needs to know no more of a row than whether that is null.
+  bool tests_nulls() const { return values_ == Values::none || values_ == Values::all; }
   /// What a null row gives.
-  bool matches_null() const { return kind_ == Kind::is_null; }
+  bool matches_null() const { return matches_null_; }
+  /// Whether every row gives that.
+  bool is_constant() const { return values_ == (matches_null_ ? Values::all : Values::none); }
   const NumberPredicate& numbers() const { return numbers_; }
   const StringPredicate& strings() const { return strings_; }
 
@@ -37,13 +42,21 @@ class Predicate {
   void match(const Column& column, std::uint8_t* out) const;
   /// The same from a validity alone, which may be empty, for a predicate that tests_nulls().
   void match_nulls(Validity validity, std::span<std::uint8_t> out) const;
+  /// Overwrites the flags of the rows that are null.
+  void settle_nulls(Validity validity, std::uint8_t* flags) const;
 
  private:
-  void bind_numbers(const Condition& condition, const Field& field);
-  void bind_strings(const Condition& condition, const Field& field);
+  enum class Values : std::uint8_t { none, all, numbers, strings };
+
+  void bind_numbers(const Condition& test, const Field& field);
+  void bind_strings(const Condition& test, const Field& field);
+  void negate(const Condition& test);
+  void set(NumberPredicate numbers);
+  void set(StringPredicate strings);
   Matches judge_values(const ColumnSummary& summary) const;
 
-  Kind kind_ = Kind::nothing;
+  Values values_ = Values::none;
+  bool matches_null_ = false;
   /// Dictionaries and unions keep nulls in other nodes, which the summary leaves out. A dictionary
   /// has bounds only if it uses no such null.
   bool summarised_;

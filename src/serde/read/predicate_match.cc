@@ -65,8 +65,8 @@ void match_alternatives(const Predicate& predicate, const Column& column, std::u
 
 void Predicate::match(const Column& column, std::uint8_t* out) const {
   const std::size_t rows = column.size();
-  if (rows == 0 || kind_ == Kind::nothing) {
-    std::fill_n(out, rows, 0);
+  if (rows == 0 || is_constant()) {
+    std::fill_n(out, rows, matches_null_ ? 1 : 0);
   } else if (column.layout() == Layout::dictionary) {
     match_dictionary(*this, column, out);
   } else if (column.layout() == Layout::alternatives) {
@@ -74,25 +74,27 @@ void Predicate::match(const Column& column, std::uint8_t* out) const {
   } else if (tests_nulls()) {
     match_nulls(column.validity(), {out, rows});
   } else {
-    if (kind_ == Kind::numbers) {
+    if (values_ == Values::numbers) {
       match_numbers({type_, column.data(), rows}, numbers_, out);
     } else {
       match_strings({column.offsets().data(), reinterpret_cast<const char*>(column.data()), rows},
                     strings_, out);
     }
-    for (const std::uint8_t valid : column.validity()) {
-      *out++ &= valid;
-    }
+    settle_nulls(column.validity(), out);
   }
 }
 
 void Predicate::match_nulls(Validity validity, std::span<std::uint8_t> out) const {
-  const std::uint8_t flip = matches_null() ? 1 : 0;
-  if (validity.empty()) {
-    std::ranges::fill(out, 1 ^ flip);
+  std::ranges::fill(out, values_ == Values::all ? 1 : 0);
+  settle_nulls(validity, out.data());
+}
+
+void Predicate::settle_nulls(Validity validity, std::uint8_t* flags) const {
+  const std::uint8_t for_null = matches_null_ ? 1 : 0;
+  for (const std::uint8_t valid : validity) {
+    *flags = static_cast<std::uint8_t>(((*flags ^ for_null) & valid) ^ for_null);
+    ++flags;
   }
-  std::ranges::transform(validity, out.begin(),
-                         [flip](std::uint8_t valid) { return valid ^ flip; });
 }
 
 }  // namespace colstash::detail

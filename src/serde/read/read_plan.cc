@@ -1,6 +1,7 @@
 #include "serde/read/read_plan.h"
 
 #include <algorithm>
+#include <span>
 
 #include "colstash/error.h"
 #include "serde/schema/field_lookup.h"
@@ -270,6 +271,18 @@ ReadPlan plan_root(const Schema& stored, const std::vector<std::size_t>& live, c
   return plan;
 }
 
+// `positions` lead from `stored` down through records.
+NamedColumn plan_field_at(const Field& stored, std::span<const std::size_t> positions,
+                          Dictionaries dictionaries) {
+  if (positions.empty()) {
+    const Field& wanted = dictionaries == Dictionaries::kept ? stored : value_field(stored);
+    return {&stored, plan_field(stored, wanted, {}, {})};
+  }
+  NamedColumn column =
+      plan_field_at(stored.children[positions[0]], positions.subspan(1), dictionaries);
+  return {column.field, through_child(stored, positions[0], std::move(column.plan))};
+}
+
 }  // namespace
 
 ReadPlan plan_as_stored(const Field& stored) {
@@ -281,24 +294,26 @@ ReadPlan plan_records(const Schema& stored, const std::vector<std::size_t>& live
   return plan_root(stored, live, wanted, {.blank = blank});
 }
 
+NamedColumn plan_column(ColumnLookup& table, std::string_view name, Dictionaries dictionaries) {
+  return plan_field_at(table.table(), table.positions(name), dictionaries);
+}
+
 NamedColumn plan_column(const Schema& stored, const std::vector<std::size_t>& live,
                         std::string_view name, Dictionaries dictionaries) {
-  const auto plan_whole = [dictionaries](const Field& field) {
-    return plan_field(field, dictionaries == Dictionaries::kept ? field : value_field(field), {},
-                      {});
-  };
   if (is_table(stored)) {
-    const std::size_t index = find_column(stored, name);
-    const Field& field = stored.children[index];
-    return {&field, through_child(stored, index, plan_whole(field))};
+    ColumnLookup columns(stored);
+    return plan_column(columns, name, dictionaries);
   }
-  if (!live.empty() && (name != kValue || names_a_field_of_sole_alternative(stored, live, name))) {
-    const std::size_t index = sole_alternative(stored, live, message("column '", name, "'"));
+  const std::string shown = dotted_name(name);
+  if (!live.empty() &&
+      (shown != kValue || names_a_field_of_sole_alternative(stored, live, kValue))) {
+    const std::size_t index = sole_alternative(stored, live, message("column '", shown, "'"));
     NamedColumn column = plan_column(stored.children[index], {}, name, dictionaries);
     return {column.field, through_child(stored, index, std::move(column.plan))};
   }
-  find_column(table_schema(stored), name);
-  return {&stored, plan_whole(stored)};
+  const Schema table = table_schema(stored);
+  const std::vector<std::size_t> positions = ColumnLookup(table).positions(name);
+  return plan_field_at(stored, std::span(positions).subspan(1), dictionaries);
 }
 
 }  // namespace colstash::detail

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "colstash/schema.h"
+#include "serde/schema/column_lookup.h"
 
 namespace colstash::detail {
 
@@ -19,7 +20,8 @@ struct ReadPlan {
     look_up,           ///< A dictionary read as its values. The one child reads the entries.
     into_record,       ///< Each child reads this same node, as a field of `wanted`.
     into_alternative,  ///< The one child reads this same node, as alternative `index` of `wanted`.
-    only_child,        ///< The one child reads the child node that has all of the rows.
+    only_child,        ///< The one child reads the child node that has all of the rows. They are
+                       ///< null where this node's are.
   };
 
   Step step = Step::decode;
@@ -50,7 +52,9 @@ struct NamedColumn {
 /// Whether a dictionary column is read as its indices and entries, or as the values themselves.
 enum class Dictionaries : std::uint8_t { kept, looked_up };
 
-/// Finds a column of the table_schema(), or of the one alternative that has rows.
+/// Finds a column of a table, or a field of its records.
+NamedColumn plan_column(ColumnLookup& table, std::string_view name, Dictionaries dictionaries);
+/// The same in the table_schema(), or in the one alternative that has rows.
 NamedColumn plan_column(const Schema& stored, const std::vector<std::size_t>& live,
                         std::string_view name, Dictionaries dictionaries);
 

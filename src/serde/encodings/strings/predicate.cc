@@ -1,8 +1,10 @@
 // Evaluates string predicates on values and on bounds.
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "serde/encodings/strings.h"
+#include "serde/encodings/strings/like.h"
 #include "serde/encodings/strings/words.h"
 
 namespace colstash::detail {
@@ -11,6 +13,9 @@ namespace {
 using Kind = StringPredicate::Kind;
 using strings::order_key;
 using strings::OrderKey;
+
+// Up to so many, comparing a value's first bytes with each beats a binary search.
+constexpr std::size_t kFewOperands = 16;
 
 // An operand has no padding after it, as values do.
 OrderKey key_of_operand(std::string_view operand) {
@@ -34,6 +39,16 @@ void match_equal(const Strings& values, std::string_view operand, bool wanted, s
   });
 }
 
+void match_few(const Strings& values, const StringPredicate& predicate, std::uint8_t* out) {
+  std::array<OrderKey, kFewOperands> room{};
+  const auto keys = std::span(room).first(predicate.operands.size());
+  std::ranges::transform(predicate.operands, keys.begin(), key_of_operand);
+  test_each(values, out, [&predicate, keys](std::string_view value) {
+    const bool tied = std::ranges::count(keys, order_key(value.data(), value.size())) != 0;
+    return tied ? predicate.matches(value) : predicate.kind == Kind::not_equal;
+  });
+}
+
 // The first bytes settle most values without a call or a branch.
 void match_within(const Strings& values, const StringPredicate& predicate, std::uint8_t* out) {
   const std::vector<std::string>& ends = predicate.operands;
@@ -45,57 +60,125 @@ void match_within(const Strings& values, const StringPredicate& predicate, std::
   });
 }
 
+// The same for several ranges. A value matches if an odd number of their ends are not above it.
+void match_ranges(const Strings& values, const StringPredicate& predicate, std::uint8_t* out) {
+  std::array<OrderKey, kFewOperands> keys{};
+  const auto ends = std::span(keys).first(predicate.operands.size());
+  std::ranges::transform(predicate.operands, ends.begin(), key_of_operand);
+  test_each(values, out, [&predicate, ends](std::string_view value) {
+    const OrderKey key = order_key(value.data(), value.size());
+    bool inside = false;
+    bool tied = false;
+    for (const OrderKey end : ends) {
+      inside ^= end < key;
+      tied |= end == key;
+    }
+    return tied ? predicate.matches(value) : inside;
+  });
+}
+
+// A tile at a time, so that every part finds the text in the cache.
+void match_parts(const Strings& values, const StringPredicate& predicate, std::uint8_t* out) {
+  std::array<std::uint8_t, 512> more;
+  const bool any = predicate.kind == Kind::any_of;
+  for (std::size_t begin = 0; begin < values.count; begin += more.size()) {
+    const Strings tile{values.offsets + begin, values.bytes,
+                       std::min(more.size(), values.count - begin)};
+    const std::span flags(out + begin, tile.count);
+    match_strings(tile, predicate.parts.front(), flags.data());
+    for (const StringPredicate& part : std::span(predicate.parts).subspan(1)) {
+      if (std::memchr(flags.data(), any ? 0 : 1, flags.size()) == nullptr) {
+        break;
+      }
+      match_strings(tile, part, more.data());
+      for (std::size_t i = 0; i < flags.size(); ++i) {
+        flags[i] = any ? flags[i] | more[i] : flags[i] & more[i];
+      }
+    }
+  }
+}
+
+// Whether an operand lies within the bounds, or with `past_low`, within them and above the low one.
+bool has_operand_in(const std::vector<std::string>& operands, const StringBounds& bounds,
+                    bool past_low) {
+  const auto first = past_low ? std::ranges::upper_bound(operands, bounds.low)
+                              : std::ranges::lower_bound(operands, bounds.low);
+  return first != operands.end() && (!bounds.high || *first <= *bounds.high);
+}
+
+// True only if every string within the bounds gives `answer`.
+bool always_gives(const StringPredicate& predicate, const StringBounds& bounds, bool answer) {
+  if (bounds.high == bounds.low) {
+    return predicate.matches(bounds.low) == answer;
+  }
+  switch (predicate.kind) {
+    case Kind::one_of:
+    case Kind::not_equal:
+      return answer == (predicate.kind == Kind::not_equal) &&
+             !has_operand_in(predicate.operands, bounds, false);
+    case Kind::within:
+      return predicate.matches(bounds.low) == answer &&
+             !has_operand_in(predicate.operands, bounds, true);
+    case Kind::like:
+    case Kind::not_like:
+      return answer == (predicate.kind == Kind::not_like) && !predicate.pattern->may_match(bounds);
+    default:
+      const auto gives = [&](const StringPredicate& part) {
+        return always_gives(part, bounds, answer);
+      };
+      return answer == (predicate.kind == Kind::any_of)
+                 ? std::ranges::any_of(predicate.parts, gives)
+                 : std::ranges::all_of(predicate.parts, gives);
+  }
+}
+
 }  // namespace
 
 bool StringPredicate::matches(std::string_view value) const {
+  const auto part_matches = [value](const StringPredicate& part) { return part.matches(value); };
   switch (kind) {
     case Kind::one_of:
-      return std::binary_search(operands.begin(), operands.end(), value);
     case Kind::not_equal:
-      return value != operands.front();
+      return std::binary_search(operands.begin(), operands.end(), value) == (kind == Kind::one_of);
     case Kind::within:
-      return value >= operands.front() && (operands.size() == 1 || value < operands.back());
+      return (std::upper_bound(operands.begin(), operands.end(), value) - operands.begin()) % 2 !=
+             0;
+    case Kind::like:
+    case Kind::not_like:
+      return pattern->matches(value) == (kind == Kind::like);
+    case Kind::all_of:
+      return std::ranges::all_of(parts, part_matches);
+    case Kind::any_of:
+      return std::ranges::any_of(parts, part_matches);
   }
   return false;
 }
 
 bool StringPredicate::may_match(const StringBounds& bounds) const {
-  const auto within_high = [&](const std::string& text) {
-    return !bounds.high || text <= *bounds.high;
-  };
-  switch (kind) {
-    case Kind::one_of: {
-      const auto first = std::lower_bound(operands.begin(), operands.end(), bounds.low);
-      return first != operands.end() && within_high(*first);
-    }
-    case Kind::not_equal:
-      return bounds.high != bounds.low || matches(bounds.low);
-    case Kind::within: {
-      const std::string& lowest = std::max(bounds.low, operands.front());
-      return within_high(lowest) && matches(lowest);
-    }
-  }
-  return true;
+  return !always_gives(*this, bounds, false);
 }
 
 bool StringPredicate::must_match(const StringBounds& bounds) const {
-  switch (kind) {
-    case Kind::one_of:
-      return bounds.high == bounds.low && matches(bounds.low);
-    case Kind::not_equal:
-      return operands.front() < bounds.low || (bounds.high && operands.front() > *bounds.high);
-    case Kind::within:
-      return matches(bounds.low) &&
-             (operands.size() == 1 || (bounds.high && matches(*bounds.high)));
-  }
-  return false;
+  return always_gives(*this, bounds, true);
 }
 
 void match_strings(const Strings& strings, const StringPredicate& predicate, std::uint8_t* out) {
-  if (predicate.kind == Kind::within) {
+  const std::size_t operands = predicate.operands.size();
+  if (predicate.pattern) {
+    predicate.pattern->match(strings, out);
+    if (predicate.kind == Kind::not_like) {
+      std::transform(out, out + strings.count, out, std::logical_not<>());
+    }
+  } else if (!predicate.parts.empty()) {
+    match_parts(strings, predicate, out);
+  } else if (predicate.kind == Kind::within && operands <= 2) {
     match_within(strings, predicate, out);
-  } else if (predicate.operands.size() == 1) {
+  } else if (predicate.kind == Kind::within && operands <= kFewOperands) {
+    match_ranges(strings, predicate, out);
+  } else if (operands == 1) {
     match_equal(strings, predicate.operands.front(), predicate.kind == Kind::one_of, out);
+  } else if (predicate.kind != Kind::within && operands <= kFewOperands) {
+    match_few(strings, predicate, out);
   } else {
     test_each(strings, out, [&](std::string_view value) { return predicate.matches(value); });
   }

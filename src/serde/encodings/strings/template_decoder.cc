@@ -39,10 +39,12 @@ NumberPredicate numbers_within(const Pattern& pattern, const std::vector<std::st
       });
       return found == alike.end() ? limit : *found;
     };
-    const std::uint64_t low = first_from(ends.front());
-    const std::uint64_t end = ends.size() == 1 ? limit : first_from(ends.back());
-    if (low < end) {
-      numbers.push_back({Int256(low), Int256(end - 1)});
+    for (std::size_t range = 0; range < ends.size(); range += 2) {
+      const std::uint64_t low = first_from(ends[range]);
+      const std::uint64_t end = range + 1 == ends.size() ? limit : first_from(ends[range + 1]);
+      if (low < end) {
+        numbers.push_back({Int256(low), Int256(end - 1)});
+      }
     }
     first = limit;
   }
@@ -93,15 +95,17 @@ class FollowerDecoder final : public RangeDecoder {
           });
   }
 
-  // With one field, a predicate on strings is one on numbers, and nothing need be printed.
+  // With one field, a list or a few ranges of strings are numbers, and nothing need be printed.
   void match(const StringPredicate& predicate, std::uint8_t* out) override {
-    if (fields_.size() > 1) {
+    constexpr std::size_t kMostEnds = 16;
+    const bool is_ranges = predicate.kind == StringPredicate::Kind::within;
+    if (fields_.size() > 1 || predicate.pattern || !predicate.parts.empty() ||
+        (is_ranges && predicate.operands.size() > kMostEnds)) {
       match_tiles(predicate, out);
       return;
     }
-    const NumberPredicate numbers = predicate.kind == StringPredicate::Kind::within
-                                        ? numbers_within(pattern_, predicate.operands)
-                                        : numbers_of(predicate.operands);
+    const NumberPredicate numbers =
+        is_ranges ? numbers_within(pattern_, predicate.operands) : numbers_of(predicate.operands);
     fields_.front()->match(numbers, out);
     if (predicate.kind == StringPredicate::Kind::not_equal) {
       std::transform(out, out + count(), out, std::logical_not<>());

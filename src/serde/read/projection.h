@@ -1,0 +1,37 @@
+// What a scan's `columns` and `as` make of a block's records.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "colstash/scan.h"
+#include "serde/read/read_plan.h"
+
+namespace colstash::detail {
+
+class Projection {
+ public:
+  /// The whole records, as `wanted`.
+  explicit Projection(Schema wanted) : wanted_(std::move(wanted)) {}
+  /// Throws if a column is unknown. `live` is as for plan_records().
+  Projection(const Schema& stored, const std::vector<std::size_t>& live,
+             const ScanOptions& options);
+
+  /// That of the batches.
+  const Schema& schema() const { return batches_ ? *batches_ : wanted_; }
+  /// As plan_records(). The projection must stay where it is for as long as the plan is used.
+  ReadPlan plan(const Schema& stored, const std::vector<std::size_t>& live,
+                const std::vector<bool>* blank) const;
+
+ private:
+  void project(const Schema& table, const std::vector<std::string>& columns);
+
+  /// What is matched with the stored type. Here a nested field is still within its records, which
+  /// have lost their other fields.
+  Schema wanted_;
+  std::optional<Schema> batches_;    // if columns were chosen
+  std::vector<std::size_t> depths_;  // the records around each of those
+};
+
+}  // namespace colstash::detail
