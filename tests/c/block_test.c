@@ -120,6 +120,34 @@ static void aggregates_are_exact_and_typed(void) {
   colstash_block_free(block);
 }
 
+static void a_join_takes_the_conditions_that_follow_it(void) {
+  colstash_block* block = row_block(0, 100);
+  const colstash_value ends[] = {{COLSTASH_INT64, {.int64 = 10}}, {COLSTASH_INT64, {.int64 = 89}}};
+  const colstash_condition conditions[] = {
+      {NULL, COLSTASH_ANY_OF, NULL, 2},   {NULL, COLSTASH_NONE_OF, NULL, 1},
+      {"id", COLSTASH_BETWEEN, ends, 2},  {"id", COLSTASH_IN, ends, 2},
+      {"id", COLSTASH_LESS, &ends[1], 1},
+  };
+  uint64_t rows = 0;
+  colstash_filter filter = {conditions, 4};
+  OK(colstash_block_count(block, &filter, &rows));
+  CHECK(rows == 22);
+  filter.condition_count = 5;
+  OK(colstash_block_count(block, &filter, &rows));
+  CHECK(rows == 11);
+  filter.condition_count = 3;
+  FAILS(colstash_block_count(block, &filter, &rows), COLSTASH_INVALID_ARGUMENT, "1 of the 2");
+
+  enum { kDepth = 100000 };
+  static colstash_condition deep[kDepth + 1];
+  for (size_t level = 0; level <= kDepth; ++level) {
+    deep[level] = conditions[level < kDepth ? 1 : 2];
+  }
+  const colstash_filter too_deep = {deep, kDepth + 1};
+  FAILS(colstash_block_count(block, &too_deep, &rows), COLSTASH_LIMIT_EXCEEDED, "256 levels");
+  colstash_block_free(block);
+}
+
 static colstash_status closed_socket(void* context, const void* bytes, size_t size) {
   (void)bytes;
   (void)size;
@@ -238,6 +266,7 @@ void test_blocks(void) {
   a_scan_projects_filters_and_counts_what_it_skipped();
   a_scan_may_widen();
   aggregates_are_exact_and_typed();
+  a_join_takes_the_conditions_that_follow_it();
   every_status_of_a_callback_reaches_the_caller();
   a_block_moves_as_bytes_and_damage_is_refused();
   a_host_that_refuses_gets_its_rows_and_its_memory_back();

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
+#include <random>
 
 #include "colstash/arrow.h"
 #include "colstash/inspect.h"
 #include "colstash/saved.h"
 #include "repair.h"
 #include "serde/block/block_data.h"
+#include "serde/schema/column_lookup.h"
 
 namespace colstash::fuzz {
 namespace {
@@ -68,32 +70,82 @@ std::uint64_t count_rows(Scan scan) {
   return rows;
 }
 
-void query_column(const Block& block, const ColumnInfo& column, Op op) {
-  const Filter filter{column.low.is_null() ? Condition(column.name, Op::is_not_null)
-                                           : Condition(column.name, op, column.low)};
-  // The column's type may not suit the query, and several columns may have its name.
+using Random = std::minstd_rand;
+
+// A column or a field of its records, and a value that it may hold.
+struct Target {
+  std::string name;
+  Scalar low;
+};
+
+void add_targets(const Field& record, std::span<const ColumnInfo> infos, detail::NamePath& path,
+                 std::vector<Target>& targets) {
+  for (std::size_t i = 0; i < record.children.size(); ++i) {
+    const ColumnInfo* info = i < infos.size() ? &infos[i] : nullptr;
+    path.push_back(record.children[i].name);
+    if (path.back().find('\0') == std::string_view::npos) {
+      targets.push_back({detail::exact_name(path), info != nullptr ? info->low : Scalar()});
+      if (record.children[i].type == Type::record) {
+        add_targets(record.children[i],
+                    info != nullptr ? std::span(info->children) : infos.first(0), path, targets);
+      }
+    }
+    path.pop_back();
+  }
+}
+
+Condition make_test(const Target& target, Random& random) {
+  const bool is_text = std::holds_alternative<std::string>(target.low.value());
+  const auto op = static_cast<Op>(random() % (static_cast<unsigned>(Op::like) + 1));
+  if (op == Op::is_null || op == Op::is_not_null) {
+    return {target.name, op};
+  }
+  if (op == Op::between || op == Op::not_in) {
+    return {target.name, op, {target.low, random() % 4 == 0 ? Scalar() : target.low}};
+  }
+  if (op == Op::like && is_text) {
+    return {target.name, op, "_%" + std::get<std::string>(target.low.value()).substr(0, 2) + "%_"};
+  }
+  return {target.name, op < Op::starts_with || is_text ? op : Op::greater, target.low};
+}
+
+Condition make_tree(std::span<const Target> targets, Random& random, int depth) {
+  if (depth == 0 || random() % 3 == 0) {
+    return make_test(targets[random() % targets.size()], random);
+  }
+  std::vector<Condition> members;
+  for (auto left = 1 + random() % 3; left > 0; --left) {
+    members.push_back(make_tree(targets, random, depth - 1));
+  }
+  return {static_cast<Op>(static_cast<unsigned>(Op::all_of) + random() % 3), std::move(members)};
+}
+
+void query_columns(const Block& block, std::span<const Target> targets, Random& random) {
+  const std::string& name = targets[random() % targets.size()].name;
+  const Filter filter{make_tree(targets, random, 2)};
+  // A column's type may not suit the query, and several columns may have its name.
   const auto refusals = {ErrorCode::type_mismatch, ErrorCode::invalid_argument,
                          ErrorCode::overflow};
   succeeds([&] { require(count_rows(block.scan({.filter = filter})) == block.count(filter)); },
            refusals);
-  succeeds([&] { count_rows(block.scan({.columns = {{column.name}}})); }, refusals);
-  succeeds([&] { block.sum(column.name).to_string(); }, refusals);
-  succeeds([&] { block.max(column.name, filter).to_string(); }, refusals);
+  succeeds([&] { count_rows(block.scan({.columns = {{name}}})); }, refusals);
+  succeeds([&] { block.sum(name).to_string(); }, refusals);
+  succeeds([&] { block.max(name, filter).to_string(); }, refusals);
 }
 
 // Each of these is tried on the block before it is verified, as a lazy reader would.
 void query(const Block& block, std::size_t choice) {
   // A chunk that cannot be inspected may still have columns that can be read.
   std::vector<ColumnInfo> columns;
-  const Schema table = table_schema(block.schema());
-  for (const Field& field : table.children) {
-    columns.emplace_back().name = field.name;
-  }
   if (block.chunk_count() != 0) {
     succeeds([&] { columns = inspect_chunk(block, 0).columns; });
   }
-  if (!columns.empty()) {
-    query_column(block, columns[choice % columns.size()], static_cast<Op>(choice / 16 % 7));
+  detail::NamePath path;
+  std::vector<Target> targets;
+  add_targets(table_schema(block.schema()), columns, path, targets);
+  if (!targets.empty()) {
+    Random random(choice);
+    query_columns(block, targets, random);
   }
   succeeds([&] {
     export_schema(block.schema());

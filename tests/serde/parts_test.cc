@@ -83,6 +83,37 @@ TEST_F(Parts, OneFieldOfARecordIsReadAlone) {
             right);
 }
 
+TEST_F(Parts, APathReadsOnlyItsField) {
+  std::uint64_t right = 0;
+  for (std::size_t chunk = 0; chunk < kChunks; ++chunk) {
+    right += inspect_chunk(block, chunk).columns[4].children[1].bytes;
+  }
+  EXPECT_EQ(
+      bytes_read([](const Block& file) { read_lines(file.scan({.columns = {{"pair.right"}}})); }),
+      right);
+  EXPECT_EQ(bytes_read([](const Block& file) { file.sum("pair.right"); }), right);
+  EXPECT_EQ(bytes_read([](const Block& file) { file.count({{"pair.right", Op::less, 1 << 29}}); }),
+            right);
+  EXPECT_EQ(bytes_read([](const Block& file) { file.count({{"pair.right", Op::less, 0}}); }), 0U);
+}
+
+TEST_F(Parts, ALaterBranchIsReadOnlyWhereItCouldChangeAnAnswer) {
+  const Condition odd{"key", Op::equal, 101};
+  const Condition either = Condition("a", Op::less, 1 << 29) | Condition("b", Op::less, 1 << 29);
+  const Condition first_row{"row", Op::equal, 0};
+  const std::uint64_t needed = stored(1) + stored(2, kChunks - 1) + stored(3, kChunks - 1);
+  for (const Condition& condition : {odd & either, (!odd) | either}) {
+    EXPECT_LE(bytes_read([&](const Block& file) { file.count({condition}); }), needed);
+    std::uint64_t announced = 0;
+    for (const FileRange& hint : traffic.hints) {
+      announced += hint.size;
+    }
+    EXPECT_LE(announced, needed);
+  }
+  EXPECT_LE(bytes_read([&](const Block& file) { file.count({first_row | (odd & either)}); }),
+            needed + bytes_read([&](const Block& file) { file.count({first_row}); }));
+}
+
 TEST_F(Parts, OtherColumnsAreReadOnlyWhereARowMatched) {
   const ScanOptions options{.columns = {{"key", "b"}}, .filter = {{"key", Op::equal, 101}}};
   EXPECT_EQ(

@@ -52,13 +52,11 @@ class Conditions:
             raise _malformed(filter)
         self._parts = [part for each in (() if filter is None else filter) for part in _flat(each)]
         self.native: NativeFilter = [_to_native(part) for part in self._parts]
-        self._unchecked = [
-            part
-            for part in self._parts
-            if isinstance(part, _Test) and any(map(_has_hidden_meaning, part.values))
-        ]
-        # The columns whose types `check` needs, as the extension names them.
-        self.to_check = list(dict.fromkeys(native_name(test.column) for test in self._unchecked))
+        # The operands that `check` looks at, by the extension's names for their columns.
+        self.to_check: dict[str, list[Any]] = {}
+        for part in self._parts:
+            if isinstance(part, _Test) and any(map(_has_hidden_meaning, part.values)):
+                self.to_check.setdefault(native_name(part.column), []).extend(part.values)
 
     def __repr__(self) -> str:
         words = []
@@ -79,11 +77,9 @@ class Conditions:
     def check(self, schema: pa.Schema) -> None:
         """Refuses comparisons that the extension would make, but not as they were meant.
 
-        `schema` is that of a scan of `to_check`.
+        `schema` is that of a scan of the columns in `to_check`.
         """
-        fields = dict(zip(self.to_check, schema, strict=True))
-        for column, _, values in self._unchecked:
-            field = fields[native_name(column)]
+        for field, values in zip(schema, self.to_check.values(), strict=True):
             _check_time_zones(field.name, stored_type(field.type), values)
             _check_uuids(field.name, field.type, values)
             _check_periods(field, values)
@@ -91,11 +87,16 @@ class Conditions:
 
 def check_column(column: object) -> Column:
     """A name, or a tuple of the names that lead to a field of a column's records."""
-    steps = column if isinstance(column, tuple) and column else (column,)
-    names = tuple(check_text(step, "a column") for step in steps)
-    if any("\0" in name for name in names):
-        raise InvalidArgumentError(f"a column's name cannot hold a zero byte: {column!r}")
-    return names if isinstance(column, tuple) else names[0]
+    if isinstance(column, tuple) and column:
+        return tuple(map(_check_name, column))
+    return _check_name(column)
+
+
+def _check_name(name: object) -> str:
+    text = check_text(name, "a column")
+    if "\0" in text:
+        raise InvalidArgumentError(f"a column's name cannot hold a zero byte: {text!r}")
+    return text
 
 
 def native_name(column: Column) -> str:

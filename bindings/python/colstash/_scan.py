@@ -154,7 +154,7 @@ class Scan:
         return self._tallies.setdefault(os.getpid(), _native.Tally())
 
     def _filter(self) -> NativeFilter:
-        if tested := self._conditions.to_check:
+        if tested := list(self._conditions.to_check):
             self._conditions.check(read_schema(self._source().schema(tested, [])))
         return self._conditions.native
 

@@ -94,6 +94,8 @@ def make_test(rng: random.Random, path: tuple[str, ...]) -> tuple[Any, ...]:
     def operand() -> Any:
         return None if rng.random() < 0.08 else rng.choice(OPERANDS[path])
 
+    if len(path) > 1 and rng.random() < 0.15:
+        return path[:-1], rng.choice(["is_null", "is_not_null"])
     column = rng.choice([path, ".".join(path)])
     ops = ["==", "!=", "<", "<=", ">", ">=", "between", "in", "not in", "is_null", "is_not_null"]
     if isinstance(OPERANDS[path][0], str):

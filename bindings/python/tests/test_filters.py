@@ -212,8 +212,10 @@ def test_an_unknown_column_or_operator_is_named(store: colstash.Store) -> None:
             call()
     with pytest.raises(colstash.InvalidArgumentError, match="resembles"):
         dataset.count([("delay", "resembles", 1)])
-    with pytest.raises(colstash.InvalidArgumentError, match="'not in' is not an operator"):
-        dataset.count([("delay", "not in", [1])])
+    with pytest.raises(
+        colstash.InvalidArgumentError, match=r"'not_in' is not an operator.* not in,"
+    ):
+        dataset.count([("delay", "not_in", [1])])
 
 
 @pytest.mark.parametrize(

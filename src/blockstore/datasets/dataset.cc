@@ -246,7 +246,7 @@ std::uint64_t Dataset::count(const Filter& filter, const Control& control) const
   // While the types may widen, only the pass itself can show which columns there are.
   const std::optional<std::uint64_t> early =
       read.may_widen() ? std::optional(count_passing(read, filter)) : std::nullopt;
-  const ScanOptions options{.filter = filter};
+  const ScanOptions options{.columns = std::vector<std::string>(), .filter = filter};
   const Schema schema = read.schema_for(options, false);
   detail::scan_schema(schema, options);  // which checks the filter
   if (!early) {

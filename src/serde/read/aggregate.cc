@@ -19,9 +19,8 @@ Aggregate::Aggregate(Kind kind, const Schema& schema, const std::string& column,
     : Aggregate(kind, plan_column(schema, {}, column, Dictionaries::kept), column,
                 std::move(filter)) {
   scan_schema(schema, {.columns = std::vector<std::string>(), .filter = filter_});
-  const Schema table = table_schema(schema);
-  column_ = exact_name(ColumnLookup(table).path(column));
-  filter_ = without_ambiguity(filter_, table);
+  column_ = exact_name(ColumnLookup(schema).path(column));
+  filter_ = without_ambiguity(filter_, schema);
 }
 
 Aggregate::Aggregate(Kind kind, const Block& block, const std::string& column, Filter filter)

@@ -112,10 +112,10 @@ class BlockScan final : public BatchSource {
 
 Schema scan_schema(const Schema& stored, const ScanOptions& options) {
   plan_filter(stored, {}, stored_conditions(stored, options));  // which checks it
-  const Projection projection(stored, {}, options);
+  Projection projection(stored, {}, options);
   const std::vector<bool> blank(stored.children.size());
   projection.plan(stored, {}, options.widen ? &blank : nullptr);  // and that the types
-  return projection.schema();
+  return std::move(projection).take_schema();
 }
 
 std::unique_ptr<BatchSource> scan_block(const Block& block, const ScanOptions& options) {

@@ -18,6 +18,15 @@ FilterNode node_of(ColumnTest test) {
   return {.test = std::make_unique<ColumnTest>(std::move(test))};
 }
 
+// All that can be asked of a record is whether it is null.
+void leave_out_fields(ReadPlan& plan) {
+  if (plan.step == ReadPlan::Step::only_child) {
+    leave_out_fields(plan.children.front());
+  } else if (plan.stored->type == Type::record) {
+    plan.children.clear();
+  }
+}
+
 // Gathers the children of one join. A column's test takes the place where it was first named.
 class Join {
  public:
@@ -129,6 +138,7 @@ class Planner {
       auto column = std::make_unique<NamedColumn>(
           is_table(stored_) ? plan_column(lookup_, name, Dictionaries::kept)
                             : plan_column(stored_, live_, name, Dictionaries::kept));
+      leave_out_fields(column->plan);
       named = by_field_.emplace(column->field, column.get()).first->second;
       columns_.push_back(std::move(column));
     }

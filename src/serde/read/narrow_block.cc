@@ -89,10 +89,8 @@ FilteredBlock narrow_filter(const Block& block, const Filter& filter) {
   if (filter.empty() || !(stored.type == Type::record || stored.type == Type::null)) {
     return {block, filter};
   }
-  const std::optional<Schema> wrapped =
-      is_table(stored) ? std::nullopt : std::optional(table_schema(stored));
   const std::vector<bool> blank = blank_columns(data_of(block)->footer(), stored);
-  ColumnLookup columns(wrapped ? *wrapped : stored);
+  ColumnLookup columns(stored);
   Filter left = assuming_nulls(filter, [&](const Condition& test) {
     const std::optional<std::size_t> column = columns.find(columns.path(test.column).front());
     return (column && blank[*column]) || columns.lacks(test.column);
@@ -107,13 +105,11 @@ Filter stored_conditions(const Schema& stored, const ScanOptions& options) {
   if (!options.widen || !options.as || options.filter.empty()) {
     return options.filter;
   }
-  const Schema wide = table_schema(*options.as);
-  Filter filter = without_ambiguity(options.filter, wide);
+  Filter filter = without_ambiguity(options.filter, *options.as);
   if (stored.type != Type::record) {
     return filter;
   }
-  const Schema table = table_schema(stored);
-  ColumnLookup columns(table);
+  ColumnLookup columns(stored);
   Filter lacking;
   filter = assuming_nulls(filter, [&](const Condition& test) {
     const bool lacks = columns.lacks(test.column);
@@ -122,7 +118,7 @@ Filter stored_conditions(const Schema& stored, const ScanOptions& options) {
     }
     return lacks;
   });
-  plan_filter(wide, {}, lacking);  // which checks them
+  plan_filter(*options.as, {}, lacking);  // which checks them
   return filter;
 }
 

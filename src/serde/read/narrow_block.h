@@ -26,7 +26,7 @@ Filter stored_conditions(const Schema& stored, const ScanOptions& options);
 /// Whether the filter has a name that is both a column of `wide` and a path through its records. A
 /// block that lacks the column would take it for the path.
 bool is_ambiguous(const Filter& filter, const Schema& wide);
-/// The filter, with names that mean in every narrower block what they mean in `wide`.
+/// The filter, with names for the columns of `wide` that no block can take for paths.
 Filter without_ambiguity(const Filter& filter, const Schema& wide);
 
 /// Throws ErrorCode::type_mismatch if reading the block as `wide` would leave out a field.

@@ -80,22 +80,19 @@ Projection::Projection(const Schema& stored, const std::vector<std::size_t>& liv
     return;
   }
   const Schema& source = options.as ? *options.as : projected_from(stored, live, *options.columns);
-  if (!is_table(source)) {
-    project(table_schema(source), *options.columns);
-    return;
-  }
   project(source, *options.columns);
   // So that its fields match by the same rules as without the projection. The batches have no such
   // name: some columns of a record are not that record.
-  if (options.as && !options.columns->empty()) {
+  if (options.as && is_table(source) && !options.columns->empty()) {
     wanted_.record_name = source.record_name;
   }
 }
 
-void Projection::project(const Schema& table, const std::vector<std::string>& columns) {
+void Projection::project(const Schema& source, const std::vector<std::string>& columns) {
+  ColumnLookup lookup(source);
+  const Schema& table = lookup.table();
   wanted_ = {.type = Type::record};
   Schema batches{.type = Type::record, .metadata = table.metadata};
-  ColumnLookup lookup(table);
   for (const std::string& name : columns) {
     const std::vector<std::size_t> positions = lookup.positions(name);
     const auto below = std::span(positions).subspan(1);

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "colstash/scan.h"
@@ -20,12 +22,13 @@ class Projection {
 
   /// That of the batches.
   const Schema& schema() const { return batches_ ? *batches_ : wanted_; }
+  Schema take_schema() && { return std::move(batches_ ? *batches_ : wanted_); }
   /// As plan_records(). The projection must stay where it is for as long as the plan is used.
   ReadPlan plan(const Schema& stored, const std::vector<std::size_t>& live,
                 const std::vector<bool>* blank) const;
 
  private:
-  void project(const Schema& table, const std::vector<std::string>& columns);
+  void project(const Schema& source, const std::vector<std::string>& columns);
 
   /// What is matched with the stored type. Here a nested field is still within its records, which
   /// have lost their other fields.

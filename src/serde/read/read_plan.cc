@@ -311,8 +311,7 @@ NamedColumn plan_column(const Schema& stored, const std::vector<std::size_t>& li
     NamedColumn column = plan_column(stored.children[index], {}, name, dictionaries);
     return {column.field, through_child(stored, index, std::move(column.plan))};
   }
-  const Schema table = table_schema(stored);
-  const std::vector<std::size_t> positions = ColumnLookup(table).positions(name);
+  const std::vector<std::size_t> positions = ColumnLookup(stored).positions(name);
   return plan_field_at(stored, std::span(positions).subspan(1), dictionaries);
 }
 

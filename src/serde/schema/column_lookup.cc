@@ -101,8 +101,8 @@ bool ColumnLookup::lacks(std::string_view name) {
     }
     const std::optional<std::size_t> child =
         field == &table_ ? find(step) : find_child(*field, step);
-    if (!child) {
-      return true;
+    if (!child) {  // Plain values do not widen into a table, unless they have no type.
+      return field != &table_ || !wrapped_ || table_.children[0].type == Type::null;
     }
     field = &field->children[*child];
   }

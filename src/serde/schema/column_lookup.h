@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,8 +24,10 @@ std::string dotted_name(std::string_view name);
 
 class ColumnLookup {
  public:
-  /// `table` must outlive it.
-  explicit ColumnLookup(const Field& table) : table_(table) {}
+  /// Looks in the table_schema(). `schema` must outlive it.
+  explicit ColumnLookup(const Schema& schema)
+      : wrapped_(is_table(schema) ? nullptr : std::make_unique<Schema>(table_schema(schema))),
+        table_(wrapped_ ? *wrapped_ : schema) {}
 
   const Field& table() const { return table_; }
   /// A column by its own name, as FieldLookup::find().
@@ -40,6 +43,7 @@ class ColumnLookup {
   bool is_ambiguous(std::string_view name);
 
  private:
+  std::unique_ptr<const Schema> wrapped_;
   const Field& table_;
   std::size_t searches_ = 0;
   std::optional<FieldLookup> index_;  // once there have been many

@@ -8,6 +8,8 @@
 
 #include "serde/encodings/strings/choose.h"
 
+#include "serde/encodings/strings/like.h"
+
 namespace colstash::detail::strings {
 namespace {
 
@@ -131,8 +133,26 @@ void expect_gathers(StringDecoder& decoder, const Values& values, Random& random
   }
 }
 
+// Those, and some that only joins and patterns give.
+std::vector<StringPredicate> every_kind_near(const Values& values, Random& random) {
+  using enum StringPredicate::Kind;
+  std::vector<StringPredicate> predicates = predicates_near(values, random);
+  const std::vector<std::string> several = predicates.back().operands;
+  if (!several.empty()) {
+    predicates.push_back({random() % 2 == 0 ? within : not_equal, several});
+  }
+  const std::string some = operand_near(values, random);
+  const std::string middle = LikePattern::escaped(some.substr(some.size() / 2, 1 + random() % 4));
+  const auto pattern = std::make_shared<LikePattern>(
+      (random() % 2 == 0 ? "%" : "_%") + middle + (random() % 4 == 0 ? "" : "%"), false);
+  predicates.push_back({.kind = random() % 2 == 0 ? like : not_like, .pattern = pattern});
+  predicates.push_back(
+      {.kind = random() % 2 == 0 ? any_of : all_of, .parts = {predicates[2], predicates.back()}});
+  return predicates;
+}
+
 void expect_matches(StringDecoder& decoder, const Values& values, Random& random) {
-  for (const StringPredicate& predicate : predicates_near(values, random)) {
+  for (const StringPredicate& predicate : every_kind_near(values, random)) {
     Buffer out;
     auto* found = out.extend<std::uint8_t>(values.size());
     std::memset(found, 2, values.size());
