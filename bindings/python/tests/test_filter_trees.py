@@ -386,7 +386,7 @@ def test_a_pattern_of_many_wildcards_does_not_backtrack(store: colstash.Store) -
 
 
 def test_a_scan_shows_its_tree(numbers: colstash.Dataset) -> None:
-    either = ("or", [("n", "between", (1, 2)), ("not", ("n", "is_null")), ("or", [])])
+    either: Any = ("or", [("n", "between", (1, 2)), ("not", ("n", "is_null")), ("or", [])])
     assert repr(numbers.scan([("n",)], [either, ("n", "not in", [4])])).endswith(
         "columns ['n'], where (n between 1 and 2 or not (n is_null) or False) and n not in [4]>"
     )

@@ -28,13 +28,17 @@ class LentFilter {
 
  private:
   colstash_condition lend_condition(Java java, jobject condition) {
+    const colstash_op op = java.int_field(condition, "op");
+    if (op >= COLSTASH_ALL_OF) {
+      return {nullptr, op, nullptr, static_cast<std::size_t>(java.int_field(condition, "joined"))};
+    }
     jobject values = java.object_field(condition, "operands", "[" COLSTASH_TYPE("Value"));
     std::vector<colstash_value>& operands = operands_.emplace_back();
     for (std::size_t index = 0; index < java.length(values); ++index) {
       java.with_frame([&] { operands.push_back(lend_value(java, java.element(values, index))); });
     }
     const std::string& column = texts_.emplace_back(java.text_field(condition, "column"));
-    return {column.c_str(), java.int_field(condition, "op"), operands.data(), operands.size()};
+    return {column.c_str(), op, operands.data(), operands.size()};
   }
 
   colstash_value lend_value(Java java, jobject value) {
@@ -42,6 +46,8 @@ class LentFilter {
     result.kind = java.int_field(value, "kind");
     const jlong low = java.long_field(value, "low");
     switch (result.kind) {
+      case COLSTASH_NULL:
+        break;
       case COLSTASH_BOOL:
         result.as.boolean = low != 0;
         break;

@@ -30,8 +30,8 @@ final class Native {
   /** A colstash_value. Of a decimal, `unit` is the scale. */
   record Value(int kind, long low, long high, int unit, byte[] bytes) {}
 
-  /** A colstash_condition. */
-  record Condition(byte[] column, int op, Value[] operands) {}
+  /** A colstash_condition. A join has no operands, and `joined` conditions follow it. */
+  record Condition(byte[] column, int op, Value[] operands, int joined) {}
 
   /** A colstash_saved_block. */
   record Saved(byte[] file, long rows, long bytes, long checksum) {}

@@ -33,7 +33,7 @@ private[colstash] final class Block private[jni] (address: Long)
    */
   def scan(into: StructColumn, filter: Seq[Condition], as: Option[Field]): BlockScan = {
     val columns = into.field.children.map(column => Schemas.nameBytes(column.name)).toArray
-    val conditions = filter.map(_.toNative).toArray
+    val conditions = filter.flatMap(_.toNative).toArray
     val wanted = as.map(Schemas.toNative).orNull
     BlockScan(call(Native.scanOpen(_, columns, conditions, BlockScan.BatchRows, wanted)), into)
   }

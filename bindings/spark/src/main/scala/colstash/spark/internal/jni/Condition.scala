@@ -2,20 +2,33 @@ package colstash.spark.internal.jni
 
 import java.math.BigInteger
 
-/** A test of one column, which a scan applies without decoding. Numbers are those of c/scan.h. */
-private[colstash] final case class Condition(
-    column: String,
-    op: Condition.Op,
-    operands: Seq[Operand] = Nil) {
+/** Which rows a scan keeps, by SQL's logic. Numbers are those of c/scan.h. */
+private[colstash] sealed trait Condition extends Serializable {
 
-  private[jni] def toNative: Native.Condition =
-    new Native.Condition(Schemas.nameBytes(column), op.code, operands.map(_.toNative).toArray)
+  /** Itself, and then any conditions that it joins. */
+  private[jni] def toNative: Seq[Native.Condition]
 }
 
 private[colstash] object Condition {
+
+  /** Of a column, or of a field by its dotted path. */
+  final case class Test(column: String, op: Op, operands: Seq[Operand]) extends Condition {
+    private[jni] def toNative: Seq[Native.Condition] = {
+      val values = operands.map(_.toNative).toArray
+      Seq(new Native.Condition(Schemas.nameBytes(column), op.code, values, 0))
+    }
+  }
+
+  sealed abstract class Join(code: Int, members: Seq[Condition]) extends Condition {
+    private[jni] def toNative: Seq[Native.Condition] =
+      new Native.Condition(null, code, null, members.length) +: members.flatMap(_.toNative)
+  }
+  final case class AllOf(conditions: Seq[Condition]) extends Join(15, conditions)
+  final case class AnyOf(conditions: Seq[Condition]) extends Join(16, conditions)
+  final case class Not(condition: Condition) extends Join(17, Seq(condition))
+
   sealed abstract class Op(private[jni] val code: Int) extends Serializable
   case object Equal extends Op(0)
-  case object NotEqual extends Op(1)
   case object Less extends Op(2)
   case object LessEqual extends Op(3)
   case object Greater extends Op(4)
@@ -24,6 +37,9 @@ private[colstash] object Condition {
   case object IsNull extends Op(7)
   case object IsNotNull extends Op(8)
   case object StartsWith extends Op(9)
+  case object EndsWith extends Op(12)
+  case object Contains extends Op(13)
+  case object Like extends Op(14)
 
   val Orderings: Set[Op] = Set(Less, LessEqual, Greater, GreaterEqual)
 }
@@ -41,6 +57,8 @@ private[colstash] final class Operand private (
 
 private[colstash] object Operand {
   private val Microsecond = 2
+
+  val Null: Operand = new Operand(0, 0)
 
   def boolean(value: Boolean): Operand = new Operand(1, if (value) 1 else 0)
   def integer(value: Long): Operand = new Operand(2, value)

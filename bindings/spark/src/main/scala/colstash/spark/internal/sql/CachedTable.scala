@@ -26,7 +26,7 @@ private[colstash] final class CachedTable(attributes: Seq[Attribute]) {
 
   /** Only marks each block with the filter. Its scan then skips chunks and rows. */
   def filter(predicates: Seq[Expression]): (Int, Iterator[CachedBatch]) => Iterator[CachedBatch] = {
-    val conditions = new Filters(column => storedNames.get(column.exprId))(predicates)
+    val conditions = new Filters(find)(predicates)
     (_, batches) => batches.map(Filtered(_, conditions))
   }
 
@@ -41,6 +41,9 @@ private[colstash] final class CachedTable(attributes: Seq[Attribute]) {
     val skipped = Table.skippedChunks(cached.sparkContext)
     cached.mapPartitions(batches => table.readRows(batches.map(source), skipped))
   }
+
+  private def find(column: Attribute, fields: Seq[String]): Option[Filters.Stored] =
+    storedNames.get(column.exprId).map(name => Filters.Stored((name +: fields).mkString(".")))
 
   private def projection(selected: Seq[Attribute]): Table =
     Table.named(selected.map(column => storedNames(column.exprId) -> column.dataType))

@@ -8,35 +8,54 @@ import colstash.spark.internal.jni.{Condition, Operand}
 
 /**
  * The part of a query's filter that a scan can apply. Spark still applies all of it afterwards, so
- * leaving a test out is always safe, and one is put in only if it means exactly what Spark's does.
+ * a scan may keep too many rows, but never too few.
+ *
+ * @param find gives how a column is stored, or the field that some names lead to from it
  */
-private[sql] final class Filters(storedName: Attribute => Option[String]) {
+private[sql] final class Filters(find: (Attribute, Seq[String]) => Option[Filters.Stored])
+    extends PredicateHelper {
 
   // Dropping rows would change what a later rand() gives to the others.
   def apply(predicates: Seq[Expression]): Seq[Condition] =
-    predicates.takeWhile(_.deterministic).flatMap(conditions)
+    predicates.takeWhile(_.deterministic).flatMap(translate(_, negated = false, depth = 0))
 
-  private def conditions(predicate: Expression): Seq[Condition] = predicate match {
-    case And(left, right) => conditions(left) ++ conditions(right)
-    case Or(left, right) => either(conditions(left), conditions(right))
-    case IsNull(column: Attribute) => test(column, Condition.IsNull)
-    case IsNotNull(column: Attribute) => test(column, Condition.IsNotNull)
-    case column: Attribute => test(column, Condition.Equal, true)
-    case Not(column: Attribute) => test(column, Condition.Equal, false)
-    case Not(EqualTo(left, right)) => compare(left, right, Condition.NotEqual, Condition.NotEqual)
-    case Equality(left, right) => compare(left, right, Condition.Equal, Condition.Equal)
+  /** Is true wherever the predicate is; or, if it is `negated`, false wherever that is. */
+  private def translate(predicate: Expression, negated: Boolean, depth: Int): Option[Condition] = {
+    def join(parts: Seq[Expression], needsAll: Boolean): Option[Seq[Condition]] = {
+      val known = parts.toVector.flatMap(translate(_, negated, depth + 1))
+      Option.when(if (needsAll) known.length == parts.length else known.nonEmpty)(known)
+    }
+    predicate match {
+      case _ if depth > Filters.MaxDepth => None
+      case _: And => join(splitConjunctivePredicates(predicate), negated).map(Condition.AllOf)
+      case _: Or => join(splitDisjunctivePredicates(predicate), !negated).map(Condition.AnyOf)
+      case Not(child) => translate(child, !negated, depth + 1).map(Condition.Not)
+      case Like(column, Literal(pattern: UTF8String, _), escape) =>
+        LikePatterns(pattern.toString, escape, exact = negated)
+          .flatMap(text => test(column, Condition.Like, Seq(UTF8String.fromString(text))))
+      case _ => exactly(predicate)
+    }
+  }
+
+  private def exactly(predicate: Expression): Option[Condition] = predicate match {
+    case IsNull(column) => test(column, Condition.IsNull, Nil)
+    case IsNotNull(column) => test(column, Condition.IsNotNull, Nil)
+    case EqualTo(left, right) => compare(left, right, Condition.Equal, Condition.Equal)
+    case EqualNullSafe(column, Literal(value, _)) => same(column, value)
+    case EqualNullSafe(Literal(value, _), column) => same(column, value)
     case LessThan(left, right) => compare(left, right, Condition.Less, Condition.Greater)
     case GreaterThan(left, right) => compare(left, right, Condition.Greater, Condition.Less)
     case LessThanOrEqual(left, right) =>
       compare(left, right, Condition.LessEqual, Condition.GreaterEqual)
     case GreaterThanOrEqual(left, right) =>
       compare(left, right, Condition.GreaterEqual, Condition.LessEqual)
-    case In(column: Attribute, list) if list.forall(_.isInstanceOf[Literal]) =>
-      oneOf(column, list.map(_.eval()))
-    case InSet(column: Attribute, set) => oneOf(column, set.toSeq)
-    case StartsWith(column: Attribute, Literal(prefix, _)) =>
-      test(column, Condition.StartsWith, prefix)
-    case _ => Nil
+    case In(column, list) if list.forall(_.isInstanceOf[Literal]) =>
+      test(column, Condition.In, list.map(_.eval()))
+    case InSet(column, set) => test(column, Condition.In, set.toSeq)
+    case StartsWith(column, Literal(text, _)) => test(column, Condition.StartsWith, Seq(text))
+    case EndsWith(column, Literal(text, _)) => test(column, Condition.EndsWith, Seq(text))
+    case Contains(column, Literal(text, _)) => test(column, Condition.Contains, Seq(text))
+    case column => test(column, Condition.Equal, Seq(true))
   }
 
   private def compare(
@@ -45,40 +64,55 @@ private[sql] final class Filters(storedName: Attribute => Option[String]) {
       op: Condition.Op,
       flipped: Condition.Op) =
     (left, right) match {
-      case (column: Attribute, Literal(value, _)) => test(column, op, value)
-      case (Literal(value, _), column: Attribute) => test(column, flipped, value)
-      case _ => Nil
+      case (column, Literal(value, _)) => test(column, op, Seq(value))
+      case (Literal(value, _), column) => test(column, flipped, Seq(value))
+      case _ => None
     }
 
-  /** Where both sides list the values of a column, it has one of the values of either. */
-  private def either(left: Seq[Condition], right: Seq[Condition]): Seq[Condition] = {
-    def listings(side: Seq[Condition]) =
-      side
-        .filter(test => test.op == Condition.Equal || test.op == Condition.In)
-        .distinctBy(_.column)
+  /** `<=>`, which is never null. */
+  private def same(column: Expression, value: Any): Option[Condition] =
+    if (value == null) test(column, Condition.IsNull, Nil)
+    else {
+      for {
+        present <- test(column, Condition.IsNotNull, Nil)
+        equal <- test(column, Condition.Equal, Seq(value))
+      } yield Condition.AllOf(Seq(present, equal))
+    }
+
+  private def test(column: Expression, op: Condition.Op, values: Seq[Any]): Option[Condition] =
     for {
-      first <- listings(left)
-      second <- listings(right) if first.column == second.column
-    } yield Condition(first.column, Condition.In, first.operands ++ second.operands)
-  }
+      stored <- locate(column, Nil) if !(stored.hasCategories && Condition.Orderings(op))
+      operands = values.toVector.flatMap(value => Filters.operand.lift((column.dataType, value)))
+      if operands.length == values.length
+    } yield Condition.Test(stored.name, op, operands)
 
-  private def oneOf(column: Attribute, values: Seq[Any]): Seq[Condition] =
-    values.filter(_ != null) match {
-      case Seq() => Nil
-      case present => test(column, Condition.In, present: _*)
+  private def locate(expression: Expression, fields: List[String]): Option[Filters.Stored] =
+    expression match {
+      case column: Attribute if fields.isEmpty || !Types.isOpaque(column.dataType) =>
+        find(column, fields)
+      case field: GetStructField =>
+        val names = field.childSchema.fieldNames
+        val name = names(field.ordinal)
+        val hasPath = !name.contains('.') && names.count(_ == name) == 1
+        if (hasPath) locate(field.child, name :: fields) else None
+      case _ => None
     }
-
-  private def test(column: Attribute, op: Condition.Op, values: Any*): Seq[Condition] = {
-    val operands = values.flatMap(value => Filters.operand.lift((column.dataType, value)))
-    if (operands.length < values.length) Nil
-    else storedName(column).map(Condition(_, op, operands)).toSeq
-  }
 }
 
-private object Filters {
+private[sql] object Filters {
+
+  /**
+   * @param name that of a column, or the dotted path of a field
+   * @param hasCategories the core compares ordered categories in their order, and Spark by value
+   */
+  final case class Stored(name: String, hasCategories: Boolean = false)
+
+  /** Well within the core's limit. */
+  private val MaxDepth = 64
 
   // StringType alone compares by bytes: a collated string is another type.
   private val operand: PartialFunction[(DataType, Any), Operand] = {
+    case (_, null) => Operand.Null
     case (BooleanType, value: Boolean) => Operand.boolean(value)
     case (ByteType | ShortType | IntegerType | LongType, value: Number) =>
       Operand.integer(value.longValue)

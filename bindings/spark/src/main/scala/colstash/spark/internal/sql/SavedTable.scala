@@ -8,9 +8,8 @@ import org.apache.spark.sql.sources.{BaseRelation, CatalystScan}
 import org.apache.spark.sql.types.StructType
 
 import colstash.spark.ColstashException
-import colstash.spark.internal.columns.Field
+import colstash.spark.internal.columns.{Field, Format}
 import colstash.spark.internal.files.{Directory, SavedDataset}
-import colstash.spark.internal.jni.Condition
 import colstash.spark.internal.storage.Hosting
 
 /** A saved dataset as a table, which decodes only the columns and rows that a query needs. */
@@ -33,15 +32,22 @@ private final class SavedTable(session: SparkSession, saved: SavedDataset)
     val table = Table(selected.toVector.map { column =>
       SavedTypes.decoded(fields(column.name)) -> column.dataType
     })
-    // The core compares ordered categories in their order, and Spark by their values.
-    val categories = saved.schema.children.filter(SavedTypes.hasCategories).map(_.name).toSet
-    val filter = new Filters(column => Some(fields(column.name).name))(predicates)
-      .filterNot(test => categories(test.column) && Condition.Orderings(test.op))
+    val filter = new Filters((column, names) => find(fields(column.name), names))(predicates)
     val skipped = Table.skippedChunks(session.sparkContext)
     val rows = saved.blocks(session.sparkContext).mapPartitions { blocks =>
       table.readRows(blocks.map(Table.Source(_, filter, Some(table.field))), skipped)
     }
     rows.asInstanceOf[RDD[Row]] // as Spark expects when no conversion is needed
+  }
+
+  private def find(column: Field, names: Seq[String]): Option[Filters.Stored] = {
+    val path = (column.name +: names).mkString(".")
+    val isUnclear =
+      names.nonEmpty && (column.name.contains('.') || saved.schema.children.exists(_.name == path))
+    val field = names.foldLeft(Option.unless(isUnclear)(column)) { (parent, name) =>
+      parent.filter(_.format == Format.Struct).flatMap(_.children.find(_.name == name))
+    }
+    field.map(found => Filters.Stored(path, SavedTypes.hasCategories(found)))
   }
 }
 

@@ -34,8 +34,15 @@ final class SkippedChunksSuite extends SparkFixture {
       assert(skippedBy(table.where("id = 1234"), rows = 1) == 3)
       assert(skippedBy(table.where("id >= 1999"), rows = 2001) == 1)
       assert(skippedBy(table.where("id % 1000 = 0"), rows = 4) == 0)
+      assert(skippedBy(table.where("id < 10 OR id > 3989"), rows = 20) == 2)
+      assert(skippedBy(table.where("id < 10 AND id % 2 = 0 OR s.id = 3000"), rows = 6) == 2)
+      assert(skippedBy(table.where("s.part NOT IN ('p0', 'p1', 'p3')"), rows = 1000) == 3)
+      assert(skippedBy(table.where("s.part LIKE '%2' OR s.part LIKE '%3%'"), rows = 2000) == 2)
+      assert(skippedBy(table.where("s.part NOT LIKE '%p%1%'"), rows = 3000) == 1)
     }
-    val table = spark.range(0, 4000, 1, 4).toDF() // a chunk in each partition
+    val table = spark
+      .range(0, 4000, 1, 4) // a chunk in each partition
+      .selectExpr("id", "named_struct('id', id, 'part', concat('p', id DIV 1000)) AS s")
     val directory = scratchDirectory().toString
     table.saveColumnar(directory)
     check(spark.loadColumnar(directory))
