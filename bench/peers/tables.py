@@ -68,20 +68,24 @@ def flights() -> pa.Table:
 
 
 def tpch(name: str) -> pa.Table:
-    """Generates the tables once. Their directory appears only when they are whole."""
-    directory = ROOT / "build" / f"tpch-{TPCH_SCALE:g}"
-    if not directory.exists():
+    return pyarrow.parquet.read_table(tpch_directory(TPCH_SCALE, TPCH_TABLES) / f"{name}.parquet")
+
+
+def tpch_directory(scale: float, names: tuple[str, ...]) -> Path:
+    """Generates the tables that it lacks. Each file appears only when it is whole."""
+    directory = ROOT / "build" / f"tpch-{scale:g}"
+    if missing := [name for name in names if not (directory / f"{name}.parquet").exists()]:
         beside_python = str(Path(sys.executable).parent)
         program = shutil.which("tpchgen-cli", path=beside_python) or shutil.which("tpchgen-cli")
         if program is None:
             sys.exit("the TPC-H tables need `pip install tpchgen-cli`")
-        directory.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
-            output = Path(scratch) / "tables"
-            options = [f"--scale-factor={TPCH_SCALE}", f"--tables={','.join(TPCH_TABLES)}"]
-            subprocess.run([program, "parquet", *options, f"--output-dir={output}"], check=True)
-            output.rename(directory)
-    return pyarrow.parquet.read_table(directory / f"{name}.parquet")
+        directory.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=directory) as scratch:
+            options = [f"--scale-factor={scale}", f"--tables={','.join(missing)}"]
+            subprocess.run([program, "parquet", *options, f"--output-dir={scratch}"], check=True)
+            for file in Path(scratch).iterdir():
+                file.rename(directory / file.name)
+    return directory
 
 
 def sample_directory() -> Path:

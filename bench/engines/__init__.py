@@ -1,0 +1,1 @@
+"""DuckDB and Polars on TPC-H, reading colstash and its peers."""

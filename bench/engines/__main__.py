@@ -1,0 +1,49 @@
+"""Prints how fast DuckDB and Polars run TPC-H on colstash, beside Parquet files with zstd."""
+
+import argparse
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+
+from bench.engines import report, tables
+from bench.engines.contenders import BY_ENGINE
+from bench.engines.measure import Plan, measure
+from bench.engines.queries import SQL
+
+
+def _positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise ValueError(text)
+    return number
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.engines", description=__doc__)
+    forms = BY_ENGINE["duckdb"]
+    parser.add_argument("--engines", nargs="+", choices=BY_ENGINE, default=list(BY_ENGINE))
+    parser.add_argument("--contenders", nargs="+", choices=forms, default=list(forms))
+    parser.add_argument("--queries", nargs="+", type=int, choices=SQL, default=list(SQL))
+    parser.add_argument("--threads", nargs="+", type=_positive, default=[1, 2])
+    parser.add_argument("--rounds", type=_positive, default=3, help="of which the best counts")
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--cpu-time", action="store_true", help="for a machine that is busy")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = _options()
+    files = tables.parquet_files(options.scale)
+    plan = Plan(
+        files, options.engines, options.contenders, options.queries, options.rounds, options.cpu_time
+    )
+    for threads in options.threads:
+        os.environ["POLARS_MAX_THREADS"] = str(threads)
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            results = process.submit(measure, plan, threads).result()
+        for engine, seconds in results.items():
+            title = f"{engine}, scale {options.scale:g}, {threads} thread{'s' * (threads > 1)}"
+            print("\n".join(report.lines(title, seconds)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

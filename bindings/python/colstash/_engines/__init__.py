@@ -1,0 +1,1 @@
+"""Scans as tables of DuckDB and Polars. Neither is imported until one is asked for."""

@@ -1,0 +1,155 @@
+"""A pyarrow expression, taken apart and put together again.
+
+pyarrow has no API for this, but pickles an expression as an Arrow file. The schema's metadata has
+the nodes in prefix order, and the one row has their literals and options.
+"""
+
+import ctypes
+import os
+import struct
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from colstash._errors import LimitExceededError
+
+# pyarrow recurses, and the stack of a thread overflows soon after this.
+_DEEPEST = 5000
+_ROOMY_STACK = 512 << 20
+
+
+@dataclass(eq=False)
+class Call:
+    function: str
+    arguments: list["Node"] = field(default_factory=list)
+    options: pa.Array | None = None  # One struct.
+
+    def option(self, name: str) -> pa.Array:
+        assert self.options is not None
+        return self.options.field(name)
+
+
+# A call, the path of a field, or a literal as an array of one.
+Node: TypeAlias = Call | tuple[str, ...] | pa.Array
+
+
+def serialize(expression: pc.Expression) -> bytes | None:
+    """None for one that pyarrow cannot pickle, as when it names a field by its position."""
+    try:
+        return bytes(_on_roomy_stack(expression.__reduce__)[1][0])
+    except (pa.ArrowException, LookupError, TypeError):
+        return None
+
+
+def parse(serialized: bytes) -> Node | None:
+    """None if this version of pyarrow writes something else."""
+    try:
+        file = pa.ipc.open_file(serialized)
+        return _parse(_metadata(file.schema), file.get_batch(0))
+    except LimitExceededError:
+        raise
+    except (pa.ArrowException, LookupError, ValueError, StopIteration):
+        return None
+
+
+def build(root: Node) -> pc.Expression | None:
+    """None if pyarrow cannot make one of its calls."""
+    built: dict[int, pc.Expression] = {}
+    try:
+        for node in reversed(list(walk(root))):
+            if isinstance(node, Call):
+                arguments = [built[id(argument)] for argument in node.arguments]
+                built[id(node)] = pc.Expression._call(node.function, arguments, _options(node))
+            else:
+                built[id(node)] = pc.field(*node) if isinstance(node, tuple) else pc.scalar(node[0])
+    except (pa.ArrowException, AttributeError, TypeError, ValueError):
+        return None
+    return built[id(root)]
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Every node, each before its arguments."""
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, Call):
+            pending += reversed(node.arguments)
+
+
+def _parse(entries: Iterator[tuple[str, str]], row: pa.RecordBatch) -> Node:
+    calls = [Call("the root")]
+    for key, value in entries:
+        if key == "call":
+            calls[-1].arguments.append(call := Call(value))
+            calls.append(call)
+            if len(calls) > _DEEPEST:
+                raise LimitExceededError(f"the filter is more than {_DEEPEST:,} levels deep")
+        elif key == "end":
+            calls.pop()
+        elif key == "options":
+            calls[-1].options = row.column(int(value))
+        elif key == "literal":
+            calls[-1].arguments.append(row.column(int(value)))
+        elif key == "field_ref":
+            calls[-1].arguments.append((value,))
+        elif key == "nested_field_ref":
+            parts = [next(entries) for _ in range(int(value))]
+            if any(kind != "field_ref" for kind, _ in parts):
+                raise ValueError(key)
+            calls[-1].arguments.append(tuple(name for _, name in parts))
+        else:
+            raise ValueError(key)
+    [root] = calls[0].arguments
+    return root
+
+
+def _metadata(schema: pa.Schema) -> Iterator[tuple[str, str]]:
+    """Keys repeat, so they are read from the C data interface, and not from pyarrow's dict."""
+    exported = (ctypes.c_void_p * 9)()  # An ArrowSchema, whose third member is the metadata.
+    schema._export_to_c(ctypes.addressof(exported))
+    try:
+        texts = list(_texts(exported[2])) if exported[2] else []
+    finally:
+        pa.Schema._import_from_c(ctypes.addressof(exported))  # Releases it.
+    return zip(texts[::2], texts[1::2], strict=True)
+
+
+def _texts(address: int) -> Iterator[str]:
+    [pairs] = struct.unpack("i", ctypes.string_at(address, 4))
+    address += 4
+    for _ in range(2 * pairs):
+        [size] = struct.unpack("i", ctypes.string_at(address, 4))
+        yield ctypes.string_at(address + 4, size).decode()
+        address += 4 + size
+
+
+def _options(call: Call) -> pc.FunctionOptions | None:
+    if call.options is None:
+        return None
+    row = pa.record_batch([call.options], names=[""])
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, row.schema) as file:
+        file.write_batch(row)
+    return pc.FunctionOptions.deserialize(sink.getvalue())
+
+
+_stack_size_locks: dict[int, threading.Lock] = {}  # By process, since a fork may catch one held.
+
+
+def _on_roomy_stack(function: Any) -> Any:
+    """The depth of an expression is not known until pyarrow has recursed through it."""
+    with ThreadPoolExecutor(1) as pool:
+        with _stack_size_locks.setdefault(os.getpid(), threading.Lock()):
+            usual = threading.stack_size(_ROOMY_STACK)
+            try:
+                result = pool.submit(function)
+            except RuntimeError:  # No thread can be started.
+                return function()
+            finally:
+                threading.stack_size(usual)
+        return result.result()
