@@ -39,6 +39,7 @@ MAY_SEE_INTERNALS = ("src/", "tests/", "bench/eviction/", "bench/kernels/")
 FOR_BINDINGS = {
     "blockstore/jobs/contents.h",
     "blockstore/read/dataset_scan.h",
+    "blockstore/read/first_rows.h",
     "blockstore/saved/hosted_save.h",
     "blockstore/shared/sharing.h",
     "serde/schema/common_schema.h",

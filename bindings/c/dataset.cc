@@ -160,6 +160,15 @@ colstash_status colstash_dataset_scan(const colstash_dataset* dataset,
   });
 }
 
+colstash_status colstash_dataset_take(const colstash_dataset* dataset, const uint64_t* rows,
+                                      size_t row_count, const colstash_scan_options* options,
+                                      const colstash_control* control, colstash_scan** scan) {
+  return guard_result(scan, "scan", [&] {
+    return new colstash_scan(dataset_of(dataset).take(
+        array_of(rows, row_count, "rows"), to_scan_options(options), to_control(control)));
+  });
+}
+
 colstash_status colstash_dataset_count(const colstash_dataset* dataset,
                                        const colstash_filter* filter,
                                        const colstash_control* control, uint64_t* rows) {

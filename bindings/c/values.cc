@@ -114,10 +114,14 @@ ScanOptions to_scan_options(const colstash_scan_options* options) {
     }
   }
   converted.as = to_schema(given.as);
-  if ((given.flags & ~std::uint64_t{COLSTASH_SCAN_WIDEN}) != 0) {
+  if ((given.flags & ~std::uint64_t{COLSTASH_SCAN_WIDEN | COLSTASH_SCAN_DICTIONARIES}) != 0) {
     detail::fail(ErrorCode::unsupported, "'options' sets a flag that is newer than this library");
   }
   converted.widen = (given.flags & COLSTASH_SCAN_WIDEN) != 0;
+  converted.dictionaries = (given.flags & COLSTASH_SCAN_DICTIONARIES) != 0;
+  if (given.limit != nullptr) {
+    converted.limit = *given.limit;
+  }
   return converted;
 }
 

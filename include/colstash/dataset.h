@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -54,9 +55,16 @@ class COLSTASH_API Dataset {
   /// One partition, pinned while held. Its types may be narrower than schema(): see
   /// ScanOptions::widen.
   Block block(std::size_t partition, const Control& control = {}) const;
-  /// The partitions in order, as batches of one schema, pinning one block at a time. Checks the
-  /// options now, and decodes nothing until it is pulled. The scan keeps a copy of `control`.
+  /// The partitions in order, as batches of one schema. Checks the options now, and decodes nothing
+  /// until it is pulled. A long scan that goes to Arrow decodes a few chunks ahead, on the store's
+  /// threads; any other pins one block at a time. The scan keeps a copy of `control`.
   Scan scan(const ScanOptions& options = {}, const Control& control = {}) const;
+  /// The rows that have these numbers, from 0, in this order, with any repeats. It decodes only
+  /// those, and computes partitions only up to the last that it needs; while the schema is not
+  /// known, it has the types of those. Throws ErrorCode::invalid_argument now for a row that is out
+  /// of range, and for options that have a filter, a limit or `dictionaries`.
+  Scan take(std::span<const std::uint64_t> rows, const ScanOptions& options = {},
+            const Control& control = {}) const;
   /// Every record that passes `filter`, in order.
   template <class T>
   RecordRange<T> records(const Filter& filter = {}, const Control& control = {}) const {

@@ -28,12 +28,19 @@ struct ScanOptions {
   /// The most rows in a batch. 0 means a cache-sized tile, or a whole chunk when going to Arrow.
   std::size_t batch_rows = 0;
   /// Read the records as this type, matching fields and alternatives by name. Unset means the
-  /// table_schema() of what is stored.
+  /// table_schema() of what is stored. Strings may be read as an unordered dictionary of strings.
   std::optional<Schema> as{};
   /// Lets `as` be wider than what is stored, as a dataset's schema may be wider than that of one of
   /// its blocks: what the block lacks is null, and numbers and times are converted. A value that
   /// would change throws ErrorCode::type_mismatch.
   bool widen = false;
+  /// Gives the top-level text columns that have few distinct values as dictionaries with int32
+  /// indices, and does not expand them. Which they are depends on the data alone, never on the
+  /// other options. Each chunk has its own entries, which are distinct; not all need be in use.
+  bool dictionaries = false;
+  /// The most rows to yield, of those that pass the filter. While a dataset's schema is not known,
+  /// only the partitions that they need are computed, and the scan has the types of those.
+  std::optional<std::uint64_t> limit{};
 };
 
 struct ScanStats {

@@ -170,8 +170,40 @@ static void what_a_host_or_a_store_saved_is_loaded(void) {
   remove_scratch(&scratch);
 }
 
+static void rows_are_taken_limited_and_given_as_dictionaries(void) {
+  colstash_store* store = small_store(kLimit);
+  struct ArrowArrayStream rows = row_stream(0, 5000);
+  colstash_dataset* dataset = NULL;
+  OK(colstash_store_persist(store, "rows", &rows, COLSTASH_MEMORY_ONLY, NULL, &dataset));
+  colstash_scan* scan = NULL;
+  const uint64_t numbers[] = {41, 42, 43, 5000};
+  OK(colstash_dataset_take(dataset, numbers, 3, NULL, NULL, &scan));
+  check_scan(scan, 41, 3);
+  FAILS(colstash_dataset_take(dataset, numbers, 4, NULL, NULL, &scan), COLSTASH_INVALID_ARGUMENT,
+        "no row 5000");
+  FAILS(colstash_dataset_take(dataset, NULL, 1, NULL, NULL, &scan), COLSTASH_INVALID_ARGUMENT,
+        "rows");
+
+  SIZED(colstash_scan_options, options);
+  const uint64_t limit = 7;
+  options.limit = &limit;
+  OK(colstash_dataset_scan(dataset, &options, NULL, &scan));
+  check_scan(scan, 0, 7);
+
+  options.flags = COLSTASH_SCAN_DICTIONARIES;
+  OK(colstash_dataset_scan(dataset, &options, NULL, &scan));
+  struct ArrowArray batch;
+  OK(colstash_scan_next(scan, &batch));
+  CHECK(batch.length == 7 && batch.children[2]->dictionary->length == 26);
+  batch.release(&batch);
+  colstash_scan_free(scan);
+  colstash_dataset_free(dataset);
+  colstash_store_free(store);
+}
+
 void test_datasets(void) {
   a_stream_is_cut_into_partitions_and_replaced_on_request();
   partitions_are_computed_lazily_and_again_if_lost();
   what_a_host_or_a_store_saved_is_loaded();
+  rows_are_taken_limited_and_given_as_dictionaries();
 }

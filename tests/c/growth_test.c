@@ -27,7 +27,7 @@ static void no_options_end_in_padding(void) {
   ENDS_WITH(colstash_directory, warn);
   ENDS_WITH(colstash_memory_options, free_context);
   ENDS_WITH(colstash_recipe, schema);
-  ENDS_WITH(colstash_scan_options, flags);
+  ENDS_WITH(colstash_scan_options, limit);
   ENDS_WITH(colstash_stage_options, input_count);
   ENDS_WITH(colstash_store_options, warning_context);
   ENDS_WITH(colstash_writer_options, chunk_bytes);

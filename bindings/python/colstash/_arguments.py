@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
 import pyarrow as pa
@@ -30,6 +30,12 @@ def check_count(value: Any, what: str, least: int = 0) -> int:
     if not is_integer or not least <= operator.index(value) < 2**63:
         raise InvalidArgumentError(f"{what} must be a whole number from {least} up, not {value!r}")
     return operator.index(value)
+
+
+def check_columns(columns: Iterable[str] | None) -> list[str] | None:
+    if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
+        raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
+    return None if columns is None else [check_text(column, "a column") for column in columns]
 
 
 def check_path(value: Path, what: str) -> bytes:

@@ -43,5 +43,8 @@ class Stream:
         self._failure.raise_if_set()
         raise flattened
 
+    def read_all(self) -> pa.Table:
+        return pa.Table.from_batches(list(self), self.schema)
+
     def close(self) -> None:
         self._reader.close()

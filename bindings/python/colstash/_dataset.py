@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
-from colstash._arguments import Level, Path, check_path
+from colstash._arguments import Level, Path, check_columns, check_path
+from colstash._capsules import Stream
 from colstash._errors import ClosedError, Error, NotFoundError
 from colstash._filters import Filter
 from colstash._handles import Handles
 from colstash._native import Dataset as NativeDataset
-from colstash._native import format_size
+from colstash._native import Failure, format_size
 from colstash._progress import Reporter, progress_line
+from colstash._row_numbers import RowNumbers, to_row_numbers
 from colstash._scan import Scan
 
 if TYPE_CHECKING:
@@ -141,6 +143,8 @@ class Dataset:
         filter: Filter | None = None,
         *,
         partitions: Iterable[int] | None = None,
+        limit: int | None = None,
+        dictionaries: bool = False,
     ) -> Scan:
         """Some columns of the rows that pass a filter, to be read later.
 
@@ -151,11 +155,33 @@ class Dataset:
         categories compare in their order.
 
         With `partitions`, it reads and computes only those, in the order given.
+
+        With `limit`, it stops after so many rows that pass, and reads and computes no more than
+        they need. Its counts and aggregates are of those rows. If the schema is not known yet, the
+        scan has the types of the partitions that it needs.
+
+        With `dictionaries`, text columns that have few distinct values come as Arrow dictionaries,
+        and are never expanded. Which they are is judged from the first rows of the first partition,
+        and does not depend on the columns, the filter or the limit.
         """
-        scan = Scan._of(self, columns, filter, partitions)
+        scan = Scan._of(self, columns, filter, partitions, limit=limit, dictionaries=dictionaries)
         if self._native.knows_schema():
-            scan.__arrow_c_schema__()  # Reports a bad column or value now, where it was written.
+            scan._check()  # Reports a bad column or value now, where it was written.
         return scan
+
+    def take(self, rows: RowNumbers, columns: Iterable[str] | None = None) -> pa.Table:
+        """The rows that have these numbers, from 0, in this order, with any repeats.
+
+        `rows` is a list, a range, or a NumPy or Arrow array of integers. Only those rows are
+        decoded, and from disk only the chunks and columns that hold them are read. Partitions are
+        computed only up to the last that is needed; if the schema is not known yet, the table has
+        the types of those computed so far. A row that the dataset lacks is an error.
+        """
+        names = check_columns(columns)
+        if isinstance(rows, range) and rows:
+            # One that is far too long is refused before it is spelled out.
+            self._take([rows[0], rows[-1]], []).close()
+        return self._take(rows, names).read_all()
 
     def count(self, filter: Filter | None = None) -> int:
         """The number of rows, or of those that pass a filter. With none, reads only metadata."""
@@ -219,6 +245,11 @@ class Dataset:
     def _progress_line(self) -> AbstractContextManager[Reporter | None]:
         shown = self._store is not None and self._store._progress and not self._handles.is_borrowed
         return progress_line(self.name, shown)
+
+    def _take(self, rows: RowNumbers, columns: list[str] | None) -> Stream:
+        _, numbers = to_row_numbers(rows).__arrow_c_array__()
+        failure = Failure()
+        return Stream(self._native.take(numbers, columns, failure, self), failure)
 
     def _rows(self, filter: Filter | None = None) -> Scan:
         return Scan._of(self, None, filter)

@@ -1,15 +1,16 @@
 """Reading rows and aggregates."""
 
+import copy
 import os
 import reprlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
 from colstash import _native
-from colstash._arguments import check_count, check_text
+from colstash._arguments import check_columns, check_count, check_text
 from colstash._capsules import Stream, read_schema
 from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._filters import Conditions, Filter, NativeFilter
@@ -45,6 +46,11 @@ class Scan:
     _columns: list[str] | None
     _conditions: Conditions
     _partitions: list[int] | None
+    _dictionaries: bool
+    _limit: int | None
+    # Made with a limit before the dataset's schema was known. Its types are then those of the
+    # partitions that it needs, and must not change under an engine that has seen them.
+    _keeps_first_types: bool
     _tallies: dict[int, _native.Tally]  # By process, since a fork may catch one in use.
 
     def __init__(self) -> None:
@@ -57,14 +63,20 @@ class Scan:
         columns: Iterable[str] | None,
         filter: Filter | None,
         partitions: Iterable[int] | None = None,
+        *,
+        limit: int | None = None,
+        dictionaries: bool = False,
     ) -> "Scan":
-        if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
-            raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
+        if not isinstance(dictionaries, bool):
+            raise InvalidArgumentError(f"dictionaries must be True or False, not {dictionaries!r}")
         scan = cls.__new__(cls)
         scan._dataset = dataset
-        scan._columns = None if columns is None else [check_text(c, "a column") for c in columns]
+        scan._columns = check_columns(columns)
         scan._conditions = Conditions(filter)
         scan._partitions = None if partitions is None else _check_partitions(partitions)
+        scan._dictionaries = dictionaries
+        scan._limit = None if limit is None else check_count(limit, "limit")
+        scan._keeps_first_types = limit is not None and not dataset._native.knows_schema()
         scan._tallies = {}
         if partitions is not None:
             scan._source()  # Reports a bad partition now, where it was written.
@@ -77,7 +89,8 @@ class Scan:
         columns = "" if self._columns is None else f", columns {self._columns}"
         where = f", where {self._conditions!r}" if self._conditions.native else ""
         among = "" if self._partitions is None else f", partitions {reprlib.repr(self._partitions)}"
-        return f"<colstash.Scan of {self._dataset.name!r}{among}{columns}{where}>"
+        limit = "" if self._limit is None else f", limit {self._limit}"
+        return f"<colstash.Scan of {self._dataset.name!r}{among}{columns}{where}{limit}>"
 
     @property
     def schema(self) -> pa.Schema:
@@ -89,9 +102,9 @@ class Scan:
         return self._tally().read()
 
     def count(self) -> int:
-        """The number of rows that pass the filter."""
+        """The number of rows that pass the filter, or the limit if that is fewer."""
         with self._dataset._progress_line() as report:
-            return self._source().count(self._filter(), report)
+            return self._source().count(self._filter(), self._limit, report)
 
     def sum(self, column: str) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
@@ -113,18 +126,14 @@ class Scan:
     def head(self, rows: int = 5) -> pa.Table:
         """The first rows. No more is decoded or computed than they need."""
         wanted = check_count(rows, "rows")
-        taken = []
-        with closing(self._open(wanted, is_head=True)) as stream:
-            batches = iter(stream)
-            while wanted and (batch := next(batches, None)) is not None:
-                taken.append(batch.slice(0, min(wanted, batch.num_rows)))
-                wanted -= taken[-1].num_rows
-            return pa.Table.from_batches(taken, stream.schema)
+        first = copy.copy(self)
+        first._limit = wanted if self._limit is None else min(wanted, self._limit)
+        first._tallies = self._tallies
+        return first.to_arrow()
 
     def to_arrow(self) -> pa.Table:
         """Every row, decoded. The table belongs to the caller and is not charged to the store."""
-        stream = self._open(0)
-        return pa.Table.from_batches(list(stream), stream.schema)
+        return self._open(0).read_all()
 
     def to_pandas(self, **options: Any) -> "pd.DataFrame":
         """Every row, as a data frame. The options are those of `pyarrow.Table.to_pandas`.
@@ -134,16 +143,22 @@ class Scan:
         stored as a column, the rows of a filtered scan are numbered from 0.
         """
         is_filtered = bool(self._conditions.native) or self._partitions is not None
-        frame: pd.DataFrame = table_to_pandas(self.to_arrow(), options, is_filtered=is_filtered)
+        table = self.to_arrow()
+        is_filtered = is_filtered or table.num_rows == self._limit
+        frame: pd.DataFrame = table_to_pandas(table, options, is_filtered=is_filtered)
         return frame
 
     def __arrow_c_schema__(self) -> object:
         """Its columns, for any library that speaks Arrow."""
-        return self._source().schema(self._columns, self._filter())
+        return self._source().schema(self._columns, self._filter(), self._extras())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new pass. As the interface allows, the stored types are given whatever is requested."""
         return self._export(0, None)
+
+    def _check(self) -> None:
+        """Raises what a pass would about its columns and filter, and reads nothing."""
+        self._source().schema(self._columns, self._filter(), (False, None, False))
 
     def _source(self) -> NativeDataset:
         whole = self._dataset._native
@@ -155,33 +170,38 @@ class Scan:
     def _filter(self) -> NativeFilter:
         if self._conditions.needs_check:
             tested = list(dict.fromkeys(column for column, _, _ in self._conditions.native))
-            self._conditions.check(read_schema(self._source().schema(tested, [])))
+            self._conditions.check(
+                read_schema(self._source().schema(tested, [], (False, None, False)))
+            )
         return self._conditions.native
 
-    def _export(
-        self, batch_rows: int, failure: _native.Failure | None, *, is_head: bool = False
-    ) -> object:
+    def _extras(self) -> tuple[bool, int | None, bool]:
+        return self._dictionaries, self._limit, self._keeps_first_types
+
+    def _export(self, batch_rows: int, failure: _native.Failure | None) -> object:
         return self._source().scan(
             self._columns,
             self._filter(),
+            self._extras(),
             batch_rows,
-            is_head,
             self._tally(),
             failure,
             self._dataset,
         )
 
-    def _open(self, batch_rows: int, *, is_head: bool = False) -> Stream:
+    def _open(self, batch_rows: int) -> Stream:
         failure = _native.Failure()
-        return Stream(self._export(batch_rows, failure, is_head=is_head), failure)
+        return Stream(self._export(batch_rows, failure), failure)
 
     def _aggregate(self, function: str, column: str) -> Any:
         check_text(column, "a column")
+        extras = (False, self._limit, self._keeps_first_types)
         with self._dataset._progress_line() as report:
-            result = getattr(self._source(), function)(column, self._filter(), report)
+            result = getattr(self._source(), function)(column, self._filter(), extras, report)
         if result is None or isinstance(result, float):
             return result
-        [field] = read_schema(self._source().schema([column], []))
+        tested = [] if self._limit is None else self._filter()
+        [field] = read_schema(self._source().schema([column], tested, extras))
         if function == "sum" and period_frequency(field) is not None:
             raise TypeMismatchError(f"column {column!r} holds periods, which have no sum")
         return from_native(result, field)

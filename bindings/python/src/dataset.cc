@@ -3,10 +3,12 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "blockstore/jobs/contents.h"
 #include "blockstore/read/dataset_scan.h"
+#include "blockstore/read/first_rows.h"
 #include "blockstore/shared/sharing.h"
 #include "callbacks.h"
 #include "capsules.h"
@@ -20,6 +22,10 @@ namespace {
 
 using Self = const Owned<Dataset>&;
 using Columns = std::optional<std::vector<std::string>>;
+using Limit = std::optional<std::uint64_t>;
+/// A scan's `dictionaries` and `limit`, and scan_dataset()'s `as_if_unknown`.
+using Extras = std::tuple<bool, Limit, bool>;
+using Kind = detail::Aggregate::Kind;
 using Aggregate = Scalar (Dataset::*)(std::string_view, const Filter&, const Control&) const;
 
 std::string_view location_name(Location location) {
@@ -42,41 +48,64 @@ nb::list blocks(Self self) {
   return list;
 }
 
-// With `is_head`, the reader wants only one batch's worth of rows.
-Scan open_scan(Self self, Columns columns, nb::handle filter, std::size_t batch_rows,
-               bool is_head) {
-  const ScanOptions options{
-      .columns = std::move(columns), .filter = to_filter(filter), .batch_rows = batch_rows};
+Scan open_scan(Self self, Columns columns, nb::handle filter, const Extras& extras,
+               std::size_t batch_rows) {
+  const auto [dictionaries, limit, as_if_unknown] = extras;
+  ScanOptions options{.columns = std::move(columns),
+                      .filter = to_filter(filter),
+                      .batch_rows = batch_rows,
+                      .dictionaries = dictionaries,
+                      .limit = limit};
   const Control control = interruptible(nb::none());
-  return without_gil([&] {
-    return is_head ? detail::scan_start(*self, batch_rows, options, control)
-                   : self->scan(options, control);
-  });
+  const GilReleased released;
+  return detail::scan_dataset(*self, std::move(options), control, as_if_unknown);
 }
 
-nb::capsule scan_schema(Self self, Columns columns, nb::handle filter) {
-  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, 0, false));
+nb::capsule scan_schema(Self self, Columns columns, nb::handle filter, const Extras& extras) {
+  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, extras, 0));
   return to_capsule(without_gil([&] { return export_schema(scan->schema()); }));
 }
 
-nb::capsule scan(Self self, Columns columns, nb::handle filter, std::size_t batch_rows,
-                 bool is_head, const Tally& tally, const Failure* failure, nb::handle owner) {
-  Scan opened = open_scan(self, std::move(columns), filter, batch_rows, is_head);
+nb::capsule scan(Self self, Columns columns, nb::handle filter, const Extras& extras,
+                 std::size_t batch_rows, const Tally& tally, const Failure* failure,
+                 nb::handle owner) {
+  Scan opened = open_scan(self, std::move(columns), filter, extras, batch_rows);
   return export_pass(std::move(opened), tally, failure, owner);
 }
 
-std::uint64_t count(Self self, nb::handle conditions, nb::handle report) {
-  const Filter filter = to_filter(conditions);
-  const Control control = interruptible(report);
-  return without_gil([&] { return self->count(filter, control); });
+// `rows` is a capsule of an array of uint64 with no nulls.
+nb::capsule take(Self self, nb::handle rows, Columns columns, const Failure& failure,
+                 nb::handle owner) {
+  const OwnedArrowArray array = from_capsule<ArrowArray>(rows);
+  std::span<const std::uint64_t> numbers;
+  if (array->length != 0) {
+    numbers = {static_cast<const std::uint64_t*>(array->buffers[1]) + array->offset,
+               static_cast<std::size_t>(array->length)};
+  }
+  const Control control = interruptible(nb::none());
+  Scan opened =
+      without_gil([&] { return self->take(numbers, {.columns = std::move(columns)}, control); });
+  return export_pass(std::move(opened), {}, &failure, owner);
 }
 
-template <Aggregate kAggregate>
-nb::object aggregate(Self self, const std::string& column, nb::handle conditions,
-                     nb::handle report) {
+std::uint64_t count(Self self, nb::handle conditions, Limit limit, nb::handle report) {
   const Filter filter = to_filter(conditions);
   const Control control = interruptible(report);
-  return from_scalar(without_gil([&] { return ((*self).*kAggregate)(column, filter, control); }));
+  const GilReleased released;
+  return limit ? detail::count_first(*self, filter, *limit, control) : self->count(filter, control);
+}
+
+template <Aggregate kAggregate, Kind kKind>
+nb::object aggregate(Self self, const std::string& column, nb::handle conditions,
+                     const Extras& extras, nb::handle report) {
+  const Filter filter = to_filter(conditions);
+  const Control control = interruptible(report);
+  return from_scalar(without_gil([&] {
+    const auto [dictionaries, limit, as_if_unknown] = extras;
+    return limit ? detail::aggregate_first(*self, kKind, column, filter, *limit, control,
+                                           as_if_unknown)
+                 : ((*self).*kAggregate)(column, filter, control);
+  }));
 }
 
 std::uint64_t checksum(Self self) {
@@ -136,12 +165,13 @@ void bind_dataset(nb::module_& module) {
       .def("unpersist", unpersist, released)
       .def("stats", [](Self self) { return to_dict(without_gil([&] { return self->stats(); })); })
       .def("blocks", blocks)
-      .def("schema", scan_schema, optional, any)
+      .def("schema", scan_schema, optional, any, any)
       .def("scan", scan, optional, any, any, any, any, optional, any)
-      .def("count", count, any, optional)
-      .def("sum", aggregate<&Dataset::sum>, any, any, optional)
-      .def("min", aggregate<&Dataset::min>, any, any, optional)
-      .def("max", aggregate<&Dataset::max>, any, any, optional)
+      .def("count", count, any, optional, optional)
+      .def("take", take, any, optional, any, any)
+      .def("sum", aggregate<&Dataset::sum, Kind::sum>, any, any, any, optional)
+      .def("min", aggregate<&Dataset::min, Kind::min>, any, any, any, optional)
+      .def("max", aggregate<&Dataset::max, Kind::max>, any, any, any, optional)
       .def("checksum", checksum)
       .def("with_partitions", with_partitions)
       .def("share", share, optional)

@@ -114,8 +114,16 @@ COLSTASH_API colstash_status colstash_dataset_block(const colstash_dataset* data
                                                     size_t partition,
                                                     const colstash_control* control,
                                                     colstash_block** block);
-/** The partitions in order, pinning one block at a time. */
+/** The partitions in order. A long scan decodes a few chunks ahead, on the store's threads. */
 COLSTASH_API colstash_status colstash_dataset_scan(const colstash_dataset* dataset,
+                                                   const colstash_scan_options* options,
+                                                   const colstash_control* control,
+                                                   colstash_scan** scan);
+/** The rows that have these numbers, from 0, in this order, with any repeats. It decodes only
+ * those. A row that is out of range, a filter, a limit or COLSTASH_SCAN_DICTIONARIES is
+ * COLSTASH_INVALID_ARGUMENT. */
+COLSTASH_API colstash_status colstash_dataset_take(const colstash_dataset* dataset,
+                                                   const uint64_t* rows, size_t row_count,
                                                    const colstash_scan_options* options,
                                                    const colstash_control* control,
                                                    colstash_scan** scan);

@@ -100,6 +100,9 @@ enum { COLSTASH_SUM = 0, COLSTASH_MIN = 1, COLSTASH_MAX = 2 };
 /** Lets `as` be wider than what is stored, as a dataset's schema may be wider than a block's: what
  * the block lacks is null, and numbers and times are converted. */
 #define COLSTASH_SCAN_WIDEN 1U
+/** Gives the top-level text columns that have few distinct values as dictionaries with int32
+ * indices, and does not expand them. Which they are depends on the data alone. */
+#define COLSTASH_SCAN_DICTIONARIES 2U
 
 /** Copied when the scan is opened. */
 typedef struct colstash_scan_options {
@@ -113,8 +116,10 @@ typedef struct colstash_scan_options {
   size_t batch_rows;
   /** Read the records as this type, matching fields by name. */
   const struct ArrowSchema* as;
-  /** COLSTASH_SCAN_WIDEN, or 0. */
+  /** Any of COLSTASH_SCAN_WIDEN and COLSTASH_SCAN_DICTIONARIES, or 0. */
   uint64_t flags;
+  /** The most rows to yield, of those that pass the filter. NULL means all. */
+  const uint64_t* limit;
 } colstash_scan_options;
 
 typedef struct colstash_scan_stats {

@@ -114,7 +114,9 @@ void BlockCache::fill(BlockEntry& entry, NewBlock& block) {
   entry.data = std::move(block.data);
   entry.file = std::move(block.file);
   entry.charge = std::move(block.charge);
-  entry.rows = block.rows;
+  if (std::exchange(entry.rows, block.rows) != block.rows) {
+    entry.dataset->first_rows.reset();
+  }
   entry.level = block.level;
   entry.computed_for_caller = block.computed && entry.dataset->loose;
   entry.spilled_early = !entry.data && !saved && block.level == Level::memory_and_disk;

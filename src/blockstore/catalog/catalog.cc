@@ -161,6 +161,19 @@ std::vector<BlockInfo> Catalog::blocks(const DatasetState& dataset, bool with_ab
   return infos;
 }
 
+std::shared_ptr<const std::vector<std::uint64_t>> Catalog::first_rows(DatasetState& dataset) {
+  const Index::Lock lock(index_);
+  if (!dataset.first_rows || dataset.entries.contains(dataset.first_rows->size() - 1)) {
+    std::vector<std::uint64_t> rows{0};
+    for (auto next = dataset.entries.find(0); next != dataset.entries.end();
+         next = dataset.entries.find(rows.size() - 1)) {
+      rows.push_back(rows.back() + next->second->rows);
+    }
+    dataset.first_rows = std::make_shared<const std::vector<std::uint64_t>>(std::move(rows));
+  }
+  return dataset.first_rows;
+}
+
 Stats Catalog::stats() const {
   const Index::Lock lock(index_);
   Stats stats;

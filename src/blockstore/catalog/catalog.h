@@ -61,6 +61,9 @@ class Catalog {
   DatasetView view(const DatasetState& dataset) const;
   /// By partition. Those that a loose dataset has no record of are always left out.
   std::vector<BlockInfo> blocks(const DatasetState& dataset, bool with_absent) const;
+  /// The number of the first row of each partition, up to the first that has never been seen or
+  /// else the one after the last. It is kept, so asking again costs nothing.
+  std::shared_ptr<const std::vector<std::uint64_t>> first_rows(DatasetState& dataset);
   /// Without the figures that the ledger and the spill directory keep.
   Stats stats() const;
 

@@ -8,6 +8,7 @@
 #include "blockstore/core/store_core.h"
 #include "blockstore/read/dataset_read.h"
 #include "blockstore/read/dataset_scan.h"
+#include "blockstore/read/dataset_take.h"
 #include "colstash/inspect.h"
 #include "serde/read/aggregate.h"
 #include "serde/read/batch_source.h"
@@ -214,6 +215,11 @@ Block Dataset::block(std::size_t partition, const Control& control) const {
 
 Scan Dataset::scan(const ScanOptions& options, const Control& control) const {
   return detail::scan_dataset(*this, options, control);
+}
+
+Scan Dataset::take(std::span<const std::uint64_t> rows, const ScanOptions& options,
+                   const Control& control) const {
+  return detail::take_rows(*this, rows, options, control);
 }
 
 std::uint64_t Dataset::count(const Filter& filter, const Control& control) const {

@@ -79,6 +79,8 @@ class DatasetState {
   /// Each entry refers back to the dataset, until the index takes it out.
   std::unordered_map<std::size_t, EntryPointer> entries COLSTASH_GUARDED;
   DatasetTypes types COLSTASH_GUARDED;
+  /// See Catalog::first_rows(). Dropped whenever an entry goes, or comes to have other rows.
+  std::shared_ptr<const std::vector<std::uint64_t>> first_rows COLSTASH_GUARDED;
   std::shared_ptr<const Recipe> recipe COLSTASH_GUARDED;
   std::shared_ptr<const Lender> lender COLSTASH_GUARDED;
   std::shared_ptr<const SharedFiles> shared COLSTASH_GUARDED;

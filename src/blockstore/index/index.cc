@@ -107,6 +107,7 @@ void Index::erase(EntryPointer entry) {
   } else {
     empty(*entry, Move::remove);
   }
+  entry->dataset->first_rows.reset();
   entry->dataset->entries.erase(entry->partition);
   discard(std::move(entry));
 }

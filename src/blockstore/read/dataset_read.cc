@@ -58,7 +58,7 @@ Access access_for(const Schema& schema, const ScanOptions& options) {
   const bool is_flat = schema.children.empty() && wanted != 0;
   const bool all_columns =
       is_table(schema) ? wanted >= schema.children.size() : is_flat || !options.columns;
-  return all_columns && options.filter.empty() ? Access::read : Access::narrow;
+  return all_columns && options.filter.empty() && !options.limit ? Access::read : Access::narrow;
 }
 
 std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
@@ -142,6 +142,22 @@ bool DatasetRead::must_compute(std::size_t partition) const {
   return !core_->cache().contains(address(partition)) && recipe();
 }
 
+std::shared_ptr<const std::vector<std::uint64_t>> DatasetRead::first_rows(std::uint64_t row) const {
+  const auto is_enough = [&](const std::vector<std::uint64_t>& rows) {
+    return rows.back() > row || rows.size() > partitions();
+  };
+  auto known = chosen_ ? nullptr : core_->catalog().first_rows(*dataset_);
+  if (known && is_enough(*known)) {
+    return known;
+  }
+  std::vector<std::uint64_t> rows = known ? *known : std::vector<std::uint64_t>{0};
+  while (!is_enough(rows)) {
+    watch_.check();
+    rows.push_back(rows.back() + pin(rows.size() - 1, Access::metadata, watch_)->footer().rows());
+  }
+  return std::make_shared<const std::vector<std::uint64_t>>(std::move(rows));
+}
+
 bool DatasetRead::may_widen() const {
   return detail::may_widen(core_->view(*dataset_));
 }
@@ -204,22 +220,33 @@ bool DatasetRead::can_recover(const Pin& pin, int failures) const {
          (recipe() || core_->cache().contains({pin.entry()->id(), dataset_}));
 }
 
-void DatasetRead::read(std::size_t partition, Access access, const CallWatch& watch,
-                       const std::function<void(const Block&)>& use) const {
+std::shared_ptr<const Pin> DatasetRead::use_block(
+    std::size_t partition, Access access, const CallWatch& watch,
+    const std::function<void(const Block&)>& use) const {
   for (int failures = 1;; ++failures) {
-    const std::shared_ptr<const Pin> pinned = pin(partition, access, watch);
+    std::shared_ptr<const Pin> pinned = pin(partition, access, watch);
     try {
       use(block_of(pinned));
+      return pinned;
     } catch (const Error&) {
       if (!can_recover(*pinned, failures)) {
         throw;
       }
-      continue;
     }
-    watch.add(pinned->footer().rows(), pinned->bytes());
-    watch.finish_partition();
-    return;
   }
+}
+
+void DatasetRead::read(std::size_t partition, Access access, const CallWatch& watch,
+                       const std::function<void(const Block&)>& use) const {
+  const std::shared_ptr<const Pin> pinned = use_block(partition, access, watch, use);
+  watch.add(pinned->footer().rows(), pinned->bytes());
+  watch.finish_partition();
+}
+
+void DatasetRead::look_at(std::size_t partition, Access access,
+                          const std::function<void(const Block&)>& use) const {
+  watch_.check();
+  use_block(partition, access, watch_, use);
 }
 
 void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {

@@ -31,6 +31,10 @@ class DatasetRead {
   /// Whether reading the partition now would compute it.
   bool must_compute(std::size_t partition) const;
 
+  /// The number of the first row of each partition, as far as the one after that which has `row`,
+  /// or after the last if none has. It computes no partition beyond those.
+  std::shared_ptr<const std::vector<std::uint64_t>> first_rows(std::uint64_t row) const;
+
   /// Whether a partition that has never been computed might need wider types.
   bool may_widen() const;
   /// That of the partitions seen so far, computing them in order until one has a schema.
@@ -53,6 +57,9 @@ class DatasetRead {
   /// counts the partition as done.
   void read(std::size_t partition, Access access, const CallWatch& watch,
             const std::function<void(const Block&)>& use) const;
+  /// The same on the calling thread, for a look that is no part of the read's progress.
+  void look_at(std::size_t partition, Access access,
+               const std::function<void(const Block&)>& use) const;
   /// Calls `use` for every partition's metadata: on this thread for those that are there, and on
   /// several for those that must be computed.
   void read_metadata(const std::function<void(const Block&)>& use) const;
@@ -60,6 +67,8 @@ class DatasetRead {
  private:
   DatasetRead(const Dataset& dataset, const Control& control, const DatasetView& view);
 
+  std::shared_ptr<const Pin> use_block(std::size_t partition, Access access, const CallWatch& watch,
+                                       const std::function<void(const Block&)>& use) const;
   BlockAddress address(std::size_t partition) const;
   std::shared_ptr<const Recipe> recipe() const;
   DatasetView view_with_schema() const;

@@ -1,6 +1,8 @@
 // A scan of a dataset: the scans of its blocks, one after another.
 #pragma once
 
+#include <vector>
+
 #include "colstash/dataset.h"
 
 namespace colstash::detail {
@@ -9,11 +11,9 @@ namespace colstash::detail {
 /// schema is not known, they compute no others, and have the types of those computed so far.
 Dataset with_partitions(Dataset dataset, std::vector<std::size_t> partitions);
 
-/// See Dataset::scan().
-Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control);
-/// The same, for a reader of only the first `rows` rows. While the schema is not known, it computes
-/// no more partitions than those need, and has their types.
-Scan scan_start(const Dataset& dataset, std::uint64_t rows, ScanOptions options,
-                const Control& control);
+/// See Dataset::scan(). With `as_if_unknown`, a scan that has a limit keeps the types that it would
+/// have had before the dataset's schema was known.
+Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control,
+                  bool as_if_unknown = false);
 
 }  // namespace colstash::detail

@@ -82,18 +82,11 @@ void Workers::run(std::size_t count, const CallWatch& watch,
       const Computations::Membership membership(computations_, parent);
       crew.work(watch.for_worker());
     });
-    ++spare_;
     crew.leave();
   };
 
   std::vector<std::thread> helpers;
-  while (helpers.size() + 1 < count && borrow()) {
-    try {
-      helpers.emplace_back(help);
-    } catch (const std::exception&) {  // the system has no thread to give, so fewer must do
-      ++spare_;
-      break;
-    }
+  while (helpers.size() + 1 < count && add_helper(std::cref(help), helpers)) {
   }
   crew.work(watch);
   crew.wait_for(helpers.size());
@@ -101,6 +94,22 @@ void Workers::run(std::size_t count, const CallWatch& watch,
     helper.join();
   }
   crew.throw_first_failure();
+}
+
+bool Workers::add_helper(std::function<void()> work, std::vector<std::thread>& helpers) noexcept {
+  if (!borrow()) {
+    return false;
+  }
+  try {
+    helpers.emplace_back([this, work = std::move(work)] {
+      work();
+      ++spare_;
+    });
+    return true;
+  } catch (const std::exception&) {  // the system has no thread to give, so fewer must do
+    ++spare_;
+    return false;
+  }
 }
 
 bool Workers::borrow() noexcept {

@@ -47,6 +47,14 @@ struct StringPredicate {
   bool must_match(const StringBounds& bounds) const;
 };
 
+class NumberDecoder;
+
+/// A stream as it is stored: each distinct value once, and for each value the number of its entry.
+struct CodedStrings {
+  Strings entries;
+  NumberDecoder* codes;  ///< Of std::uint16_t. Null if every code is 0.
+};
+
 /// Reads one stream, from one thread. Any order of calls is correct; ascending order is fastest.
 class StringDecoder {
  public:
@@ -59,6 +67,11 @@ class StringDecoder {
 
   /// Writes 1 or 0 for every value of the stream, and may overwrite Buffer::kPadding bytes more.
   virtual void match(const StringPredicate& predicate, std::uint8_t* out) = 0;
+
+  /// If the stream is stored so, how many entries it has, and they and the codes. Those last as long
+  /// as the decoder.
+  virtual std::optional<std::size_t> entry_count() const { return std::nullopt; }
+  virtual std::optional<CodedStrings> coded() { return std::nullopt; }
 
   /// The cascade, such as "template(sequence)".
   virtual std::string describe() const = 0;

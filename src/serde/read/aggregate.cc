@@ -68,6 +68,9 @@ Dictionaries Aggregate::dictionaries() const {
 
 void Aggregate::add(const Block& block, const Filter& filter) {
   ChunkCursor cursor(block, filter);
+  if (limit_) {
+    cursor.stop_after(*limit_);
+  }
   const NamedColumn column = plan_column(block.schema(), cursor.live(), column_, dictionaries());
   if (!is_alike(*column.field)) {
     fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", column_, "' holds ",
@@ -100,7 +103,8 @@ void Aggregate::add_widening(const Block& block) {
 void Aggregate::add_converted(const Block& block, Filter filter) {
   Scan scan = block.scan({.filter = std::move(filter),
                           .as = Schema{.type = Type::record, .children = {converted_}},
-                          .widen = true});
+                          .widen = true,
+                          .limit = limit_});
   Aggregate updated = *this;
   std::shared_ptr<const CategoryOrder> order;
   ChargedBuffer packed(data_of(block)->memory());

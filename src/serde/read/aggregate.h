@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "colstash/block.h"
@@ -26,6 +27,8 @@ class Aggregate {
   /// The same for one block, whose columns may be those of the one type that its records have.
   Aggregate(Kind kind, const Block& block, const std::string& column, Filter filter);
 
+  /// From now on, adds only the first so many rows of a block that pass the filter.
+  void set_limit(std::uint64_t rows) { limit_ = rows; }
   /// If this throws, the aggregate is as it was.
   void add(const Block& block) { add(block, filter_); }
   /// The same for a block whose types may be narrower than the schema's.
@@ -58,6 +61,7 @@ class Aggregate {
   Kind kind_;
   std::string column_;
   Filter filter_;
+  std::optional<std::uint64_t> limit_;
   Field field_;               // of the values, with any dictionary removed
   Field converted_;           // what a narrower column is read as
   bool by_category_;          // a min or max of ordered categories

@@ -26,6 +26,9 @@ class BatchSource {
   /// Replaces the rows of `batch`, a column of schema(), with at least one; or returns false at the
   /// end. Unless exported, lent values and dictionaries last until the next call.
   virtual bool next(Column& batch, BatchUse& use) = 0;
+  /// Starts to fetch from disk what it is sure to read, and does not wait. For a short pass that
+  /// has not begun.
+  virtual void prefetch() {}
   virtual ScanStats stats() const = 0;
   /// What a Scan charges its batch to.
   virtual Memory memory() const = 0;

@@ -7,7 +7,6 @@
 #include "serde/column/internals.h"
 #include "serde/read/aggregate.h"
 #include "serde/read/block_scan.h"
-#include "serde/read/chunk_cursor.h"
 
 namespace colstash {
 namespace {
@@ -109,17 +108,7 @@ Scan Block::scan(const ScanOptions& options) const {
 }
 
 std::uint64_t Block::count(const Filter& filter) const {
-  if (filter.empty()) {
-    return count();
-  }
-  detail::ChunkCursor cursor(*this, filter);
-  return cursor.naming_errors([&] {
-    std::uint64_t rows = 0;
-    while (cursor.advance()) {
-      rows += cursor.rows().size();
-    }
-    return rows;
-  });
+  return detail::count_up_to(*this, filter, std::nullopt);
 }
 
 Scalar Block::sum(std::string_view column, const Filter& filter) const {

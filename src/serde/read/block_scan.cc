@@ -82,12 +82,19 @@ Filter stored_conditions(const Schema& stored, const ScanOptions& options) {
 
 class BlockScan final : public BatchSource {
  public:
-  BlockScan(const Block& block, const Filter& filter, const ScanOptions& options)
+  BlockScan(const Block& block, const Filter& filter, const ScanOptions& options,
+            const ScanPart& part)
       : cursor_(std::in_place, block, filter),
         schema_(wanted_schema(block.schema(), cursor_->live(), options)),
         memory_(data_of(block)->memory()),
         batch_rows_(options.batch_rows) {
+    const bool coded =
+        part.dictionaries != nullptr && use_dictionaries(*part.dictionaries, schema_);
     make_plan(options);
+    if (coded) {
+      schema_.record_name.clear();  // its fields are no longer those of the class
+    }
+    narrow_pass(options, part);
     if (options.as) {
       check_ = {.nulls = true, .sizes = true, .size_error = ErrorCode::type_mismatch};
       exports_as_stored_ =
@@ -114,7 +121,28 @@ class BlockScan final : public BatchSource {
     return cursor_.has_value();
   }
 
+  void prefetch() override {
+    if (wants_columns()) {
+      cursor_->naming_errors([&] { cursor_->prefetch(plan_); });
+    }
+  }
+
  private:
+  bool wants_columns() const {
+    return plan_.step != ReadPlan::Step::into_record || !plan_.children.empty();
+  }
+
+  void narrow_pass(const ScanOptions& options, const ScanPart& part) {
+    cursor_->keep_chunks(part.begin_chunk, part.end_chunk);
+    if (!part.rows.empty()) {
+      cursor_->keep_rows(part.rows);
+    }
+    if (options.limit) {
+      cursor_->stop_after(*options.limit);
+    }
+    cursor_->context().shared_entries = part.entries;
+  }
+
   void make_plan(const ScanOptions& options) {
     const Block& block = cursor_->block();
     const std::vector<bool> blank = options.widen
@@ -144,7 +172,7 @@ class BlockScan final : public BatchSource {
     const std::size_t by_default = use.exported ? kMaxChunkRows : kTileRows;
     const std::size_t count =
         std::min(batch_rows_ != 0 ? batch_rows_ : by_default, cursor_->rows().size() - yielded_);
-    if (plan_.step == ReadPlan::Step::into_record && plan_.children.empty()) {
+    if (!wants_columns()) {
       set_size(batch, count);  // no column is wanted, so the chunk stays where it is
     } else {
       if (!reader_) {
@@ -187,12 +215,55 @@ Schema scan_schema(const Schema& stored, const ScanOptions& options) {
 }
 
 std::unique_ptr<BatchSource> scan_block(const Block& block, const ScanOptions& options) {
+  if (!options.dictionaries) {
+    return scan_block(block, options, {});
+  }
+  // Judged by the whole block, so that its slices agree.
+  const ColumnNames names =
+      find_repetitive_text(block_of(data_of(block)), scan_block(block, options, {})->schema());
+  return scan_block(block, options, {.dictionaries = &names});
+}
+
+std::unique_ptr<BatchSource> scan_block(const Block& block, const ScanOptions& options,
+                                        const ScanPart& part) {
   if (!options.widen || !options.as) {
-    return std::make_unique<BlockScan>(block, options.filter, options);
+    return std::make_unique<BlockScan>(block, options.filter, options, part);
   }
   stored_conditions(block.schema(), options);
   const FilteredBlock rows = narrow_filter(block, options.filter);
-  return std::make_unique<BlockScan>(rows.block, rows.filter, options);
+  return std::make_unique<BlockScan>(rows.block, rows.filter, options, part);
+}
+
+std::unique_ptr<BatchSource> scan_as_dataset(const Block& block, const Schema& dataset,
+                                             ScanOptions options, const ScanPart& part) {
+  if (block.schema() == dataset) {
+    return scan_block(block, options, part);
+  }
+  FilteredBlock rows = narrow_filter(block, options.filter);
+  options.filter = std::move(rows.filter);
+  if (!options.as) {
+    options.as = table_schema(dataset);
+  }
+  options.widen = true;
+  return scan_block(rows.block, options, part);
+}
+
+std::uint64_t count_up_to(const Block& block, const Filter& filter,
+                          std::optional<std::uint64_t> limit) {
+  if (filter.empty()) {
+    return std::min(block.count(), limit.value_or(block.count()));
+  }
+  ChunkCursor cursor(block, filter);
+  if (limit) {
+    cursor.stop_after(*limit);
+  }
+  return cursor.naming_errors([&] {
+    std::uint64_t rows = 0;
+    while (cursor.advance()) {
+      rows += cursor.rows().size();
+    }
+    return rows;
+  });
 }
 
 std::unique_ptr<BatchSource> scan_as_written(const Block& block, bool validate) {

@@ -28,17 +28,75 @@ ChunkCursor::ChunkCursor(Block block, const Filter& filter, bool validate)
       live_(live_alternatives(block_)),
       context_(data_of(block_), validate),
       positions_(&context_.scratch),
-      next_chunk_(first_chunk_of(block_)) {
+      next_chunk_(first_chunk_of(block_)),
+      end_chunk_(next_chunk_ + block_.chunk_count()) {
   if (layout_of(block_.schema().type) == Layout::alternatives && live_.empty()) {
     return;  // with no record, there is no telling whose fields the filter means
   }
   tests_ = plan_filter(block_.schema(), live_, filter);
 }
 
+void ChunkCursor::keep_chunks(std::size_t begin, std::size_t end) {
+  end_chunk_ = next_chunk_ + std::min(end, end_chunk_ - next_chunk_);
+  next_chunk_ = std::min(next_chunk_ + begin, end_chunk_);
+}
+
+void ChunkCursor::keep_rows(std::span<const std::uint64_t> rows) {
+  kept_rows_ = rows;
+  end_chunk_ = chunk_of(rows.back()) + 1;
+}
+
+void ChunkCursor::stop_after(std::uint64_t rows) {
+  rows_left_ = rows;
+  const Footer footer = context_.data->footer();
+  const std::uint64_t first = footer.first_row(next_chunk_);
+  if (tests_.empty() && rows != 0 && rows < footer.first_row(end_chunk_) - first) {
+    end_chunk_ = chunk_of(first + rows - 1) + 1;
+  }
+}
+
+void ChunkCursor::prefetch(const ReadPlan& plan) {
+  last_plan_ = &plan;
+  for (std::size_t chunk = next_chunk_; chunk < end_chunk_; ++chunk) {
+    if (context_.data->find(context_.data->footer().chunk(chunk).whole()) == nullptr) {
+      context_.loader.will_load(parts_sure_to_be_read(chunk));
+    }
+  }
+}
+
+// The row must be in one of the chunks to come.
+std::size_t ChunkCursor::chunk_of(std::uint64_t row) const {
+  const Footer footer = context_.data->footer();
+  std::size_t low = next_chunk_;
+  for (std::size_t high = end_chunk_; high - low > 1;) {
+    const std::size_t middle = low + (high - low) / 2;
+    (footer.first_row(middle) <= row ? low : high) = middle;
+  }
+  return low;
+}
+
+// Those that are in the present chunk.
+Rows ChunkCursor::next_kept_rows() {
+  const std::uint64_t first = context_.data->footer().first_row(next_chunk_ - 1);
+  const auto end = std::ranges::lower_bound(kept_rows_, first + entry_.rows);
+  const std::span rows(kept_rows_.begin(), end);
+  kept_rows_ = kept_rows_.subspan(rows.size());
+  if (rows.back() - rows.front() + 1 == rows.size()) {
+    return {rows.front() - first, rows.size()};
+  }
+  std::ranges::transform(
+      rows, positions_.renew<std::uint32_t>(rows.size()),
+      [&](std::uint64_t row) { return static_cast<std::uint32_t>(row - first); });
+  return Rows(positions_.view<std::uint32_t>());
+}
+
 bool ChunkCursor::advance() {
   context_.use = nullptr;
-  while (next_chunk_ < end_chunk()) {
+  while (next_chunk_ < end_chunk() && rows_left_ != std::uint64_t{0}) {
     segment_.reset();
+    if (!kept_rows_.empty()) {
+      next_chunk_ = chunk_of(kept_rows_.front());
+    }
     entry_ = context_.data->footer().chunk(next_chunk_++);
     outline_ = context_.data->footer().outline(entry_, block_.schema());
     std::vector<ColumnTest*> open_tests;
@@ -47,10 +105,14 @@ bool ChunkCursor::advance() {
       continue;
     }
     ++stats_.chunks_read;
-    rows_ = {0, entry_.rows};
+    rows_ = kept_rows_.empty() ? Rows(0, entry_.rows) : next_kept_rows();
     if (!open_tests.empty()) {
       select(open_tests);
       read_ahead();
+    }
+    if (rows_left_) {
+      rows_ = rows_.part(0, std::min<std::uint64_t>(rows_.size(), *rows_left_));
+      *rows_left_ -= rows_.size();
     }
     if (!rows_.empty()) {
       return true;
@@ -98,7 +160,8 @@ bool ChunkCursor::find_open_tests(const Outline& outline, std::uint64_t rows,
 }
 
 void ChunkCursor::read_ahead() {
-  if (!context_.loader.has_read_file()) {
+  const bool may_skip_chunks = !kept_rows_.empty() || (rows_left_ && !tests_.empty());
+  if (may_skip_chunks || !context_.loader.has_read_file()) {
     return;
   }
   if (!read_ahead_) {

@@ -24,6 +24,18 @@ class ChunkCursor {
   /// Checks the filter, and reads nothing. With `validate`, even a trusted block is checked.
   ChunkCursor(Block block, const Filter& filter, bool validate = false);
 
+  // These narrow the pass, before it begins.
+
+  /// Only these chunks, counted from the first of the block.
+  void keep_chunks(std::size_t begin, std::size_t end);
+  /// Only these rows, which ascend strictly and must outlive it. The block must be whole, and there
+  /// must be no filter.
+  void keep_rows(std::span<const std::uint64_t> rows);
+  /// Only the first so many rows that pass.
+  void stop_after(std::uint64_t rows);
+  /// Tells the block's file of every part that the pass is sure to read with this plan.
+  void prefetch(const ReadPlan& plan);
+
   /// Moves to the next chunk that has a row to yield. Readers of the last one must be gone.
   bool advance();
   const Rows& rows() const { return rows_; }
@@ -49,7 +61,9 @@ class ChunkCursor {
   const ScanStats& stats() const { return stats_; }
 
  private:
-  std::size_t end_chunk() const { return first_chunk_of(block_) + block_.chunk_count(); }
+  std::size_t end_chunk() const { return end_chunk_; }
+  std::size_t chunk_of(std::uint64_t row) const;
+  Rows next_kept_rows();
   bool find_open_tests(const Outline& outline, std::uint64_t rows,
                        std::vector<ColumnTest*>& open_tests);
   void read_ahead();
@@ -65,6 +79,9 @@ class ChunkCursor {
   Buffer positions_;
   std::optional<SegmentReader> segment_;
   std::size_t next_chunk_;
+  std::size_t end_chunk_;
+  std::span<const std::uint64_t> kept_rows_;  // those still to come, after keep_rows()
+  std::optional<std::uint64_t> rows_left_;    // after stop_after()
   SegmentEntry entry_{};
   std::optional<Outline> outline_;
   const ReadPlan* last_plan_ = nullptr;

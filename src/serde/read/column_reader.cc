@@ -119,6 +119,8 @@ std::unique_ptr<ColumnReader> open_column(const ReadPlan& plan, const Node& node
       return open_converting(plan, node, segment);
     case Step::look_up:
       return std::make_unique<LookUpReader>(plan, node, segment);
+    case Step::as_dictionary:
+      return open_coded(plan, node, segment);
     case Step::into_record:
       return std::make_unique<IntoRecordReader>(plan, node, segment);
     case Step::into_alternative:

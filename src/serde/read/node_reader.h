@@ -46,6 +46,8 @@ std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,
 std::unique_ptr<ColumnReader> open_bytes(const Node& node, SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_dictionary(const ReadPlan& plan, const Node& node,
                                               SegmentReader& segment);
+std::unique_ptr<ColumnReader> open_coded(const ReadPlan& plan, const Node& node,
+                                         SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_converting(const ReadPlan& plan, const Node& node,
                                               SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_list(const ReadPlan& plan, const Node& node,

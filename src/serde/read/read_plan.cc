@@ -76,6 +76,13 @@ bool can_convert(const Field& stored, const Field& wanted) {
   }
 }
 
+// Strings have no order of categories, and their entries no fixed size.
+bool can_be_coded(const Field& stored, const Field& wanted) {
+  return layout_of(stored.type) == Layout::bytes && wanted.type == Type::dictionary &&
+         !wanted.ordered && layout_of(wanted.children[0].type) == Layout::bytes &&
+         wanted.children[0].type != Type::fixed_binary;
+}
+
 struct Rules {
   bool strict = false;
   /// Set to widen: the columns of the stored table that hold no value.
@@ -143,6 +150,8 @@ ReadPlan plan_field(const Field& stored, const Field& wanted, const FieldPath& p
   } else if (!rules.strict && stored.type == Type::dictionary && wanted.type != Type::dictionary) {
     plan.step = Step::look_up;
     plan.children.push_back(plan_field(stored.children[0], wanted, path, rules));
+  } else if (can_be_coded(stored, wanted)) {
+    plan.step = Step::as_dictionary;
   } else if (own_types_agree(stored, wanted, rules.strict)) {
     rules.strict |= !stored.record_name.empty() && !wanted.record_name.empty();
     plan_children(plan, path, rules, by_position);

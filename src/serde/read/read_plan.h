@@ -17,6 +17,7 @@ struct ReadPlan {
     convert,           ///< As decode, to a wider type of number, time or dictionary index.
     absent,            ///< Nothing is stored: every row is null.
     look_up,           ///< A dictionary read as its values. The one child reads the entries.
+    as_dictionary,     ///< Strings read as a dictionary. It has no child.
     into_record,       ///< Each child reads this same node, as a field of `wanted`.
     into_alternative,  ///< The one child reads this same node, as alternative `index` of `wanted`.
     only_child,        ///< The one child reads the child node that has all of the rows.

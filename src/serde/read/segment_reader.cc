@@ -123,30 +123,36 @@ void SegmentReader::read_into_scratch(ColumnReader& reader, const Rows& rows, Co
 }
 
 std::shared_ptr<const Column> SegmentReader::dictionary(const ReadPlan& plan, std::uint64_t id) {
-  const bool exported = context_.use != nullptr && context_.use->exported;
+  const bool exported = exports();
   ReadContext::CachedDictionary& cached = context_.dictionaries[&plan];
   if (!cached.entries || cached.id != id || cached.exported != exported) {
     cached.entries.reset();
-    const auto owner =
-        std::make_shared<OwnedEntries>(*plan.wanted, context_.data->memory(), !exported);
-    if (id == kNoDictionary) {
-      make_empty(owner->entries);
-    } else {
-      read_entries(plan, id, owner->entries);
-    }
-    cached = {id, exported, {owner, &owner->entries}};
+    const auto read = [&] { return read_entries(plan, id); };
+    const bool shared = exported && context_.shared_entries;
+    cached = {id, exported, shared ? context_.shared_entries->find(plan, id, read) : read()};
   }
   return cached.entries;
 }
 
-void SegmentReader::read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries) {
+std::shared_ptr<Column> SegmentReader::make_entries(const Field& field) const {
+  const auto owner = std::make_shared<OwnedEntries>(field, context_.data->memory(), !exports());
+  return {owner, &owner->entries};
+}
+
+std::shared_ptr<const Column> SegmentReader::read_entries(const ReadPlan& plan, std::uint64_t id) {
+  const std::shared_ptr<Column> entries = make_entries(*plan.wanted);
+  if (id == kNoDictionary) {
+    make_empty(*entries);
+    return entries;
+  }
   const SegmentEntry entry = dictionary_entry(context_.data->footer(), id);
   SegmentReader segment(context_, entry, *plan.stored);
   segment.lends_ = false;
-  segment.open(plan)->read({0, entry.rows}, entries);
+  segment.open(plan)->read({0, entry.rows}, *entries);
   const bool as_stored = *plan.wanted == *plan.stored;
   BatchCheck{.sizes = true, .size_error = as_stored ? ErrorCode::corrupt : ErrorCode::type_mismatch}
-      .run(entries);
+      .run(*entries);
+  return entries;
 }
 
 SegmentEntry dictionary_entry(const Footer& footer, std::uint64_t id) {

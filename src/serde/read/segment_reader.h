@@ -11,6 +11,7 @@
 #include "serde/read/batch_source.h"
 #include "serde/read/column_reader.h"
 #include "serde/read/segment_nodes.h"
+#include "serde/read/shared_entries.h"
 
 namespace colstash::detail {
 
@@ -35,6 +36,8 @@ struct ReadContext {
   BatchUse* use = nullptr;
   /// The last dictionary that each plan for entries has read.
   std::unordered_map<const ReadPlan*, CachedDictionary> dictionaries;
+  /// Set if other passes are reading other chunks for the same consumer.
+  std::shared_ptr<SharedEntries> shared_entries;
 };
 
 class SegmentReader {
@@ -66,12 +69,15 @@ class SegmentReader {
   void read_into_scratch(ColumnReader& reader, const Rows& rows, Column& out);
   /// The entries of a dictionary. They own all that they need, and so may outlive the block.
   std::shared_ptr<const Column> dictionary(const ReadPlan& plan, std::uint64_t id);
+  /// A column with no rows that may outlive the block. It is charged unless the batch is exported.
+  std::shared_ptr<Column> make_entries(const Field& field) const;
 
  private:
   template <class Decoder, class Open>
   std::shared_ptr<Decoder> decoder_of(const Node& node, Open open);
   std::unique_ptr<ColumnReader> open_table_column(const ReadPlan& plan);
-  void read_entries(const ReadPlan& plan, std::uint64_t id, Column& entries);
+  bool exports() const { return context_.use != nullptr && context_.use->exported; }
+  std::shared_ptr<const Column> read_entries(const ReadPlan& plan, std::uint64_t id);
 
   ReadContext& context_;
   SegmentNodes nodes_;

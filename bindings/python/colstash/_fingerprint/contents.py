@@ -84,6 +84,8 @@ def _scan(scan: Any) -> Iterator[object]:
     yield from (scan._dataset, scan._columns, scan._conditions.native)
     if scan._partitions is not None:
         yield scan._partitions
+    if scan._dictionaries or scan._limit is not None:
+        yield {"dictionaries": scan._dictionaries, "limit": scan._limit}
 
 
 # By the package and name of a class, or of one of its bases. The methods of the base are called,

@@ -13,7 +13,7 @@ namespace {
 class ConstantDecoder final : public StringDecoder {
  public:
   ConstantDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
-      : value_(payload.text()), count_(count) {
+      : value_(payload.text()), count_(count), entry_(options.scratch) {
     require_text_fits(value_.size(), options);
     require_text_fits(value_.size() * count, options);
   }
@@ -32,11 +32,17 @@ class ConstantDecoder final : public StringDecoder {
   void match(const StringPredicate& predicate, std::uint8_t* out) override {
     std::memset(out, predicate.matches(value_) ? 1 : 0, count_);
   }
+  std::optional<CodedStrings> coded() override {
+    entry_.clear();
+    entry_.push(value_);
+    return CodedStrings{entry_.view(), nullptr};
+  }
   std::string describe() const override { return std::string(kConstant.name); }
 
  private:
   std::string_view value_;
   std::size_t count_;
+  StringList entry_;
 };
 
 // Values of one length are all equal if their text equals itself moved by one value.

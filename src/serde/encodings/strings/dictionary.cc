@@ -68,6 +68,8 @@ class DictionaryDecoder final : public StringDecoder {
     }
   }
 
+  std::optional<CodedStrings> coded() override { return CodedStrings{entries(), codes_.get()}; }
+
   std::string describe() const override {
     return message(kDictionary.name, "(", stored_entries_->describe(), ", ", codes_->describe(),
                    ")");

@@ -1,0 +1,23 @@
+// Which columns ScanOptions::dictionaries gives as dictionaries.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "colstash/block.h"
+
+namespace colstash::detail {
+
+using ColumnNames = std::set<std::string, std::less<>>;
+
+/// Whether use_dictionaries() could change a scan's schema.
+bool has_text_columns(const Schema& batches);
+
+/// The text columns of a scan's schema that have few distinct values in the first rows of `block`.
+/// Each is judged alone, and by its values: not by how they are encoded, nor where chunks end.
+ColumnNames find_repetitive_text(const Block& block, const Schema& batches);
+
+/// Makes dictionaries of those text columns of a scan's schema, and returns whether there are any.
+bool use_dictionaries(const ColumnNames& names, Schema& batches);
+
+}  // namespace colstash::detail
