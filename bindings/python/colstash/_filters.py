@@ -98,6 +98,13 @@ def check_column(column: object) -> Column:
     return names if isinstance(column, tuple) else names[0]
 
 
+def check_columns(columns: Iterable[Column] | None) -> list[str] | None:
+    """As the extension names them."""
+    if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
+        raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
+    return None if columns is None else [native_name(check_column(column)) for column in columns]
+
+
 def native_name(column: Column) -> str:
     return column if isinstance(column, str) else "".join("\0" + step for step in column)
 

@@ -72,6 +72,9 @@ Dictionaries Aggregate::dictionaries() const {
 
 void Aggregate::add(const Block& block, const Filter& filter) {
   ChunkCursor cursor(block, filter);
+  if (limit_) {
+    cursor.stop_after(*limit_);
+  }
   const NamedColumn column = plan_column(block.schema(), cursor.live(), column_, dictionaries());
   if (!is_alike(*column.field)) {
     fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", name_, "' holds ",
@@ -108,8 +111,11 @@ void Aggregate::add_converted(const Block& block, Filter filter) {
     wide = {.type = Type::record, .nullable = true, .children = {wide}};
   }
   wide.nullable = false;
-  Scan scan = block.scan(
-      {.columns = {{column_}}, .filter = std::move(filter), .as = std::move(wide), .widen = true});
+  Scan scan = block.scan({.columns = {{column_}},
+                          .filter = std::move(filter),
+                          .as = std::move(wide),
+                          .widen = true,
+                          .limit = limit_});
   Aggregate updated = *this;
   std::shared_ptr<const CategoryOrder> order;
   ChargedBuffer packed(data_of(block)->memory());

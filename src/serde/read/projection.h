@@ -7,6 +7,7 @@
 
 #include "colstash/scan.h"
 #include "serde/read/read_plan.h"
+#include "serde/read/repetitive_text.h"
 
 namespace colstash::detail {
 
@@ -17,6 +18,9 @@ class Projection {
   /// Throws if a column is unknown. `live` is as for plan_records().
   Projection(const Schema& stored, const std::vector<std::size_t>& live,
              const ScanOptions& options);
+
+  /// Makes dictionaries of these text columns. It must come before plan().
+  void code_text(const ColumnNames& names);
 
   /// That of the batches.
   const Schema& schema() const { return batches_ ? *batches_ : wanted_; }
@@ -30,7 +34,7 @@ class Projection {
   /// What is matched with the stored type. Here a nested field is still within its records, which
   /// have lost their other fields.
   Schema wanted_;
-  std::optional<Schema> batches_;    // if columns were chosen
+  std::optional<Schema> batches_;    // if they are not of the type `wanted_`
   std::vector<std::size_t> depths_;  // the records around each of those
 };
 
