@@ -34,7 +34,12 @@ def main() -> None:
     options = _options()
     files = tables.parquet_files(options.scale)
     plan = Plan(
-        files, options.engines, options.contenders, options.queries, options.rounds, options.cpu_time
+        files,
+        options.engines,
+        options.contenders,
+        options.queries,
+        options.rounds,
+        options.cpu_time,
     )
     for threads in options.threads:
         os.environ["POLARS_MAX_THREADS"] = str(threads)

@@ -9,9 +9,9 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
+from bench.engines import queries
 
 import colstash
-from bench.engines import queries
 
 Answer = list[tuple[Any, ...]]
 Contender = Callable[[int], Answer]  # Runs the query that has this number.

@@ -1,4 +1,4 @@
-"""Times the queries on one number of threads. Polars fixes that on import, so each has a process."""
+"""Times the queries on one number of threads, which Polars fixes when it is imported."""
 
 import math
 import time
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-
 from bench.engines import contenders, queries
 from bench.engines.contenders import Answer, Contender
 

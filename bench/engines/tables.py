@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 import duckdb
-
 from bench.peers.tables import ROOT, tpch_directory
 
 NAMES = ("customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier")

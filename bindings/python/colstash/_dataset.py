@@ -19,7 +19,9 @@ from colstash._row_numbers import RowNumbers, to_row_numbers
 from colstash._scan import Scan
 
 if TYPE_CHECKING:
+    import duckdb
     import pandas as pd
+    import polars as pl
 
 
 class Owner(Protocol):
@@ -156,6 +158,9 @@ class Dataset:
         logic, -0.0 equals 0.0, NaN equals NaN and is above every number, and strings compare by
         bytes. Ordered categories compare in their order.
 
+        A filter may instead be a `pyarrow.compute.Expression`. It gives the rows that
+        `Table.filter` would, by pyarrow's rules and not by those above.
+
         A field of a struct is `("address", "city")`, or "address.city" if no column has that name.
         Among `columns`, it comes out as a column named "address.city".
 
@@ -223,6 +228,16 @@ class Dataset:
         `integer_object_nulls=True` is the default, and they are Python ints.
         """
         return self._rows().to_pandas(**options)
+
+    def to_duckdb(
+        self, connection: "duckdb.DuckDBPyConnection | None" = None
+    ) -> "duckdb.DuckDBPyRelation":
+        """A relation on the connection, or on DuckDB's default one. See `Scan.to_duckdb`."""
+        return self._rows().to_duckdb(connection)
+
+    def to_polars(self) -> "pl.LazyFrame":
+        """A lazy frame. See `Scan.to_polars`."""
+        return self._rows().to_polars()
 
     def save(self, directory: Path) -> None:
         """Writes a directory of block files and a manifest, and returns once they are durable.

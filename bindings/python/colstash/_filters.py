@@ -3,7 +3,7 @@
 import reprlib
 import uuid
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
 
@@ -22,7 +22,16 @@ from colstash._values import (
     unwrap,
 )
 
-Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]]
+
+class _Expression(Protocol):
+    """A `pyarrow.compute.Expression`. pyarrow ships no types, so that name would admit anything."""
+
+    def is_nan(self) -> Any: ...
+
+    def isin(self, values: Any, /) -> Any: ...
+
+
+Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]] | _Expression
 Column: TypeAlias = str | tuple[str, ...]
 NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]] | tuple[str, int]]
 

@@ -48,7 +48,12 @@ class Dataset:
     def stats(self) -> dict[str, int]: ...
     def blocks(self) -> list[dict[str, Any]]: ...
     def schema(
-        self, columns: list[str] | None, filter: _Filter, extras: _Extras, /
+        self,
+        columns: list[str] | None,
+        filter: _Filter,
+        extras: _Extras,
+        /,
+        as_types: _Capsule | None = None,
     ) -> _Capsule: ...
     def scan(
         self,
@@ -59,6 +64,7 @@ class Dataset:
         tally: Tally,
         failure: Failure | None,
         owner: object,
+        as_types: _Capsule | None,
         /,
     ) -> _Capsule: ...
     def take(

@@ -48,12 +48,15 @@ nb::list blocks(Self self) {
   return list;
 }
 
-Scan open_scan(Self self, Columns columns, nb::handle filter, const Extras& extras,
+// `as` is None, or a capsule of the types to read the dataset's columns as.
+Scan open_scan(Self self, Columns columns, nb::handle filter, const Extras& extras, nb::handle as,
                std::size_t batch_rows) {
   const auto [dictionaries, limit, as_if_unknown] = extras;
   ScanOptions options{.columns = std::move(columns),
                       .filter = to_filter(filter),
                       .batch_rows = batch_rows,
+                      .as = schema_from_capsule(as),
+                      .widen = !as.is_none(),
                       .dictionaries = dictionaries,
                       .limit = limit};
   const Control control = interruptible(nb::none());
@@ -61,15 +64,16 @@ Scan open_scan(Self self, Columns columns, nb::handle filter, const Extras& extr
   return detail::scan_dataset(*self, std::move(options), control, as_if_unknown);
 }
 
-nb::capsule scan_schema(Self self, Columns columns, nb::handle filter, const Extras& extras) {
-  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, extras, 0));
+nb::capsule scan_schema(Self self, Columns columns, nb::handle filter, const Extras& extras,
+                        nb::handle as) {
+  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, extras, as, 0));
   return to_capsule(without_gil([&] { return export_schema(scan->schema()); }));
 }
 
 nb::capsule scan(Self self, Columns columns, nb::handle filter, const Extras& extras,
                  std::size_t batch_rows, const Tally& tally, const Failure* failure,
-                 nb::handle owner) {
-  Scan opened = open_scan(self, std::move(columns), filter, extras, batch_rows);
+                 nb::handle owner, nb::handle as) {
+  Scan opened = open_scan(self, std::move(columns), filter, extras, as, batch_rows);
   return export_pass(std::move(opened), tally, failure, owner);
 }
 
@@ -165,8 +169,8 @@ void bind_dataset(nb::module_& module) {
       .def("unpersist", unpersist, released)
       .def("stats", [](Self self) { return to_dict(without_gil([&] { return self->stats(); })); })
       .def("blocks", blocks)
-      .def("schema", scan_schema, optional, any, any)
-      .def("scan", scan, optional, any, any, any, any, optional, any)
+      .def("schema", scan_schema, optional, any, any, nb::arg("as_types").none() = nb::none())
+      .def("scan", scan, optional, any, any, any, any, optional, any, optional)
       .def("count", count, any, optional, optional)
       .def("take", take, any, optional, any, any)
       .def("sum", aggregate<&Dataset::sum, Kind::sum>, any, any, any, optional)

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import duckdb
-import mixed_table
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,6 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import colstash
+import mixed_table
 from colstash._engines import duckdb_table
 
 COMPARISONS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
@@ -86,7 +86,10 @@ def random_sql(rng, depth):
 def bits(table):
     """What it holds, in a form where NaN equals itself and nanoseconds count."""
     times = [pa.types.is_timestamp(kind) or pa.types.is_time64(kind) for kind in table.schema.types]
-    columns = (c.cast(pa.int64()) if is_time else c for c, is_time in zip(table.columns, times, strict=True))
+    columns = (
+        c.cast(pa.int64()) if is_time else c
+        for c, is_time in zip(table.columns, times, strict=True)
+    )
     return repr([column.to_pylist() for column in columns])
 
 
@@ -281,22 +284,30 @@ def test_an_engine_filters_the_rows_of_a_scan(store, connection, route, options)
     scan = mixed_table.stash(store, NUMBERS).scan(**options)
     table = scan.to_arrow()
     expected = [(n,) for n in table["n"].to_pylist() if n > 900 and n % 2]
-    assert scan.to_duckdb(connection).filter("n > 900 and s = 'b'").select("n").fetchall() == expected
+    assert (
+        scan.to_duckdb(connection).filter("n > 900 and s = 'b'").select("n").fetchall() == expected
+    )
     frame = scan.to_polars()
-    assert frame.filter(pl.col("n") > 900, pl.col("s") == "b").select("n").collect().rows() == expected
+    assert (
+        frame.filter(pl.col("n") > 900, pl.col("s") == "b").select("n").collect().rows() == expected
+    )
     assert_frame_equal(frame.head(1150).collect(), pl.DataFrame(table).head(1150))
 
 
 def test_names_are_never_mistaken_for_paths(store, connection, route):
     rows = [{"a": {"b": n, "c": {"d": n}}, "a.b": -n, "": n} for n in range(2000)]
     dataset = store.persist("names", rows)
-    assert dataset.to_duckdb(connection).filter('"a.b" = -1 or a.b = 2').count("*").fetchone() == (2,)
+    assert dataset.to_duckdb(connection).filter('"a.b" = -1 or a.b = 2').count("*").fetchone() == (
+        2,
+    )
     assert len(dataset.to_polars().filter(pl.col("a.b") > -5).collect()) == 5
     for columns in ([("a", "b"), ("a", "c")], [("a", "b"), "a.c"]):
         scan = dataset.scan(columns)
         relation = scan.to_duckdb(connection).filter('"a.b" > 1997 and "a.c".d < 1999')
         assert relation.fetchall() == [(1998, {"d": 1998})]
-        assert scan.to_polars().filter(pl.col("a.b") > 1998).collect().rows() == [(1999, {"d": 1999})]
+        assert scan.to_polars().filter(pl.col("a.b") > 1998).collect().rows() == [
+            (1999, {"d": 1999})
+        ]
 
 
 def test_duckdb_reads_columns_that_share_a_name(store, connection):

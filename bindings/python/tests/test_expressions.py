@@ -8,13 +8,13 @@ import random
 from concurrent.futures import ProcessPoolExecutor
 from functools import reduce
 
-import mixed_table
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from pyarrow.compute import field
 
 import colstash
+import mixed_table
 from colstash._fingerprint import fingerprint
 from colstash._pushdown import evaluation, expression_tree
 
@@ -88,7 +88,9 @@ def test_random_expressions_give_the_rows_that_pyarrow_gives(store, seed):
 
 def test_every_type_comes_through_a_filter_that_pyarrow_runs(store, seed):
     table = mixed_table.make(random.Random(seed)).drop_columns(["f32", "f64", "record"])
-    table = table.append_column("views", pa.array([["a" * 20]] * len(table), pa.list_(pa.string_view())))
+    table = table.append_column(
+        "views", pa.array([["a" * 20]] * len(table), pa.list_(pa.string_view()))
+    )
     scan = mixed_table.stash(store, table).scan(filter=pc.bit_wise_and(field("id"), 6) == 2)
     expected = pa.concat_tables(table.slice(start, 2) for start in range(2, len(table), 8))
     assert scan.schema == table.schema
@@ -100,9 +102,9 @@ def test_the_core_runs_its_share_and_pyarrow_reads_only_what_it_needs(store, mon
     seen = set()
     evaluate = evaluation.evaluate
 
-    def spy(expression, batch):
+    def spy(expression, batch, schema):
         seen.update(batch.schema.names)
-        return evaluate(expression, batch)
+        return evaluate(expression, batch, schema)
 
     monkeypatch.setattr(evaluation, "evaluate", spy)
     scan = mixed_table.stash(store, NUMBERS).scan(["s"], (field("half") < 5) & IS_ODD)
@@ -131,7 +133,9 @@ def test_aggregates_keep_the_rules_of_the_core(store, seed):
     dataset = mixed_table.stash(store, table)
     in_pyarrow, in_core = pc.negate(field("id")) > -700, [("id", "<", 700)]
     for path, pool in mixed_table.PATHS.items():
-        functions = ["min", "max", "sum"] if pool[0] in "iuf" or pool[1:].isdigit() else ["min", "max"]
+        functions = (
+            ["min", "max", "sum"] if pool[0] in "iuf" or pool[1:].isdigit() else ["min", "max"]
+        )
         for function in functions if pool != "utc_ms" else ["min", "max"]:
             aggregate = getattr(dataset, function)
             assert repr(aggregate(path, in_pyarrow)) == repr(aggregate(path, in_core)), path
@@ -142,7 +146,9 @@ def test_aggregates_keep_the_rules_of_the_core(store, seed):
 
 def test_aggregates_are_exact_over_many_batches(store):
     rows = 3_000_000
-    table = pa.table({"n": pa.arange(0, rows), "big": pa.repeat(pa.scalar(10**35, pa.decimal128(38, 1)), rows)})
+    table = pa.table(
+        {"n": pa.arange(0, rows), "big": pa.repeat(pa.scalar(10**35, pa.decimal128(38, 1)), rows)}
+    )
     dataset = store.persist("long", table)
     assert dataset.sum("n", IS_ODD) == (rows // 2) ** 2
     assert dataset.sum("big", IS_ODD) == rows // 2 * 10**35
@@ -154,7 +160,7 @@ def test_nan_is_unordered_as_in_pyarrow(store):
     assert dataset.count(field("x") > 0) == 1
     assert dataset.count([("x", ">", 0)]) == 2
     assert dataset.count(~(field("x") > 0)) == 1
-    assert dataset.count(field("x") == math.nan) == 0
+    assert dataset.count(pc.equal(field("x"), math.nan)) == 0
 
 
 def test_a_scan_goes_to_a_worker_process(store):

@@ -60,6 +60,8 @@ class NumberDecoder {
   virtual void gather(Positions positions, void* out) = 0;
   /// All the values, in place, if they are stored plain; otherwise null.
   virtual const void* lend() const { return nullptr; }
+  /// For integers wider than 64 bits that are stored in 64, a decoder of those; otherwise null.
+  virtual NumberDecoder* as_int64() { return nullptr; }
 
   /// Writes 1 or 0 for every value of the stream.
   virtual void match(const NumberPredicate& predicate, std::uint8_t* out) = 0;

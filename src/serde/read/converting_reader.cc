@@ -170,6 +170,9 @@ class ConvertingReader final : public ColumnReader {
 
 std::unique_ptr<ColumnReader> open_converting(const ReadPlan& plan, const Node& node,
                                               SegmentReader& segment) {
+  if (std::unique_ptr<ColumnReader> direct = open_as_decimal64(plan, node, segment)) {
+    return direct;
+  }
   return std::make_unique<ConvertingReader>(plan, node, segment);
 }
 

@@ -43,6 +43,9 @@ std::unique_ptr<ColumnReader> open_child(const ReadPlan& child, SegmentNodes::Ch
 
 std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,
                                          SegmentReader& segment);
+/// Reads wide decimals straight into 64 bits. Null unless the plan and their encoding allow that.
+std::unique_ptr<ColumnReader> open_as_decimal64(const ReadPlan& plan, const Node& node,
+                                                SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_bytes(const Node& node, SegmentReader& segment);
 std::unique_ptr<ColumnReader> open_dictionary(const ReadPlan& plan, const Node& node,
                                               SegmentReader& segment);

@@ -21,6 +21,16 @@ class FixedReader : public NodeReader {
     }
   }
 
+  /// Switches from wide integers to those of 64 bits, if that is how they are stored.
+  bool narrow() {
+    NumberDecoder* words = decoder_ ? decoder_->as_int64() : nullptr;
+    if (words != nullptr) {
+      decoder_ = std::shared_ptr<NumberDecoder>(decoder_, words);
+      type_.width = sizeof(std::int64_t);
+    }
+    return words != nullptr;
+  }
+
   bool add_to(NumberSum& sum, std::uint64_t& values) override {
     if (decoder_) {
       decoder_->add_to(sum);
@@ -130,6 +140,18 @@ class BytesReader final : public NodeReader {
 std::unique_ptr<ColumnReader> open_fixed(const ReadPlan& plan, const Node& node,
                                          SegmentReader& segment) {
   return std::make_unique<FixedReader>(*plan.stored, node, segment);
+}
+
+std::unique_ptr<ColumnReader> open_as_decimal64(const ReadPlan& plan, const Node& node,
+                                                SegmentReader& segment) {
+  const Field& stored = *plan.stored;
+  const Field& wanted = *plan.wanted;
+  if (stored.type != Type::decimal128 || wanted.type != Type::decimal64 ||
+      stored.scale != wanted.scale || stored.precision > wanted.precision) {
+    return nullptr;
+  }
+  auto reader = std::make_unique<FixedReader>(stored, node, segment);
+  return reader->narrow() ? std::move(reader) : nullptr;
 }
 
 std::unique_ptr<ColumnReader> open_dictionary(const ReadPlan& plan, const Node& node,

@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow as pa
 from colstash._conversion import is_text
 from colstash._engines.readable import Readable
 from colstash._pushdown import from_duckdb
+from colstash._pushdown.expressions import ExpressionFilter
 
 if TYPE_CHECKING:
     import duckdb
@@ -26,8 +28,7 @@ def relation(
 ) -> "duckdb.DuckDBPyRelation":
     import duckdb  # noqa: PLC0415 - an optional dependency
 
-    source = _source_class()
-    table = _dataset_class()(scan) if source is None else source(scan)
+    table = (_source_class() or _dataset_class())(scan)
     return (duckdb.default_connection() if connection is None else connection).from_arrow(table)
 
 
@@ -38,9 +39,8 @@ class _Source:
 
     def __init__(self, scan: Readable) -> None:
         self.obj = scan
-        self._columns = scan._testable(scan.schema)
-        encoded = scan._with_dictionaries()
-        self._scan = scan._typed({field.name: _quickest(field.type) for field in encoded.schema})
+        self._columns = scan._testable()
+        self._scan = scan._retyped(_quickest, coded=True)
         self._schema = self._scan.schema
         self._rows: int | None = None
 
@@ -51,8 +51,8 @@ class _Source:
         return self._scan.__arrow_c_stream__()
 
     def rows(self) -> int | None:
-        if self._rows is None and self._scan._is_stored():
-            self._rows = self._scan.count()
+        if self._rows is None:
+            self._rows = self.obj._count_if_stored()
         return self._rows
 
     def accepts(self, predicate: Any) -> bool:
@@ -67,9 +67,10 @@ class _Source:
                 raise RuntimeError("DuckDB handed over a filter that was declined")
             conditions += translated
         names = self._schema.names
-        is_narrowed = columns is not None and len(set(names)) == len(names)
-        positions = list(columns or ()) if is_narrowed else None
-        return self._scan._narrowed(positions, conditions).__arrow_c_stream__(), is_narrowed
+        wanted = None
+        if columns is not None and len(set(names)) == len(names):
+            wanted = [names[position] for position in columns]
+        return self._scan._narrowed(wanted, conditions).__arrow_c_stream__(), wanted is not None
 
 
 def _quickest(kind: pa.DataType) -> pa.DataType:
@@ -100,22 +101,24 @@ class _Dataset:
 
     def __init__(self, scan: Readable) -> None:
         self._scan = scan
-        self._schema = scan.schema
+        self._columns = scan._testable()
 
     @property
     def schema(self) -> pa.Schema:
-        return self._schema
+        return self._columns.schema
 
-    def scanner(self, columns: list[str] | None = None, filter: Any = None) -> "_Scanner":
-        return _Scanner(self._scan._where(filter, columns))
+    def scanner(self, columns: list[str] | None = None, filter: Any = None) -> SimpleNamespace:
+        return SimpleNamespace(to_reader=lambda: self._read(columns, filter))
 
-
-class _Scanner:
-    def __init__(self, scan: Readable) -> None:
-        self._scan = scan
-
-    def to_reader(self) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_stream(self._scan)
+    def _read(self, names: list[str] | None, expression: Any) -> pa.RecordBatchReader:
+        conditions, rest = (
+            ([], None) if expression is None else ExpressionFilter(expression).split(self._columns)
+        )
+        wanted = self._scan._narrowed(names, conditions)
+        if rest is None:
+            return pa.RecordBatchReader.from_stream(wanted)
+        batches = self._scan._narrowed(rest.columns_to_read(names), conditions).batches()
+        return pa.RecordBatchReader.from_batches(wanted.schema, rest.filter(batches, names))
 
 
 @functools.cache

@@ -22,12 +22,13 @@ def lazy_frame(scan: Readable) -> "pl.LazyFrame":
 
 class _Source:
     def __init__(self, scan: Readable) -> None:
-        schema = scan.schema
+        self._columns = scan._testable()
+        schema = self._columns.schema
         nothing = [pa.nulls(0, field.type) for field in schema]
         self.schema = _frame(pa.RecordBatch.from_arrays(nothing, schema=schema)).schema
-        self._columns = scan._testable(schema)
-        # Polars holds text as views. A dictionary would become a categorical, which is another type.
-        self._scan = scan._typed({f.name: pa.string_view() for f in schema if is_text(f.type)})
+        self._scan = scan._retyped(_quickest, coded=False)  # A dictionary would be a categorical.
+        # Polars makes up a name for a column that has none.
+        self._own_names = dict(zip(self.schema.names(), schema.names, strict=True))
 
     def __call__(
         self,
@@ -37,18 +38,21 @@ class _Source:
         batch_rows: int | None,
     ) -> Iterator["pl.DataFrame"]:
         """`columns` include those that the predicate tests, and `limit` counts before it."""
-        names = self.schema.names()
-        wanted = names if columns is None else columns
+        wanted = self.schema.names() if columns is None else columns
         conditions = []
         if predicate is not None and limit is None:
             conditions = from_polars.translate(predicate, self._columns)
-        places = {name: position for position, name in enumerate(names)}
-        positions = None if columns is None else [places[name] for name in columns]
-        for batch in self._scan._narrowed(positions, conditions, limit).batches():
+        names = None if columns is None else [self._own_names[name] for name in columns]
+        for batch in self._scan._narrowed(names, conditions, limit).batches():
             frame = _frame(batch)
-            if frame.columns != wanted:  # Polars makes up a name for a column that has none.
+            if frame.columns != wanted:
                 frame.columns = wanted
             yield frame if predicate is None else frame.filter(predicate)
+
+
+def _quickest(kind: pa.DataType) -> pa.DataType:
+    """Polars holds text as views."""
+    return pa.string_view() if is_text(kind) else kind
 
 
 def _frame(batch: pa.RecordBatch) -> "pl.DataFrame":

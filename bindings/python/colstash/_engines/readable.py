@@ -1,7 +1,7 @@
 """What an engine needs of a scan."""
 
-from collections.abc import Iterator
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator
+from typing import Protocol
 
 import pyarrow as pa
 
@@ -10,30 +10,23 @@ from colstash._pushdown.logic import Condition
 
 
 class Readable(Protocol):
+    """`Scan` says what each of these does."""
+
     @property
     def schema(self) -> pa.Schema: ...
 
     def batches(self) -> Iterator[pa.RecordBatch]: ...
 
-    def count(self) -> int: ...
-
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
-    def _is_stored(self) -> bool:
-        """Whether it can be counted without computing a partition."""
+    def _count_if_stored(self) -> int | None: ...
 
-    def _testable(self, schema: pa.Schema) -> Columns:
-        """The columns of its schema, for further conditions to test."""
+    def _testable(self) -> Columns: ...
 
     def _narrowed(
-        self,
-        positions: list[int] | None = None,
-        conditions: list[Condition] | None = None,
-        limit: int | None = None,
-    ) -> "Readable":
-        """Some of its columns, of the first rows that pass conditions from `_testable`."""
+        self, names: list[str] | None, conditions: list[Condition], limit: int | None = None
+    ) -> "Readable": ...
 
-    def _typed(self, types: dict[str, Any]) -> "Readable":
-        """The same rows, with these columns decoded as other types that hold the same values."""
-
-    def _with_dictionaries(self) -> "Readable": ...
+    def _retyped(
+        self, choose: Callable[[pa.DataType], pa.DataType], *, coded: bool
+    ) -> "Readable": ...

@@ -86,6 +86,8 @@ def _scan(scan: Any) -> Iterator[object]:
         yield scan._partitions
     if scan._dictionaries or scan._limit is not None:
         yield {"dictionaries": scan._dictionaries, "limit": scan._limit}
+    if scan._expression is not None:
+        yield scan._expression.expression.__reduce__()[1]  # Raises if it cannot be compared.
 
 
 # By the package and name of a class, or of one of its bases. The methods of the base are called,

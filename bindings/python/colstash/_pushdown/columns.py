@@ -51,14 +51,15 @@ class Column:
 
 
 class Columns:
-    """The columns that a library sees. `paths` has those that the core may test, by name."""
+    """The columns that a library sees."""
 
-    def __init__(self, schema: pa.Schema, paths: Mapping[str, Path]) -> None:
-        self._schema = schema
-        self._paths = paths
+    def __init__(self, schema: pa.Schema, paths: Mapping[str, Path] | None = None) -> None:
+        """`paths` has those that the core may test, by name. By default they are a dataset's."""
+        self.schema = schema
+        self._paths = {name: (name,) for name in schema.names} if paths is None else paths
 
     def find(self, names: Sequence[str]) -> Column | None:
-        parent, field = self._schema, None
+        parent, field = self.schema, None
         for name in names:
             is_record = field is None or pa.types.is_struct(parent)
             if not is_record or (index := parent.get_field_index(name)) < 0:  # Or it repeats.

@@ -24,13 +24,17 @@ def check(expression: pc.Expression, schema: pa.Schema) -> None:
         raise TypeMismatchError(f"the filter does not suit the columns: {reason}") from None
 
 
-def evaluate(expression: pc.Expression, batch: pa.RecordBatch) -> pa.BooleanArray:
-    """For each row, whether it passes."""
+def evaluate(
+    expression: pc.Expression, batch: pa.RecordBatch, schema: pa.Schema
+) -> pa.BooleanArray:
+    """For each row, whether it passes, with the columns taken as the types of `schema`."""
     from pyarrow import acero  # noqa: PLC0415 - slow to import
 
-    columns = [_cast(column, _without_views(column.type)) for column in batch.columns]
+    columns = [
+        _cast(c, _without_views(t)) for c, t in zip(batch.columns, schema.types, strict=True)
+    ]
     # With no column, a table would have no rows.
-    table = pa.table(columns or [pa.nulls(batch.num_rows)], names=batch.schema.names or [""])
+    table = pa.table(columns or [pa.nulls(batch.num_rows)], names=schema.names or [""])
     steps = [
         acero.Declaration("table_source", acero.TableSourceNodeOptions(table)),
         acero.Declaration("project", acero.ProjectNodeOptions([expression])),

@@ -48,7 +48,7 @@ def _read(columns: Columns, node: Any) -> Logic | Condition | None:
         return _test(columns.find(node.operand.parts), "in", node.values)
     if shape == "Postfix" and node.op in _NULL_TESTS:
         column = columns.find(node.operand.parts)
-        return column and column.null_test(_NULL_TESTS[node.op])
+        return column.null_test(_NULL_TESTS[node.op]) if column else None
     return None
 
 

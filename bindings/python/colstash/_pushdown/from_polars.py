@@ -73,7 +73,7 @@ def _read(columns: Columns, node: Any) -> Logic | Condition | None:
         ):
             return _call(column, function, [_literal(operand) for operand in operands])
     column = _column(columns, node)
-    return column and column.test("==", pa.array([True]))
+    return column.test("==", pa.array([True])) if column else None
 
 
 def _comparison(
@@ -89,7 +89,7 @@ def _comparison(
                 return _as_double(column, op, operand[0].as_py())
             return column.test(op, operand)
     column = _column(columns, tested)
-    return column and column.test(op, operand)
+    return column.test(op, operand) if column else None
 
 
 def _as_double(column: Column, op: str, operand: float) -> Logic | None:
@@ -132,9 +132,7 @@ def _column(columns: Columns, node: Any) -> Column | None:
         match node:
             case {"Column": str(name)}:
                 return columns.find([name, *names])
-            case {
-                "Function": {"input": [node], "function": {"StructExpr": {"FieldByName": name}}}
-            }:
+            case {"Function": {"input": [node], "function": {"StructExpr": {"FieldByName": name}}}}:
                 names.insert(0, name)
             case _:
                 return None

@@ -48,7 +48,7 @@ def split(root: Node, columns: Columns) -> tuple[list[Condition], Node | None]:
 def _read(columns: Columns, node: Node) -> Logic | Condition | None:
     if not isinstance(node, Call):
         column = columns.find(node) if isinstance(node, tuple) else None
-        return column and column.test("==", pa.array([True]))
+        return column.test("==", pa.array([True])) if column else None
     if node.function in _LOGIC:
         return Logic(_LOGIC[node.function], node.arguments)
     if node.function in _COMPARISONS:
@@ -57,7 +57,7 @@ def _read(columns: Columns, node: Node) -> Logic | Condition | None:
         return None
     column = columns.find(path)
     try:
-        return column and _test(column, node)
+        return _test(column, node) if column else None
     except (KeyError, UnicodeDecodeError):  # Options that are not as expected, or are not text.
         return None
 
@@ -104,7 +104,11 @@ def _membership(column: Column, call: Call) -> Condition | None:
     nulls = call.option("null_matching_behavior")[0].as_py()
     if nulls not in (_MATCH_NULLS, _SKIP_NULLS) or family(members.type) is None:
         return None
-    values = pa.array([m for m in members if m.is_valid], members.type) if members.null_count else members
+    values = (
+        pa.array([m for m in members if m.is_valid], members.type)
+        if members.null_count
+        else members
+    )
     # pyarrow rounds floats to the column's width, and then compares their bits.
     if family(members.type) == "float" and (
         members.type != column.kind or any(v == 0 or math.isnan(v) for v in values.to_pylist())

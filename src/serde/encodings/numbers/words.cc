@@ -49,6 +49,7 @@ class WordsDecoder final : public TiledDecoder {
                word.gather(positions.subspan(first, some), tile);
              });
   }
+  NumberDecoder* as_int64() override { return words_.size() == 1 ? words_[0].get() : nullptr; }
   void match(const NumberPredicate& predicate, std::uint8_t* out) override {
     if (words_.size() == 1) {
       words_[0]->match(clamp(predicate, kWord), out);
