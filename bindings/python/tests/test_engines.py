@@ -93,11 +93,17 @@ def bits(table):
     return repr([column.to_pylist() for column in columns])
 
 
+def table_for_duckdb(rng):
+    """DuckDB cannot filter a pyarrow dataset that has views."""
+    table = mixed_table.make(rng)
+    if duckdb_table._source_class() is None:
+        return table.set_column(table.column_names.index("view"), "view", table["text"])
+    return table
+
+
 def test_random_queries_in_duckdb(store, seed, connection, route):
     rng = random.Random(seed)
-    table = mixed_table.make(rng)
-    if route == "dataset":  # With views, DuckDB sends no filter that way.
-        table = table.set_column(table.column_names.index("view"), "view", table["text"])
+    table = table_for_duckdb(rng)
     scan = mixed_table.stash(store, table).scan()
     connection.register("plain", table)
     connection.register("stashed", scan.to_duckdb(connection))
@@ -120,7 +126,7 @@ def test_random_queries_in_duckdb(store, seed, connection, route):
 
 
 def test_duckdb_groups_and_joins_every_type(store, seed, connection):
-    table = mixed_table.make(random.Random(seed))
+    table = table_for_duckdb(random.Random(seed))
     connection.register("plain", table)
     connection.register("stashed", mixed_table.stash(store, table).to_duckdb(connection))
     for name in table.column_names:
@@ -203,7 +209,7 @@ def test_filters_and_columns_reach_the_core_from_duckdb(store, connection, route
     numbers = scan.to_duckdb(connection)
     assert numbers.filter("n < 5 or n = 9").select("s").fetchall() == [(s,) for s in "ababab"]
     assert scan.stats() == {"chunks_read": 1, "chunks_skipped": 2, "rows": 6}
-    assert opened[-1] == ["s"]
+    assert opened[-1] in (["s"], ["n", "s"])  # DuckDB 1 also asks for what it filters by.
 
 
 def test_filters_columns_and_limits_reach_the_core_from_polars(store, opened):
@@ -297,9 +303,9 @@ def test_an_engine_filters_the_rows_of_a_scan(store, connection, route, options)
 def test_names_are_never_mistaken_for_paths(store, connection, route):
     rows = [{"a": {"b": n, "c": {"d": n}}, "a.b": -n, "": n} for n in range(2000)]
     dataset = store.persist("names", rows)
-    assert dataset.to_duckdb(connection).filter('"a.b" = -1 or a.b = 2').count("*").fetchone() == (
-        2,
-    )
+    assert dataset.to_duckdb(connection).filter('"a.b" = -1 or a.b = 2').count("*").fetchall() == [
+        (2,)
+    ]
     assert len(dataset.to_polars().filter(pl.col("a.b") > -5).collect()) == 5
     for columns in ([("a", "b"), ("a", "c")], [("a", "b"), "a.c"]):
         scan = dataset.scan(columns)
@@ -310,6 +316,7 @@ def test_names_are_never_mistaken_for_paths(store, connection, route):
         ]
 
 
+@needs_sources
 def test_duckdb_reads_columns_that_share_a_name(store, connection):
     table = pa.table([pa.arange(0, 2000), pa.arange(1, 2001)], names=["x", "x"])
     relation = store.persist("twins", table).to_duckdb(connection)
@@ -318,7 +325,7 @@ def test_duckdb_reads_columns_that_share_a_name(store, connection):
 
 def test_a_relation_is_found_by_its_variable_on_the_default_connection(store):
     numbers = store.persist("numbers", NUMBERS).to_duckdb()  # noqa: F841
-    assert duckdb.sql("select count(*) from numbers where n > 0").fetchone() == (2999,)
+    assert duckdb.sql("select count(*) from numbers where n > 0").fetchall() == [(2999,)]
 
 
 def test_repeats_self_joins_and_threads_keep_to_the_budget(tmp_path, connection, route):

@@ -206,7 +206,7 @@ def test_errors_are_raised_as_they_were(store):
     with pytest.raises(Exception, match="in partition one"):
         pa.table(scan)
     with pytest.raises(pa.ArrowInvalid, match="divide by zero"):
-        store.persist("numbers", NUMBERS).count(pc.divide(1, field("n")) == 1)
+        store.persist("numbers", NUMBERS).count(pc.divide(pc.scalar(1), field("n")) == 1)
 
 
 @pytest.mark.parametrize(
