@@ -94,6 +94,8 @@ def make_test(rng: random.Random, path: tuple[str, ...]) -> tuple[Any, ...]:
     def operand() -> Any:
         return None if rng.random() < 0.08 else rng.choice(OPERANDS[path])
 
+    if len(path) > 1 and rng.random() < 0.15:
+        return path[:-1], rng.choice(["is_null", "is_not_null"])
     column = rng.choice([path, ".".join(path)])
     ops = ["==", "!=", "<", "<=", ">", ">=", "between", "in", "not in", "is_null", "is_not_null"]
     if isinstance(OPERANDS[path][0], str):
@@ -384,7 +386,7 @@ def test_a_pattern_of_many_wildcards_does_not_backtrack(store: colstash.Store) -
 
 
 def test_a_scan_shows_its_tree(numbers: colstash.Dataset) -> None:
-    either = ("or", [("n", "between", (1, 2)), ("not", ("n", "is_null")), ("or", [])])
+    either: Any = ("or", [("n", "between", (1, 2)), ("not", ("n", "is_null")), ("or", [])])
     assert repr(numbers.scan([("n",)], [either, ("n", "not in", [4])])).endswith(
         "columns ['n'], where (n between 1 and 2 or not (n is_null) or False) and n not in [4]>"
     )

@@ -3,6 +3,7 @@ package colstash.spark.internal.jni;
 import colstash.spark.ColstashException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
 /**
@@ -30,8 +31,8 @@ final class Native {
   /** A colstash_value. Of a decimal, `unit` is the scale. */
   record Value(int kind, long low, long high, int unit, byte[] bytes) {}
 
-  /** A colstash_condition. */
-  record Condition(byte[] column, int op, Value[] operands) {}
+  /** A colstash_condition. A join has no operands, and `joined` conditions follow it. */
+  record Condition(byte[] column, int op, Value[] operands, int joined) {}
 
   /** A colstash_saved_block. */
   record Saved(byte[] file, long rows, long bytes, long checksum) {}
@@ -55,6 +56,15 @@ final class Native {
     void warn(byte[] message);
 
     byte[] writeBlocks(int save);
+  }
+
+  /** The callbacks of a colstash_file. */
+  interface File {
+    void read(long offset, ByteBuffer into);
+
+    void willRead(long offset, long length);
+
+    void close();
   }
 
   record Summary(long rows, long bytes, boolean homogeneous) {}
@@ -81,6 +91,8 @@ final class Native {
   static native void blockWrite(long block, OutputStream out);
 
   static native long blockRead(InputStream in);
+
+  static native long blockOpen(File file, byte[] name, long size);
 
   static native void blockFree(long block);
 

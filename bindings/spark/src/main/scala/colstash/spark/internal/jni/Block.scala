@@ -13,7 +13,7 @@ private[colstash] final class Block private[jni] (address: Long)
 
   def rows: Long = summary.rows
 
-  /** All the native memory that it occupies. */
+  /** All the native memory that it occupies or, if it is read from a file, the size of that. */
   def bytes: Long = summary.bytes
 
   /** Whether every record has the same type. */
@@ -33,7 +33,7 @@ private[colstash] final class Block private[jni] (address: Long)
    */
   def scan(into: StructColumn, filter: Seq[Condition], as: Option[Field]): BlockScan = {
     val columns = into.field.children.map(column => Schemas.nameBytes(column.name)).toArray
-    val conditions = filter.map(_.toNative).toArray
+    val conditions = filter.flatMap(_.toNative).toArray
     val wanted = as.map(Schemas.toNative).orNull
     BlockScan(call(Native.scanOpen(_, columns, conditions, BlockScan.BatchRows, wanted)), into)
   }
