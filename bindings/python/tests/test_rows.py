@@ -245,26 +245,20 @@ def test_take_equals_arrow(
 
 def test_take_of_every_type(store: colstash.Store, data: Path, seed: int) -> None:
     random_ = random.Random(seed)
-    checked = 0
-    for path in sorted(data.rglob("*.arrow_file")):
-        try:
-            rows = pa.ipc.open_file(path).read_all()
-            values = [[repr(value) for value in column] for column in rows.columns]
-        except (pa.ArrowException, KeyError, OverflowError, ValueError):
-            continue  # pyarrow cannot show these.
-        if not len(rows) or "bigendian" in str(path):
-            continue
-        batches = rows.to_batches()
-        dataset = store.dataset("t", len(batches), batches.__getitem__, replace=True)
-        schema = dataset.schema
+    paths = sorted((data / "arrow-gold").glob("*.stream"))
+    assert len(paths) == 32
+    for path in paths:
+        rows = pa.ipc.open_stream(path).read_all()
+        batches = [batch for batch in rows.to_batches() if len(batch)]
+        dataset = store.dataset(path.stem, len(batches), batches.__getitem__, schema=rows.schema)
         picks = random_.choices(range(len(rows)), k=min(3 * len(rows), 60))
         got = dataset.take(picks)
-        assert got.schema == schema, path
-        for column, expected in zip(got.columns, values, strict=True):
-            column.validate()
-            assert [repr(value) for value in column] == [expected[row] for row in picks], path
-        checked += 1
-    assert checked > 20
+        assert got.schema.equals(rows.schema, check_metadata=True), path.name
+        assert len(got) == len(picks)
+        # pyarrow has no take for some of these types, and compares dictionaries whole.
+        for place, row in enumerate(picks):
+            ours, theirs = got.slice(place, 1), rows.slice(row, 1)
+            assert ours.equals(theirs) or ours.to_pylist() == theirs.to_pylist(), path.name
 
 
 def test_take_of_nested_values_with_nulls(store: colstash.Store, seed: int) -> None:

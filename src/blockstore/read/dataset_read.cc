@@ -243,10 +243,10 @@ void DatasetRead::read(std::size_t partition, Access access, const CallWatch& wa
   watch.finish_partition();
 }
 
-void DatasetRead::look_at(std::size_t partition, Access access,
+void DatasetRead::look_at(std::size_t partition, Access access, const CallWatch& watch,
                           const std::function<void(const Block&)>& use) const {
-  watch_.check();
-  use_block(partition, access, watch_, use);
+  watch.check();
+  use_block(partition, access, watch, use);
 }
 
 void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {

@@ -57,8 +57,8 @@ class DatasetRead {
   /// counts the partition as done.
   void read(std::size_t partition, Access access, const CallWatch& watch,
             const std::function<void(const Block&)>& use) const;
-  /// The same on the calling thread, for a look that is no part of the read's progress.
-  void look_at(std::size_t partition, Access access,
+  /// The same, for a look that is no part of the read's progress.
+  void look_at(std::size_t partition, Access access, const CallWatch& watch,
                const std::function<void(const Block&)>& use) const;
   /// Calls `use` for every partition's metadata: on this thread for those that are there, and on
   /// several for those that must be computed.

@@ -1,6 +1,7 @@
 #include "blockstore/read/dataset_take.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -22,6 +23,8 @@ constexpr std::uint64_t kLeastRoundBytes = std::uint64_t{1} << 20;
 constexpr std::size_t kMostRoundRows = std::size_t{1} << 30;
 constexpr std::size_t kUsualBatchRows = 65'536;
 constexpr std::uint64_t kMostBatchBytes = std::uint64_t{64} << 20;
+// Fewer values than this are decoded in about the time that it takes to start a thread.
+constexpr std::size_t kFewValues = 4096;
 
 void check_options(const ScanOptions& options) {
   if (!options.filter.empty() || options.limit || options.dictionaries) {
@@ -100,6 +103,15 @@ class DatasetTake final : public BatchSource {
     Column batch;
     std::shared_ptr<const void> keeper;
   };
+  /// Rows of one partition that one thread decodes.
+  struct Share {
+    std::size_t partition = 0;
+    RowNumbers rows{};
+    std::vector<Decoded> decoded{};
+    std::uint64_t chunks_read = 0;
+  };
+  /// A row, and its place in the round.
+  using Wanted = std::pair<std::uint64_t, std::uint32_t>;
 
   std::size_t partition_of(std::uint64_t row) const {
     const auto after = std::ranges::upper_bound(*first_rows_, row);
@@ -113,12 +125,13 @@ class DatasetTake final : public BatchSource {
       return rows_.size();
     }
     std::uint64_t row_bytes = sizeof(Pick) + 3 * sizeof(std::uint64_t);
-    read_->look_at(partition_of(rows_.front()), Access::copy, [&](const Block& block) {
-      if (block.count() != 0) {
-        const SegmentEntry chunk = data_of(block)->footer().chunk(0);
-        row_bytes += chunk.decoded_bytes / std::max<std::uint64_t>(chunk.rows, 1);
-      }
-    });
+    read_->look_at(partition_of(rows_.front()), Access::copy, read_->watch(),
+                   [&](const Block& block) {
+                     if (block.count() != 0) {
+                       const SegmentEntry chunk = data_of(block)->footer().chunk(0);
+                       row_bytes += chunk.decoded_bytes / std::max<std::uint64_t>(chunk.rows, 1);
+                     }
+                   });
     const std::uint64_t bytes =
         std::max(core_->ledger().limit() / kRoundsInWhole, kLeastRoundBytes);
     return std::min<std::uint64_t>(std::max(bytes / row_bytes, rows_.size() / kRoundsInWhole + 1),
@@ -131,7 +144,7 @@ class DatasetTake final : public BatchSource {
     }
     decoded_.clear();
     const std::size_t count = std::min<std::size_t>(round_rows_, rows_.size() - stats_.rows);
-    std::vector<std::pair<std::uint64_t, std::uint32_t>> sorted(count);  // a row, and its place
+    std::vector<Wanted> sorted(count);
     for (std::uint32_t place = 0; place < count; ++place) {
       sorted[place] = {rows_[stats_.rows + place], place};
     }
@@ -150,18 +163,42 @@ class DatasetTake final : public BatchSource {
     }
   }
 
-  void decode_sorted(std::span<const std::pair<std::uint64_t, std::uint32_t>> sorted) {
-    RowNumbers in_block;
+  // Many values are cut into shares for the store's threads, even if they are in one partition.
+  std::vector<Share> share_out(std::span<const Wanted> sorted, std::size_t most_rows) const {
+    std::vector<Share> shares;
     for (auto next = sorted.begin(); next != sorted.end();) {
       const std::size_t partition = partition_of(next->first);
       const std::uint64_t first = (*first_rows_)[partition];
-      in_block.clear();
+      RowNumbers& rows = shares.emplace_back(Share{partition}).rows;
       for (; next != sorted.end() && next->first < (*first_rows_)[partition + 1]; ++next) {
-        if (in_block.empty() || in_block.back() != next->first - first) {
-          in_block.push_back(next->first - first);
+        if (rows.empty() || rows.back() != next->first - first) {
+          if (rows.size() == most_rows) {
+            break;
+          }
+          rows.push_back(next->first - first);
         }
       }
-      decode_partition(partition, in_block);
+    }
+    return shares;
+  }
+
+  void decode_sorted(std::span<const Wanted> sorted) {
+    const std::size_t threads = core_->options().threads;
+    const bool threaded = threads > 1 && sorted.size() * schema_.children.size() >= kFewValues;
+    std::vector<Share> shares =
+        share_out(sorted, threaded ? sorted.size() / (2 * threads) + 1 : sorted.size());
+    const auto decode = [&](std::size_t number, const CallWatch& watch) {
+      decode_share(shares[number], watch);
+    };
+    if (threaded) {
+      core_->workers().run(shares.size(), read_->watch(), decode);
+    }
+    for (std::size_t number = 0; !threaded && number < shares.size(); ++number) {
+      decode(number, read_->watch());
+    }
+    for (Share& share : shares) {
+      stats_.chunks_read += share.chunks_read;
+      std::ranges::move(share.decoded, std::back_inserter(decoded_));
     }
     sources_.clear();
     row_bytes_.clear();
@@ -172,26 +209,26 @@ class DatasetTake final : public BatchSource {
   }
 
   // If the block's file fails, this starts again from its next copy.
-  void decode_partition(std::size_t partition, const RowNumbers& rows) {
-    const auto before = static_cast<std::ptrdiff_t>(decoded_.size());
-    read_->look_at(partition, Access::narrow, [&](const Block& block) {
-      decoded_.erase(decoded_.begin() + before, decoded_.end());
+  void decode_share(Share& share, const CallWatch& watch) const {
+    const std::size_t partition = share.partition;
+    read_->look_at(partition, Access::narrow, watch, [&](const Block& block) {
+      share.decoded.clear();
       if (block.count() != (*first_rows_)[partition + 1] - (*first_rows_)[partition]) {
         fail(ErrorCode::lost, data_of(block)->name(), " was replaced while rows were being taken");
       }
-      const auto source = scan_as_dataset(block, stored_, options_, {.rows = rows});
+      const auto source = scan_as_dataset(block, stored_, options_, {.rows = share.rows});
       while (true) {
         BatchUse use{.exported = true};  // so that the batch outlasts the next
         Column batch = make_column(schema_);
         if (!source->next(batch, use)) {
           break;
         }
-        decoded_.push_back({std::move(batch), std::move(use.keeper)});
-        read_->watch().check();
+        share.decoded.push_back({std::move(batch), std::move(use.keeper)});
+        watch.check();
       }
-      stats_.chunks_read += source->stats().chunks_read;
+      share.chunks_read = source->stats().chunks_read;
     });
-    read_->watch().add(rows.size(), 0);
+    watch.add(share.rows.size(), 0);
   }
 
   // Rows that cannot share a batch go into smaller ones. One row always can.

@@ -13,7 +13,7 @@ ScanExtent extent_of(const DatasetRead& read, const ScanOptions& options, bool a
   for (std::size_t partition = 0;
        options.limit && partition < read.partitions() && (as_if_unknown || read.may_widen());
        ++partition) {
-    read.look_at(partition, Access::narrow, [&](const Block& block) {
+    read.look_at(partition, Access::narrow, read.watch(), [&](const Block& block) {
       const Footer footer = data_of(block)->footer();
       if (const std::optional<Schema> schema = schema_to_merge(footer)) {
         common.add(*schema, partition, blank_columns(footer, *schema));
@@ -33,7 +33,7 @@ ColumnNames find_repetitive_text(const DatasetRead& read, const Schema& batches)
   ColumnNames names;
   bool judged = !has_text_columns(batches);
   for (std::size_t partition = 0; !judged && partition < read.partitions(); ++partition) {
-    read.look_at(partition, Access::metadata, [&](const Block& block) {
+    read.look_at(partition, Access::metadata, read.watch(), [&](const Block& block) {
       judged = block.count() != 0;
       names = find_repetitive_text(block, batches);
     });

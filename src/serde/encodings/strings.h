@@ -68,9 +68,7 @@ class StringDecoder {
   /// Writes 1 or 0 for every value of the stream, and may overwrite Buffer::kPadding bytes more.
   virtual void match(const StringPredicate& predicate, std::uint8_t* out) = 0;
 
-  /// If the stream is stored so, how many entries it has, and they and the codes. Those last as long
-  /// as the decoder.
-  virtual std::optional<std::size_t> entry_count() const { return std::nullopt; }
+  /// Nothing, unless the stream is stored so. They last as long as the decoder.
   virtual std::optional<CodedStrings> coded() { return std::nullopt; }
 
   /// The cascade, such as "template(sequence)".

@@ -1,6 +1,7 @@
 #include "serde/read/null_mask.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "serde/encodings/numbers.h"
 
@@ -11,6 +12,9 @@ constexpr std::size_t kGroup = 8;
 
 // The rows that share a total in `ranks_`. A mark has seven bits to count them.
 constexpr std::size_t kStretch = 128;
+
+// One request for fewer rows than one in so many is not worth ranking every row for.
+constexpr std::size_t kRowsForEachFew = 256;
 
 }  // namespace
 
@@ -70,6 +74,9 @@ Rows NullMask::select(const Rows& rows, Buffer& validity) {
     return {0, valid_rows_};
   }
   if (ranks_.empty()) {
+    if (rows.size() * kRowsForEachFew <= validity_.size() && !std::exchange(has_counted_, true)) {
+      return select_by_counting(rows, validity);
+    }
     find_ranks();
   }
   if (rows.is_range()) {
@@ -97,6 +104,24 @@ Rows NullMask::select(const Rows& rows, Buffer& validity) {
     validity.clear();
   }
   return Rows(Positions(positions, valid));
+}
+
+Rows NullMask::select_by_counting(const Rows& rows, Buffer& validity) {
+  const Validity flags = this->validity();
+  auto* selected = validity.renew<std::uint8_t>(rows.size());
+  auto* positions = positions_.renew<std::uint32_t>(rows.size());
+  std::size_t valid = 0;
+  std::size_t rank = 0;
+  for (std::size_t i = 0, counted = 0; i < rows.size(); counted = rows[i++]) {
+    rank += count_valid(flags.subspan(counted, rows[i] - counted));
+    positions[valid] = static_cast<std::uint32_t>(rank);
+    selected[i] = flags[rows[i]];
+    valid += selected[i];
+  }
+  if (valid == rows.size()) {
+    validity.clear();
+  }
+  return rows.is_range() ? Rows(positions[0], valid) : Rows(Positions(positions, valid));
 }
 
 std::size_t NullMask::valid_before(std::size_t row) const {

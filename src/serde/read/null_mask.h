@@ -21,11 +21,13 @@ class NullMask {
   Rows select(const Rows& rows, Buffer& validity);
 
  private:
+  Rows select_by_counting(const Rows& rows, Buffer& validity);
   void find_ranks();
   std::size_t valid_before(std::size_t row) const;
 
   std::size_t valid_rows_;
   Buffer validity_;
+  bool has_counted_ = false;
   // Found on first need. Both reach to the row after the last.
   Buffer marks_;  // for each row: its flag, plus twice the valid rows before it in its stretch
   Buffer ranks_;  // for each stretch of rows, the valid rows before it

@@ -10,6 +10,9 @@ class BitPackedDecoder final : public FramedDecoder {
   BitPackedDecoder(ByteReader& payload, Shape shape, const DecodeOptions& /*options*/)
       : FramedDecoder(shape), array_(payload, shape.type.width, shape.count) {}
 
+  void gather(Positions positions, void* out) override {
+    are_scattered(positions) ? array_.pick(positions, out) : FramedDecoder::gather(positions, out);
+  }
   void add_to(NumberSum& sum) override {
     if (is_floating(type())) {
       FramedDecoder::add_to(sum);

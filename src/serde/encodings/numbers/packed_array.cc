@@ -1,6 +1,7 @@
 #include "serde/encodings/numbers/packed_array.h"
 
 #include <cstring>
+#include <type_traits>
 
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
@@ -32,9 +33,11 @@ void pack_short(const void* values, std::size_t count, Packing packing, std::byt
 
 template <class Lane>
 void unpack_short(const std::byte* packed, std::size_t count, Packing packing, void* out) {
+  using Window =
+      std::conditional_t<sizeof(Lane) == sizeof(std::uint64_t), BitWindow, std::uint64_t>;
   const std::uint64_t mask = low_bits(packing.bits);
   for (std::size_t i = 0, bit = 0; i < count; ++i, bit += packing.bits) {
-    const auto offset = static_cast<std::uint64_t>(load<BitWindow>(packed + bit / 8) >> (bit % 8));
+    const auto offset = static_cast<std::uint64_t>(load<Window>(packed + bit / 8) >> (bit % 8));
     store(advance(out, i, sizeof(Lane)), static_cast<Lane>(packing.base + (offset & mask)));
   }
 }
@@ -101,6 +104,18 @@ void PackedArray::unpack_all(void* out) const {
   for (std::size_t frame = 0; frame < frames_in(count_); ++frame) {
     unpack_frame(frame, advance(out, frame * kFrame, width_));
   }
+}
+
+void PackedArray::pick(Positions positions, void* out) const {
+  with_lane(width_, [&]<class Lane>(Lane) {
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      const std::size_t position = positions[i];
+      const std::size_t first = position - position % kFrame;
+      store(advance(out, i, sizeof(Lane)),
+            pick_lane<Lane>(frames_ + packed_size(first, packing_.bits),
+                            std::min(kFrame, count_ - first), packing_, position % kFrame));
+    }
+  });
 }
 
 LaneSum PackedArray::sum_above_base() const {

@@ -16,6 +16,33 @@ constexpr std::size_t frames_in(std::size_t count) {
   return (count + kFrame - 1) / kFrame;
 }
 
+/// Lane `index` of a frame of `count`, without unpacking the others.
+template <class Lane>
+Lane pick_lane(const std::byte* packed, std::size_t count, Packing packing, std::size_t index) {
+  constexpr std::size_t kLaneBits = 8 * sizeof(Lane);
+  constexpr std::size_t kColumns = kFrame / kLaneBits;
+  std::uint64_t offset = 0;
+  if (packing.bits != 0 && count == kFrame) {
+    const auto word_with = [&](std::size_t bit) -> std::uint64_t {
+      return load<Lane>(packed + (bit / kLaneBits * kColumns + index % kColumns) * sizeof(Lane));
+    };
+    const std::size_t first = index / kColumns * packing.bits;
+    offset = word_with(first) >> (first % kLaneBits) | word_with(first + packing.bits - 1)
+                                                           << ((0 - first) % kLaneBits);
+  } else if (packing.bits != 0) {
+    const std::size_t first = index * packing.bits;
+    offset = static_cast<std::uint64_t>(load<__uint128_t>(packed + first / 8) >> (first % 8));
+  }
+  return static_cast<Lane>(packing.base + (offset & low_bits(packing.bits)));
+}
+
+/// Whether the positions lie so far apart that picking each is quicker than unpacking frames.
+inline bool are_scattered(Positions positions) {
+  constexpr std::size_t kLeastGap = 96;
+  return !positions.empty() &&
+         (positions.size() - 1) * kLeastGap <= positions.back() - positions.front();
+}
+
 /// Packs frames of lanes of one width. A frame of fewer than kFrame lanes is not interleaved: its
 /// bits simply follow one another, so that short streams waste nothing.
 class FramePacker {
@@ -42,6 +69,7 @@ class PackedArray {
 
   void unpack_frame(std::size_t frame, void* out) const;
   void unpack_all(void* out) const;
+  void pick(Positions positions, void* out) const;
   /// The sum of the lanes, each less the base.
   LaneSum sum_above_base() const;
   std::uint64_t base() const { return packing_.base; }

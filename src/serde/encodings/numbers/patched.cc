@@ -30,6 +30,17 @@ class PatchedDecoder final : public FramedDecoder {
     }
   }
 
+  void gather(Positions positions, void* out) override {
+    if (!are_scattered(positions)) {
+      return FramedDecoder::gather(positions, out);
+    }
+    with_lane(width(), [&]<class Lane>(Lane) {
+      for (std::size_t i = 0; i < positions.size(); ++i) {
+        store(advance(out, i, sizeof(Lane)), pick<Lane>(positions[i]));
+      }
+    });
+  }
+
   std::string describe() const override { return std::string(kPatched.name); }
 
  private:
@@ -67,6 +78,19 @@ class PatchedDecoder final : public FramedDecoder {
       total += patches[i];
     }
     return total;
+  }
+
+  template <class Lane>
+  Lane pick(std::size_t position) const {
+    const Frame frame = frames_.data<Frame>()[position / kFrame];
+    std::uint64_t lane = pick_lane<Lane>(frame.packed, values_in(position / kFrame),
+                                         {frame.base, frame.bits}, position % kFrame);
+    for (std::size_t i = frame.first_patch; i < frame.first_patch + frame.patches; ++i) {
+      if (static_cast<std::size_t>(positions_[i]) == position % kFrame) {
+        lane += std::uint64_t{uppers_.data<Lane>()[i]} << frame.bits;
+      }
+    }
+    return static_cast<Lane>(lane);
   }
 
   // Positions need no check: a byte cannot point outside the room for a frame.

@@ -33,8 +33,9 @@ class ConstantDecoder final : public StringDecoder {
     std::memset(out, predicate.matches(value_) ? 1 : 0, count_);
   }
   std::optional<CodedStrings> coded() override {
-    entry_.clear();
-    entry_.push(value_);
+    if (entry_.count() == 0) {
+      entry_.push(value_);
+    }
     return CodedStrings{entry_.view(), nullptr};
   }
   std::string describe() const override { return std::string(kConstant.name); }
