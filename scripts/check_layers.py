@@ -42,6 +42,7 @@ FOR_BINDINGS = {
     "blockstore/read/first_rows.h",
     "blockstore/saved/hosted_save.h",
     "blockstore/shared/sharing.h",
+    "serde/block/block_data.h",
     "serde/schema/common_schema.h",
 }
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
