@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import vortex
-
-import colstash
 from bench.disk.timing import best_seconds
 from bench.peers.tables import plain
+
+import colstash
 
 ROWS_TAKEN = 1000
 MEMORY_LIMIT = "2GiB"
