@@ -17,7 +17,7 @@ ROWS_TAKEN = 1000
 MEMORY_LIMIT = "2GiB"
 
 
-def take_over_vortex(table: pa.Table, rounds: int) -> float:
+def take_over_vortex(table: pa.Table, threads: int, rounds: int) -> float:
     """How many times quicker than a compressed Vortex array random rows become an Arrow table."""
     array = vortex.compress(vortex.array(table))
     row_type = pa.struct(table.schema)
@@ -28,7 +28,7 @@ def take_over_vortex(table: pa.Table, rounds: int) -> float:
         taken = array.take(vortex.array(rows))
         return pa.Table.from_struct_array(taken.to_arrow_array(arrow_type=row_type))
 
-    with colstash.Store(MEMORY_LIMIT, threads=1, progress=False) as store:
+    with colstash.Store(MEMORY_LIMIT, threads=threads, progress=False) as store:
         dataset = store.persist("rows", table)
         if not dataset.take(picks[0]).equals(from_vortex(picks[0])):
             raise AssertionError("colstash and Vortex give different rows")
@@ -58,9 +58,11 @@ def two_threads_over_one(table: pa.Table, rounds: int) -> float:
 
 
 def figures(lineitem: Path, rounds: int = 7) -> dict[str, float]:
-    """Both ratios, by their titles, for a Parquet file of TPC-H's `lineitem`."""
+    """The ratios, by their titles, for a Parquet file of TPC-H's `lineitem`."""
     table = plain(pyarrow.parquet.read_table(lineitem))
+    take = f"take of {ROWS_TAKEN:,} random rows: speed over Vortex"
     return {
-        f"take of {ROWS_TAKEN:,} random rows: speed over Vortex": take_over_vortex(table, rounds),
+        f"{take}, one thread": take_over_vortex(table, 1, rounds),
+        f"{take}, two threads": take_over_vortex(table, 2, rounds),
         "to_arrow: two threads over one": two_threads_over_one(table, rounds),
     }
