@@ -125,7 +125,8 @@ void DatasetRead::ask_lender(const BlockAddress& address) const {
     return;
   }
   if (std::optional<PartitionFile> found = (*lender_)(address.id.partition)) {
-    add_file(*core_, address, dataset_->level, std::move(*found), core_->view(*dataset_).inferred);
+    // Its owner or the page cache has it in memory, if it is worth that.
+    add_file(*core_, address, Level::disk_only, std::move(*found), core_->view(*dataset_).inferred);
   }
 }
 
@@ -246,10 +247,10 @@ void DatasetRead::read(std::size_t partition, Access access, const CallWatch& wa
   watch.finish_partition();
 }
 
-void DatasetRead::look_at(std::size_t partition, Access access,
+void DatasetRead::look_at(std::size_t partition, Access access, const CallWatch& watch,
                           const std::function<void(const Block&)>& use) const {
-  watch_.check();
-  use_block(partition, access, watch_, use);
+  watch.check();
+  use_block(partition, access, watch, use);
 }
 
 void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {
