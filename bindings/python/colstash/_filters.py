@@ -3,7 +3,7 @@
 import reprlib
 import uuid
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
 
@@ -22,7 +22,16 @@ from colstash._values import (
     unwrap,
 )
 
-Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]]
+
+class _Expression(Protocol):
+    """A `pyarrow.compute.Expression`. pyarrow ships no types, so that name would admit anything."""
+
+    def is_nan(self) -> Any: ...
+
+    def isin(self, values: Any, /) -> Any: ...
+
+
+Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]] | _Expression
 Column: TypeAlias = str | tuple[str, ...]
 NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]] | tuple[str, int]]
 
@@ -97,6 +106,13 @@ def _check_name(name: object) -> str:
     if "\0" in text:
         raise InvalidArgumentError(f"a column's name cannot hold a zero byte: {text!r}")
     return text
+
+
+def check_columns(columns: Iterable[Column] | None) -> list[str] | None:
+    """As the extension names them."""
+    if columns is not None and (isinstance(columns, str) or not isinstance(columns, Iterable)):
+        raise InvalidArgumentError(f"columns must be a list of names, not {columns!r}")
+    return None if columns is None else [native_name(check_column(column)) for column in columns]
 
 
 def native_name(column: Column) -> str:

@@ -104,6 +104,25 @@ void Projection::project(const Schema& source, const std::vector<std::string>& c
   batches_ = std::move(batches);
 }
 
+void Projection::code_text(const ColumnNames& names) {
+  Schema batches = schema();
+  if (!use_dictionaries(names, batches)) {
+    return;
+  }
+  for (std::size_t i = 0; i < batches.children.size(); ++i) {
+    Field* wanted = &wanted_.children[i];
+    for (std::size_t depth = depths_.empty() ? 0 : depths_[i]; depth != 0; --depth) {
+      wanted = &wanted->children.front();
+    }
+    if (wanted->type != batches.children[i].type) {
+      wanted->type = batches.children[i].type;
+      wanted->children = batches.children[i].children;
+    }
+  }
+  batches.record_name.clear();  // its fields are no longer those of the class
+  batches_ = std::move(batches);
+}
+
 ReadPlan Projection::plan(const Schema& stored, const std::vector<std::size_t>& live,
                           const std::vector<bool>* blank) const {
   ReadPlan plan = plan_records(stored, live, wanted_, blank);
