@@ -227,8 +227,8 @@ TEST_F(ThreadedScans, DamageThatAHelperFindsIsRecoveredFrom) {
   }
 }
 
-TEST_F(ThreadedScans, ManyRunAtOnceWhileBlocksAreEvicted) {
-  const Dataset rows = chunked(3, Level::memory_and_disk);
+TEST_F(ThreadedScans, ManyRunAtOnceWhileBlocksAreDroppedAndComputedAgain) {
+  const Dataset rows = chunked(3, Level::memory_only);
   on_threads(4, [&](std::size_t number) {
     for (int pass = 0; pass < 3; ++pass) {
       ArrowScan scan(rows.scan());

@@ -16,8 +16,8 @@ def to_row_numbers(rows: Any) -> pa.Array:
     """An array of uint64 with no nulls. Raises, naming the value, unless each is a row number."""
     if isinstance(rows, str | bytes | Mapping | Set) or not isinstance(rows, Iterable):
         raise InvalidArgumentError(f"rows must be a list of numbers, not {type(rows).__name__}")
-    if getattr(rows, "ndim", 1) != 1:
-        raise InvalidArgumentError(f"rows must have one dimension, not {rows.ndim}")
+    if (dimensions := getattr(rows, "ndim", 1)) != 1:
+        raise InvalidArgumentError(f"rows must have one dimension, not {dimensions}")
     if hasattr(rows, "__arrow_c_stream__"):
         rows = pa.chunked_array(rows).combine_chunks()
     elif hasattr(rows, "__arrow_c_array__") or _is_native_integers(rows):
