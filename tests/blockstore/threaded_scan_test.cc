@@ -227,8 +227,7 @@ TEST_F(ThreadedScans, DamageThatAHelperFindsIsRecoveredFrom) {
   }
 }
 
-TEST_F(ThreadedScans, ManyRunAtOnceWhileBlocksAreDroppedAndComputedAgain) {
-  const Dataset rows = chunked(3, Level::memory_only);
+void scan_while_evicting(Store& store, const Dataset& rows) {
   on_threads(4, [&](std::size_t number) {
     for (int pass = 0; pass < 3; ++pass) {
       ArrowScan scan(rows.scan());
@@ -241,6 +240,14 @@ TEST_F(ThreadedScans, ManyRunAtOnceWhileBlocksAreDroppedAndComputedAgain) {
       EXPECT_EQ(seen, numbers_from(0, 3 * kPartitionRows));
     }
   });
+}
+
+TEST_F(ThreadedScans, ManyRunAtOnceWhileBlocksAreDroppedAndComputedAgain) {
+  scan_while_evicting(store, chunked(3, Level::memory_only));
+}
+
+TEST_F(ThreadedScans, ManyRunAtOnceWhileBlocksAreSpilledAndBroughtBack) {
+  scan_while_evicting(store, chunked(3, Level::memory_and_disk));
 }
 
 }  // namespace

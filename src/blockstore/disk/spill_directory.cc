@@ -134,6 +134,14 @@ std::unique_ptr<SpillSink> SpillDirectory::sink(std::string name, Memory memory)
   return std::make_unique<SpillSink>(space_, std::move(name), std::move(memory));
 }
 
+std::shared_ptr<const BlockFile> SpillDirectory::copy(std::string name, const Block& block) const {
+  SpillSink sink(space_, std::move(name), {});
+  const BlockData& data = *data_of(block);
+  for_each_segment(data, [&](Bytes segment) { sink.append(segment); });
+  sink.close(data.footer().bytes());
+  return sink.file();
+}
+
 std::uint64_t SpillDirectory::used() const noexcept {
   return space_->budget().used();
 }
@@ -217,6 +225,11 @@ void SpillSink::append(Bytes segment) {
 }
 
 std::shared_ptr<const BlockData> SpillSink::finish(Bytes footer) {
+  close(footer);
+  return file_->open(name_, memory_);
+}
+
+void SpillSink::close(Bytes footer) {
   append(footer);
   file_->checksum_ = Footer(footer).checksum();
   try {
@@ -224,7 +237,6 @@ std::shared_ptr<const BlockData> SpillSink::finish(Bytes footer) {
   } catch (const Error& error) {
     fail_to_spill(name_, error);
   }
-  return file_->open(name_, memory_);
 }
 
 // The file is not synced: it is of no use after a crash.

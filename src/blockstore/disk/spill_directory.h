@@ -41,6 +41,9 @@ class SpillDirectory {
   /// "block people/3"; `memory` becomes BlockData::memory(), and pays for the footer.
   std::unique_ptr<SpillSink> sink(std::string name, Memory memory) const;
 
+  /// Writes a whole block, which must be trusted, and takes no memory to read it back.
+  std::shared_ptr<const BlockFile> copy(std::string name, const Block& block) const;
+
   /// Bytes in files now, those being written included, and the most that there have been.
   std::uint64_t used() const noexcept;
   std::uint64_t peak() const noexcept;
@@ -94,9 +97,11 @@ class SpillSink final : public BlockSink {
   void append(Bytes segment) override;
   /// The block holds a reference to file().
   std::shared_ptr<const BlockData> finish(Bytes footer) override;
+  /// The same, without opening the block.
+  void close(Bytes footer);
   bool unbounded() const override { return true; }
 
-  /// After finish(): for keeping the file without the memory of its footer.
+  /// Afterwards: for keeping the file without the memory of its footer.
   std::shared_ptr<const BlockFile> file() const { return file_; }
 
  private:

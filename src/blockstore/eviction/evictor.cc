@@ -172,11 +172,7 @@ bool Evictor::spill(Eviction& eviction) {
   try {
     const SpillDirectory directory = store_.spills.directory();
     if (directory.has_room(eviction.data->footer().file_size())) {
-      const BlockId id = eviction.entry->id();
-      // The footer that the sink reads back is let go of at once.
-      const auto sink = directory.sink(block_name(id), {.allocator = store_.options.allocator});
-      copy_block(block_of(eviction.data), *sink);
-      file = sink->file();
+      file = directory.copy(block_name(eviction.entry->id()), block_of(eviction.data));
     }
   } catch (const std::exception& error) {
     trouble = error.what();

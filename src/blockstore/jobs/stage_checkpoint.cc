@@ -13,8 +13,6 @@
 #include "blockstore/saved/manifest.h"
 #include "blockstore/saved/old_manifests.h"
 #include "blockstore/saved/saved_file.h"
-#include "serde/block/charged_buffer.h"
-#include "serde/block/segment_loader.h"
 
 namespace colstash::detail {
 namespace {
@@ -218,14 +216,8 @@ class CheckpointSearch {
   }
 
   static void check_segments(const BlockData& data, const CallWatch& watch) {
-    const Footer footer = data.footer();
-    ChargedBuffer spare(data.memory());
-    SegmentLoader loader(data);
-    for (const SegmentEntry& segment : footer.segments()) {
-      watch.check();
-      loader.load(segment, spare.buffer);
-    }
-    watch.add(footer.rows(), footer.file_size());
+    for_each_segment(data, [&](Bytes /*segment*/) { watch.check(); });
+    watch.add(data.footer().rows(), data.footer().file_size());
   }
 
   void take(std::size_t partition, SavedBlock saved) {

@@ -42,10 +42,12 @@ std::shared_ptr<const BlockFile> file_for_sharing(StoreCore& core, const Block& 
   if (file && is_on_disk(core, *file)) {
     return file;
   }
-  const auto sink = core.spill_directory().sink(block_name(entry->id()), core.reader_memory());
-  copy_block(block, *sink);
-  core.saved_copies().add_copy(*entry, sink->file());
-  return sink->file();
+  if (!data_of(block)->trusted()) {
+    block.verify();
+  }
+  file = core.spill_directory().copy(block_name(entry->id()), block);
+  core.saved_copies().add_copy(*entry, file);
+  return file;
 }
 
 std::shared_ptr<const SharedFiles> write_files(const DatasetRead& read, const std::string& name,

@@ -103,6 +103,9 @@ std::shared_ptr<const BlockData> open_block_data(
     OpenBytes open, std::string name, Origin origin, Memory memory,
     std::shared_ptr<ValidationRecord> validated = nullptr);
 
+/// Loads every segment, in the order of the file, and so checks those that come from one.
+void for_each_segment(const BlockData& data, const std::function<void(Bytes)>& use);
+
 /// Copies a block, or a slice, to a sink that keeps it, reading it once and not encoding it again.
 /// If the block is not trusted, the copy is validated.
 std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink);

@@ -36,8 +36,9 @@ bool is_slice(const Block& block) {
 }
 
 // Chunks name dictionaries by id, so a slice keeps the ids and leaves out those it does not need.
-std::shared_ptr<const BlockData> copy_slice(const Block& block, BlockSink& sink,
-                                            SegmentLoader& loader, ChargedBuffer& spare) {
+std::shared_ptr<const BlockData> copy_slice(const Block& block, BlockSink& sink) {
+  SegmentLoader loader(*data_of(block));
+  ChargedBuffer spare(data_of(block)->memory());
   const Footer footer = data_of(block)->footer();
   const std::size_t end = first_chunk_of(block) + block.chunk_count();
   std::set<std::uint64_t> needed;
@@ -64,14 +65,10 @@ std::shared_ptr<const BlockData> copy_slice(const Block& block, BlockSink& sink,
 
 std::shared_ptr<const BlockData> copy_segments(const Block& block, BlockSink& sink) {
   const BlockData& data = *data_of(block);
-  SegmentLoader loader(data);
-  ChargedBuffer spare(data.memory());
   if (is_slice(block)) {
-    return copy_slice(block, sink, loader, spare);
+    return copy_slice(block, sink);
   }
-  for (const SegmentEntry& entry : data.footer().segments()) {
-    sink.append(loader.load(entry, spare.buffer));
-  }
+  for_each_segment(data, [&](Bytes segment) { sink.append(segment); });
   return sink.finish(data.footer().bytes());
 }
 
@@ -144,6 +141,14 @@ void verify_copy(const std::shared_ptr<const BlockData>& copy, const std::string
 }
 
 }  // namespace
+
+void for_each_segment(const BlockData& data, const std::function<void(Bytes)>& use) {
+  SegmentLoader loader(data);
+  ChargedBuffer spare(data.memory());
+  for (const SegmentEntry& entry : data.footer().segments()) {
+    use(loader.load(entry, spare.buffer));
+  }
+}
 
 std::shared_ptr<const BlockData> copy_block(const Block& block, BlockSink& sink) {
   std::shared_ptr<const BlockData> copy = copy_segments(block, sink);
