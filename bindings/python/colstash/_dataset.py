@@ -10,7 +10,7 @@ import pyarrow as pa
 from colstash._arguments import Level, Path, check_path
 from colstash._capsules import Stream
 from colstash._errors import ClosedError, Error, NotFoundError
-from colstash._filters import Column, Filter, check_columns
+from colstash._filters import AnyFilter, Column, check_columns
 from colstash._handles import Handles
 from colstash._native import Dataset as NativeDataset
 from colstash._native import Failure, format_size
@@ -142,7 +142,7 @@ class Dataset:
     def scan(
         self,
         columns: Iterable[Column] | None = None,
-        filter: Filter | None = None,
+        filter: AnyFilter | None = None,
         *,
         partitions: Iterable[int] | None = None,
         limit: int | None = None,
@@ -193,19 +193,19 @@ class Dataset:
             self._take([rows[0], rows[-1]], []).close()
         return self._take(rows, names).read_all()
 
-    def count(self, filter: Filter | None = None) -> int:
+    def count(self, filter: AnyFilter | None = None) -> int:
         """The number of rows, or of those that pass a filter. With none, reads only metadata."""
         return self._rows(filter).count()
 
-    def sum(self, column: Column, filter: Filter | None = None) -> Any:
+    def sum(self, column: Column, filter: AnyFilter | None = None) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
         return self._rows(filter).sum(column)
 
-    def min(self, column: Column, filter: Filter | None = None) -> Any:
+    def min(self, column: Column, filter: AnyFilter | None = None) -> Any:
         """The least of a column's values, or None if it has none."""
         return self._rows(filter).min(column)
 
-    def max(self, column: Column, filter: Filter | None = None) -> Any:
+    def max(self, column: Column, filter: AnyFilter | None = None) -> Any:
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
         return self._rows(filter).max(column)
 
@@ -271,5 +271,5 @@ class Dataset:
         failure = Failure()
         return Stream(self._native.take(numbers, columns, failure, self), failure)
 
-    def _rows(self, filter: Filter | None = None) -> Scan:
+    def _rows(self, filter: AnyFilter | None = None) -> Scan:
         return Scan._of(self, None, filter)

@@ -31,7 +31,8 @@ class _Expression(Protocol):
     def isin(self, values: Any, /) -> Any: ...
 
 
-Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]] | _Expression
+Filter: TypeAlias = Iterable[tuple[Any, ...] | list[Any]]
+AnyFilter: TypeAlias = Filter | _Expression
 Column: TypeAlias = str | tuple[str, ...]
 NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]] | tuple[str, int]]
 
@@ -56,7 +57,7 @@ class _Join(NamedTuple):
 class Conditions:
     """A checked filter, which no longer depends on the caller's lists."""
 
-    def __init__(self, filter: Filter | None) -> None:
+    def __init__(self, filter: AnyFilter | None) -> None:
         if filter is not None and (isinstance(filter, str) or not isinstance(filter, Iterable)):
             raise _malformed(filter)
         self._parts = [part for each in (() if filter is None else filter) for part in _flat(each)]

@@ -16,9 +16,9 @@ from colstash._capsules import Stream, read_schema
 from colstash._engines import duckdb_table, polars_table
 from colstash._errors import InvalidArgumentError, NotFoundError, TypeMismatchError
 from colstash._filters import (
+    AnyFilter,
     Column,
     Conditions,
-    Filter,
     NativeFilter,
     check_column,
     check_columns,
@@ -80,7 +80,7 @@ class Scan:
         cls,
         dataset: Scannable,
         columns: Iterable[Column] | None,
-        filter: Filter | None,
+        filter: AnyFilter | None,
         partitions: Iterable[int] | None = None,
         *,
         limit: int | None = None,

@@ -407,3 +407,23 @@ def test_a_limit_computes_only_the_partitions_that_it_needs(store, connection):
 def test_neither_engine_is_imported_with_the_package(run_python):
     done = run_python("import colstash, sys; print({'duckdb', 'polars'} & set(sys.modules))")
     assert done.stdout == "set()\n"
+
+
+def test_every_type_of_arrow_reads_as_from_a_plain_table(store, connection, data):
+    def by_duckdb(relation):
+        return relation.types, relation.select("columns(*)::varchar").fetchall()
+
+    compared = 0
+    for path in sorted((data / "arrow-gold").glob("*.stream")):
+        table = pa.ipc.open_stream(path).read_all()
+        dataset = store.persist(path.stem, table)
+        try:
+            rows, frame = by_duckdb(connection.from_arrow(table)), pl.DataFrame(table)
+        except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            continue  # An engine lacks the type.
+        assert by_duckdb(dataset.to_duckdb(connection)) == rows, path.name
+        found = dataset.to_polars().collect()
+        assert found.schema == frame.schema, path.name
+        assert found.equals(frame), path.name
+        compared += 1
+    assert compared >= 20
