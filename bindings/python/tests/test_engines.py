@@ -4,6 +4,7 @@ import datetime as dt
 import operator
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from decimal import Decimal
 
 import duckdb
@@ -409,21 +410,28 @@ def test_neither_engine_is_imported_with_the_package(run_python):
     assert done.stdout == "set()\n"
 
 
-def test_every_type_of_arrow_reads_as_from_a_plain_table(store, connection, data):
-    def by_duckdb(relation):
-        return relation.types, relation.select("columns(*)::varchar").fetchall()
-
-    compared = 0
+def arrow_types(store, data, read_plain):
+    """Each of Arrow's integration files whose types an engine has, and what it makes of that."""
+    pairs = []
     for path in sorted((data / "arrow-gold").glob("*.stream")):
         table = pa.ipc.open_stream(path).read_all()
-        dataset = store.persist(path.stem, table)
-        try:
-            rows, frame = by_duckdb(connection.from_arrow(table)), pl.DataFrame(table)
-        except (duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            continue  # An engine lacks the type.
-        assert by_duckdb(dataset.to_duckdb(connection)) == rows, path.name
+        with suppress(duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            pairs.append((store.persist(path.stem, table), read_plain(table)))
+    assert len(pairs) >= 20
+    return pairs
+
+
+@needs_sources
+def test_duckdb_reads_every_type_as_from_a_plain_table(store, connection, data):
+    def read(relation):
+        return relation.types, relation.select("columns(*)::varchar").fetchall()
+
+    for dataset, rows in arrow_types(store, data, lambda t: read(connection.from_arrow(t))):
+        assert read(dataset.to_duckdb(connection)) == rows, dataset.name
+
+
+def test_polars_reads_every_type_as_from_a_plain_table(store, data):
+    for dataset, frame in arrow_types(store, data, pl.DataFrame):
         found = dataset.to_polars().collect()
-        assert found.schema == frame.schema, path.name
-        assert found.equals(frame), path.name
-        compared += 1
-    assert compared >= 20
+        assert found.schema == frame.schema, dataset.name
+        assert found.equals(frame), dataset.name
