@@ -422,12 +422,15 @@ def arrow_types(store, data, read_plain):
 
 
 @needs_sources
-def test_duckdb_reads_every_type_as_from_a_plain_table(store, connection, data):
-    def read(relation):
-        return relation.types, relation.select("columns(*)::varchar").fetchall()
+def test_duckdb_reads_every_type_as_from_a_plain_table(store, data):
+    def read(source):
+        with duckdb.connect(config={"threads": 1}) as connection:
+            is_plain = isinstance(source, pa.Table)
+            relation = connection.from_arrow(source) if is_plain else source.to_duckdb(connection)
+            return str(relation.types), relation.select("columns(*)::varchar").fetchall()
 
-    for dataset, rows in arrow_types(store, data, lambda t: read(connection.from_arrow(t))):
-        assert read(dataset.to_duckdb(connection)) == rows, dataset.name
+    for dataset, rows in arrow_types(store, data, read):
+        assert read(dataset) == rows, dataset.name
 
 
 def test_polars_reads_every_type_as_from_a_plain_table(store, data):
