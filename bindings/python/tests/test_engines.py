@@ -4,6 +4,7 @@ import datetime as dt
 import operator
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from decimal import Decimal
 
 import duckdb
@@ -407,3 +408,33 @@ def test_a_limit_computes_only_the_partitions_that_it_needs(store, connection):
 def test_neither_engine_is_imported_with_the_package(run_python):
     done = run_python("import colstash, sys; print({'duckdb', 'polars'} & set(sys.modules))")
     assert done.stdout == "set()\n"
+
+
+def arrow_types(store, data, read_plain):
+    """Each of Arrow's integration files whose types an engine has, and what it makes of that."""
+    pairs = []
+    for path in sorted((data / "arrow-gold").glob("*.stream")):
+        table = pa.ipc.open_stream(path).read_all()
+        with suppress(duckdb.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            pairs.append((store.persist(path.stem, table), read_plain(table)))
+    assert len(pairs) >= 20
+    return pairs
+
+
+@needs_sources
+def test_duckdb_reads_every_type_as_from_a_plain_table(store, data):
+    def read(source):
+        with duckdb.connect(config={"threads": 1}) as connection:
+            is_plain = isinstance(source, pa.Table)
+            relation = connection.from_arrow(source) if is_plain else source.to_duckdb(connection)
+            return str(relation.types), relation.select("columns(*)::varchar").fetchall()
+
+    for dataset, rows in arrow_types(store, data, read):
+        assert read(dataset) == rows, dataset.name
+
+
+def test_polars_reads_every_type_as_from_a_plain_table(store, data):
+    for dataset, frame in arrow_types(store, data, pl.DataFrame):
+        found = dataset.to_polars().collect()
+        assert found.schema == frame.schema, dataset.name
+        assert found.equals(frame), dataset.name
