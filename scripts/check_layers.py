@@ -11,7 +11,9 @@ LAYERS = ("memory", "serde", "blockstore", "everything")
 # The folders of a layer, lowest first. Its loose files are above them all.
 FOLDERS = {
     "serde": "encodings schema column format block read write arrow records",
-    "blockstore": "tasks disk index catalog eviction cache write core read datasets shared saved jobs",
+    "blockstore": (
+        "tasks disk index catalog eviction cache write core read datasets shared saved jobs"
+    ),
 }
 
 # A public header that is not listed belongs to serde.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from bench.disk.files import ParquetFile, SavedDataset, VortexFile
-from bench.disk.timing import best_seconds, bytes_read, drop_from_page_cache
+from bench.disk.timing import Work, best_seconds, bytes_read, drop_from_page_cache
 from bench.peers.measure import UnfairError
 from bench.peers.queries import column_to_sum, filters_keeping
 
@@ -56,7 +56,10 @@ def speed_over_peers(table: pa.Table, directory: Path) -> dict[str, float]:
             for query in filters_keeping(table, 0.001)
         ],
     }
-    states = {"cached": lambda: None, "dropped": partial(drop_from_page_cache, directory)}
+    states: dict[str, Work] = {
+        "cached": lambda: None,
+        "dropped": partial(drop_from_page_cache, directory),
+    }
     ratios: dict[str, list[float]] = {}
     for figure, each in questions.items():
         for ask, answer in each:
