@@ -14,22 +14,27 @@ import colstash.spark.internal.storage.Support
  * A dataset in colstash's saved format. Each of Spark's partitions is a run of block files, so that
  * a task holds only one small block at a time. Other readers see a partition for each file.
  */
-private[colstash] final class SavedDataset private (directory: Directory, manifest: Manifest) {
+private[colstash] final class SavedDataset private (val directory: Directory, manifest: Manifest) {
 
   /** As Block.schema gives it. */
   def schema: Field = manifest.schema
 
-  /** Reads and checks a block's footer when it is pulled. Whoever pulls it must close it. */
+  def rows: Long = manifest.blocks.map(_.rows).sum
+
+  /** The size of the block files. */
+  def bytes: Long = manifest.blocks.map(_.bytes).sum
+
+  def partitions: IndexedSeq[SavedPartition] = {
+    val ends = SavedDataset.runLengths(manifest).toVector.scanLeft(0)(_ + _)
+    ends.zip(ends.tail).map { case (from, to) => SavedPartition(manifest.blocks.slice(from, to)) }
+  }
+
+  /** The blocks as SavedPartition.open gives them. */
   def blocks(context: SparkContext): RDD[Block] = {
-    val runs = SavedDataset.runLengths(manifest).scanLeft(0)(_ + _)
-    val partitions = runs.zip(runs.tail).map { case (from, to) => manifest.blocks.slice(from, to) }
-    val source = directory
+    val (source, runs) = (directory, partitions)
     // Only a range of numbers is sent to tasks without Kryo, which may refuse other classes.
-    if (partitions.isEmpty) context.emptyRDD
-    else
-      context.parallelize(partitions.indices, partitions.length).flatMap { partition =>
-        new BlockRun(source, partitions(partition))
-      }
+    if (runs.isEmpty) context.emptyRDD
+    else context.parallelize(runs.indices, runs.length).flatMap(runs(_).open(source))
   }
 }
 

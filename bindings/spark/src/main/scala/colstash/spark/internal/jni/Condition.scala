@@ -44,15 +44,15 @@ private[colstash] object Condition {
   val Orderings: Set[Op] = Set(Less, LessEqual, Greater, GreaterEqual)
 }
 
-private[colstash] final class Operand private (
+private[colstash] final case class Operand private (
     kind: Int,
     low: Long,
     high: Long = 0,
     unit: Int = 0,
-    bytes: Array[Byte] = null)
-    extends Serializable {
+    bytes: Option[Seq[Byte]] = None) {
 
-  private[jni] def toNative: Native.Value = new Native.Value(kind, low, high, unit, bytes)
+  private[jni] def toNative: Native.Value =
+    new Native.Value(kind, low, high, unit, bytes.map(_.toArray).orNull)
 }
 
 private[colstash] object Operand {
@@ -65,7 +65,7 @@ private[colstash] object Operand {
   def float(value: Double): Operand = new Operand(4, java.lang.Double.doubleToRawLongBits(value))
   def decimal(unscaled: BigInteger, scale: Int): Operand =
     new Operand(5, unscaled.longValue, unscaled.shiftRight(64).longValueExact, scale)
-  def bytes(value: Array[Byte]): Operand = new Operand(6, 0, bytes = value)
+  def bytes(value: Array[Byte]): Operand = new Operand(6, 0, bytes = Some(value.toSeq))
   def date(days: Int): Operand = new Operand(7, days * 86400L)
   def timestamp(microseconds: Long): Operand = new Operand(7, microseconds, unit = Microsecond)
   def duration(microseconds: Long): Operand = new Operand(9, microseconds, unit = Microsecond)

@@ -1,54 +1,36 @@
 package colstash.spark.internal.sql
 
-import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.{DataFrame, Row, SparkSession, SQLContext}
-import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.SparkContext
+import org.apache.spark.sql.{classic, DataFrame, Encoders, SparkSession}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Cast}
+import org.apache.spark.sql.catalyst.plans.logical.Project
+import org.apache.spark.sql.connector.catalog.{SupportsRead, TableCapability}
+import org.apache.spark.sql.connector.read.ScanBuilder
 import org.apache.spark.sql.execution.SQLExecution
-import org.apache.spark.sql.sources.{BaseRelation, CatalystScan}
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 import colstash.spark.ColstashException
-import colstash.spark.internal.columns.{Field, Format}
+import colstash.spark.internal.columns.Field
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.storage.Hosting
 
-/** A saved dataset as a table, which decodes only the columns and rows that a query needs. */
-private final class SavedTable(session: SparkSession, saved: SavedDataset)
-    extends BaseRelation
-    with CatalystScan {
+/** A saved dataset as a table, which reads only the fields and rows that a query needs. */
+private final class SavedTable(context: SparkContext, saved: SavedDataset) extends SupportsRead {
 
-  /* Spark turns a filter's constants into Java's classes, which overflows for the earliest times,
-   * unless the column has a dot in its name. load() gives the columns their own names again. */
-  private val stored = saved.schema.children.map(field => s"saved.${field.name}" -> field)
+  /** The columns, and the fields within them, under their own names. */
+  val declared: StructType = StructType(saved.schema.children.map(SavedTypes.column))
 
-  override val schema: StructType =
-    StructType(stored.map { case (name, field) => SavedTypes.column(field).copy(name = name) })
+  override val schema: StructType = DistinctNames(declared)
 
-  override def sqlContext: SQLContext = session.sqlContext
-  override def needConversion: Boolean = false
+  override def name(): String = s"colstash ${saved.directory.path}"
 
-  override def buildScan(selected: Seq[Attribute], predicates: Seq[Expression]): RDD[Row] = {
-    val fields = stored.toMap
-    val table = Table(selected.toVector.map { column =>
-      SavedTypes.decoded(fields(column.name)) -> column.dataType
-    })
-    val filter = new Filters((column, names) => find(fields(column.name), names))(predicates)
-    val skipped = Table.skippedChunks(session.sparkContext)
-    val rows = saved.blocks(session.sparkContext).mapPartitions { blocks =>
-      table.readRows(blocks.map(Table.Source(_, filter, Some(table.field))), skipped)
-    }
-    rows.asInstanceOf[RDD[Row]] // as Spark expects when no conversion is needed
-  }
+  override def capabilities(): java.util.Set[TableCapability] =
+    java.util.EnumSet.of(TableCapability.BATCH_READ)
 
-  private def find(column: Field, names: Seq[String]): Option[Filters.Stored] = {
-    val path = (column.name +: names).mkString(".")
-    val isUnclear =
-      names.nonEmpty && (column.name.contains('.') || saved.schema.children.exists(_.name == path))
-    val field = names.foldLeft(Option.unless(isUnclear)(column)) { (parent, name) =>
-      parent.filter(_.format == Format.Struct).flatMap(_.children.find(_.name == name))
-    }
-    field.map(found => Filters.Stored(path, SavedTypes.hasCategories(found)))
-  }
+  override def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder =
+    new SavedScanBuilder(context, saved, schema)
 }
 
 private[colstash] object SavedTable {
@@ -72,8 +54,15 @@ private[colstash] object SavedTable {
   }
 
   def load(session: SparkSession, path: String): DataFrame = {
-    val saved = SavedDataset.open(Directory(session, path))
-    val names = saved.schema.children.map(_.name)
-    session.baseRelationToDataFrame(new SavedTable(session, saved)).toDF(names: _*)
+    val table = new SavedTable(session.sparkContext, SavedDataset.open(Directory(session, path)))
+    val relation = DataSourceV2Relation.create(table, None, None)
+    // Undoes DistinctNames. A column that has to be cast is read whole.
+    val columns = relation.output.zip(table.declared).map { case (read, column) =>
+      val value = if (read.dataType == column.dataType) read else Cast(read, column.dataType)
+      if (value == read && read.name == column.name) read
+      else Alias(value, column.name)(explicitMetadata = Some(read.metadata))
+    }
+    val plan = Project(columns, relation)
+    new classic.Dataset(session.asInstanceOf[classic.SparkSession], plan, Encoders.row(plan.schema))
   }
 }

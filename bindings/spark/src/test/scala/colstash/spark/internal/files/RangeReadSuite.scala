@@ -6,10 +6,12 @@ import java.util.concurrent.{CountDownLatch, FutureTask, TimeUnit}
 import scala.util.{Random, Using}
 
 import org.apache.spark.sql.{DataFrame, Row}
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
 import org.apache.spark.sql.functions._
 
 import colstash.spark._
 import colstash.spark.internal.files.ObjectStore._
+import colstash.spark.internal.sql.Frames.{contents, operators, readsCache}
 
 /** What loadColumnar asks of a file system. */
 final class RangeReadSuite extends SparkFixture {
@@ -38,6 +40,24 @@ final class RangeReadSuite extends SparkFixture {
   private def endBytes = blockFiles.length * (16L + 8192)
   private def table = spark.loadColumnar(Path)
   private def digest(of: DataFrame): Row = of.select(bit_xor(xxhash64(col("*")))).head()
+
+  private type Query = DataFrame => DataFrame
+
+  private def reloaded(frame: DataFrame): DataFrame = {
+    frame.saveColumnar(Path)
+    table
+  }
+
+  /** Each query is of a view, `t`. */
+  private def assertSameAnswers(frame: DataFrame, queries: Seq[String]): Unit = {
+    def answers(from: DataFrame) = {
+      from.createOrReplaceTempView("t")
+      queries.map(spark.sql).map(result => (result.schema.catalogString, contents(result)))
+    }
+    queries.lazyZip(answers(reloaded(frame))).lazyZip(answers(frame)).foreach {
+      (query, found, expected) => assert(found == expected, query)
+    }
+  }
 
   private def bytesFor(body: => Any): Long = {
     val before = bytesRead.get
@@ -70,6 +90,80 @@ final class RangeReadSuite extends SparkFixture {
   rangeTest("one column of many costs its own bytes") {
     val bytes = bytesFor(assert(digest(table.select("c3")) == digest(source.select("c3"))))
     assert(bytes >= 8 * Rows && bytes < 1.1 * 8 * Rows)
+  }
+
+  rangeTest("so does one field of a wide struct, however deep it is") {
+    val rows = 50000
+    val nested = source
+      .where(col("id") < rows)
+      .selectExpr("if(id % 100 = 0, null, struct(*)) s")
+      .selectExpr("s", "named_struct('in', s) deep", "array(s) list", "map(1, s) keyed")
+    val loaded = reloaded(nested)
+    val leaves = Seq("s.c3", "deep.in.c3", "list.c3", "list[0].c3", "keyed[1].c3")
+    val queries = leaves.map(leaf => (_: DataFrame).selectExpr(leaf)) ++ Seq[Query](
+      _.where("s IS NOT NULL AND s.c3 > 0").select("s.c3"),
+      _.selectExpr("explode(list) item").select("item.c3"))
+    for ((query, index) <- queries.zipWithIndex) withClue(s"query $index: ") {
+      val bytes = bytesFor(assert(digest(query(loaded)) == digest(query(nested))))
+      assert(bytes > 7 * rows && bytes < 1.1 * 8 * rows + endBytes)
+    }
+  }
+
+  rangeTest("some fields of structs have the values and nulls that they have in the whole") {
+    val inner = "if(id % 3 = 0, null, named_struct('x', nullif(id % 5, 0), 'y.z', string(id)))"
+    val nested = spark
+      .range(0, 210, 1, 2)
+      .selectExpr("id", s"if(id % 7 = 0, null, named_struct('n', id, 'in', $inner)) s")
+      .selectExpr(
+        "*",
+        "s AS `s.in`",
+        "if(id % 4 = 0, null, slice(array(s, null, s), 1, id % 5)) list",
+        "if(id % 2 = 0, null, map(named_struct('k', 1, 'l', id), s)) keyed"
+      )
+    val selections = Seq("s.in.x", "s.in.`y.z`, s.n", "s IS NULL", "s.in IS NULL, s.n") ++
+      Seq("s IS NULL, s.in IS NULL, S.IN.X", "s.in, s.in.x", "`s.in`.n, s.in.x", "list.in.x") ++
+      Seq("size(list), get(list, 2).n", "map_values(keyed).in.x", "map_keys(keyed).l")
+    val filters = Seq("s IS NULL", "s.in IS NULL", "s.in.x IS NULL", "s.in.x = 2 OR s.n < 9") :+
+      "rand(1) < 0.5 AND id > 50"
+    assertSameAnswers(
+      nested,
+      selections.map(columns => s"SELECT id, $columns FROM t") ++
+        filters.map(filter => s"SELECT id, s.in.`y.z` FROM t WHERE $filter") :+
+        "SELECT id, item.in.x FROM t LATERAL VIEW OUTER explode(list) AS item" :+
+        "SELECT a.s.in.x, b.s.n FROM t a JOIN t b ON a.s.n = b.s.in.x"
+    )
+  }
+
+  rangeTest("fields and columns whose names differ at most in case are not mixed up") {
+    val twins = spark
+      .range(3)
+      .selectExpr("id a", "string(-id) A")
+      .crossJoin(spark.sql("SELECT named_struct('x', 1, 'x', 2, 'X', 'three', 'y', 4) s"))
+    assertSameAnswers(twins, Seq("*", "s.*", "s.y").map(columns => s"SELECT $columns FROM t"))
+  }
+
+  rangeTest("a loaded frame is read once if it is cached") {
+    val loaded = reloaded(spark.range(100).selectExpr("struct(id, -id AS minus) s")).cache()
+    assert(loaded.count() == 100 && readsCache(loaded.select("s.minus")))
+    assert(bytesFor(assert(loaded.select(sum("s.minus")).head() == Row(-4950L))) == 0)
+  }
+
+  rangeTest("equal scans in one query share their work, and others do not") {
+    val loaded = reloaded(spark.range(100).selectExpr("string(id % 10) digit"))
+    def shares(first: String, second: String): Boolean = {
+      def side(digit: String) = loaded.where(col("digit") === digit).repartition(2)
+      val both = side(first).union(side(second))
+      assert(both.collect().toSeq == Seq(first, second).flatMap(Seq.fill(10)(_)).map(Row(_)))
+      operators(both).exists(_.isInstanceOf[ReusedExchangeExec])
+    }
+    assert(shares("1", "1") && !shares("1", "2"))
+  }
+
+  rangeTest("the planner knows the rows, and does not take well compressed ones to be small") {
+    val stats = table.queryExecution.optimizedPlan.collectLeaves().head.stats
+    assert(stats.rowCount.contains(BigInt(Rows)) && stats.sizeInBytes >= storedBytes)
+    val zeros = reloaded(spark.range(Rows).selectExpr("0L zero"))
+    assert(storedBytes < Rows && zeros.queryExecution.optimizedPlan.stats.sizeInBytes >= 8 * Rows)
   }
 
   rangeTest("other columns are read only of the chunk in which a row matched") {
