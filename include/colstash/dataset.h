@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +27,17 @@ class DatasetState;
 class DatasetWrite;
 class StoreCore;
 }  // namespace detail
+
+class DatasetWriter;
+
+/// The order of a pass by Dataset::batches(), and which part of it to take.
+struct BatchOrder {
+  /// If set, the rows are shuffled, in an order that depends only on this and on the data.
+  std::optional<std::uint64_t> seed{};
+  /// The pass is split into `shares` that do not overlap, and this one is read.
+  std::size_t share = 0;
+  std::size_t shares = 1;
+};
 
 /// A handle to a dataset of a store. Copies are cheap, and any number of threads may use one.
 ///
@@ -59,6 +71,9 @@ class COLSTASH_API Dataset {
   /// until it is pulled. A long scan that goes to Arrow decodes a few chunks ahead, on the store's
   /// threads; any other pins one block at a time. The scan keeps a copy of `control`.
   Scan scan(const ScanOptions& options = {}, const Control& control = {}) const;
+  /// As scan(), but every batch except the last has exactly `rows`, and they may be shuffled.
+  Scan batches(std::size_t rows, const ScanOptions& options = {}, const BatchOrder& order = {},
+               const Control& control = {}) const;
   /// The rows that have these numbers, from 0, in this order, with any repeats. It decodes only
   /// those, and computes partitions only up to the last that it needs; while the schema is not
   /// known, it has the types of those. Throws ErrorCode::invalid_argument now for a row that is out
@@ -84,6 +99,18 @@ class COLSTASH_API Dataset {
   Scalar sum(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
   Scalar min(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
   Scalar max(std::string_view column, const Filter& filter = {}, const Control& control = {}) const;
+  /// The mean of a column's numbers, nulls left out; or nothing, if it has none.
+  std::optional<double> mean(std::string_view column, const Filter& filter = {},
+                             const Control& control = {}) const;
+
+  /// Adds the records of a range as new partitions, all or none. Every handle then sees them, and
+  /// scans that are open do not. The types widen to hold both the old rows and the new.
+  template <std::ranges::input_range Range>
+  void append(Range&& records, const Control& control = {}) const;
+  /// The same for an Arrow stream, which it takes over whatever happens.
+  void append(ArrowArrayStream* stream, const Control& control = {}) const;
+  /// The same for hosts that push. The rows are added when the writer is committed.
+  DatasetWriter appender(Schema schema, const Control& control = {}) const;
 
   /// Writes a directory of block files and a manifest, computing what is missing, and returns once
   /// they are durable. Whatever happens, an earlier save there or this one is left whole. Throws
@@ -123,6 +150,9 @@ struct DatasetOptions {
   /// The type of the records. Unset means one that holds those of every partition, so that all
   /// are computed before a scan can begin.
   std::optional<Schema> schema{};
+  /// The rows of each partition, if they are known, so that counting computes none. A partition
+  /// that turns out to have another number is an error.
+  std::vector<std::uint64_t> rows{};
 };
 
 /// For a dataset that is read from a stream.
@@ -189,5 +219,15 @@ class COLSTASH_API DatasetWriter {
   BlockWriter* writer_ = nullptr;  // in *write_, for the partition being written
   std::uint64_t rows_until_check_ = 0;
 };
+
+template <std::ranges::input_range Range>
+void Dataset::append(Range&& records, const Control& control) const {
+  using Record = std::ranges::range_value_t<Range>;
+  DatasetWriter output = appender(schema_of<Record>(), control);
+  for (const Record& record : records) {
+    output.append(record);
+  }
+  output.commit();
+}
 
 }  // namespace colstash
