@@ -1,0 +1,1 @@
+"""What whole jobs cost, as ratios. Run it with `python -m bench.jobs`."""
