@@ -26,6 +26,7 @@ namespace detail {
 class DatasetState;
 class DatasetWrite;
 class StoreCore;
+struct Snapshot;
 }  // namespace detail
 
 class DatasetWriter;
@@ -103,18 +104,26 @@ class COLSTASH_API Dataset {
   std::optional<double> mean(std::string_view column, const Filter& filter = {},
                              const Control& control = {}) const;
 
-  /// Adds the records of a range as new partitions, all or none. Every handle then sees them, and
-  /// scans that are open do not. The types widen to hold both the old rows and the new.
+  /// Adds the records of a range as new partitions, all or none, and encodes no old row again.
+  /// Every handle then sees them; reads that have begun keep their rows and types. The types widen,
+  /// even if they were declared, or it throws ErrorCode::type_mismatch. If schema() would compute
+  /// partitions, so does this. With no records, nothing changes.
+  ///
+  /// The rows have the dataset's level; but a computed dataset, which loses none, keeps them at
+  /// memory_and_disk rather than memory_only. Throws ErrorCode::invalid_argument for a job's stage
+  /// and for a dataset that is made by puts.
   template <std::ranges::input_range Range>
   void append(Range&& records, const Control& control = {}) const;
   /// The same for an Arrow stream, which it takes over whatever happens.
   void append(ArrowArrayStream* stream, const Control& control = {}) const;
-  /// The same for hosts that push. The rows are added when the writer is committed.
+  /// The same for hosts that push. The rows are added when the writer is committed, after those of
+  /// any that was committed before it.
   DatasetWriter appender(Schema schema, const Control& control = {}) const;
 
   /// Writes a directory of block files and a manifest, computing what is missing, and returns once
-  /// they are durable. Whatever happens, an earlier save there or this one is left whole. Throws
-  /// ErrorCode::already_exists if the directory holds other files, or is being saved to.
+  /// they are durable. Whatever happens, an earlier save there or this one is left whole. Blocks
+  /// that the earlier one has are not written again. Throws ErrorCode::already_exists if the
+  /// directory holds other files, or is being saved to.
   void save(const std::string& directory, const Control& control = {}) const;
 
   /// Frees the name at once, and each block with its last pin. Does nothing the second time.
@@ -122,12 +131,14 @@ class COLSTASH_API Dataset {
 
  private:
   friend struct detail::Internals;
+  friend struct detail::Snapshot;
 
   Dataset(std::shared_ptr<detail::StoreCore> core, std::shared_ptr<detail::DatasetState> state);
 
   std::shared_ptr<detail::StoreCore> core_;
   std::shared_ptr<detail::DatasetState> state_;
   std::shared_ptr<const std::vector<std::size_t>> chosen_;  // the partitions that it reads, or all
+  std::shared_ptr<const detail::Snapshot> snapshot_;        // set if it sees no later append
 };
 
 /// A dataset that remembers the C++ type of its records, so that `records()` need not be told.
@@ -224,6 +235,9 @@ template <std::ranges::input_range Range>
 void Dataset::append(Range&& records, const Control& control) const {
   using Record = std::ranges::range_value_t<Range>;
   DatasetWriter output = appender(schema_of<Record>(), control);
+  if constexpr (std::ranges::sized_range<Range>) {
+    output.expect_rows(static_cast<std::uint64_t>(std::ranges::size(records)));
+  }
   for (const Record& record : records) {
     output.append(record);
   }
