@@ -1,6 +1,7 @@
 // Jobs that resume after a failure, from the stages that they had finished.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -23,11 +24,40 @@
 #include "colstash/writer.h"
 
 namespace colstash {
+
+/// One of the things that Job::map() makes a partition from.
+struct StageItem {
+  /// Any bytes that tell it from every other item, and that are the same in each run.
+  std::string key{};
+  /// Those of these that name a file or a directory count as StageInputs do. The rest may be any
+  /// text.
+  std::vector<std::string> paths{};
+};
+
 namespace detail {
+
 class JobState;
+
+template <class Item>
+StageItem to_stage_item(const Item& item) {
+  if constexpr (std::same_as<Item, StageItem>) {
+    return item;
+  } else if constexpr (std::integral<Item>) {
+    return {"number " + std::to_string(item)};
+  } else if constexpr (std::convertible_to<Item, std::chrono::sys_days>) {
+    return {"day " + std::to_string(std::chrono::sys_days(item).time_since_epoch().count())};
+  } else {
+    static_assert(std::constructible_from<std::string, const Item&>,
+                  "an item must be an integer, a day, a text, a path or a StageItem");
+    const std::string text(item);
+    return {"text " + text, {text}};
+  }
 }
 
-/// What a stage reads. Unless it is given a list, that is every stage of the job that has returned.
+}  // namespace detail
+
+/// What a stage reads. Unless it is given a list, that is every stage of the job that has returned;
+/// or for Job::map(), those of them that have been read.
 class StageInputs {
  public:
   /// A dataset counts by its rows. The path of a file counts by its size and modification time, and
@@ -75,6 +105,8 @@ class COLSTASH_API StageOutput {
   virtual void write_arrow(ArrowArrayStream* stream) = 0;
   /// A writer to append to, but not to commit.
   virtual DatasetWriter& open(Schema schema) = 0;
+  /// For a stage that has no rows. It has the declared schema, or else no columns.
+  virtual void write_nothing() = 0;
 
  protected:
   ~StageOutput() = default;
@@ -133,6 +165,56 @@ class COLSTASH_API Job {
   Dataset stage(const std::string& name, std::size_t partitions, const ComputeFunction& compute,
                 const StageOptions& options = {});
 
+  // A mapped stage has a partition for each item, in their order. Its checkpoints go by item, so
+  // only new and changed items are computed, wherever they stand, and those of the items that have
+  // gone are removed. So a partition's records must owe nothing to the other items, or to its
+  // position.
+
+  /// A stage whose partitions `compute(item)` returns as ranges, on several threads. An item is an
+  /// integer, a day, a text, a path or a StageItem. One that names a file counts by its size and
+  /// modification time too.
+  template <class T = void, std::ranges::random_access_range Items,
+            std::invocable<std::ranges::range_reference_t<const Items>> Compute>
+  auto map(const std::string& name, const Items& items, Compute&& compute,
+           StageOptions options = {}) {
+    using Rows = std::invoke_result_t<Compute, std::ranges::range_reference_t<const Items>>;
+    using Record = detail::RecordOf<T, Rows>;
+    options.schema = schema_of<Record>();
+    std::vector<StageItem> described;
+    for (const std::ranges::range_value_t<Items>& item : items) {
+      described.push_back(detail::to_stage_item(item));
+    }
+    const ComputeFunction fill = [&](std::size_t position, PartitionOutput& output) {
+      const auto offset = static_cast<std::ranges::range_difference_t<Items>>(position);
+      output.write<Record>(compute(std::ranges::begin(items)[offset]));
+    };
+    return DatasetOf<Record>(
+        typed_map(name, described, fill, options, detail::CheckedCodec<Record>::describe()));
+  }
+  /// The same for records whose type is known only at run time. `compute` gets the item's position.
+  Dataset map(const std::string& name, const std::vector<StageItem>& items,
+              const ComputeFunction& compute, const StageOptions& options = {});
+
+  /// Computes a partition from that of another dataset, which has this number there.
+  using MapFunction = std::function<void(std::size_t, const Block&, PartitionOutput&)>;
+
+  /// A stage whose items are the partitions of a dataset. Each counts by its block, and by the
+  /// dataset's schema. If that has no columns, `compute` is not called, and there are no records.
+  template <class T = void, std::invocable<const Block&> Compute>
+  auto map(const std::string& name, const Dataset& over, Compute&& compute,
+           StageOptions options = {}) {
+    using Record = detail::RecordOf<T, std::invoke_result_t<Compute, const Block&>>;
+    options.schema = schema_of<Record>();
+    const MapFunction fill = [&compute](std::size_t, const Block& block, PartitionOutput& output) {
+      output.write<Record>(compute(block));
+    };
+    return DatasetOf<Record>(
+        typed_map(name, over, fill, options, detail::CheckedCodec<Record>::describe()));
+  }
+  /// The same for records whose type is known only at run time.
+  Dataset map(const std::string& name, const Dataset& over, const MapFunction& compute,
+              const StageOptions& options = {});
+
   /// Why the stage's function was called, such as "stage 'days' has changed"; or nothing, if the
   /// stage was loaded. It is known before the function starts. Throws ErrorCode::not_found if this
   /// job has not been asked for the stage.
@@ -140,7 +222,8 @@ class COLSTASH_API Job {
 
   /// Returns once all that was staged is durable. Throws if something could not be saved.
   void wait(const Control& control = {});
-  /// Ends the job and removes its checkpoints; its datasets stay readable. If a save failed and
+  /// Ends the job and removes its checkpoints. Its datasets stay readable: one that is not all in
+  /// memory keeps its files until it is unpersisted or its store closes. If a save failed and
   /// wait() has not said so, it throws that instead, and ends the job as close() does.
   void succeed(const Control& control = {});
   /// Ends the job, once what was staged is saved, and keeps its checkpoints for the next run.
@@ -161,6 +244,11 @@ class COLSTASH_API Job {
   Dataset typed_stage(const std::string& name, std::size_t partitions,
                       const ComputeFunction& compute, const StageOptions& options,
                       const Field& description);
+  Dataset typed_map(const std::string& name, const std::vector<StageItem>& items,
+                    const ComputeFunction& compute, const StageOptions& options,
+                    const Field& description);
+  Dataset typed_map(const std::string& name, const Dataset& over, const MapFunction& compute,
+                    const StageOptions& options, const Field& description);
   detail::JobState& state() const;
 
   std::unique_ptr<detail::JobState> state_;

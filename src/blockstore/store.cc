@@ -76,6 +76,7 @@ PutStatus Store::adopt(const BlockId& id, const ByteSource& source, Level level,
 
 std::optional<Block> Store::get(const BlockId& id) {
   if (auto pin = detail::find_block(core(), {id}, Access::read, false)) {
+    core_->read_listeners().tell(pin->entry()->dataset, detail::Learnt::values);
     return detail::block_of(std::move(pin));
   }
   return std::nullopt;

@@ -7,6 +7,7 @@
 
 #include "blockstore/cache/storage.h"
 #include "blockstore/core/dataset_map.h"
+#include "blockstore/core/read_listeners.h"
 #include "blockstore/tasks/background.h"
 #include "blockstore/tasks/computations.h"
 #include "blockstore/tasks/workers.h"
@@ -29,6 +30,7 @@ class StoreCore : public Storage {
   DatasetView view(const DatasetState& dataset);
   /// For each dataset that is the result of a stage.
   DatasetMap<std::string>& stage_directories() { return stage_directories_; }
+  ReadListeners& read_listeners() { return read_listeners_; }
 
   /// Finishes the background tasks first. Returns once all is done, whichever thread did it.
   void close();
@@ -38,6 +40,7 @@ class StoreCore : public Storage {
   Workers workers_;
   Background background_;
   DatasetMap<std::string> stage_directories_;
+  ReadListeners read_listeners_;
   /// Recursive, since closing destroys the host's functions and releases the host's memory.
   std::recursive_mutex close_mutex_;
 };

@@ -15,8 +15,9 @@ namespace {
 
 class StreamOutput final : public StageOutput {
  public:
-  StreamOutput(const std::string& stage, std::function<DatasetWriter(Schema)> make_writer)
-      : stage_(stage), make_writer_(std::move(make_writer)) {}
+  StreamOutput(const std::string& stage, const std::optional<Schema>& declared,
+               std::function<DatasetWriter(Schema)> make_writer)
+      : stage_(stage), declared_(declared), make_writer_(std::move(make_writer)) {}
 
   void write_arrow(ArrowArrayStream* stream) override {
     ArrowReader reader(own_stream(stream));
@@ -30,6 +31,8 @@ class StreamOutput final : public StageOutput {
     return writer_.emplace(make_writer_(std::move(schema)));
   }
 
+  void write_nothing() override { open(declared_.value_or(Schema{.type = Type::record})); }
+
   Dataset commit() {
     if (!writer_) {
       fail(ErrorCode::invalid_argument, "the function of stage '", stage_,
@@ -40,6 +43,7 @@ class StreamOutput final : public StageOutput {
 
  private:
   const std::string& stage_;
+  const std::optional<Schema>& declared_;
   std::function<DatasetWriter(Schema)> make_writer_;
   std::optional<DatasetWriter> writer_;
 };
@@ -81,7 +85,7 @@ StageRun StageRunner::run(const std::function<void(StageOutput&)>& compute) {
     return load();
   }
   start();
-  StreamOutput output(stage_.name, [&](Schema schema) {
+  StreamOutput output(stage_.name, options_.schema, [&](Schema schema) {
     if (options_.schema) {
       check_declared(stage_.name, *options_.schema, schema);
     }
