@@ -39,6 +39,7 @@ C_STANDARD_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
 MAY_SEE_INTERNALS = ("src/", "tests/", "bench/eviction/", "bench/kernels/")
 # What the core does for its own bindings, and offers to nobody else.
 FOR_BINDINGS = {
+    "blockstore/datasets/column_sizes.h",
     "blockstore/jobs/contents.h",
     "blockstore/read/dataset_scan.h",
     "blockstore/read/first_rows.h",

@@ -187,6 +187,16 @@ colstash_status colstash_dataset_aggregate(const colstash_dataset* dataset,
   });
 }
 
+colstash_status colstash_dataset_mean(const colstash_dataset* dataset, const char* column,
+                                      const colstash_filter* filter,
+                                      const colstash_control* control, colstash_value* result) {
+  return guard_result(result, "result", [&] {
+    const std::optional<double> mean = dataset_of(dataset).mean(
+        required(column, "column"), to_filter(filter), to_control(control));
+    return to_value(mean ? colstash::Scalar(*mean) : colstash::Scalar());
+  });
+}
+
 colstash_status colstash_dataset_save(const colstash_dataset* dataset, const char* directory,
                                       const colstash_control* control) {
   return guard(

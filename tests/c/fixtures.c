@@ -183,6 +183,9 @@ void check_dataset(const colstash_dataset* dataset, int64_t count) {
   colstash_value sum;
   OK(colstash_dataset_aggregate(dataset, COLSTASH_SUM, "id", NULL, NULL, &sum));
   CHECK(rows == (uint64_t)count && sum.as.int64 == count * (count - 1) / 2);
+  colstash_value mean;
+  OK(colstash_dataset_mean(dataset, "id", NULL, NULL, &mean));
+  CHECK(count == 0 ? mean.kind == COLSTASH_NULL : mean.as.float64 == (double)(count - 1) / 2);
 }
 
 colstash_block* row_block(int64_t first_id, int64_t count) {

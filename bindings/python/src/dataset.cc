@@ -6,6 +6,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include "blockstore/datasets/column_sizes.h"
 #include "blockstore/jobs/contents.h"
 #include "blockstore/read/dataset_scan.h"
 #include "blockstore/read/first_rows.h"
@@ -26,7 +27,6 @@ using Limit = std::optional<std::uint64_t>;
 /// A scan's `dictionaries` and `limit`, and scan_dataset()'s `as_if_unknown`.
 using Extras = std::tuple<bool, Limit, bool>;
 using Kind = detail::Aggregate::Kind;
-using Aggregate = Scalar (Dataset::*)(std::string_view, const Filter&, const Control&) const;
 
 std::string_view location_name(Location location) {
   if (location == Location::absent) {
@@ -46,6 +46,14 @@ nb::list blocks(Self self) {
     list.append(entry);
   }
   return list;
+}
+
+nb::dict column_sizes(Self self) {
+  nb::dict sizes;
+  for (const detail::ColumnSize& size : without_gil([&] { return detail::column_sizes(*self); })) {
+    sizes[nb::cast(size.name)] = nb::make_tuple(size.bytes, size.encodings);
+  }
+  return sizes;
 }
 
 // `as` is None, or a capsule of the types to read the dataset's columns as.
@@ -99,7 +107,15 @@ std::uint64_t count(Self self, nb::handle conditions, Limit limit, nb::handle re
   return limit ? detail::count_first(*self, filter, *limit, control) : self->count(filter, control);
 }
 
-template <Aggregate kAggregate, Kind kKind>
+Scalar to_scalar(Scalar value) {
+  return value;
+}
+
+Scalar to_scalar(std::optional<double> value) {
+  return value ? Scalar(*value) : Scalar();
+}
+
+template <auto kAggregate, Kind kKind>
 nb::object aggregate(Self self, const std::string& column, nb::handle conditions,
                      const Extras& extras, nb::handle report) {
   const Filter filter = to_filter(conditions);
@@ -108,7 +124,7 @@ nb::object aggregate(Self self, const std::string& column, nb::handle conditions
     const auto [dictionaries, limit, as_if_unknown] = extras;
     return limit ? detail::aggregate_first(*self, kKind, column, filter, *limit, control,
                                            as_if_unknown)
-                 : ((*self).*kAggregate)(column, filter, control);
+                 : to_scalar(((*self).*kAggregate)(column, filter, control));
   }));
 }
 
@@ -176,6 +192,8 @@ void bind_dataset(nb::module_& module) {
       .def("sum", aggregate<&Dataset::sum, Kind::sum>, any, any, any, optional)
       .def("min", aggregate<&Dataset::min, Kind::min>, any, any, any, optional)
       .def("max", aggregate<&Dataset::max, Kind::max>, any, any, any, optional)
+      .def("mean", aggregate<&Dataset::mean, Kind::mean>, any, any, any, optional)
+      .def("column_sizes", column_sizes)
       .def("checksum", checksum)
       .def("with_partitions", with_partitions)
       .def("share", share, optional)

@@ -51,9 +51,11 @@ Owned<Dataset> persist_pieces(Self self, const std::string& name, nb::handle ite
 
 Owned<Dataset> dataset(Self self, const std::string& name, std::size_t partitions,
                        nb::handle compute, nb::handle schema, const std::string& level,
-                       bool replace) {
-  const DatasetOptions options{
-      .level = parse_level(level), .replace = replace, .schema = schema_from_capsule(schema)};
+                       bool replace, std::vector<std::uint64_t> rows) {
+  const DatasetOptions options{.level = parse_level(level),
+                               .replace = replace,
+                               .schema = schema_from_capsule(schema),
+                               .rows = std::move(rows)};
   const ComputeFunction function = partition_function(compute);
   return Owned(without_gil([&] { return self->dataset(name, partitions, function, options); }));
 }
@@ -131,7 +133,8 @@ void bind_store(nb::module_& module) {
       .def("__init__", construct, any, any, optional, any, any)
       .def("persist", persist, any, any, any, any, optional)
       .def("persist_pieces", persist_pieces, any, any, any, any, optional)
-      .def("dataset", dataset, any, any, any, optional, any, any)
+      .def("dataset", dataset, any, any, any, optional, any, any,
+           nb::arg("rows") = std::vector<std::uint64_t>())
       .def("load", load)
       .def("job", job)
       .def("find", find)

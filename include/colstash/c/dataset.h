@@ -135,6 +135,12 @@ COLSTASH_API colstash_status colstash_dataset_count(const colstash_dataset* data
 COLSTASH_API colstash_status colstash_dataset_aggregate(
     const colstash_dataset* dataset, colstash_aggregate aggregate, const char* column,
     const colstash_filter* filter, const colstash_control* control, colstash_value* result);
+/** The mean of a column's numbers, nulls left out, as a double; or a null, if it has none. */
+COLSTASH_API colstash_status colstash_dataset_mean(const colstash_dataset* dataset,
+                                                   const char* column,
+                                                   const colstash_filter* filter,
+                                                   const colstash_control* control,
+                                                   colstash_value* result);
 
 /** Writes a directory of block files and a manifest, and returns once they are durable. Whatever
  * happens, an earlier save there or this one is left whole. */

@@ -148,7 +148,9 @@ std::vector<BlockInfo> Catalog::blocks(const DatasetState& dataset, bool with_ab
   std::vector<BlockInfo> infos;
   const auto add_unseen_before = [&](std::size_t end) {
     while (with_absent && !dataset.loose && infos.size() < end) {
-      infos.push_back({.id = {dataset.name, infos.size()}, .level = dataset.level});
+      const auto rows = dataset.recipe ? dataset.recipe->rows_of(infos.size()) : std::nullopt;
+      infos.push_back(
+          {.id = {dataset.name, infos.size()}, .level = dataset.level, .rows = rows.value_or(0)});
     }
   };
   for (const EntryPointer& entry : dataset.entries_in_order()) {

@@ -9,7 +9,6 @@
 #include "blockstore/read/dataset_read.h"
 #include "blockstore/read/dataset_scan.h"
 #include "blockstore/read/dataset_take.h"
-#include "colstash/inspect.h"
 #include "serde/read/aggregate.h"
 #include "serde/read/batch_source.h"
 #include "serde/read/narrow_block.h"
@@ -139,29 +138,6 @@ std::uint64_t count_passing(const DatasetRead& read, const Filter& filter) {
   return total;
 }
 
-std::uint64_t dictionary_bytes(const std::vector<ColumnInfo>& children, const Field& parent) {
-  std::uint64_t bytes = 0;
-  for (std::size_t index = 0; index < children.size(); ++index) {
-    bytes += parent.type == Type::dictionary
-                 ? children[index].plain_bytes
-                 : dictionary_bytes(children[index].children, parent.children[index]);
-  }
-  return bytes;
-}
-
-// The first chunk stands for the others, except that they share its dictionaries.
-double estimate_plain_bytes(const Block& block) {
-  const ChunkInfo chunk = inspect_chunk(block, 0);
-  const auto shared =
-      static_cast<double>(dictionary_bytes(chunk.columns, table_schema(block.schema())));
-  double bytes = 0;
-  for (const ColumnInfo& column : chunk.columns) {
-    bytes += static_cast<double>(column.plain_bytes);
-  }
-  const double chunks = static_cast<double>(block.count()) / static_cast<double>(chunk.rows);
-  return shared + (bytes - shared) * chunks;
-}
-
 // A borrowed dataset learns of a partition only when it needs to.
 void find_lent(const Dataset& dataset) {
   if (detail::core_of(dataset)->view(*detail::state_of(dataset)).lender) {
@@ -200,24 +176,6 @@ std::uint64_t Dataset::bytes() const {
   return core_->view(*state_).bytes;
 }
 
-std::optional<double> Dataset::compression_ratio() const {
-  constexpr std::size_t kMostSamples = 4;
-  std::vector<BlockInfo> present = blocks();
-  std::erase_if(present,
-                [](const BlockInfo& block) { return block.bytes == 0 || block.rows == 0; });
-  const std::size_t samples = std::min(present.size(), kMostSamples);
-  double plain = 0;
-  double stored = 0;
-  for (std::size_t sample = 0; sample < samples; ++sample) {
-    const BlockInfo& info = present[sample * present.size() / samples];
-    if (auto pin = detail::find_block(core_, {info.id, state_}, Access::copy, false)) {
-      plain += estimate_plain_bytes(detail::block_of(std::move(pin)));
-      stored += static_cast<double>(info.bytes);
-    }
-  }
-  return stored != 0 ? std::optional(plain / stored) : std::nullopt;
-}
-
 std::vector<BlockInfo> Dataset::blocks() const {
   find_lent(*this);
   return core_->catalog().blocks(*state_, true);
@@ -245,9 +203,7 @@ Scan Dataset::take(std::span<const std::uint64_t> rows, const ScanOptions& optio
 std::uint64_t Dataset::count(const Filter& filter, const Control& control) const {
   const DatasetRead read(*this, control);
   if (filter.empty()) {
-    std::atomic<std::uint64_t> total = 0;
-    read.read_metadata([&](const Block& block) { total += block.count(); });
-    return total;
+    return read.count();
   }
   // While the types may widen, only the pass itself can show which columns there are.
   const std::optional<std::uint64_t> early =
@@ -274,6 +230,12 @@ Scalar Dataset::min(std::string_view column, const Filter& filter, const Control
 
 Scalar Dataset::max(std::string_view column, const Filter& filter, const Control& control) const {
   return aggregate(*this, Aggregate::Kind::max, column, filter, control);
+}
+
+std::optional<double> Dataset::mean(std::string_view column, const Filter& filter,
+                                    const Control& control) const {
+  const Scalar result = aggregate(*this, Aggregate::Kind::mean, column, filter, control);
+  return result.is_null() ? std::nullopt : std::optional(result.as_double());
 }
 
 void Dataset::unpersist() const {

@@ -13,10 +13,15 @@ namespace colstash::detail {
 namespace {
 
 std::unique_ptr<Draft> draft_of(const std::shared_ptr<StoreCore>& core, DatasetPlan plan) {
+  if (!plan.options.rows.empty() && plan.options.rows.size() != plan.partitions) {
+    fail(ErrorCode::invalid_argument, "the dataset '", plan.name, "' has ", plan.partitions,
+         " partitions, but the rows of ", plan.options.rows.size(), " are declared");
+  }
   const bool unfinished = static_cast<bool>(plan.compute);
   std::shared_ptr<const Recipe> recipe;
   if (unfinished) {
-    recipe = std::make_shared<Recipe>(Recipe{std::move(plan.compute), std::move(plan.on_computed)});
+    recipe = std::make_shared<Recipe>(
+        Recipe{std::move(plan.compute), std::move(plan.on_computed), std::move(plan.options.rows)});
   }
   const Level level = plan.options.level;
   auto draft = std::make_unique<Draft>(core, std::move(plan.name), std::move(plan.options),

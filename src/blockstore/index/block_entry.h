@@ -38,6 +38,11 @@ using BlockHook = std::function<void(const EntryPointer& entry)>;
 struct Recipe {
   ComputeFunction compute;
   BlockHook on_computed;
+  std::vector<std::uint64_t> rows{};  ///< See DatasetOptions::rows.
+
+  std::optional<std::uint64_t> rows_of(std::size_t partition) const {
+    return partition < rows.size() ? std::optional(rows[partition]) : std::nullopt;
+  }
 };
 
 /// A partition that is in a file.

@@ -1,7 +1,9 @@
 #include "blockstore/read/dataset_read.h"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
+#include <numeric>
 
 #include "blockstore/read/fetch.h"
 #include "serde/read/batch_source.h"
@@ -146,6 +148,11 @@ bool DatasetRead::must_compute(std::size_t partition) const {
   return !core_->cache().contains(address(partition)) && recipe();
 }
 
+std::optional<std::uint64_t> DatasetRead::declared_rows(std::size_t partition) const {
+  const std::shared_ptr<const Recipe> how = recipe();
+  return how ? how->rows_of(address(partition).id.partition) : std::nullopt;
+}
+
 std::shared_ptr<const std::vector<std::uint64_t>> DatasetRead::first_rows(std::uint64_t row) const {
   const auto is_enough = [&](const std::vector<std::uint64_t>& rows) {
     return rows.back() > row || rows.size() > partitions();
@@ -157,7 +164,11 @@ std::shared_ptr<const std::vector<std::uint64_t>> DatasetRead::first_rows(std::u
   std::vector<std::uint64_t> rows = known ? *known : std::vector<std::uint64_t>{0};
   while (!is_enough(rows)) {
     watch_.check();
-    rows.push_back(rows.back() + pin(rows.size() - 1, Access::metadata, watch_)->footer().rows());
+    const std::size_t partition = rows.size() - 1;
+    const auto declared = may_widen() ? std::nullopt : declared_rows(partition);
+    rows.push_back(rows.back() + (declared
+                                      ? *declared
+                                      : pin(partition, Access::metadata, watch_)->footer().rows()));
   }
   return std::make_shared<const std::vector<std::uint64_t>>(std::move(rows));
 }
@@ -253,9 +264,31 @@ void DatasetRead::look_at(std::size_t partition, Access access, const CallWatch&
   use_block(partition, access, watch, use);
 }
 
-void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {
-  std::vector<std::size_t> missing;
+std::uint64_t DatasetRead::count() const {
+  std::atomic<std::uint64_t> total = 0;
+  std::vector<std::size_t> undeclared;
   for (std::size_t partition = 0; partition < partitions(); ++partition) {
+    if (const std::optional<std::uint64_t> rows = declared_rows(partition)) {
+      total += *rows;
+      watch_.finish_partition();
+    } else {
+      undeclared.push_back(partition);
+    }
+  }
+  read_metadata(undeclared, [&](const Block& block) { total += block.count(); });
+  return total;
+}
+
+void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {
+  std::vector<std::size_t> all(partitions());
+  std::iota(all.begin(), all.end(), std::size_t{0});
+  read_metadata(all, use);
+}
+
+void DatasetRead::read_metadata(const std::vector<std::size_t>& wanted,
+                                const std::function<void(const Block&)>& use) const {
+  std::vector<std::size_t> missing;
+  for (const std::size_t partition : wanted) {
     if (must_compute(partition)) {
       missing.push_back(partition);
     } else {

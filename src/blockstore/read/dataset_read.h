@@ -30,9 +30,12 @@ class DatasetRead {
   std::size_t partitions() const { return partitions_; }
   /// Whether reading the partition now would compute it.
   bool must_compute(std::size_t partition) const;
+  /// See DatasetOptions::rows.
+  std::optional<std::uint64_t> declared_rows(std::size_t partition) const;
 
   /// The number of the first row of each partition, as far as the one after that which has `row`,
-  /// or after the last if none has. It computes no partition beyond those.
+  /// or after the last if none has. It computes no partition beyond those; and once the types are
+  /// known, none whose rows were declared.
   std::shared_ptr<const std::vector<std::uint64_t>> first_rows(std::uint64_t row) const;
 
   /// Whether a partition that has never been computed might need wider types.
@@ -63,12 +66,16 @@ class DatasetRead {
   /// Calls `use` for every partition's metadata: on this thread for those that are there, and on
   /// several for those that must be computed.
   void read_metadata(const std::function<void(const Block&)>& use) const;
+  /// All its rows. It computes only the missing partitions whose rows were not declared.
+  std::uint64_t count() const;
 
  private:
   DatasetRead(const Dataset& dataset, const Control& control, const DatasetView& view);
 
   std::shared_ptr<const Pin> use_block(std::size_t partition, Access access, const CallWatch& watch,
                                        const std::function<void(const Block&)>& use) const;
+  void read_metadata(const std::vector<std::size_t>& wanted,
+                     const std::function<void(const Block&)>& use) const;
   BlockAddress address(std::size_t partition) const;
   std::shared_ptr<const Recipe> recipe() const;
   DatasetView view_with_schema() const;

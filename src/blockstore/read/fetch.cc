@@ -15,7 +15,7 @@ std::shared_ptr<const Pin> compute(const std::shared_ptr<StoreCore>& core, const
     watch.check();
     ComputedBlock output(core, plan, watch);
     recipe.compute(plan.address.id.partition, output);
-    pin = output.commit();
+    pin = output.commit(recipe.rows_of(plan.address.id.partition));
     if (!pin) {
       pin = find_block(core, plan.address, Access::read_again, true);
     } else if (recipe.on_computed) {

@@ -1,5 +1,7 @@
 #include "blockstore/read/first_rows.h"
 
+#include <algorithm>
+
 #include "blockstore/read/scan_extent.h"
 #include "serde/read/block_scan.h"
 #include "serde/read/narrow_block.h"
@@ -11,11 +13,11 @@ namespace {
 // sum.
 template <class Use>
 std::uint64_t for_first_blocks(const DatasetRead& read, const Filter& filter, std::uint64_t limit,
-                               Access access, Use use) {
+                               Use use) {
   std::uint64_t found = 0;
   for (std::size_t partition = 0; found < limit && partition < read.partitions(); ++partition) {
     read.watch().check();
-    read.read(partition, access, read.watch(), [&](const Block& block) {
+    read.read(partition, Access::narrow, read.watch(), [&](const Block& block) {
       const FilteredBlock passing = narrow_filter(block, filter);
       const std::uint64_t rows = count_up_to(passing.block, passing.filter, limit - found);
       if (rows != 0) {
@@ -27,19 +29,32 @@ std::uint64_t for_first_blocks(const DatasetRead& read, const Filter& filter, st
   return found;
 }
 
+std::uint64_t count_unfiltered(const DatasetRead& read, std::uint64_t limit) {
+  std::uint64_t found = 0;
+  for (std::size_t partition = 0; found < limit && partition < read.partitions(); ++partition) {
+    read.watch().check();
+    if (const std::optional<std::uint64_t> rows = read.declared_rows(partition)) {
+      found += *rows;
+    } else {
+      read.read(partition, Access::metadata, read.watch(),
+                [&](const Block& block) { found += block.count(); });
+    }
+  }
+  return std::min(found, limit);
+}
+
 }  // namespace
 
 std::uint64_t count_first(const Dataset& dataset, const Filter& filter, std::uint64_t limit,
                           const Control& control) {
   const DatasetRead read(dataset, control);
-  Filter exact;
-  if (!filter.empty()) {
-    const ScanOptions options{.filter = filter, .limit = limit};
-    const Schema schema = extent_of(read, options, false).schema;
-    scan_schema(schema, options);  // which checks the filter
-    exact = without_ambiguity(filter, schema);
+  if (filter.empty()) {
+    return count_unfiltered(read, limit);
   }
-  return for_first_blocks(read, exact, limit, filter.empty() ? Access::metadata : Access::narrow,
+  const ScanOptions options{.filter = filter, .limit = limit};
+  const Schema schema = extent_of(read, options, false).schema;
+  scan_schema(schema, options);  // which checks the filter
+  return for_first_blocks(read, without_ambiguity(filter, schema), limit,
                           [](const Block& /*block*/, std::uint64_t /*rows*/) {});
 }
 
@@ -50,7 +65,7 @@ Scalar aggregate_first(const Dataset& dataset, Aggregate::Kind kind, const std::
   const ScanOptions options{.columns = {{column}}, .filter = filter, .limit = limit};
   const Schema schema = extent_of(read, options, as_if_unknown).schema;
   Aggregate total(kind, schema, column, filter);
-  for_first_blocks(read, without_ambiguity(filter, schema), limit, Access::narrow,
+  for_first_blocks(read, without_ambiguity(filter, schema), limit,
                    [&](const Block& block, std::uint64_t rows) {
                      total.set_limit(rows);
                      block.schema() != schema ? total.add_widening(block) : total.add(block);

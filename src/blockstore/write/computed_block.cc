@@ -35,12 +35,17 @@ void ComputedBlock::write_nothing() {
   open(view.schema && !view.inferred ? *view.schema : Schema{.type = Type::record});
 }
 
-std::shared_ptr<Pin> ComputedBlock::commit() {
+std::shared_ptr<Pin> ComputedBlock::commit(std::optional<std::uint64_t> declared_rows) {
   if (writes_.empty()) {
     fail_misuse("returned without writing it");
   }
   if (writes_.size() > 1) {
     join();
+  }
+  if (const BlockWrite& write = writes_.back();
+      declared_rows && !write.full() && write.rows() != *declared_rows) {
+    fail_misuse(
+        message("wrote ", write.rows(), " rows, but ", *declared_rows, " are declared").c_str());
   }
   writes_.back().commit();
   return writes_.back().take_pin();

@@ -3,6 +3,7 @@
 
 #include <list>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "blockstore/write/block_write.h"
@@ -19,8 +20,8 @@ class ComputedBlock final : public PartitionOutput {
   BlockWriter& widen(Schema schema) override;
   void write_nothing() override;
 
-  /// Null if another thread has put the block meanwhile.
-  std::shared_ptr<Pin> commit();
+  /// Null if another thread has put the block meanwhile. Throws unless it has any `declared_rows`.
+  std::shared_ptr<Pin> commit(std::optional<std::uint64_t> declared_rows = {});
 
  private:
   BlockWriter& start(Schema schema);

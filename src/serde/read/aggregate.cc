@@ -10,6 +10,7 @@
 #include "serde/encodings/numbers/keys.h"
 #include "serde/read/categories.h"
 #include "serde/read/chunk_cursor.h"
+#include "serde/read/mean.h"
 #include "serde/read/narrow_block.h"
 #include "serde/schema/types.h"
 
@@ -34,8 +35,7 @@ Aggregate::Aggregate(Kind kind, const NamedColumn& stored, std::string column, F
       column_(std::move(column)),
       filter_(std::move(filter)),
       field_(value_field(*stored.field)),
-      converted_(has_ordered_categories(*stored.field) && kind != Kind::sum ? *stored.field
-                                                                            : field_),
+      converted_(has_ordered_categories(*stored.field) && !adds() ? *stored.field : field_),
       by_category_(converted_.type == Type::dictionary) {
   converted_.nullable = true;
   check_type();
@@ -44,11 +44,20 @@ Aggregate::Aggregate(Kind kind, const NamedColumn& stored, std::string column, F
 void Aggregate::check_type() const {
   const Meaning meaning = meaning_of(field_.type);
   const bool ordered = meaning != Meaning::none;
-  const bool adds = ordered && meaning != Meaning::bytes && meaning != Meaning::instant &&
-                    meaning != Meaning::time_of_day;
-  if (field_.type != Type::null && !(kind_ == Kind::sum ? adds : ordered)) {
-    fail(ErrorCode::type_mismatch, "column '", name_, "' holds ", brief_type_text(field_),
-         ", which has no ", kind_ == Kind::sum ? "sum" : "minimum or maximum");
+  const bool has_sum = ordered && meaning != Meaning::bytes && meaning != Meaning::instant &&
+                       meaning != Meaning::time_of_day;
+  const auto require = [&](bool holds, const char* what) {
+    if (field_.type != Type::null && !holds) {
+      fail(ErrorCode::type_mismatch, "column '", name_, "' holds ", brief_type_text(field_),
+           ", which has no ", what);
+    }
+  };
+  if (kind_ == Kind::sum) {
+    require(has_sum, "sum");
+  } else if (kind_ == Kind::mean) {
+    require(has_sum && meaning != Meaning::duration, "mean");
+  } else {
+    require(ordered, "minimum or maximum");
   }
 }
 
@@ -131,14 +140,14 @@ void Aggregate::add_converted(const Block& block, Filter filter) {
 // `order` is that of the last dictionary, which later chunks mostly share.
 void Aggregate::add_chunk(ChunkCursor& cursor, const NamedColumn& column,
                           std::shared_ptr<const CategoryOrder>& order) {
-  if (kind_ != Kind::sum && !by_category_ && cursor.all_rows()) {
+  if (!adds() && !by_category_ && cursor.all_rows()) {
     const std::optional<ColumnSummary> summary = cursor.summary(column);
     if (summary && add_from_summary(*summary)) {
       return;
     }
   }
   const std::unique_ptr<ColumnReader> reader = cursor.open(column.plan);
-  if (kind_ == Kind::sum && cursor.all_rows() && reader->add_to(sum_, values_)) {
+  if (adds() && cursor.all_rows() && reader->add_to(sum_, values_)) {
     return;
   }
   Column tile = make_column(*column.plan.wanted, &cursor.context().scratch);
@@ -186,7 +195,7 @@ void Aggregate::add_tile(const Column& tile, Buffer& packed) {
   if (numbers.count == 0) {
     return;
   }
-  if (kind_ == Kind::sum) {
+  if (adds()) {
     add_numbers(numbers, sum_);
     values_ += numbers.count;
   } else {
@@ -263,7 +272,7 @@ void Aggregate::merge(const Aggregate& other) {
   if (other.values_ == 0) {
     return;
   }
-  if (kind_ == Kind::sum) {
+  if (adds()) {
     numbers::add_integer(other.sum_.integer, sum_);
     sum_.wraps += other.sum_.wraps;
     sum_.floating += other.sum_.floating;
@@ -284,9 +293,13 @@ Scalar Aggregate::result() const {
   if (by_category_) {
     return category(*order_, best_rank_);
   }
-  if (kind_ != Kind::sum) {
+  if (!adds()) {
     return layout_of(field_.type) == Layout::bytes ? best_string_ : scalar_of(best_key_, field_);
   }
+  return kind_ == Kind::mean ? mean_of(sum(), values_) : sum();
+}
+
+Scalar Aggregate::sum() const {
   if (sum_.wraps != 0) {
     fail(ErrorCode::overflow, "the sum of column '", name_, "' does not fit 256 bits");
   }

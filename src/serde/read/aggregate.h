@@ -1,4 +1,4 @@
-// Sum, min and max over the blocks of a dataset.
+// Sum, mean, min and max over the blocks of a dataset.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ enum class Dictionaries : std::uint8_t;
 
 class Aggregate {
  public:
-  enum class Kind { sum, min, max };
+  enum class Kind { sum, min, max, mean };
 
   /// Throws if records of `schema` have no such column, or one of a type that does not suit.
   Aggregate(Kind kind, const Schema& schema, const std::string& column, Filter filter);
@@ -40,6 +40,7 @@ class Aggregate {
  private:
   Aggregate(Kind kind, const NamedColumn& stored, std::string column, Filter filter);
 
+  bool adds() const { return kind_ == Kind::sum || kind_ == Kind::mean; }
   void check_type() const;
   bool is_alike(const Field& stored) const;
   Dictionaries dictionaries() const;
@@ -57,6 +58,7 @@ class Aggregate {
     return kind_ == Kind::min ? rank < best : rank > best;
   }
   Scalar category(const CategoryOrder& order, std::uint32_t rank) const;
+  Scalar sum() const;
 
   Kind kind_;
   std::string name_;  // for messages
@@ -66,7 +68,7 @@ class Aggregate {
   Field field_;               // of the values, with any dictionary removed
   Field converted_;           // what a narrower column is read as
   bool by_category_;          // a min or max of ordered categories
-  std::uint64_t values_ = 0;  // nonzero once a value has been seen
+  std::uint64_t values_ = 0;  // their number if it adds; else nonzero once one has been seen
   NumberSum sum_;
   Int256 best_key_;
   std::string best_string_;
