@@ -232,6 +232,15 @@ std::shared_ptr<const BlockData> SpillSink::finish(Bytes footer) {
 void SpillSink::close(Bytes footer) {
   append(footer);
   file_->checksum_ = Footer(footer).checksum();
+  close_output();
+}
+
+std::shared_ptr<const ByteStore> SpillSink::read_back() {
+  close_output();
+  return file_->open_bytes();
+}
+
+void SpillSink::close_output() {
   try {
     std::exchange(output_, nullptr)->close();
   } catch (const Error& error) {

@@ -99,6 +99,9 @@ class SpillSink final : public BlockSink {
   std::shared_ptr<const BlockData> finish(Bytes footer) override;
   /// The same, without opening the block.
   void close(Bytes footer);
+  /// Instead of either, for a file that is no block: ends the write, and opens the file. What was
+  /// appended begins at kHeaderSize. The sink must outlive the result.
+  std::shared_ptr<const ByteStore> read_back();
   bool unbounded() const override { return true; }
 
   /// Afterwards: for keeping the file without the memory of its footer.
@@ -106,6 +109,7 @@ class SpillSink final : public BlockSink {
 
  private:
   void write(Bytes bytes);
+  void close_output();
 
   std::shared_ptr<SpillDirectory::Space> space_;
   std::string name_;

@@ -31,25 +31,15 @@ void drop_first_rows(Column& batch, std::size_t count) {
   batch = std::move(rest);
 }
 
-ScanDesign design_scan(const DatasetRead& read, ScanOptions options, bool as_if_unknown) {
-  ScanExtent extent = extent_of(read, options, as_if_unknown);
-  Schema schema = scan_schema(extent.schema, options);
-  ColumnNames names = options.dictionaries ? find_repetitive_text(read, schema) : ColumnNames();
-  if (use_dictionaries(names, schema)) {
-    schema.record_name.clear();  // its fields are no longer those of the class
-  }
-  return {std::move(options), std::move(extent), std::move(names),
-          std::make_shared<const Schema>(std::move(schema))};
-}
-
 class DatasetScan final : public BatchSource {
  public:
-  DatasetScan(const Dataset& dataset, ScanOptions options, const Control& control,
-              bool as_if_unknown)
+  DatasetScan(std::size_t first_partition, const Dataset& dataset,
+              std::shared_ptr<const DatasetRead> read, ScanDesign design)
       : core_(core_of(dataset)),
-        read_(std::in_place, dataset, control),
+        read_(std::move(read)),
         watch_(read_->watch()),
-        design_(design_scan(*read_, std::move(options), as_if_unknown)) {}
+        design_(std::move(design)),
+        first_partition_(first_partition) {}
 
   const Schema& schema() const override { return *design_.schema; }
   Memory memory() const override { return core_->reader_memory(); }
@@ -58,6 +48,9 @@ class DatasetScan final : public BatchSource {
     try {
       if (read_ && !pieces_) {
         pieces_.emplace(*read_, design_, use.exported);
+        if (first_partition_ != 0) {
+          pieces_->go_back_to(first_partition_);
+        }
       }
       while (read_ && (piece_ || begin_piece())) {
         if (next_in_piece(batch, use)) {
@@ -171,9 +164,10 @@ class DatasetScan final : public BatchSource {
   }
 
   const std::shared_ptr<StoreCore> core_;
-  std::optional<DatasetRead> read_;
+  std::shared_ptr<const DatasetRead> read_;
   const CallWatch watch_;
   const ScanDesign design_;
+  const std::size_t first_partition_;
   ScanStats stats_;  // its chunks are those of the pieces that have ended
 
   std::optional<ScanPieces> pieces_;  // from the first batch, which shows who they are for
@@ -204,8 +198,25 @@ Dataset with_partitions(Dataset dataset, std::vector<std::size_t> partitions) {
 
 Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control,
                   bool as_if_unknown) {
-  return scan_of(
-      std::make_unique<DatasetScan>(dataset, std::move(options), control, as_if_unknown));
+  auto read = std::make_shared<const DatasetRead>(dataset, control);
+  ScanDesign design = design_scan(*read, std::move(options), as_if_unknown);
+  return scan_of(scan_from(0, dataset, std::move(read), std::move(design)));
+}
+
+ScanDesign design_scan(const DatasetRead& read, ScanOptions options, bool as_if_unknown) {
+  ScanExtent extent = extent_of(read, options, as_if_unknown);
+  Schema schema = scan_schema(extent.schema, options);
+  ColumnNames names = options.dictionaries ? find_repetitive_text(read, schema) : ColumnNames();
+  if (use_dictionaries(names, schema)) {
+    schema.record_name.clear();  // its fields are no longer those of the class
+  }
+  return {std::move(options), std::move(extent), std::move(names),
+          std::make_shared<const Schema>(std::move(schema))};
+}
+
+std::unique_ptr<BatchSource> scan_from(std::size_t partition, const Dataset& dataset,
+                                       std::shared_ptr<const DatasetRead> read, ScanDesign design) {
+  return std::make_unique<DatasetScan>(partition, dataset, std::move(read), std::move(design));
 }
 
 }  // namespace colstash::detail

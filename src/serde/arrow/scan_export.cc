@@ -40,8 +40,13 @@ OwnedArrowArray ScanExporter::convert_next() {
       return {};
     }
     BatchHeap::instance().set_allowance(allowance_);
-    if (fits(batch)) {
+    if (use.whole ? fits_arrow(batch) : fits(batch)) {
       return arrays_.convert(batch, use.keeper);
+    }
+    if (use.whole) {
+      fail(ErrorCode::limit_exceeded, "a batch of ", batch.size(), " rows has more elements than ",
+           "the offsets or run ends of ", detail::brief_type_text(schema()),
+           " can count in Arrow; ask for fewer rows in a batch");
     }
     halve(batch);
   }

@@ -16,6 +16,8 @@ struct BatchUse {
   bool exported = false;
   /// Set by the source when an exported batch has lent values: keeps them alive.
   std::shared_ptr<const void> keeper{};
+  /// Set by the source when the batch must reach the consumer in one piece.
+  bool whole = false;
 };
 
 class BatchSource {
