@@ -90,7 +90,8 @@ class Dataset:
         rows = sum(block["rows"] for block in blocks)
         labels = {"memory": "in memory", "disk": "on disk", "absent": "absent"}
         where = ", ".join(f"{places[key]} {label}" for key, label in labels.items() if places[key])
-        bound = "at least " if places["absent"] else ""
+        is_partial = any(block["location"] == "absent" and not block["rows"] for block in blocks)
+        bound = "at least " if is_partial else ""
         try:
             ratio = self.compression_ratio
         except Error:  # A damaged file is for a read to report.
@@ -100,6 +101,16 @@ class Dataset:
             f"<colstash.Dataset {self.name!r}: {bound}{rows:,} rows, "
             f"{format_size(size)}{against_arrow}, {self.level}; blocks: {where or 'none'}>"
         )
+
+    def _repr_html_(self) -> str | None:
+        """Its first rows, under each column's type, encoding and estimated bytes so far."""
+        return self._rows()._as_html(self)
+
+    def __len__(self) -> int:
+        return self.count()
+
+    def __bool__(self) -> bool:
+        return True  # Counting could compute every partition.
 
     @property
     def name(self) -> str:
@@ -130,6 +141,11 @@ class Dataset:
     def schema(self) -> pa.Schema:
         """Its columns. Unless they were declared, computes the partitions that might widen them."""
         return self._rows().schema
+
+    @property
+    def columns(self) -> list[str]:
+        """The names in its `schema`."""
+        return self._rows().columns
 
     def blocks(self) -> list[dict[str, Any]]:
         """For each `partition`, its `rows`, `bytes` and `location`: memory, disk or absent."""
@@ -200,6 +216,13 @@ class Dataset:
     def sum(self, column: Column, filter: AnyFilter | None = None) -> Any:
         """The sum of a column's values, or None if it has none. Only floats are rounded."""
         return self._rows(filter).sum(column)
+
+    def mean(self, column: Column, filter: AnyFilter | None = None) -> float | None:
+        """The mean of a column's numbers, or None if it has none. Nulls are left out.
+
+        Integers and decimals are added exactly, and the result is the nearest float.
+        """
+        return self._rows(filter).mean(column)
 
     def min(self, column: Column, filter: AnyFilter | None = None) -> Any:
         """The least of a column's values, or None if it has none."""

@@ -2,7 +2,7 @@
 
 import reprlib
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
@@ -60,13 +60,29 @@ class Conditions:
     def __init__(self, filter: AnyFilter | None) -> None:
         if filter is not None and (isinstance(filter, str) or not isinstance(filter, Iterable)):
             raise _malformed(filter)
-        self._parts = [part for each in (() if filter is None else filter) for part in _flat(each)]
+        self._take([part for each in (() if filter is None else filter) for part in _flat(each)])
+
+    def _take(self, parts: list[_Test | _Join]) -> "Conditions":
+        self._parts = parts
         self.native: NativeFilter = [_to_native(part) for part in self._parts]
         # The operands that `check` looks at, by the extension's names for their columns.
         self.to_check: dict[str, list[Any]] = {}
         for part in self._parts:
             if isinstance(part, _Test) and any(map(_has_hidden_meaning, part.values)):
                 self.to_check.setdefault(native_name(part.column), []).extend(part.values)
+        return self
+
+    def joined(self, other: "Conditions") -> "Conditions":
+        """Those of both."""
+        return Conditions(None)._take(self._parts + other._parts)
+
+    def renamed(self, rename: Callable[[Column], Column]) -> "Conditions":
+        """The same tests, of other columns."""
+        parts = [
+            part._replace(column=rename(part.column)) if isinstance(part, _Test) else part
+            for part in self._parts
+        ]
+        return Conditions(None)._take(parts)
 
     def __repr__(self) -> str:
         words = []

@@ -1,5 +1,9 @@
 """Telling the objects of other libraries apart, without importing those."""
 
+from typing import Any
+
+import pyarrow as pa
+
 
 def is_of(library: str, classes: tuple[str, ...], item: object) -> bool:
     """As `isinstance`, but judged by names: another thread may be mid-import."""
@@ -18,3 +22,13 @@ def is_arrow(item: object) -> bool:
     """Whether it can be exported to Arrow as it is."""
     exports = hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
     return exports or is_frame_of("pandas", item)  # Older versions of pandas export nothing.
+
+
+def series_name(series: Any, declared: pa.Schema | None) -> str:
+    """Its own; or "value" if it has none, if its index has that name, or if a schema says so."""
+    if not isinstance(name := series.name, str) or not name:
+        return "value"
+    names = [] if declared is None else declared.names
+    is_free = name not in getattr(getattr(series, "index", None), "names", ())
+    is_declared_as_value = "value" in names and name not in names
+    return name if is_free and not is_declared_as_value else "value"

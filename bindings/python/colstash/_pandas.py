@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from colstash._batching import COPY_BYTES, LEAST_COLUMN_BYTES
 from colstash._conversion import NARROW_PANDAS
 from colstash._errors import InvalidArgumentError, TypeMismatchError
+from colstash._libraries import series_name
 from colstash._native import Scale
 from colstash._objects import parts_of
 from colstash._rows import values_to_column
@@ -37,7 +38,11 @@ def pandas_to_tables(
     read as in several ways. Even a RangeIndex is kept with `keep_range`, or if `schema` names it.
     """
     pandas = sys.modules["pandas"]
-    frame = source.to_frame("value") if source.ndim == 1 else source.copy(deep=False)
+    frame = (
+        source.to_frame(series_name(source, schema))
+        if source.ndim == 1
+        else source.copy(deep=False)
+    )
     for labels in (frame.columns, pandas.Index([str(label) for label in frame.columns])):
         if not labels.is_unique:
             name = labels[labels.duplicated()][0]

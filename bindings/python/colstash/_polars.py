@@ -3,14 +3,17 @@
 import sys
 from typing import Any
 
+import pyarrow as pa
+
 from colstash._errors import TypeMismatchError
+from colstash._libraries import series_name
 
 
-def exportable_frame(source: Any) -> Any:
+def exportable_frame(source: Any, schema: pa.Schema | None = None) -> Any:
     """A frame that has decimals of 38 digits for 128-bit integers, however deeply nested."""
     polars = sys.modules["polars"]
     if isinstance(source, polars.Series):
-        return _exportable_column(source).to_frame("value")
+        return _exportable_column(source).to_frame(series_name(source, schema))
     if all(kind != polars.Object and _decimal_type(kind) == kind for kind in source.dtypes):
         return source
     return polars.DataFrame([_exportable_column(column) for column in source])

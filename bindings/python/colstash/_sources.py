@@ -43,7 +43,7 @@ def exportable(source: Any, schema: pa.Schema | None) -> Any:
         tables = pandas_to_tables(source, schema)
         first = next(tables)
         return first if first.num_rows == len(source) else chain([first], tables)
-    return exportable_frame(source) if is_frame_of("polars", source) else source
+    return exportable_frame(source, schema) if is_frame_of("polars", source) else source
 
 
 def is_foreign_stream(source: object) -> TypeGuard[ArrowStream]:

@@ -84,8 +84,10 @@ def _scan(scan: Any) -> Iterator[object]:
     yield from (scan._dataset, scan._columns, scan._conditions.native)
     if scan._partitions is not None:
         yield scan._partitions
-    if scan._dictionaries or scan._limit is not None:
-        yield {"dictionaries": scan._dictionaries, "limit": scan._limit}
+    if scan._dictionaries or scan._most_rows is not None:
+        yield {"dictionaries": scan._dictionaries, "limit": scan._most_rows}
+    if scan._later is not None:
+        yield scan._later.before
     if scan._expression is not None:
         yield scan._expression.expression.__reduce__()[1]  # Raises if it cannot be compared.
 
