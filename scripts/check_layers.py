@@ -43,6 +43,7 @@ FOR_BINDINGS = {
     "blockstore/jobs/contents.h",
     "blockstore/read/dataset_scan.h",
     "blockstore/read/first_rows.h",
+    "blockstore/read/snapshot.h",
     "blockstore/saved/hosted_save.h",
     "blockstore/shared/sharing.h",
     "serde/block/block_data.h",

@@ -197,6 +197,25 @@ colstash_status colstash_dataset_mean(const colstash_dataset* dataset, const cha
   });
 }
 
+colstash_status colstash_dataset_append(const colstash_dataset* dataset, ArrowArrayStream* rows,
+                                        const colstash_control* control) {
+  colstash::OwnedArrowStream stream = take_stream(rows);
+  return guard([&] {
+    required(rows, "rows");
+    dataset_of(dataset).append(stream.get(), to_control(control));
+  });
+}
+
+colstash_status colstash_dataset_appender(const colstash_dataset* dataset,
+                                          const ArrowSchema* schema,
+                                          const colstash_control* control,
+                                          colstash_dataset_writer** writer) {
+  return guard_result(writer, "writer", [&] {
+    return new colstash_dataset_writer{dataset_of(dataset).appender(
+        colstash::import_schema(*required(schema, "schema")), to_control(control))};
+  });
+}
+
 colstash_status colstash_dataset_save(const colstash_dataset* dataset, const char* directory,
                                       const colstash_control* control) {
   return guard(

@@ -201,9 +201,44 @@ static void rows_are_taken_limited_and_given_as_dictionaries(void) {
   colstash_store_free(store);
 }
 
+static void rows_are_appended_all_or_none(void) {
+  colstash_store* store = small_store(kLimit);
+  struct ArrowArrayStream rows = row_stream(0, 100);
+  colstash_dataset* dataset = NULL;
+  OK(colstash_store_persist(store, "rows", &rows, COLSTASH_MEMORY_AND_DISK, NULL, &dataset));
+  colstash_scan* before = NULL;
+  OK(colstash_dataset_scan(dataset, NULL, NULL, &before));
+
+  rows = row_stream(100, 2500);
+  break_at_end(&rows);
+  CHECK(colstash_dataset_append(dataset, &rows, NULL) != COLSTASH_OK && rows.release == NULL);
+  rows = row_stream(100, 2500);
+  FAILS(colstash_dataset_append(NULL, &rows, NULL), COLSTASH_INVALID_ARGUMENT, "'dataset'");
+  CHECK(rows.release == NULL);
+  rows = row_stream(100, 2500);
+  OK(colstash_dataset_append(dataset, &rows, NULL));
+
+  colstash_dataset_writer* writer = NULL;
+  OK(colstash_dataset_appender(dataset, row_schema(), NULL, &writer));
+  struct ArrowArray batch = row_batch(2600, 40);
+  OK(colstash_dataset_writer_append(writer, &batch));
+  batch.release(&batch);
+  check_dataset(dataset, 2600);
+  colstash_dataset* same = NULL;
+  OK(colstash_dataset_writer_commit(writer, &same));
+  colstash_dataset_writer_free(writer);
+  check_dataset(dataset, 2640);
+  check_dataset(same, 2640);
+  check_scan(before, 0, 100);
+  colstash_dataset_free(same);
+  colstash_dataset_free(dataset);
+  colstash_store_free(store);
+}
+
 void test_datasets(void) {
   a_stream_is_cut_into_partitions_and_replaced_on_request();
   partitions_are_computed_lazily_and_again_if_lost();
   what_a_host_or_a_store_saved_is_loaded();
   rows_are_taken_limited_and_given_as_dictionaries();
+  rows_are_appended_all_or_none();
 }

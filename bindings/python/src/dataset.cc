@@ -6,10 +6,13 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <numeric>
+
 #include "blockstore/datasets/column_sizes.h"
 #include "blockstore/jobs/contents.h"
 #include "blockstore/read/dataset_scan.h"
 #include "blockstore/read/first_rows.h"
+#include "blockstore/read/snapshot.h"
 #include "blockstore/shared/sharing.h"
 #include "callbacks.h"
 #include "capsules.h"
@@ -133,6 +136,48 @@ std::uint64_t checksum(Self self) {
   return without_gil([&] { return detail::checksum_of(*self, control); });
 }
 
+// Of the partitions that were appended, or nothing if none was.
+std::optional<std::uint64_t> appended_checksum(Self self) {
+  const Control control = interruptible(nb::none());
+  const GilReleased released;
+  const Dataset now = detail::snapshot_of(*self);
+  const detail::DatasetView view = detail::view_of(now);
+  if (!view.has_appends()) {
+    return std::nullopt;
+  }
+  std::vector<std::size_t> appended(view.partitions - view.first_appended);
+  std::iota(appended.begin(), appended.end(), view.first_appended);
+  return detail::checksum_of(detail::with_partitions(now, std::move(appended)), control);
+}
+
+void append(Self self, nb::handle capsule, nb::handle report) {
+  const Control control = interruptible(report);
+  OwnedArrowStream stream = from_capsule<ArrowArrayStream>(capsule);
+  without_gil([&] { self->append(stream.get(), control); });
+}
+
+void append_pieces(Self self, nb::handle iterator, nb::handle report) {
+  const Control control = interruptible(report);
+  const SharedObject pieces(iterator);
+  without_gil([&] {
+    // Opened before the source is touched, so that a dataset which takes none costs no rows.
+    DatasetWriter writer = self->appender({.type = Type::record}, control);
+    write_pieces(pieces, [&](Schema schema) -> DatasetWriter& {
+      writer.widen(std::move(schema));
+      return writer;
+    });
+    writer.commit();
+  });
+}
+
+Owned<Dataset> snapshot(Self self) {
+  return Owned(without_gil([&] { return detail::snapshot_of(*self); }));
+}
+
+bool is_same(Self self, Self other) {
+  return detail::Internals::state(*self) == detail::Internals::state(*other);
+}
+
 void save(Self self, const nb::bytes& directory, nb::handle report) {
   const std::string path = to_path(directory);
   const Control control = interruptible(report);
@@ -195,6 +240,11 @@ void bind_dataset(nb::module_& module) {
       .def("mean", aggregate<&Dataset::mean, Kind::mean>, any, any, any, optional)
       .def("column_sizes", column_sizes)
       .def("checksum", checksum)
+      .def("appended_checksum", appended_checksum)
+      .def("append", append, any, optional)
+      .def("append_pieces", append_pieces, any, optional)
+      .def("snapshot", snapshot)
+      .def("is_same", is_same)
       .def("with_partitions", with_partitions)
       .def("share", share, optional)
       .def("borrow_inherited", borrow_inherited)

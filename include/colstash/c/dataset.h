@@ -142,8 +142,22 @@ COLSTASH_API colstash_status colstash_dataset_mean(const colstash_dataset* datas
                                                    const colstash_control* control,
                                                    colstash_value* result);
 
+/** Reads a stream now, and adds its rows as new partitions, all or none. Every handle then sees
+ * them, and scans that are open do not. The types widen to hold the old rows and the new, or it
+ * fails with COLSTASH_TYPE_MISMATCH. A job's stage, or a dataset that is made by puts, is
+ * COLSTASH_INVALID_ARGUMENT. */
+COLSTASH_API colstash_status colstash_dataset_append(const colstash_dataset* dataset,
+                                                     struct ArrowArrayStream* rows,
+                                                     const colstash_control* control);
+/** The same for hosts that push. Committing the writer adds the rows, and gives another handle. */
+COLSTASH_API colstash_status colstash_dataset_appender(const colstash_dataset* dataset,
+                                                       const struct ArrowSchema* schema,
+                                                       const colstash_control* control,
+                                                       colstash_dataset_writer** writer);
+
 /** Writes a directory of block files and a manifest, and returns once they are durable. Whatever
- * happens, an earlier save there or this one is left whole. */
+ * happens, an earlier save there or this one is left whole. Blocks that the earlier one has are not
+ * written again. */
 COLSTASH_API colstash_status colstash_dataset_save(const colstash_dataset* dataset,
                                                    const char* directory,
                                                    const colstash_control* control);

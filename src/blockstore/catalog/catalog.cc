@@ -39,11 +39,13 @@ void Catalog::forget_recipe(DatasetState& dataset) {
   }
 }
 
-void Catalog::set_lender(DatasetState& dataset, Lender lender, bool schema_is_final) {
+void Catalog::set_lender(DatasetState& dataset, Lender lender, bool schema_is_final,
+                         std::size_t first_appended) {
   auto shared = std::make_shared<const Lender>(std::move(lender));
   const Index::Lock lock(index_);
   dataset.lender = std::move(shared);
   dataset.types.is_final = schema_is_final;
+  dataset.first_appended = first_appended;
 }
 
 std::shared_ptr<const SharedFiles> Catalog::share(DatasetState& dataset,
@@ -76,6 +78,56 @@ void Catalog::publish(const DatasetPointer& dataset) {
   }
 }
 
+bool Catalog::append(const DatasetPointer& dataset, const DatasetPointer& draft,
+                     Addition addition) {
+  const Index::Lock lock(index_, Events::deliver);
+  check_alive(*dataset);
+  if (dataset->partitions != addition.after) {
+    return false;
+  }
+  // What can fail comes before the dataset changes.
+  std::vector<std::pair<EntryPointer, EntryPointer>> moves;
+  decltype(dataset->entries) entries;
+  for (const EntryPointer& from : draft->entries_in_order()) {
+    if (!from->present()) {
+      fail(ErrorCode::lost, "rows for '", dataset->name, "' were lost before they were appended");
+    }
+    if (from->rows != 0) {
+      const auto to = std::make_shared<BlockEntry>(dataset, addition.after + moves.size());
+      entries.emplace(to->partition, to);
+      moves.emplace_back(from, to);
+    }
+  }
+  dataset->entries.merge(entries);
+
+  dataset->first_appended = std::min(dataset->first_appended, addition.after);
+  dataset->partitions += moves.size();
+  dataset->types.with_appends.swap(addition.schema);
+  dataset->types.valued.swap(addition.valued);
+  dataset->usage.spills += draft->usage.spills;
+  dataset->usage.evictions += draft->usage.evictions;
+  for (const auto& [from, to] : moves) {
+    take_block(*from, *to);
+  }
+  index_.retire(draft);
+  for (const auto& [from, to] : moves) {
+    index_.announce_stored(*to);
+  }
+  return true;
+}
+
+void Catalog::take_block(BlockEntry& from, BlockEntry& to) {
+  const Residency::Change change(index_.residency, to);
+  to.make(from.data ? Move::store_in_memory : Move::store_on_disk);
+  to.data = from.data;
+  to.file = from.file;
+  to.charge = std::move(from.charge);
+  to.rows = from.rows;
+  to.level = from.level;
+  to.spilled_early = from.spilled_early;
+  index_.residency.record_write(to);
+}
+
 void Catalog::retire(const DatasetPointer& dataset) {
   const Index::Lock lock(index_, Events::deliver);
   index_.retire(dataset);
@@ -83,11 +135,7 @@ void Catalog::retire(const DatasetPointer& dataset) {
 
 void Catalog::lease(DatasetState& dataset) {
   const Index::Lock lock(index_);
-  index_.check_open();
-  if (dataset.stage == Stage::retired) {
-    fail(ErrorCode::not_found, "the dataset '", dataset.name,
-         "' has been unpersisted or replaced; look it up again, or persist it again");
-  }
+  check_alive(dataset);
   ++dataset.leases;
 }
 
@@ -132,8 +180,11 @@ std::vector<DatasetPointer> Catalog::datasets() const {
 DatasetView Catalog::view(const DatasetState& dataset) const {
   const Index::Lock lock(index_);
   return {.partitions = dataset.partitions,
+          .first_appended = dataset.first_appended,
           .every_partition_seen = dataset.entries.size() == dataset.partitions,
-          .schema = dataset.types.schema,
+          .schema = dataset.types.with_appends ? dataset.types.with_appends : dataset.types.schema,
+          .schema_before_appends = dataset.types.schema,
+          .valued = dataset.types.valued,
           .inferred = dataset.types.inferred.has_value(),
           .types_have_differed = dataset.types.have_differed,
           .recipe = dataset.recipe,
@@ -166,8 +217,9 @@ std::vector<BlockInfo> Catalog::blocks(const DatasetState& dataset, bool with_ab
 std::shared_ptr<const std::vector<std::uint64_t>> Catalog::first_rows(DatasetState& dataset) {
   const Index::Lock lock(index_);
   if (!dataset.first_rows || dataset.entries.contains(dataset.first_rows->size() - 1)) {
-    std::vector<std::uint64_t> rows{0};
-    for (auto next = dataset.entries.find(0); next != dataset.entries.end();
+    std::vector<std::uint64_t> rows =
+        dataset.first_rows ? *dataset.first_rows : std::vector<std::uint64_t>{0};
+    for (auto next = dataset.entries.find(rows.size() - 1); next != dataset.entries.end();
          next = dataset.entries.find(rows.size() - 1)) {
       rows.push_back(rows.back() + next->second->rows);
     }
@@ -185,6 +237,14 @@ Stats Catalog::stats() const {
     stats.blocks += dataset->usage.blocks;
   }
   return stats;
+}
+
+void Catalog::check_alive(const DatasetState& dataset) const {
+  index_.check_open();
+  if (dataset.stage == Stage::retired) {
+    fail(ErrorCode::not_found, "the dataset '", dataset.name,
+         "' has been unpersisted or replaced; look it up again, or persist it again");
+  }
 }
 
 void Catalog::check_name(const DatasetState& draft) const {

@@ -15,9 +15,14 @@ namespace colstash::detail {
 
 /// The parts of a DatasetState that change, at one moment.
 struct DatasetView {
+  bool has_appends() const { return first_appended < partitions; }
+
   std::size_t partitions = 0;
+  std::size_t first_appended = kNoAppends;
   bool every_partition_seen = false;
   std::shared_ptr<const Schema> schema{};
+  std::shared_ptr<const Schema> schema_before_appends{};
+  std::shared_ptr<const ValuedColumns> valued{};
   bool inferred = false;
   bool types_have_differed = false;
   std::shared_ptr<const Recipe> recipe{};
@@ -25,6 +30,13 @@ struct DatasetView {
   std::shared_ptr<const SharedFiles> shared{};
   Usage usage{};
   std::uint64_t bytes = 0;
+};
+
+/// What becomes of a dataset's types when a draft is appended to it.
+struct Addition {
+  std::size_t after = 0;  ///< The dataset's partitions when this was worked out.
+  std::shared_ptr<const Schema> schema{};
+  std::shared_ptr<const ValuedColumns> valued{};
 };
 
 /// Every method may be called from any thread, and takes the index's lock.
@@ -39,13 +51,17 @@ class Catalog {
   void widen(DatasetState& dataset, Schema schema);
   void forget_recipe(DatasetState& dataset);
   /// For a draft whose partitions are another process's. See DatasetTypes::is_final.
-  void set_lender(DatasetState& dataset, Lender lender, bool schema_is_final);
+  void set_lender(DatasetState& dataset, Lender lender, bool schema_is_final,
+                  std::size_t first_appended);
   /// Keeps the files for as long as the dataset, unless it has newer ones by now. Returns those
   /// that it has.
   std::shared_ptr<const SharedFiles> share(DatasetState& dataset,
                                            std::shared_ptr<const SharedFiles> files);
   /// Gives a draft its name. Throws as draft() does.
   void publish(const DatasetPointer& dataset);
+  /// Gives a dataset the blocks of a draft that have rows, as its next partitions, and retires the
+  /// draft. Returns false, and does nothing, if another append has come first. Throws as lease().
+  bool append(const DatasetPointer& dataset, const DatasetPointer& draft, Addition addition);
   void retire(const DatasetPointer& dataset);
   /// Keeps the dataset's blocks although it is retired. Throws ErrorCode::not_found if it already
   /// is.
@@ -68,6 +84,8 @@ class Catalog {
   Stats stats() const;
 
  private:
+  void take_block(BlockEntry& from, BlockEntry& to) COLSTASH_LOCKED;
+  void check_alive(const DatasetState& dataset) const COLSTASH_LOCKED;
   void check_name(const DatasetState& draft) const COLSTASH_LOCKED;
 
   Index& index_;

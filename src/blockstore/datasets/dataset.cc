@@ -160,7 +160,7 @@ Level Dataset::level() const {
 }
 
 std::size_t Dataset::partitions() const {
-  return core_->view(*state_).partitions;
+  return detail::view_of(*this).partitions;
 }
 
 Schema Dataset::schema(const Control& control) const {
@@ -168,7 +168,7 @@ Schema Dataset::schema(const Control& control) const {
 }
 
 std::optional<Schema> Dataset::known_schema() const {
-  return detail::known_schema(core_, state_);
+  return detail::known_schema(core_, state_, detail::view_of(*this));
 }
 
 std::uint64_t Dataset::bytes() const {
@@ -178,7 +178,12 @@ std::uint64_t Dataset::bytes() const {
 
 std::vector<BlockInfo> Dataset::blocks() const {
   find_lent(*this);
-  return core_->catalog().blocks(*state_, true);
+  std::vector<BlockInfo> infos = core_->catalog().blocks(*state_, true);
+  if (snapshot_) {
+    std::erase_if(
+        infos, [&](const BlockInfo& info) { return info.id.partition >= snapshot_->partitions; });
+  }
+  return infos;
 }
 
 Usage Dataset::stats() const {

@@ -32,7 +32,7 @@ std::unique_ptr<Draft> draft_of(const std::shared_ptr<StoreCore>& core, DatasetP
   }
   if (plan.lender) {
     core->catalog().set_lender(*state_of(draft->unpublished()), std::move(plan.lender),
-                               plan.schema_is_final);
+                               plan.schema_is_final, plan.first_appended);
   }
   return draft;
 }

@@ -27,6 +27,8 @@ struct DatasetPlan {
   /// Asked for each partition when it is first read, and before that is computed.
   Lender lender{};
   bool schema_is_final = false;  ///< See DatasetTypes::is_final.
+  /// With a lender: see DatasetState::first_appended.
+  std::size_t first_appended = kNoAppends;
 };
 
 /// Publishes a dataset, computing nothing.

@@ -101,7 +101,7 @@ Dataset DatasetWrite::commit() {
   try {
     check_widening(draft_->unpublished(), narrow_, watch_);
     watch_.check();
-    Dataset dataset = draft_->publish();
+    Dataset dataset = publish_(*draft_);
     draft_.reset();
     return dataset;
   } catch (...) {

@@ -1,10 +1,12 @@
-// A persist under way.
+// A persist or an append under way.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "blockstore/cache/save_hold.h"
 #include "blockstore/datasets/draft.h"
@@ -26,6 +28,8 @@ class DatasetWrite {
   BlockWriter& writer();
   void expect_rows(std::uint64_t rows);
   void widen(Schema schema);
+  /// What commit() is to do with the finished draft, instead of giving it its name.
+  void publish_by(std::function<Dataset(Draft&)> publish) { publish_ = std::move(publish); }
   Dataset commit();
   Scan take_back();
   /// Ends the write, and throws ErrorCode::over_budget.
@@ -46,6 +50,7 @@ class DatasetWrite {
   const ChunkLimits chunk_limits_;
   const BlockHook on_written_;
   const CallWatch watch_;
+  std::function<Dataset(Draft&)> publish_ = &Draft::publish;
   std::optional<Draft> draft_;  // unset once it has ended
   std::size_t partitions_ = 0;  // that are finished
   std::size_t narrow_ = 0;      // of those, the first that have an older schema

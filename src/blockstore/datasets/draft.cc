@@ -47,4 +47,10 @@ Dataset Draft::publish() {
   return unpublished();
 }
 
+bool Draft::append_to(const DatasetPointer& dataset, Addition addition) {
+  core_->check_open();
+  published_ = core_->catalog().append(dataset, dataset_, std::move(addition));
+  return published_;
+}
+
 }  // namespace colstash::detail

@@ -28,6 +28,8 @@ class Draft {
   /// A scan that is opened on this finishes even if the draft is destroyed.
   Dataset unpublished() const { return Internals::make<Dataset>(core_, dataset_); }
   Dataset publish();
+  /// Instead of publish(). See Catalog::append().
+  bool append_to(const DatasetPointer& dataset, Addition addition);
 
  private:
   std::shared_ptr<StoreCore> core_;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -55,7 +56,10 @@ struct PartitionFile {
 /// Finds a partition of a dataset that belongs to another process, if that has it.
 using Lender = std::function<std::optional<PartitionFile>(std::size_t partition)>;
 
-/// What other processes read a dataset from.
+/// The first appended partition of a dataset that has none.
+constexpr std::size_t kNoAppends = std::numeric_limits<std::size_t>::max();
+
+/// What other processes read a dataset from, as it was between two appends.
 struct SharedFiles {
   std::vector<PartitionFile> files;
   std::shared_ptr<const BlockFile> table;     ///< Lists them.
@@ -85,6 +89,8 @@ class DatasetState {
   Stage stage COLSTASH_GUARDED = Stage::draft;
   bool replaces COLSTASH_GUARDED = false;  ///< Whether it may take its name from another dataset.
   std::size_t partitions COLSTASH_GUARDED = 0;
+  /// The partitions from this one on were appended, and its recipe cannot compute them.
+  std::size_t first_appended COLSTASH_GUARDED = kNoAppends;
   /// Each entry refers back to the dataset, until the index takes it out.
   std::unordered_map<std::size_t, EntryPointer> entries COLSTASH_GUARDED;
   DatasetTypes types COLSTASH_GUARDED;
@@ -131,7 +137,9 @@ struct BlockEntry : EvictionNode {
   bool in_dataset() const COLSTASH_LOCKED {
     return state != BlockState::orphaned && state != BlockState::removed;
   }
-  bool recomputable() const COLSTASH_LOCKED { return computed_for_caller || dataset->recipe; }
+  bool recomputable() const COLSTASH_LOCKED {
+    return computed_for_caller || (dataset->recipe && partition < dataset->first_appended);
+  }
   /// What it occupies where it is.
   std::uint64_t size() const COLSTASH_LOCKED;
   BlockInfo info() const COLSTASH_LOCKED;

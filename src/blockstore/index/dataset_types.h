@@ -1,8 +1,11 @@
 // What the blocks of a dataset have shown of its schema.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "colstash/store_options.h"
@@ -10,6 +13,12 @@
 #include "serde/schema/common_schema.h"
 
 namespace colstash::detail {
+
+/// The columns that have a value in the first so many partitions of a dataset.
+struct ValuedColumns {
+  std::size_t partitions = 0;
+  std::set<std::string> names{};
+};
 
 struct DatasetTypes {
   /// `blank` is the block's blank_columns(). Throws ErrorCode::type_mismatch, unless the block
@@ -20,6 +29,9 @@ struct DatasetTypes {
   std::optional<CommonSchema> inferred;  ///< Makes `schema`, if that is computed and not declared.
   bool have_differed = false;            ///< Among blocks that were put: `schema` is of no use.
   bool is_final = false;                 ///< Another process has made `schema` from every block.
+  /// Holds the appended rows too, if there are any. `schema` stays what computed blocks must suit.
+  std::shared_ptr<const Schema> with_appends;
+  std::shared_ptr<const ValuedColumns> valued;  ///< As far as appends have had to find out.
 };
 
 /// What a block says of its dataset's schema: nothing, if it has neither rows nor columns, as one

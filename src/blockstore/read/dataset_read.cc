@@ -67,8 +67,7 @@ Access access_for(const Schema& schema, const ScanOptions& options) {
 }
 
 std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
-                                   const DatasetPointer& dataset) {
-  const DatasetView view = core->view(*dataset);
+                                   const DatasetPointer& dataset, const DatasetView& view) {
   if (!view.types_have_differed) {
     return view.schema && !may_widen(view) ? std::optional(*view.schema) : std::nullopt;
   }
@@ -100,12 +99,13 @@ void check_widening(const Dataset& dataset, std::size_t partitions, const CallWa
 }
 
 DatasetRead::DatasetRead(const Dataset& dataset, const Control& control)
-    : DatasetRead(dataset, control, core_of(dataset)->view(*state_of(dataset))) {}
+    : DatasetRead(dataset, control, view_of(dataset)) {}
 
 DatasetRead::DatasetRead(const Dataset& dataset, const Control& control, const DatasetView& view)
     : core_(core_of(dataset)),
       dataset_(state_of(dataset)),
       chosen_(Internals::chosen(dataset)),
+      snapshot_(view),
       partitions_(chosen_ ? chosen_->size() : view.partitions),
       lender_(view.lender),
       watch_(core_->watch(control, partitions_)) {
@@ -138,19 +138,22 @@ void DatasetRead::find_lent() const {
   }
 }
 
-std::shared_ptr<const Recipe> DatasetRead::recipe() const {
-  return core_->view(*dataset_).recipe;
+std::shared_ptr<const Recipe> DatasetRead::recipe(const BlockId& id) const {
+  const DatasetView now = view();
+  return id.partition < now.first_appended ? now.recipe : nullptr;
 }
 
 bool DatasetRead::must_compute(std::size_t partition) const {
   core_->check_open();
-  ask_lender(address(partition));
-  return !core_->cache().contains(address(partition)) && recipe();
+  const BlockAddress place = address(partition);
+  ask_lender(place);
+  return !core_->cache().contains(place) && recipe(place.id);
 }
 
 std::optional<std::uint64_t> DatasetRead::declared_rows(std::size_t partition) const {
-  const std::shared_ptr<const Recipe> how = recipe();
-  return how ? how->rows_of(address(partition).id.partition) : std::nullopt;
+  const BlockId id = address(partition).id;
+  const std::shared_ptr<const Recipe> how = recipe(id);
+  return how ? how->rows_of(id.partition) : std::nullopt;
 }
 
 std::shared_ptr<const std::vector<std::uint64_t>> DatasetRead::first_rows(std::uint64_t row) const {
@@ -158,6 +161,10 @@ std::shared_ptr<const std::vector<std::uint64_t>> DatasetRead::first_rows(std::u
     return rows.back() > row || rows.size() > partitions();
   };
   auto known = chosen_ ? nullptr : core_->catalog().first_rows(*dataset_);
+  if (known && known->size() > partitions() + 1) {  // it has those that were appended since
+    known = std::make_shared<const std::vector<std::uint64_t>>(
+        known->begin(), known->begin() + static_cast<std::ptrdiff_t>(partitions() + 1));
+  }
   if (known && is_enough(*known)) {
     return known;
   }
@@ -174,7 +181,7 @@ std::shared_ptr<const std::vector<std::uint64_t>> DatasetRead::first_rows(std::u
 }
 
 bool DatasetRead::may_widen() const {
-  return detail::may_widen(core_->view(*dataset_));
+  return detail::may_widen(view());
 }
 
 Schema DatasetRead::first_schema() const {
@@ -195,23 +202,24 @@ Schema DatasetRead::schema(bool all_alternatives) const {
   if (chosen_ && may_widen()) {
     return first_schema();  // which holds every partition that has been seen
   }
-  return known_schema(core_, dataset_).value_or(Schema{.type = Type::record});
+  return known_schema(core_, dataset_, view()).value_or(Schema{.type = Type::record});
 }
 
 Schema DatasetRead::schema_for(const ScanOptions& options, bool all_alternatives) const {
   Schema found = schema(all_alternatives);
   if (chosen_ && may_widen() && !suits(found, options)) {
-    return DatasetRead(Internals::make<Dataset>(core_, dataset_), {}).schema(all_alternatives);
+    const Dataset whole = snapshot_.applied_to(Internals::make<Dataset>(core_, dataset_));
+    return DatasetRead(whole, {}).schema(all_alternatives);
   }
   return found;
 }
 
 DatasetView DatasetRead::view_with_schema() const {
-  DatasetView now = core_->view(*dataset_);
+  DatasetView now = view();
   for (std::size_t next = 0; !now.schema && now.recipe && next < partitions(); ++next) {
     watch_.check();
     pin(next, Access::metadata, watch_);
-    now = core_->view(*dataset_);
+    now = view();
   }
   return now;
 }
@@ -220,7 +228,7 @@ std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access
                                             const CallWatch& watch) const {
   const WritePlan plan{.address = address(partition), .level = dataset_->level, .computed = true};
   ask_lender(plan.address);
-  if (const std::shared_ptr<const Recipe> how = recipe()) {
+  if (const std::shared_ptr<const Recipe> how = recipe(plan.address.id)) {
     return find_or_compute(core_, plan, *how, access, watch);
   }
   std::shared_ptr<const Pin> found = find_block(core_, plan.address, access, false);
@@ -232,7 +240,7 @@ std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access
 
 bool DatasetRead::can_recover(const Pin& pin, int failures) const {
   return pin.superseded() && failures < kMostFailures && !core_->closed() &&
-         (recipe() || core_->cache().contains({pin.entry()->id(), dataset_}));
+         (recipe(pin.entry()->id()) || core_->cache().contains({pin.entry()->id(), dataset_}));
 }
 
 std::shared_ptr<const Pin> DatasetRead::use_block(

@@ -9,13 +9,15 @@
 
 #include "blockstore/cache/pin.h"
 #include "blockstore/core/store_core.h"
+#include "blockstore/read/snapshot.h"
 #include "blockstore/tasks/call_watch.h"
 #include "colstash/dataset.h"
 
 namespace colstash::detail {
 
-/// Holds a lease, so the dataset's blocks outlast an unpersist. Any thread may use it. If the
-/// handle reads only some partitions, they are numbered here from 0, in the order chosen.
+/// Holds a lease, so the dataset's blocks outlast an unpersist, and sees no later append. Any
+/// thread may use it. If the handle reads only some partitions, they are numbered here from 0, in
+/// the order chosen.
 class DatasetRead {
  public:
   /// Throws if the store is closed, or the dataset is retired.
@@ -77,13 +79,16 @@ class DatasetRead {
   void read_metadata(const std::vector<std::size_t>& wanted,
                      const std::function<void(const Block&)>& use) const;
   BlockAddress address(std::size_t partition) const;
-  std::shared_ptr<const Recipe> recipe() const;
+  DatasetView view() const { return snapshot_.applied_to(core_->view(*dataset_)); }
+  /// Null if nothing can compute the partition.
+  std::shared_ptr<const Recipe> recipe(const BlockId& id) const;
   DatasetView view_with_schema() const;
   void ask_lender(const BlockAddress& address) const;
 
   const std::shared_ptr<StoreCore> core_;
   const DatasetPointer dataset_;
   const std::shared_ptr<const std::vector<std::size_t>> chosen_;
+  const Snapshot snapshot_;
   const std::size_t partitions_;
   const std::shared_ptr<const Lender> lender_;
   CallWatch watch_;
@@ -104,7 +109,7 @@ Access access_for(const Schema& schema, const ScanOptions& options);
 /// The schema of the blocks so far, if any has one and no other can widen it. Throws
 /// ErrorCode::type_mismatch if blocks that were put have none in common.
 std::optional<Schema> known_schema(const std::shared_ptr<StoreCore>& core,
-                                   const DatasetPointer& dataset);
+                                   const DatasetPointer& dataset, const DatasetView& view);
 
 /// Throws ErrorCode::type_mismatch if one of the first `partitions` cannot be read, whole, as the
 /// dataset's schema.

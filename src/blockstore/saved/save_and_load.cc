@@ -5,6 +5,7 @@
 #include "blockstore/core/store_core.h"
 #include "blockstore/disk/directories.h"
 #include "blockstore/read/dataset_read.h"
+#include "blockstore/saved/earlier_save.h"
 #include "blockstore/saved/old_manifests.h"
 #include "blockstore/saved/read_lease.h"
 #include "blockstore/saved/save_directory.h"
@@ -19,16 +20,20 @@ namespace {
 
 // Each block is written while it is pinned, by the thread that computed it if it was missing.
 std::vector<SavedBlock> add_blocks(const DatasetRead& read, const SaveDirectory& directory) {
+  const EarlierSave earlier(read.core(), directory.path());
   // Grown as they are saved: one put with a huge number gives its dataset that many partitions.
   std::vector<SavedBlock> blocks;
   std::mutex mutex;  // guards blocks
   read.core().workers().run(
       read.partitions(), read.watch(), [&](std::size_t partition, const CallWatch& watch) {
         read.read(partition, Access::copy, watch, [&](const Block& block) {
-          SavedBlock saved = directory.add(block, partition, [&] { watch.check(); });
+          std::optional<SavedBlock> saved = earlier.find(block, partition, watch);
+          if (!saved) {
+            saved = directory.add(block, partition, [&] { watch.check(); });
+          }
           const std::scoped_lock lock(mutex);
           blocks.resize(std::max(blocks.size(), partition + 1));
-          blocks[partition] = std::move(saved);
+          blocks[partition] = std::move(*saved);
         });
       });
   read.watch().check();

@@ -68,6 +68,17 @@ std::shared_ptr<const SharedFiles> write_files(const DatasetRead& read, const st
   return shared;
 }
 
+// Damage to the files of one snapshot puts those of the earlier ones in doubt too.
+const SharedFiles* find_files(const DatasetRead& read, const SharedFiles* newest) {
+  for (const SharedFiles* each = newest; each != nullptr && !each->damaged;
+       each = each->earlier.get()) {
+    if (each->files.size() == read.partitions()) {
+      return is_on_disk(read.core(), *each->table) ? each : nullptr;
+    }
+  }
+  return nullptr;
+}
+
 // Its budget is for scratch, and for an entry in its index for each partition that is read.
 Borrowed borrow(DatasetPlan plan, StoreOptions options) {
   constexpr std::uint64_t kForScratch = std::uint64_t{32} << 20;
@@ -104,10 +115,13 @@ std::optional<PartitionFile> inherited_file(const Dataset& dataset, std::size_t 
 std::string share_dataset(const Dataset& dataset, const Control& control) {
   const DatasetRead read(dataset, control);
   std::shared_ptr<const SharedFiles> shared = read.core().view(*state_of(dataset)).shared;
-  if (!shared || shared->damaged || !is_on_disk(read.core(), *shared->table)) {
+  if (const SharedFiles* found = find_files(read, shared.get())) {
+    return found->table->identity().path;
+  }
+  do {  // another thread may be first, with the files of another snapshot
     shared =
         read.core().catalog().share(*state_of(dataset), write_files(read, dataset.name(), shared));
-  }
+  } while (shared->files.size() != read.partitions());
   return shared->table->identity().path;
 }
 
@@ -125,16 +139,17 @@ Borrowed borrow_shared(const std::string& reference) {
 Borrowed borrow_inherited(const Dataset& dataset) {
   StoreCore& parent = *core_of(dataset);
   parent.catalog().lease(*state_of(dataset));  // which throws if it had gone before the fork
-  const DatasetView view = parent.catalog().view(*state_of(dataset));
+  const DatasetView view = Snapshot::seen_by(dataset);
   DatasetPlan plan;
   plan.name = dataset.name();
   plan.partitions = view.partitions;
   plan.options.level = dataset.level();
   plan.compute = view.recipe ? view.recipe->compute : nullptr;
+  plan.first_appended = view.first_appended;
   plan.lender = [dataset](std::size_t partition) { return inherited_file(dataset, partition); };
   if (view.schema && !may_widen(view)) {
     plan.options.schema = *view.schema;
-    plan.schema_is_final = view.inferred;
+    plan.schema_is_final = view.inferred || view.has_appends();
   }
   return borrow(std::move(plan), {.spill_dir = parent.options().spill_dir,
                                   .disk_limit = parent.options().disk_limit,

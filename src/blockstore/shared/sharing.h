@@ -8,7 +8,7 @@
 namespace colstash::detail {
 
 /// Computes the partitions that are missing, gives a file to each that has none, and returns a
-/// short reference. The files stay for as long as the dataset does.
+/// short reference, which sees no later append. The files stay for as long as the dataset does.
 std::string share_dataset(const Dataset& dataset, const Control& control);
 
 /// A dataset of another process, in a small store of its own. It caches no lent block, so all who

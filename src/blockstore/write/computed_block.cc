@@ -32,7 +32,8 @@ BlockWriter& ComputedBlock::widen(Schema schema) {
 void ComputedBlock::write_nothing() {
   const DatasetPointer& dataset = plan_.address.dataset;
   const DatasetView view = dataset ? storage_->catalog().view(*dataset) : DatasetView{};
-  open(view.schema && !view.inferred ? *view.schema : Schema{.type = Type::record});
+  const std::shared_ptr<const Schema>& declared = view.schema_before_appends;
+  open(declared && !view.inferred ? *declared : Schema{.type = Type::record});
 }
 
 std::shared_ptr<Pin> ComputedBlock::commit(std::optional<std::uint64_t> declared_rows) {
