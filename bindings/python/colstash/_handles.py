@@ -15,6 +15,7 @@ class Handles:
         # By process. A borrowed dataset has a store of its own, which must live as long as it does.
         self._opened: dict[int, tuple[_native.Dataset, _native.Store | None]] = {}
         self._owner = None if dataset is None else os.getpid()
+        self._newest: tuple[int, Handles] | None = None  # A snapshot, after its partitions.
         if dataset is not None:
             self._opened[os.getpid()] = dataset, None
 
@@ -27,6 +28,16 @@ class Handles:
         process = os.getpid()
         opened = self._opened.get(process) or self._opened.setdefault(process, self._borrow())
         return opened[0]
+
+    def snapshot(self) -> "Handles":
+        """One that sees no later append. Scans share it, so that a worker borrows it only once."""
+        if self.is_borrowed:
+            return self
+        newest = self._newest
+        if newest is None or newest[0] != self.get().partitions():
+            dataset = self.get().snapshot()
+            self._newest = newest = dataset.partitions(), Handles(dataset)
+        return newest[1]
 
     def share(self, report: Reporter | None) -> bytes:
         return self._reference or self.get().share(report)

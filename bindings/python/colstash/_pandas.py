@@ -24,7 +24,7 @@ from colstash._rows import values_to_column
 
 # As `infer_dtype` names them, which is far quicker than a look at each value in Python.
 _EXPORTED_EXACTLY = ("string", "bytes", "boolean")
-_UNNAMED_INDEX = "__index_level_0__"
+UNNAMED_INDEX = "__index_level_0__"
 _WIDE_INTEGERS = (pa.int64(), pa.uint64())
 _EXPORT_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
@@ -49,8 +49,8 @@ def pandas_to_tables(
             raise InvalidArgumentError(f"the frame has more than one column {name!r}; rename them")
 
     only_numbers = frame.index.name is None and isinstance(frame.index, pandas.RangeIndex)
-    is_declared = schema is not None and _UNNAMED_INDEX in schema.names
-    keeps_index = not only_numbers or keep_range or (is_declared and _UNNAMED_INDEX not in frame)
+    is_declared = schema is not None and UNNAMED_INDEX in schema.names
+    keeps_index = not only_numbers or keep_range or (is_declared and UNNAMED_INDEX not in frame)
     for rows in _slices(frame, keeps_index, most_bytes):
         if rows.stop - rows.start == len(frame):
             yield _to_table(frame, keeps_index, schema)

@@ -75,9 +75,11 @@ def _relation(relation: Any) -> Iterator[object]:
 
 
 def _dataset(dataset: Any) -> Iterator[object]:
-    """Which one it is, and its function if it is computed."""
+    """Which one it is, and if it is computed, its function and the rows that were appended."""
     yield re.sub(r"#\d+$", "", dataset.name)
     yield stored_attribute(dataset._computation, "_function")
+    if dataset._computation and (appended := dataset._native.appended_checksum()) is not None:
+        yield appended
 
 
 def _scan(scan: Any) -> Iterator[object]:
