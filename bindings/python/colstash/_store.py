@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, NoReturn
 
 from colstash import _native
+from colstash._appending import Declarations, append
 from colstash._arguments import (
     Level,
     Path,
@@ -56,6 +57,7 @@ class Store:
     ) -> None:
         self._progress = progress
         self._computations: dict[str, Computation] = {}
+        self._declarations = Declarations()
         self._naming = threading.RLock()  # Keeps `_computations` in step with the names.
         self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
         self._native = _native.Store(
@@ -129,6 +131,7 @@ class Store:
             else:
                 native = self._native.persist_pieces(name, pieces_of(source, declared), *options)
         self._forget(name, superseded)
+        self._declarations.add(native, declared)
         return Dataset._wrap(self, native)
 
     def dataset(
@@ -148,7 +151,8 @@ class Store:
         reader. The types widen to hold every partition, so without a whole `schema`, all are
         computed before a scan yields its first row.
         """
-        computation = Computation(compute, check_schema(schema), f"the dataset {name!r}")
+        declared = check_schema(schema)
+        computation = Computation(compute, declared, f"the dataset {name!r}")
         with self._naming:
             native = self._native.dataset(
                 check_text(name, "a dataset's name"),
@@ -159,6 +163,7 @@ class Store:
                 bool(replace),
             )
             self._computations[name] = computation
+        self._declarations.add(native, declared)
         return Dataset._wrap(self, native, computation)
 
     def load(
@@ -258,6 +263,13 @@ class Store:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _append(self, dataset: Dataset, source: Source, schema: Any) -> None:
+        made_with = self._declarations.find(dataset._native)
+        append(dataset, source, made_with if schema is None else check_schema(schema))
+
+    def _forget_schema(self, dataset: _native.Dataset) -> None:
+        self._declarations.remove(dataset)
 
     def _forget(self, name: str, computation: object) -> None:
         """Lets go of the function of a dataset that has lost its name."""
