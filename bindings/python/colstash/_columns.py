@@ -1,5 +1,6 @@
 """A dict of columns, as Arrow batches. Whatever must be copied is copied a piece at a time."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from itertools import pairwise
 from typing import Any
@@ -23,14 +24,11 @@ _NUMPY_TIMES = (
 
 
 def is_typed_array(item: Any) -> bool:
-    """Whether it is a vector or a matrix of NumPy that Arrow has a type for."""
-    name = type(item).__name__
-    if name not in ("ndarray", "MaskedArray") or not item.dtype.isnative:
+    """Whether it is an array of NumPy, of any shape, that Arrow has a type for."""
+    if type(item).__name__ not in ("ndarray", "MaskedArray", "memmap") or not item.dtype.isnative:
         return False
-    if item.ndim == 1:
-        return item.dtype.char in VECTOR_TYPES + "e" or item.dtype.name in _NUMPY_TIMES
-    is_matrix = name == "ndarray" and item.ndim == 2 and item.size and item.shape[1] < 2**31
-    return bool(is_matrix and item.dtype.char in VECTOR_TYPES)
+    has_type = item.dtype.char in VECTOR_TYPES + "e" or item.dtype.name in _NUMPY_TIMES
+    return has_type and item.ndim >= 1 and 0 < math.prod(item.shape[1:]) < 2**31
 
 
 def columns_to_batches(
@@ -129,7 +127,9 @@ def _pieces(
             "for one row, give a list of one dict"
         )
     if is_typed_array(values):
-        return (pa.chunked_array([array]) for array in _numpy_pieces(values, most_bytes))
+        # Nested lists convert to whichever type was declared.
+        arrays = _numpy_pieces(values, most_bytes, nested=declared is not None)
+        return (pa.chunked_array([array]) for array in arrays)
     if is_of("pandas", ("Series", "Index", "ExtensionArray"), values):
         schema = None if declared is None else pa.schema([declared])
         return (
@@ -143,15 +143,21 @@ def _pieces(
     return (pa.chunked_array(batch.columns) for batch in batches)
 
 
-def _numpy_pieces(values: Any, most_bytes: int) -> Iterator[pa.Array]:
-    if values.ndim == 1 and (values.flags.c_contiguous or not values.size):
-        yield pa.array(values)  # Arrow shares its memory.
+def _numpy_pieces(values: Any, most_bytes: int, *, nested: bool) -> Iterator[pa.Array]:
+    if not values.size or (values.ndim == 1 and values.flags.c_contiguous):
+        yield _numpy_to_arrow(values, nested)  # Arrow shares its memory.
         return
     step = max(most_bytes * len(values) // values.nbytes, 1)
     for start in range(0, len(values), step):
-        piece = values[start : start + step]
-        if values.ndim == 1:
-            yield pa.array(piece)
-        else:
-            rows = pa.FixedSizeListArray.from_arrays(pa.array(piece.ravel()), piece.shape[1])
-            yield rows.cast(pa.list_(rows.type.value_type))
+        yield _numpy_to_arrow(values[start : start + step], nested)
+
+
+def _numpy_to_arrow(values: Any, nested: bool) -> pa.Array:
+    """Rows of several dimensions are tensors; or if `nested`, lists of lists."""
+    array, shape = pa.array(values.ravel()), values.shape[1:]
+    if len(shape) > 1 and not nested:
+        rows = pa.FixedSizeListArray.from_arrays(array, math.prod(shape))
+        return pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(array.type, shape), rows)
+    for size in reversed(shape):
+        array = pa.FixedSizeListArray.from_arrays(array, size)
+    return array

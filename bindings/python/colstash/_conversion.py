@@ -117,10 +117,10 @@ def convert(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
     try:
         if _is_sequence(array.type) and _is_sequence(kind) and not hasattr(kind, "list_size"):
             return _convert_list(array, kind, path)
-        if is_list(array.type) and pa.types.is_fixed_size_list(kind):
+        if _is_sequence(array.type) and pa.types.is_fixed_size_list(kind):
             return _convert_list(array, pa.list_(kind.value_field), path).cast(kind)
         if isinstance(kind, pa.BaseExtensionType):
-            return pa.ExtensionArray.from_storage(kind, convert(array, kind.storage_type, path))
+            return pa.ExtensionArray.from_storage(kind, _convert_to_storage(array, kind, path))
         if pa.types.is_dictionary(kind):
             return _convert_to_dictionary(array, kind, path)
         if pa.types.is_dictionary(array.type):
@@ -155,6 +155,25 @@ def _convert_list(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
     views = pa.ListViewArray if pa.types.is_list_view(kind) else pa.LargeListViewArray
     sizes = pc.subtract(ends, offsets[:-1])
     return views.from_arrays(offsets[:-1], sizes, items, type=kind, mask=array.is_null())
+
+
+def _convert_to_storage(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
+    """Lists of lists can become tensors of their shape."""
+    is_nested = _is_sequence(array.type) and _is_sequence(array.type.value_type)
+    if is_nested and isinstance(kind, pa.FixedShapeTensorType) and not kind.permutation:
+        shaped = kind.value_type
+        for size in reversed(kind.shape):
+            shaped = pa.list_(shaped, size)
+        items = convert(array, shaped, path)
+        for _ in kind.shape:
+            items = items.flatten()
+        size = kind.storage_type.list_size
+        if len(items) != (len(array) - array.null_count) * size:
+            raise pa.ArrowInvalid("a list within it is null")
+        ends = pc.cumulative_sum(pc.if_else(array.is_null(), 0, size))
+        offsets = pa.concat_arrays([pa.array([0], pa.int64()), ends])
+        array = pa.LargeListArray.from_arrays(offsets, items, mask=array.is_null())
+    return convert(array, kind.storage_type, path)
 
 
 def _is_sequence(kind: pa.DataType) -> bool:

@@ -25,10 +25,14 @@ SharedObject start_pieces(const SharedObject& compute, Arguments... arguments) {
   return SharedObject(call(compute.get(), nb::make_tuple(arguments...)));
 }
 
+nb::object next_or_none(const SharedObject& iterator) {
+  const nb::object next = nb::builtins()["next"];
+  return call(next, nb::make_tuple(iterator.get(), nb::none()));
+}
+
 std::optional<Piece> next_piece(const SharedObject& pieces) {
   const GilHeld gil;
-  const nb::object next = nb::builtins()["next"];
-  const nb::object piece = call(next, nb::make_tuple(pieces.get(), nb::none()));
+  const nb::object piece = next_or_none(pieces);
   if (piece.is_none()) {
     return std::nullopt;
   }
@@ -94,6 +98,22 @@ std::function<void(StageOutput&)> stage_function(nb::handle compute) {
   return [function = SharedObject(compute)](StageOutput& output) {
     write_pieces(start_pieces(function),
                  [&](Schema schema) -> DatasetWriter& { return output.open(std::move(schema)); });
+  };
+}
+
+detail::HostFilter mask_function(nb::handle masks) {
+  return [iterator = SharedObject(masks)](std::vector<bool>& keep) {
+    const GilHeld gil;
+    const nb::object mask = next_or_none(iterator);
+    if (mask.is_none()) {
+      return false;
+    }
+    const OwnedArrowArray flags = from_capsule<ArrowArray>(mask);
+    const auto* bits = static_cast<const std::uint8_t*>(flags->buffers[1]);
+    for (std::int64_t bit = flags->offset; bit < flags->offset + flags->length; ++bit) {
+      keep.push_back(((bits[bit / 8] >> (bit % 8)) & 1) != 0);
+    }
+    return true;
   };
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "blockstore/batches/dataset_batches.h"
 #include "colstash/control.h"
 #include "colstash/job.h"
 #include "colstash/writer.h"
@@ -21,6 +22,9 @@ void write_pieces(const SharedObject& pieces, const std::function<DatasetWriter&
 ComputeFunction partition_function(nb::handle compute);
 /// `compute()` returns such an iterator.
 std::function<void(StageOutput&)> stage_function(nb::handle compute);
+
+/// `masks` is an iterator of capsules, each of an array of booleans with no nulls.
+detail::HostFilter mask_function(nb::handle masks);
 
 /// Passes the text to `warn`, as bytes.
 std::function<void(std::string_view)> warning_function(nb::handle warn);

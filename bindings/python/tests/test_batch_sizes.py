@@ -106,7 +106,8 @@ def test_pieces_keep_their_rows_together(store: colstash.Store) -> None:
         "strided": np.arange(2 * count)[::2],
         "arrow": pa.chunked_array([range(7), range(7, count)]),
     }
-    expected = pa.table({**columns, "matrix": list(columns["matrix"])})
+    matrix = pa.array(list(columns["matrix"]), pa.list_(pa.float32(), 64))
+    expected = pa.table({**columns, "matrix": matrix})
     found = store.persist("d", {**columns, "late": iter(columns["late"])}).to_arrow()
     assert found.equals(expected)
     with pytest.raises(colstash.InvalidArgumentError, match="'b' has 39999 values"):
