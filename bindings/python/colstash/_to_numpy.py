@@ -15,15 +15,16 @@ Array: TypeAlias = "np.ndarray[Any, Any]"
 _EXACT_IN_DOUBLE = 2**53
 
 
-def check_names(names: list[str]) -> None:
-    """Raises if they cannot be the keys of a dict."""
-    if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise InvalidArgumentError(
-            f"format='numpy' gives a dict, but the column {repeated[0]!r} is repeated"
-        )
+def batch_to_numpy(batch: pa.RecordBatch) -> dict[str, Array]:
+    names = batch.schema.names
+    arrays = dict(zip(names, map(_to_numpy, batch.columns), strict=True))
+    if len(arrays) < len(names):
+        [(name, _)] = Counter(names).most_common(1)
+        raise InvalidArgumentError(f"a dict cannot hold the column {name!r}, which is repeated")
+    return arrays
 
 
-def to_numpy(column: pa.Array) -> Array:
+def _to_numpy(column: pa.Array) -> Array:
     """A copy, since Arrow's buffers may be those of a cached block."""
     array = _convert(column)
     return array if array.flags.writeable and array.flags.c_contiguous else array.copy()
@@ -85,7 +86,7 @@ def _tensors(column: pa.Array) -> Array:
 
 def _lists(column: pa.Array) -> Array:
     offsets = column.offsets.to_numpy()
-    items = to_numpy(column.values[offsets[0] : offsets[-1]])
+    items = _to_numpy(column.values[offsets[0] : offsets[-1]])
     lists = _objects([items[start:end] for start, end in pairwise((offsets - offsets[0]).tolist())])
     lists[column.is_null().to_numpy(zero_copy_only=False)] = None
     return lists
