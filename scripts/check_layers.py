@@ -12,7 +12,7 @@ LAYERS = ("memory", "serde", "blockstore", "everything")
 FOLDERS = {
     "serde": "encodings schema column format block read write arrow records",
     "blockstore": (
-        "tasks disk index catalog eviction cache write core read datasets shared saved jobs"
+        "tasks disk index catalog eviction cache write core read batches datasets shared saved jobs"
     ),
 }
 
@@ -39,6 +39,7 @@ C_STANDARD_HEADERS = {"stdbool.h", "stddef.h", "stdint.h"}
 MAY_SEE_INTERNALS = ("src/", "tests/", "bench/eviction/", "bench/kernels/")
 # What the core does for its own bindings, and offers to nobody else.
 FOR_BINDINGS = {
+    "blockstore/batches/dataset_batches.h",
     "blockstore/datasets/column_sizes.h",
     "blockstore/jobs/contents.h",
     "blockstore/read/dataset_scan.h",

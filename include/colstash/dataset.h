@@ -72,7 +72,9 @@ class COLSTASH_API Dataset {
   /// until it is pulled. A long scan that goes to Arrow decodes a few chunks ahead, on the store's
   /// threads; any other pins one block at a time. The scan keeps a copy of `control`.
   Scan scan(const ScanOptions& options = {}, const Control& control = {}) const;
-  /// As scan(), but every batch except the last has exactly `rows`, and they may be shuffled.
+  /// As scan(), but every batch except the last has exactly `rows`, whatever options.batch_rows
+  /// says. A shuffle reads every row before its first batch, and those that do not fit in the
+  /// budget wait in a spill file. Shares are stretches of the pass that differ by at most one row.
   Scan batches(std::size_t rows, const ScanOptions& options = {}, const BatchOrder& order = {},
                const Control& control = {}) const;
   /// The rows that have these numbers, from 0, in this order, with any repeats. It decodes only

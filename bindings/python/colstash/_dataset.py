@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import pyarrow as pa
 
 from colstash._arguments import Level, Path, check_path
+from colstash._batches import Format
 from colstash._capsules import Stream
 from colstash._errors import ClosedError, Error, NotFoundError
 from colstash._filters import AnyFilter, Column, check_columns
@@ -232,9 +233,34 @@ class Dataset:
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
         return self._rows(filter).max(column)
 
-    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
-        """One pass, in order, as batches of at most `batch_rows`. By default a chunk is a batch."""
-        return self._rows().batches(batch_rows)
+    def batches(
+        self,
+        batch_rows: int | None = None,
+        *,
+        shuffle: bool | None = None,
+        seed: int | None = None,
+        share: tuple[int, int] | None = None,
+        format: Format = "arrow",
+    ) -> Iterator[Any]:
+        """One pass over the rows. Every batch but the last has exactly `batch_rows`.
+
+        With no `batch_rows`, a chunk is a batch, which is quickest.
+
+        With `shuffle=True`, every row comes once, and any row may come anywhere. The order depends
+        only on `seed` and the number of rows, so give each epoch its own seed. With none, it is new
+        each time. The first batch waits for a whole pass, and what does not fit in the budget waits
+        in a spill file.
+
+        `share=(worker, workers)` gives one part of that pass, numbered from 0. The parts have no
+        row in common, and their lengths differ by at most one row. All must have the same seed.
+
+        A batch is a `pyarrow.RecordBatch`; or with `format="numpy"`, a dict of writable arrays, in
+        which a column of fixed-size lists or tensors has the shape `(rows, ...)`. There a null
+        number is NaN, so integers are doubles in a batch that has one.
+        """
+        return self._rows().batches(
+            batch_rows, shuffle=shuffle, seed=seed, share=share, format=format
+        )
 
     def head(self, rows: int = 5) -> pa.Table:
         """The first rows."""

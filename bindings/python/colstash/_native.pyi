@@ -65,7 +65,7 @@ class Dataset:
         columns: list[str] | None,
         filter: _Filter,
         extras: _Extras,
-        batch_rows: int,
+        batching: tuple[int, int | None, int, int, Iterator[_Capsule] | None] | None,
         tally: Tally,
         failure: Failure | None,
         owner: object,

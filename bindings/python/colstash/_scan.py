@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from colstash._arguments import check_count
+from colstash._batches import Format, check_batching, in_format
 from colstash._capsules import read_schema
 from colstash._column_names import shown
 from colstash._engines import duckdb_table, polars_table
@@ -87,7 +88,7 @@ class Scan(Selection):
         """The number of rows that pass the filter, or the limit if that is fewer."""
         core, rest = self._split()
         if rest is not None:
-            return sum(batch.num_rows for batch in core._passing(rest, [], 0))
+            return sum(batch.num_rows for batch in core._passing(rest, []))
         with self._dataset._progress_line() as report:
             return self._source().count(core._filter(), self._limit, report)
 
@@ -108,11 +109,18 @@ class Scan(Selection):
         """The greatest of a column's values, or None if it has none. NaN is above every number."""
         return self._aggregate("max", column)
 
-    def batches(self, batch_rows: int | None = None) -> Iterator[pa.RecordBatch]:
-        """One pass, in order, as batches of at most `batch_rows`. By default a chunk is a batch."""
-        most = 0 if batch_rows is None else check_count(batch_rows, "batch_rows", least=1)
-        core, rest = self._split()
-        return iter(core._open(most)) if rest is None else core._passing(rest, self._columns, most)
+    def batches(
+        self,
+        batch_rows: int | None = None,
+        *,
+        shuffle: bool | None = None,
+        seed: int | None = None,
+        share: tuple[int, int] | None = None,
+        format: Format = "arrow",
+    ) -> Iterator[Any]:
+        """One pass over its rows, as `Dataset.batches`."""
+        batching = check_batching(batch_rows, shuffle, seed, share)
+        return in_format(self._batches(batching), format)
 
     def head(self, rows: int = 5) -> pa.Table:
         """The first rows. No more is decoded or computed than they need."""
@@ -122,8 +130,8 @@ class Scan(Selection):
         """Every row, decoded. The table belongs to the caller and is not charged to the store."""
         core, rest = self._split()
         if rest is None:
-            return core._open(0).read_all()
-        return pa.Table.from_batches(list(core._passing(rest, self._columns, 0)), core.schema)
+            return core._open().read_all()
+        return pa.Table.from_batches(list(core._passing(rest, self._columns)), core.schema)
 
     def to_pandas(self, **options: Any) -> "pd.DataFrame":
         """Every row, as a data frame. The options are those of `pyarrow.Table.to_pandas`.
@@ -162,8 +170,8 @@ class Scan(Selection):
         """A new pass. As the interface allows, the stored types are given whatever is requested."""
         core, rest = self._split()
         if rest is None:
-            return core._export(0, None)
-        batches = core._passing(rest, self._columns, 0)
+            return core._export(None, None)
+        batches = core._passing(rest, self._columns)
         return pa.RecordBatchReader.from_batches(core.schema, batches).__arrow_c_stream__()
 
     def _as_html(self, subject: object) -> str | None:
@@ -190,7 +198,7 @@ class Scan(Selection):
                 result = getattr(self._source(), function)(name, core._filter(), extras, report)
         else:
             core._columns, core._dictionaries = [name], False
-            result = aggregate(function, core.schema, core._passing(rest, [name], 0))
+            result = aggregate(function, core.schema, core._passing(rest, [name]))
         if result is None or isinstance(result, float):
             return result
         tested = [] if self._limit is None else core._filter()

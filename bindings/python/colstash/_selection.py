@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from colstash import _native
 from colstash._arguments import check_count
+from colstash._batches import Batching, masks_of
 from colstash._capsules import Stream, read_schema
 from colstash._column_names import Chosen, path_of, shown
 from colstash._errors import InvalidArgumentError, NotFoundError
@@ -158,8 +159,18 @@ class Selection:
         """Its rows, with any of the dataset's columns, in their stored types."""
         scan = self._copy()
         scan._columns, scan._dictionaries, scan._tallies = columns, False, {}
-        core, rest = scan._split()
-        return iter(core._open(0)) if rest is None else core._passing(rest, columns, 0)
+        return scan._batches()
+
+    def _batches(self, batching: Batching | None = None) -> Iterator[pa.RecordBatch]:
+        core, rest = self._split()
+        if rest is None:
+            return iter(core._open(batching))
+        if batching is None:
+            return core._passing(rest, self._columns)
+        # The core must know which rows pass before it cuts and places them.
+        core._most_rows = None
+        masks = masks_of(rest, core._batches_of(rest.tested.names), self._limit)
+        return iter(core._open(batching._replace(masks=masks)))
 
     def _check(self) -> None:
         """Raises what a pass would about its columns and filter, and reads nothing."""
@@ -200,12 +211,10 @@ class Selection:
         core._expression = None
         return core, rest
 
-    def _passing(
-        self, rest: Rest, columns: list[str] | None, batch_rows: int
-    ) -> Iterator[pa.RecordBatch]:
+    def _passing(self, rest: Rest, columns: list[str] | None) -> Iterator[pa.RecordBatch]:
         wider = self._copy()
         wider._columns, wider._most_rows = rest.columns_to_read(columns), None
-        return rest.filter(wider._open(batch_rows), columns, self._limit)
+        return rest.filter(wider._open(), columns, self._limit)
 
     def _testable(self) -> Columns:
         """Its columns. A condition would come before a limit, so with one none can be tested."""
@@ -253,21 +262,21 @@ class Selection:
     def _extras(self) -> tuple[bool, int | None, bool]:
         return self._dictionaries, self._limit, self._keeps_first_types
 
-    def _export(self, batch_rows: int, failure: _native.Failure | None) -> object:
+    def _export(self, batching: Batching | None, failure: _native.Failure | None) -> object:
         return self._source().scan(
             self._columns,
             self._filter(),
             self._extras(),
-            batch_rows,
+            batching,
             self._tally(),
             failure,
             self._dataset,
             self._as(),
         )
 
-    def _open(self, batch_rows: int) -> Stream:
+    def _open(self, batching: Batching | None = None) -> Stream:
         failure = _native.Failure()
-        return Stream(self._export(batch_rows, failure), failure)
+        return Stream(self._export(batching, failure), failure)
 
 
 def _whole_schema(dataset: NativeDataset, *, dictionaries: bool = False) -> pa.Schema:

@@ -8,6 +8,7 @@
 
 #include <numeric>
 
+#include "blockstore/batches/dataset_batches.h"
 #include "blockstore/datasets/column_sizes.h"
 #include "blockstore/jobs/contents.h"
 #include "blockstore/read/dataset_scan.h"
@@ -29,6 +30,8 @@ using Columns = std::optional<std::vector<std::string>>;
 using Limit = std::optional<std::uint64_t>;
 /// A scan's `dictionaries` and `limit`, and scan_dataset()'s `as_if_unknown`.
 using Extras = std::tuple<bool, Limit, bool>;
+/// The rows of each batch, a BatchOrder, and None or the masks of mask_function().
+using Batching = std::tuple<std::size_t, Limit, std::size_t, std::size_t, nb::object>;
 using Kind = detail::Aggregate::Kind;
 
 std::string_view location_name(Location location) {
@@ -61,30 +64,36 @@ nb::dict column_sizes(Self self) {
 
 // `as` is None, or a capsule of the types to read the dataset's columns as.
 Scan open_scan(Self self, Columns columns, nb::handle filter, const Extras& extras, nb::handle as,
-               std::size_t batch_rows) {
+               const std::optional<Batching>& batching) {
   const auto [dictionaries, limit, as_if_unknown] = extras;
   ScanOptions options{.columns = std::move(columns),
                       .filter = to_filter(filter),
-                      .batch_rows = batch_rows,
                       .as = schema_from_capsule(as),
                       .widen = !as.is_none(),
                       .dictionaries = dictionaries,
                       .limit = limit};
   const Control control = interruptible(nb::none());
+  if (!batching) {
+    const GilReleased released;
+    return detail::scan_dataset(*self, std::move(options), control, as_if_unknown);
+  }
+  const auto& [rows, seed, share, shares, masks] = *batching;
+  const detail::HostFilter host_filter = masks.is_none() ? nullptr : mask_function(masks);
   const GilReleased released;
-  return detail::scan_dataset(*self, std::move(options), control, as_if_unknown);
+  return detail::scan_batches(*self, rows, std::move(options), {seed, share, shares}, control,
+                              as_if_unknown, host_filter);
 }
 
 nb::capsule scan_schema(Self self, Columns columns, nb::handle filter, const Extras& extras,
                         nb::handle as) {
-  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, extras, as, 0));
+  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, extras, as, std::nullopt));
   return to_capsule(without_gil([&] { return export_schema(scan->schema()); }));
 }
 
 nb::capsule scan(Self self, Columns columns, nb::handle filter, const Extras& extras,
-                 std::size_t batch_rows, const Tally& tally, const Failure* failure,
-                 nb::handle owner, nb::handle as) {
-  Scan opened = open_scan(self, std::move(columns), filter, extras, as, batch_rows);
+                 const std::optional<Batching>& batching, const Tally& tally,
+                 const Failure* failure, nb::handle owner, nb::handle as) {
+  Scan opened = open_scan(self, std::move(columns), filter, extras, as, batching);
   return export_pass(std::move(opened), tally, failure, owner);
 }
 
@@ -231,7 +240,7 @@ void bind_dataset(nb::module_& module) {
       .def("stats", [](Self self) { return to_dict(without_gil([&] { return self->stats(); })); })
       .def("blocks", blocks)
       .def("schema", scan_schema, optional, any, any, nb::arg("as_types").none() = nb::none())
-      .def("scan", scan, optional, any, any, any, any, optional, any, optional)
+      .def("scan", scan, optional, any, any, optional, any, optional, any, optional)
       .def("count", count, any, optional, optional)
       .def("take", take, any, optional, any, any)
       .def("sum", aggregate<&Dataset::sum, Kind::sum>, any, any, any, optional)

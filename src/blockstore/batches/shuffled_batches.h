@@ -38,7 +38,7 @@ class ShuffledBatches {
   const std::size_t batch_rows_;
   RowRange left_;  // the places that no window has had
   Reservation reservation_;
-  std::uint64_t pile_limit_;  // in bytes
+  std::uint64_t pile_limit_;                   // in bytes
   std::optional<std::uint64_t> rows_in_pass_;  // set once the disk has failed
 
   std::optional<EntryCodes> codes_;
