@@ -10,7 +10,7 @@ import pyarrow as pa
 from colstash._arguments import Level, Path, check_path
 from colstash._batches import Format
 from colstash._capsules import Stream
-from colstash._errors import ClosedError, Error, NotFoundError
+from colstash._errors import ClosedError, Error, InvalidArgumentError, NotFoundError
 from colstash._filters import AnyFilter, Column, check_columns
 from colstash._handles import Handles
 from colstash._native import Dataset as NativeDataset
@@ -24,13 +24,19 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
+    from colstash._sources import Source
+
 
 class Owner(Protocol):
     """What a dataset needs of its store."""
 
     _progress: bool
 
+    def _append(self, dataset: "Dataset", source: "Source", schema: Any) -> None: ...
+
     def _forget(self, name: str, computation: object) -> None: ...
+
+    def _forget_schema(self, dataset: NativeDataset) -> None: ...
 
 
 class Dataset:
@@ -105,7 +111,7 @@ class Dataset:
 
     def _repr_html_(self) -> str | None:
         """Its first rows, under each column's type, encoding and estimated bytes so far."""
-        return self._rows()._as_html(self)
+        return Scan._of(self, None, None)._as_html(self)
 
     def __len__(self) -> int:
         return self.count()
@@ -165,7 +171,7 @@ class Dataset:
         limit: int | None = None,
         dictionaries: bool = False,
     ) -> Scan:
-        """Some columns of the rows that pass a filter, to be read later.
+        """Some columns of the rows that pass a filter, to be read later. It sees no later append.
 
         A filter is a list of conditions that must all hold, such as `("delay", ">", 60)`,
         `("origin", "in", ["JFK", "LGA"])` or `("tail", "is_null")`. The operators are
@@ -191,7 +197,8 @@ class Dataset:
         and are never expanded. Which they are is judged from the first rows of the first partition,
         and does not depend on the columns, the filter or the limit.
         """
-        scan = Scan._of(self, columns, filter, partitions, limit=limit, dictionaries=dictionaries)
+        rows = self._snapshot()
+        scan = Scan._of(rows, columns, filter, partitions, limit=limit, dictionaries=dictionaries)
         if self._native.knows_schema():
             scan._check()  # Reports a bad column or value now, where it was written.
         return scan
@@ -288,11 +295,27 @@ class Dataset:
         """A lazy frame. See `Scan.to_polars`."""
         return self._rows().to_polars()
 
+    def append(self, source: "Source", *, schema: Any = None) -> None:
+        """Adds the rows of a source as new partitions, all or none, and encodes no old row again.
+
+        The source and `schema` are as in `Store.persist`, and the types widen as they do there. By
+        default, `schema` is the one that the dataset was made with, if any.
+
+        Every handle then sees the rows. Scans, relations, lazy frames and pickles that were made
+        before keep the rows and types that they had. A job's stage takes no rows, and nor does a
+        dataset in a worker process.
+        """
+        if self._store is None:
+            raise InvalidArgumentError(
+                f"cannot append to {self.name!r}: it was unpickled, as if in another process"
+            )
+        self._store._append(self, source, schema)
+
     def save(self, directory: Path) -> None:
         """Writes a directory of block files and a manifest, and returns once they are durable.
 
-        Whatever happens, an earlier save there or this one is left whole. A directory that holds
-        other files is refused.
+        Whatever happens, an earlier save there or this one is left whole. Blocks that the earlier
+        one has are not written again. A directory that holds other files is refused.
         """
         with self._progress_line() as report:
             self._native.save(check_path(directory, "directory"), report)
@@ -302,6 +325,7 @@ class Dataset:
         self._native.unpersist()
         if self._store is not None and not self._handles.is_borrowed:
             self._store._forget(self.name, self._computation)
+            self._store._forget_schema(self._native)
 
     def __arrow_c_schema__(self) -> object:
         """Its columns, for any library that speaks Arrow."""
@@ -321,4 +345,10 @@ class Dataset:
         return Stream(self._native.take(numbers, columns, failure, self), failure)
 
     def _rows(self, filter: AnyFilter | None = None) -> Scan:
-        return Scan._of(self, None, filter)
+        return Scan._of(self._snapshot(), None, filter)
+
+    def _snapshot(self) -> "Dataset":
+        """The dataset as it is now, whatever is appended later."""
+        snapshot = Dataset.__new__(Dataset)
+        vars(snapshot).update(vars(self), _handles=self._handles.snapshot())
+        return snapshot
