@@ -11,7 +11,7 @@ from pathlib import Path
 from colstash import Error, __version__
 from colstash._bench.files import read_file
 from colstash._bench.measure import measure
-from colstash._bench.reading import TextOptions, UnreadableFileError
+from colstash._files.reading import TextOptions, UnreadableFileError
 from colstash._bench.report import as_text
 
 

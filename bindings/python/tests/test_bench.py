@@ -18,7 +18,7 @@ import pytest
 import colstash
 from colstash.__main__ import main
 from colstash._bench.files import read_file
-from colstash._bench.reading import TextOptions
+from colstash._files.reading import TextOptions
 
 TABLE = pa.table({"n": [1, 2**53 + 1], "x": [math.nan, 0.5], "day": ["2024-01-01", "soon"]})
 CSV = b"n,x,day\n1,nan,2024-01-01\n9007199254740993,0.5,soon\n"

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from colstash._bench.files import read_file
-from colstash._bench.reading import Reading, TextOptions, UnreadableFileError
+from colstash._files.reading import Reading, TextOptions, UnreadableFileError
 
 Read: TypeAlias = Callable[..., Reading]
 

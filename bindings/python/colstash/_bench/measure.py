@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from colstash import CorruptError, Dataset, Store
 from colstash._bench.equality import first_difference
-from colstash._bench.reading import Reading
+from colstash._files.reading import Reading
 
 _Result = TypeVar("_Result")
 

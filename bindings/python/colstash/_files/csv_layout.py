@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from colstash._bench.csv_types import MISSING
-from colstash._bench.reading import UnreadableFileError, excerpt
+from colstash._files.csv_types import MISSING
+from colstash._files.reading import UnreadableFileError, excerpt
 
 # In order of preference. Commas are last because they are also found inside numbers.
 _DELIMITERS = "\t;|,"
@@ -15,11 +15,12 @@ _TOTALS = re.compile(r"\W*((grand |sub)?totals?|sum|summe|gesamt)\W*", re.IGNORE
 
 
 class Row(NamedTuple):
-    """A row, with the number and text of its first line."""
+    """A row, with the number and text of its first line, and the number of its last."""
 
     line: int
     text: str
     cells: list[str]
+    last_line: int
 
     def is_empty(self) -> bool:
         # Old DOS programs end a file with Ctrl-Z.

@@ -1,0 +1,1 @@
+"""Reading files as people save them, for `Store.cache` and the command line."""

@@ -1,0 +1,219 @@
+"""Reading a CSV file as people save it.
+
+The standard `csv` module says how fields are split. DuckDB's reader skips rows that do not fit its
+guess, pyarrow's accepts misplaced quotes, and neither tells which line a row came from. So pyarrow
+gets only blocks of lines that leave no doubt.
+"""
+
+import csv
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from colstash._files import csv_layout
+from colstash._files.csv_blocks import split_regular
+from colstash._files.csv_layout import Row
+from colstash._files.csv_types import CsvTypes
+from colstash._files.lines import Lines, line_blocks
+from colstash._files.reading import CsvChoices, Reading, TextOptions, UnreadableFileError, excerpt
+
+_SAMPLE_LINES = 200
+_BATCH_CELLS = 1 << 16
+_LONGEST_FIELD = 2**31 - 1
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+
+
+def read_csv(file: IO[bytes], options: TextOptions) -> Reading:
+    """All of it, so that every row counts towards the types."""
+    reader = CsvFile(file, options)
+    [table] = reader.tables(at_once=True)
+    return Reading("csv", table, reader.choices(), [*reader.types.notes, *reader.doubts()])
+
+
+class CsvFile:
+    """Finds the table among the first lines, and then reads it."""
+
+    def __init__(
+        self, file: IO[bytes], options: TextOptions, declared: pa.Schema | None = None
+    ) -> None:
+        self._options = options
+        self._lines = lines = Lines(line_blocks(file, options.encoding))
+        skip, delimiter = options.skip or 0, options.delimiter
+        if lines.has(0) and (hint := _EXCEL_HINT.fullmatch(lines[0])):
+            skip, delimiter = max(skip, 1), delimiter or hint.group(1)
+        top = list(islice(lines.starting_at(skip), _SAMPLE_LINES))
+        self._delimiter = delimiter = delimiter or csv_layout.find_delimiter(top)
+
+        rows = self._split(skip, is_spaced=True)
+        sample = list(islice((row for row in rows if not row.is_empty()), _SAMPLE_LINES))
+        if not sample:
+            raise UnreadableFileError("it has no header and no rows")
+        if options.skip is None:
+            del sample[: csv_layout.count_titles(sample)]
+        self._first = first = sample[0]
+        header = csv_layout.starts_with_header(sample) if options.header is None else options.header
+        names = csv_layout.given_names(sample) if header else [""] * len(first.cells)
+        self._has_header = header
+        self._is_spaced = header and 0 < first.text.count(delimiter + " ") == len(first.cells) - 1
+        self._body = _Body(first, names, delimiter)
+        self._top_doubts: list[str] | None = None
+        self.types = CsvTypes(delimiter, options, declared)
+
+    def tables(self, *, at_once: bool = False) -> Iterator[pa.Table]:
+        """At least one. A later one may have wider types."""
+        done = self._first.line - 1
+        if self._has_header:
+            done = next(self._split(done, is_spaced=self._is_spaced)).last_line
+        while self._lines.has(done):
+            done = self._read_block(done)
+            if not at_once and self._body.lines:
+                yield self._take()
+        if self._top_doubts is None:
+            yield self._take()
+
+    def choices(self) -> CsvChoices:
+        top = self._first.line
+        header_line = top if self._has_header else None
+        skipped = [*range(1, top), *self._body.skipped]
+        return CsvChoices(self._options.encoding, self._delimiter, header_line, skipped)
+
+    def doubts(self) -> list[str]:
+        """Notes on lines that may not be what they were taken for."""
+        return [*(self._top_doubts or ()), *self._body.doubts()]
+
+    def _read_block(self, done: int) -> int:
+        """Takes and returns the number of lines that have been read."""
+        block = self._lines.release(done)
+        end = done + len(block)
+        del block[-1]  # It may be a footer, or the start of a longer row.
+        if self._body.width > 1 and not self._is_spaced:
+            header = self._first.text if self._has_header else None
+            quote = self._options.quote
+            fields = split_regular(block, self._body.width, self._delimiter, quote, header)
+            if fields is not None:
+                self._body.add_all(fields, done + 1)
+                done = end - 1
+        for row in self._split(done, is_spaced=self._is_spaced):
+            self._body.add(row)
+            if row.last_line >= end:
+                return row.last_line
+        return end
+
+    def _take(self) -> pa.Table:
+        text, lines = self._body.take()
+        table = self.types.assign(text, lines)
+        if self._top_doubts is None:
+            self._top_doubts = list(self._body.doubts_of_header(table, lines))
+        return table
+
+    def _split(self, skip: int, *, is_spaced: bool) -> Iterator[Row]:
+        csv.field_size_limit(_LONGEST_FIELD)
+        reader = csv.reader(
+            self._lines.starting_at(skip),
+            delimiter=self._delimiter,
+            quotechar=self._options.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self._options.quote else csv.QUOTE_NONE,
+            skipinitialspace=is_spaced and self._delimiter != " ",
+            strict=True,
+        )
+        start = skip
+        try:
+            for cells in reader:
+                end = skip + reader.line_num
+                yield Row(start + 1, self._lines[start], cells, end)
+                start = end
+        except csv.Error as error:
+            raise UnreadableFileError(
+                f"line {start + 1} may have a quote that is misplaced or left open ({error}); "
+                "if quotes mean nothing in this file, give --quote ''"
+            ) from None
+
+
+class _Body:
+    """Collects the rows below the header."""
+
+    def __init__(self, first: Row, names: list[str], delimiter: str) -> None:
+        self.lines = array("q")
+        self.skipped: list[int] = []
+        self.width = len(names)
+        self._first = first
+        self._names = names
+        self._delimiter = delimiter
+        self._cells: list[str] = []
+        self._batches: list[pa.Table] = []
+        self._last: Row | None = None
+        self._doubts: dict[str, int] = {}  # With the first line of each.
+
+    def add(self, row: Row) -> None:
+        width = self.width
+        if row.is_empty() and (width > 1 or not row.text.startswith('"')):
+            self.skipped.append(row.line)
+            return
+        if (found := len(row.cells)) != width:
+            advice = "if the table starts lower down, give --skip, or else --delimiter"
+            if "\n" in "".join(row.cells):
+                advice = "a quote on it may be left open"
+            raise UnreadableFileError(
+                f"line {row.line} ({excerpt(row.text.rstrip())}) has {found} "
+                f"field{'s' * (found != 1)} separated by {self._delimiter!r}, but line "
+                f"{self._first.line} has {width}; {advice}"
+            )
+        if width == 1 and self.skipped:
+            # Between the values of a single column, an empty line is how a null is written.
+            doubt = "is empty, and is kept as a null; if it ends a title, give --skip"
+            self._doubts.setdefault(doubt, self.skipped[0])
+            self._cells += [""] * len(self.skipped)
+            self.lines.extend(self.skipped)
+            self.skipped.clear()
+        if any(self._names) and row.text.lstrip("\ufeff").rstrip() == self._first.text.rstrip():
+            self._doubts.setdefault("repeats the header, and is kept as data", row.line)
+        self._cells += row.cells
+        self.lines.append(row.line)
+        self._last = row
+        if len(self._cells) >= _BATCH_CELLS:
+            self._flush()
+
+    def add_all(self, fields: pa.Table, first_line: int) -> None:
+        """Rows of a line each, that need no check."""
+        self._flush()
+        self._batches.append(fields.rename_columns(self._names))
+        self.lines.extend(range(first_line, first_line + fields.num_rows))
+
+    def _flush(self) -> None:
+        width = self.width
+        cells = pa.array(self._cells, pa.string())
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+        columns = [cells[index::width] for index in range(width)]
+        self._batches.append(pa.table(columns, names=self._names))
+        self._cells.clear()
+
+    def take(self) -> tuple[pa.Table, Sequence[int]]:
+        """The new rows and their lines, without empty columns that delimiters at the ends make."""
+        self._flush()
+        columns = pa.concat_tables(self._batches).columns
+        names = list(self._names)
+        while len(names) > 1 and not names[-1] and columns[-1].null_count == len(columns[-1]):
+            names.pop()
+            columns.pop()
+        lines, self.lines, self._batches = self.lines, array("q"), []
+        return pa.table(columns, names=csv_layout.unique_names(names)), lines
+
+    def doubts_of_header(self, table: pa.Table, lines: Sequence[int]) -> Iterator[str]:
+        top = self._first.line
+        # The first column needs no name: it may be the index of a data frame.
+        if any(self._names) and not all(self._names[1 : table.num_columns]):
+            yield f"line {top} leaves a column without a name; if it is a title, give --skip"
+        is_gap_above = len(lines) > 1 and lines[0] - 1 in self.skipped
+        is_all_text = set(table.schema.types) == {pa.string()}
+        if is_gap_above and is_all_text and lines[0] + 1 == lines[1]:
+            yield f"line {top} is set apart from the rows; if it is a title, give --skip"
+
+    def doubts(self) -> Iterator[str]:
+        yield from (f"line {line} {doubt}" for doubt, line in self._doubts.items())
+        if self._last is not None and self._last.looks_like_footer():
+            yield f"line {self._last.line} looks like totals or a footer, and is kept as data"
