@@ -56,7 +56,7 @@ class Dataset:
     _computation: object  # The extension refers to it only weakly.
 
     def __init__(self) -> None:
-        raise TypeError("a Dataset comes from Store.persist, dataset or load, or from Job.stage")
+        raise TypeError("a Dataset comes from Store.persist, cache, dataset or load, or Job.stage")
 
     @classmethod
     def _wrap(cls, store: Owner, native: NativeDataset, computation: object = None) -> "Dataset":

@@ -19,9 +19,14 @@ def is_frame_of(library: str, item: object) -> bool:
 
 
 def is_arrow(item: object) -> bool:
-    """Whether it can be exported to Arrow as it is."""
-    exports = hasattr(type(item), "__arrow_c_stream__") or hasattr(type(item), "__arrow_c_array__")
-    return exports or is_frame_of("pandas", item)  # Older versions of pandas export nothing.
+    """Whether it can be exported to Arrow as it is, or be read as batches of Arrow."""
+    return (
+        hasattr(type(item), "__arrow_c_stream__")
+        or hasattr(type(item), "__arrow_c_array__")
+        or is_frame_of("pandas", item)  # Older versions of pandas export nothing.
+        or is_of("pyarrow", ("Dataset", "Scanner", "ParquetFile"), item)
+        or is_of("polars", ("LazyFrame",), item)
+    )
 
 
 def series_name(series: Any, declared: pa.Schema | None) -> str:

@@ -1,11 +1,12 @@
 """Frames and series of Polars, some of whose types Arrow does not have."""
 
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
 
-from colstash._errors import TypeMismatchError
+from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._libraries import series_name
 
 
@@ -17,6 +18,18 @@ def exportable_frame(source: Any, schema: pa.Schema | None = None) -> Any:
     if all(kind != polars.Object and _decimal_type(kind) == kind for kind in source.dtypes):
         return source
     return polars.DataFrame([_exportable_column(column) for column in source])
+
+
+def frames_of(lazy: Any) -> Iterator[Any]:
+    """The result of a lazy frame, from Polars' streaming engine, as at least one frame."""
+    if not hasattr(lazy, "collect_batches"):
+        raise InvalidArgumentError("this Polars cannot stream a LazyFrame; upgrade, or collect it")
+    is_empty = True
+    for frame in lazy.collect_batches():
+        is_empty = False
+        yield frame
+    if is_empty:
+        yield sys.modules["polars"].DataFrame(schema=lazy.collect_schema())
 
 
 def _exportable_column(column: Any) -> Any:

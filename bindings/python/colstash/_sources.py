@@ -12,9 +12,10 @@ from colstash._batching import convert_in_slices, settle_first
 from colstash._columns import columns_to_batches, is_typed_array
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
+from colstash._files import fragments, parquet
 from colstash._libraries import is_arrow, is_frame_of, is_of
 from colstash._pandas import has_row_labels, pandas_to_tables
-from colstash._polars import exportable_frame
+from colstash._polars import exportable_frame, frames_of
 from colstash._rows import may_reuse_items, rows_to_batches
 from colstash._scan import Scan
 
@@ -34,7 +35,25 @@ class ArrowArray(Protocol):
     def __arrow_c_array__(self, requested_schema: Any = None) -> object: ...
 
 
-Source: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
+class LazyFrame(Protocol):
+    """One of Polars."""
+
+    def collect_schema(self) -> Any: ...
+
+
+class ArrowFiles(Protocol):
+    """A dataset or a scanner of `pyarrow.dataset`."""
+
+    def to_batches(self) -> Any: ...
+
+
+class ParquetFile(Protocol):
+    """One of `pyarrow.parquet`."""
+
+    def iter_batches(self) -> Any: ...
+
+
+Source: TypeAlias = ArrowStream | ArrowArray | LazyFrame | ArrowFiles | ParquetFile | Iterable[Any]
 
 
 def exportable(source: Any, schema: pa.Schema | None) -> Any:
@@ -121,7 +140,7 @@ def _has_row_labels(part: object) -> bool:
 
 def _describe(item: object) -> str:
     if isinstance(item, str | os.PathLike):
-        return "a path or text (read the file with pyarrow, Polars or DuckDB first)"
+        return "a path or text (for files, use store.cache)"
     if dataclasses.is_dataclass(item):
         return "a single record"
     return f"an object of type {type(item).__name__}"
@@ -136,6 +155,10 @@ def _arrow_batches(
     if is_frame_of("pandas", source):
         for table in pandas_to_tables(source, declared, keep_range=keep_range):
             yield from _arrow_batches(table, declared)
+        return
+    if is_of("polars", ("LazyFrame",), source):
+        for frame in frames_of(source):
+            yield from _arrow_batches(frame, declared)
         return
     schema, batches = _open_arrow(exportable(source, declared))
     empty = True
@@ -152,6 +175,13 @@ def _open_arrow(source: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
         return source.schema, source.batches()
     if isinstance(source, pa.RecordBatchReader):
         return source.schema, source
+    if is_of("pyarrow", ("Dataset",), source):
+        return source.schema, fragments.read_dataset(source)
+    if is_of("pyarrow", ("Scanner",), source):
+        return source.projected_schema, source.to_batches()
+    if is_of("pyarrow", ("ParquetFile",), source):
+        groups = range(source.num_row_groups)
+        return source.schema_arrow, parquet.read_groups(source, groups, use_threads=True)
     if isinstance(source, pa.Array | pa.ChunkedArray):
         return _open_column(pa.chunked_array(source))
     if not hasattr(source, "__arrow_c_stream__"):

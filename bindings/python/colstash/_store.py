@@ -4,9 +4,10 @@ import atexit
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
-from typing import Any, NoReturn
+from itertools import count
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from colstash import _native
 from colstash._appending import Declarations, append
@@ -22,11 +23,15 @@ from colstash._arguments import (
 from colstash._computation import Computation
 from colstash._dataset import Dataset
 from colstash._errors import ClosedError, InvalidArgumentError, NotFoundError
+from colstash._files.reading import TextOptions
 from colstash._job import Job
 from colstash._native import format_size
 from colstash._progress import progress_line
-from colstash._sources import Source, exportable, is_foreign_stream
+from colstash._sources import ArrowFiles, Source, exportable, is_foreign_stream
 from colstash._writing import pieces_of
+
+if TYPE_CHECKING:
+    from colstash._files.cached import CachedFiles
 
 
 class Store:
@@ -74,9 +79,9 @@ class Store:
             stats = self.stats()
         except ClosedError:
             return "<colstash.Store: closed>"
-        count = len(stats["datasets"])
+        total = len(stats["datasets"])
         return (
-            f"<colstash.Store: {count} dataset{'s' * (count != 1)}, "
+            f"<colstash.Store: {total} dataset{'s' * (total != 1)}, "
             f"{format_size(stats['memory_used'])} of {format_size(stats['memory_limit'])} "
             f"in memory, {format_size(stats['disk_used'])} on disk>"
         )
@@ -110,8 +115,9 @@ class Store:
 
         Args:
             name: What `store[name]` finds it by.
-            source: Anything with `__arrow_c_stream__` or `__arrow_c_array__`; a dict of columns; or
-                an iterable of batches, frames, dicts, dataclasses, named tuples or plain values.
+            source: Anything with `__arrow_c_stream__` or `__arrow_c_array__`; a pyarrow dataset,
+                scanner or `ParquetFile`; a Polars `LazyFrame`; a dict of columns; or an iterable
+                of batches, frames, dicts, dataclasses, named tuples or plain values.
                 The types of an iterable widen to hold whatever comes late in it.
             level: "memory_only" raises `OverBudgetError` if the data does not fit,
                 "memory_and_disk" spills what does not, and "disk_only" goes straight to disk.
@@ -161,6 +167,81 @@ class Store:
                 computation.schema_capsule(),
                 check_text(level, "level"),
                 bool(replace),
+            )
+            self._computations[name] = computation
+        self._declarations.add(native, declared)
+        return Dataset._wrap(self, native, computation)
+
+    def cache(
+        self,
+        source: Path | Iterable[Path] | ArrowFiles,
+        name: str | None = None,
+        *,
+        level: Level = "memory_and_disk",
+        schema: Any = None,
+        replace: bool = False,
+        encoding: str = "utf-8",
+        delimiter: str | None = None,
+        quote: str = '"',
+        skip: int | None = None,
+        header: bool | None = None,
+        decimal: Literal["point", "comma"] | None = None,
+        dates: Literal["day-first", "month-first"] | None = None,
+    ) -> Dataset:
+        """A dataset of files, whose partitions are read when first used, and again if lost.
+
+        Only the list of files and their footers are read now. The dataset is of the files as they
+        are now: to need a partition whose file has changed since is a `LostError`. The same call
+        again gives the same dataset, unless a file has come, gone or changed. Then a new dataset
+        takes its place.
+
+        Args:
+            source: A file, a directory or a glob, as a path or a URI; a list of those; or a
+                `pyarrow.dataset.Dataset`. Paths may be of Parquet, Arrow, ORC, CSV or JSON, and
+                directories such as `year=2024` become columns.
+            name: By default, the path.
+            level: As in `persist`, but with "memory_only" what is evicted is read again from the
+                files, and not kept on disk.
+            schema: As in `persist`. Without it, the types widen to hold every file.
+            replace: Read the files anew, and take the name from any dataset that has it.
+            encoding: Of text, such as "windows-1252" or "utf-16".
+            delimiter: Of CSV. This and those below are needed only where a file is ambiguous.
+            quote: Either kind of quote, or "" if quotes mean nothing.
+            skip: The number of lines above the table.
+            header: Whether a row names the columns.
+            decimal: The decimal mark.
+            dates: How to read 01/02/2024.
+        """
+        from colstash._files.cached import CachedFiles  # noqa: PLC0415 - slow to import
+
+        options = TextOptions.checked(
+            encoding=encoding,
+            delimiter=delimiter,
+            quote=quote,
+            skip=skip,
+            header=header,
+            decimal=decimal,
+            dates=dates,
+        )
+        declared = check_schema(schema)
+        files = CachedFiles(source, options, declared)
+        with self._naming:
+            if name is None:
+                names = (files.name if n == 1 else f"{files.name}#{n}" for n in count(1))
+                name = next(n for n in names if n not in self or self._cached_as(n, files))
+            earlier = self._cached_as(check_text(name, "a dataset's name"), files)
+            is_fresh = earlier is not None and earlier.stamps == files.stamps
+            if is_fresh and not replace and self[name].level == level:
+                return self[name]
+            computation = Computation(files, files.schema, f"the dataset {name!r}")
+            native = self._native.dataset(
+                name,
+                files.partitions,
+                computation.weakly(),
+                computation.schema_capsule(),
+                check_text(level, "level"),
+                bool(replace) or earlier is not None,
+                rows=files.rows,
             )
             self._computations[name] = computation
         self._declarations.add(native, declared)
@@ -267,6 +348,13 @@ class Store:
     def _append(self, dataset: Dataset, source: Source, schema: Any) -> None:
         made_with = self._declarations.find(dataset._native)
         append(dataset, source, made_with if schema is None else check_schema(schema))
+
+    def _cached_as(self, name: str, files: "CachedFiles") -> "CachedFiles | None":
+        """Those of the dataset, if it came from the same call and has had nothing appended."""
+        earlier = getattr(self._computations.get(name), "_function", None)
+        if not isinstance(earlier, type(files)) or earlier.request != files.request:
+            return None
+        return earlier if name in self and self[name].partitions == earlier.partitions else None
 
     def _forget_schema(self, dataset: _native.Dataset) -> None:
         self._declarations.remove(dataset)

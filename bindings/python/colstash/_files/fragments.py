@@ -24,6 +24,11 @@ def is_parquet(fragment: Any) -> bool:
     return hasattr(type(fragment), "split_by_row_group")
 
 
+def read_dataset(dataset: Any) -> Iterator[pa.RecordBatch]:
+    for fragment in fragments_of(dataset):
+        yield from read_fragment(fragment, dataset)
+
+
 def read_fragment(fragment: Any, dataset: Any) -> Iterator[pa.RecordBatch]:
     """Its rows that pass the dataset's filter, with the dataset's columns."""
     schema, filter = dataset.schema, filter_of(dataset)

@@ -92,8 +92,11 @@ def _is_hidden(name: str) -> bool:
 
 
 def _check_is_plain(directory: str, entries: list[pa.fs.FileInfo]) -> None:
-    for entry in entries:
-        if table := _LOGS.get(entry.base_name):
+    names = {entry.base_name for entry in entries}
+    if "manifest" in names and any(name.endswith(".block") for name in names):
+        raise ValueError(f"{directory!r} is a saved dataset; open it with store.load")
+    for name in names:
+        if table := _LOGS.get(name):
             raise ValueError(
                 f"{directory!r} is a table of {table}, and its files may hold deleted rows; "
                 "give the pyarrow dataset that its own library makes"

@@ -152,6 +152,7 @@ _READERS: dict[str, Reader | None] = {
     "types.UnionType": _stored("__args__"),
     "typing.Union": _stored("__args__"),
     "typing._BaseGenericAlias": _stored("__origin__", "__args__", "__metadata__"),
+    "colstash.CachedFiles": _stored("request", "stamps"),
     "colstash.Dataset": _dataset,
     "colstash.Scan": _scan,
     "_duckdb.DuckDBPyRelation": _relation,
