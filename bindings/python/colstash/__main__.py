@@ -11,8 +11,8 @@ from pathlib import Path
 from colstash import Error, __version__
 from colstash._bench.files import read_file
 from colstash._bench.measure import measure
-from colstash._files.reading import TextOptions, UnreadableFileError
 from colstash._bench.report import as_text
+from colstash._files.reading import TextOptions, UnreadableFileError
 
 
 def _encoding(name: str) -> str:

@@ -40,7 +40,7 @@ def computations(dataset):
     [
         lambda days: days,
         lambda days: f"{days}/",
-        lambda days: os.fsencode(days),
+        os.fsencode,
         lambda days: days.as_uri(),
         lambda days: f"{days.as_uri()}/*.parquet",
         lambda days: days / "[0-2].parq???",
@@ -48,7 +48,7 @@ def computations(dataset):
         lambda days: days.parent / "d*",
         lambda days: sorted(days.glob("*.parquet")),
         lambda days: (days / name for name in ("0.parquet", "[12].*")),
-        lambda days: ds.dataset(days),
+        ds.dataset,
         lambda days: ds.dataset("days", filesystem=_under(days.parent)),
     ],
 )

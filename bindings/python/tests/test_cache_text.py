@@ -114,7 +114,9 @@ def test_pyarrow_splits_only_as_the_csv_module_does(tmp_path, monkeypatch, seed)
     odd = ['"', 'a"b', '"a"b', '"a\nb"', "\ufeff", "\xa0", "\x1a", "p", ",", "\n", "\r", "\\"]
     for _ in range(300):
         cells = generator.choices(usual + odd, [12] * len(usual) + [1] * len(odd), k=10)
-        rows = [f"{first},{second}\n" for first, second in zip(cells[::2], cells[1::2], strict=True)]
+        rows = [
+            f"{first},{second}\n" for first, second in zip(cells[::2], cells[1::2], strict=True)
+        ]
         (tmp_path / "rows.csv").write_bytes("".join(["p,x\n", *rows]).encode())
         quick = outcome()
         with monkeypatch.context() as patch:

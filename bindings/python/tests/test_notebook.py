@@ -26,6 +26,24 @@ def lazy(store):
     return store.dataset("lazy", 8, compute, schema={"n": pa.int64()})
 
 
+@pytest.mark.parametrize("file", ["files/birdstrikes.csv", "tables/birdstrikes.parquet"])
+def test_the_example(run_python, repository, data, file):
+    result = run_python((repository / "examples" / "notebook.py").read_text(), str(data / file))
+    strikes = pd.read_csv(data / "files" / "birdstrikes.csv", parse_dates=["Flight Date"])
+    damaging = strikes[strikes["Cost Total $"] > 0]
+    at_night = damaging[damaging["Time of day"] == "Night"]["Cost Total $"]
+    phases = damaging["Phase of flight"].value_counts()
+    years = strikes["Flight Date"].dt.year
+    assert result.stderr == ""
+    assert result.stdout.splitlines() == [
+        "10000 strikes in 14 columns",
+        f"{len(at_night)} of the {len(damaging)} that cost anything were at night",
+        f"Those cost ${at_night.mean():,.0f} on average",
+        f"Most often: {phases.idxmax()} {phases.max()}",
+        f"From {years.min()} to {years.max()}, at most {years.value_counts().max()} a year",
+    ]
+
+
 def test_len_and_columns(lazy):
     assert (lazy.columns, lazy.stats()["computations"]) == (["n"], 0)
     assert (len(lazy), len(lazy.scan(filter=[("n", "<", 3)]))) == (80, 3)

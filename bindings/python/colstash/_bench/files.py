@@ -21,7 +21,9 @@ def read_file(path: Path, options: TextOptions) -> Reading:
         with tempfile.TemporaryDirectory(prefix="colstash-bench-") as directory:
             plain = _unpack(path, Path(directory))
             with plain.open("rb") as file:
-                return _read(file, formats.format_of(_head(plain), formats.suffix_of(path)), options)
+                return _read(
+                    file, formats.format_of(_head(plain), formats.suffix_of(path)), options
+                )
     except OSError as error:
         raise UnreadableFileError(error.strerror or formats.first_line(error)) from None
     except (*formats.DAMAGE, Error) as error:

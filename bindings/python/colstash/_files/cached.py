@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -145,9 +146,9 @@ def _check_paths(source: object) -> list[str]:
 def _common_name(paths: list[str]) -> str:
     """Without any password or options that a URI has."""
     shown = [re.sub(r"(://)(?:[^/]*@)?([^?]*).*", r"\1\2", path) for path in paths]
-    if len(shown) == 1:
-        return shown[0]
-    return os.path.commonprefix(shown).rpartition("/")[0] or "files"
+    levels = zip(*(path.split("/") for path in shown), strict=False)
+    shared = takewhile(lambda names: len(set(names)) == 1, levels)
+    return "/".join(names[0] for names in shared) or "files"
 
 
 def _check_alike(paths: list[str], contents: list[Contents], is_directory: bool) -> None:

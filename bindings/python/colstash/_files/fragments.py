@@ -17,7 +17,7 @@ def filter_of(dataset: Any) -> Any:
 def fragments_of(dataset: Any) -> Iterator[Any]:
     """Those whose directories do not rule out its filter."""
     filter = filter_of(dataset)
-    return iter(dataset.get_fragments() if filter is None else dataset._get_fragments(filter))
+    yield from (dataset.get_fragments() if filter is None else dataset._get_fragments(filter))
 
 
 def is_parquet(fragment: Any) -> bool:

@@ -52,7 +52,8 @@ def list_files(name: str) -> Listing:
 
 def _list(filesystem: pa.fs.FileSystem, path: str) -> Listing:
     found = filesystem.get_file_info(path)
-    base, steps = path, []
+    base = path
+    steps: list[str] = []
     while found.type == FileType.NotFound and _WILDCARD.search(base):  # A real name comes first.
         base, step = posixpath.split(base)
         steps.insert(0, step)
