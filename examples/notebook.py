@@ -23,7 +23,7 @@ print(f"{len(at_night)} of the {len(damaging)} that cost anything were at night"
 print(f"Those cost ${at_night.mean('Cost Total $'):,.0f} on average")
 
 phases = damaging.to_duckdb().aggregate('"Phase of flight", count(*) as n').order("n desc")
-print("Most often:", *phases.fetchone())
+print("Most often:", *phases.fetchall()[0])
 
 # Keep a result for later cells. Polars streams it into the store.
 year = pl.col("Flight Date").dt.year().alias("year")

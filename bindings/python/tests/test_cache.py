@@ -206,7 +206,8 @@ def test_another_call_never_takes_a_datasets_place(store, days):
 
 def test_a_stage_is_stale_once_its_files_have_changed(tmp_path, days):
     def run():
-        with colstash.Store() as store, store.job(tmp_path / "job", "most") as job:
+        with colstash.Store() as store:  # Which closes the job, and keeps its checkpoints.
+            job = store.job(tmp_path / "job", "most")
             rows = store.cache(days)
             most = job.stage("most", lambda: [rows.max("n")]).max("value")
             return most, computations(rows)
@@ -262,9 +263,9 @@ def test_directories_become_columns(store, tmp_path, format):
     )
     assert store.cache(root).to_arrow().to_pydict() == table.to_pydict()
     assert store.cache(root / "*=2024").to_arrow().to_pydict() == table[1:].to_pydict()
-    assert store.cache(root / "year=2024" / "*=007").max("_in") == 7
-    as_text = {"_in": pa.string(), ...: ...}
-    assert store.cache(root / "year=2024" / "*=007", schema=as_text).max("_in") == "007"
+    (root / "year=2023").rename(root / "year=09")
+    assert store.cache(root).min("year") == 9
+    assert store.cache(root, schema={"year": pa.string(), ...: ...}).min("year") == "09"
     assert store.cache([root]).columns == ["n", "run", "year", "_in"]
 
 

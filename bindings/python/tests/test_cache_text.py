@@ -38,11 +38,12 @@ def test_a_spreadsheets_file(read, end, encoding):
 
 
 def column(read, *runs, **options):
-    """Each value is repeated for more than a block."""
-    text = "".join(f"0;{value}\n" * 40 for value in runs)
-    return read("n;x\n" + text, **options)["x"][::40]
+    """Each value is repeated for more lines than are read to find the layout."""
+    text = "".join(f"0;{value}\n" * 250 for value in runs)
+    return read("n;x\n" + text, **options)["x"][::250]
 
 
+@pytest.mark.filterwarnings("ignore:.*kept as text")
 def test_later_rows_widen_a_column(read):
     assert column(read, "", "1", "NA", "2,5") == [None, 1, None, 2.5]
     assert column(read, "007", "8") == ["007", "8"]

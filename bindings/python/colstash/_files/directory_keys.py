@@ -12,7 +12,7 @@ _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def keys_of(paths: Sequence[str], declared: pa.Schema | None) -> pa.Table:
-    """A row for each path, unless none has a key. Types are those that pyarrow would give."""
+    """A row for each path, unless none has a key."""
     found = [
         {unquote(name): unquote(value) for name, value in re.findall(r"([^/=]+)=([^/]*)/", path)}
         for path in paths
@@ -36,4 +36,6 @@ def with_keys(batch: pa.RecordBatch, keys: pa.Table, row: int) -> pa.RecordBatch
 
 
 def _is_int32(text: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]{1,10}", text)) and -(2**31) <= int(text) < 2**31
+    """A leading zero makes a code, except in two digits, as in `month=01`."""
+    is_whole = re.fullmatch(r"0[0-9]?|-?[1-9][0-9]{0,9}", text)
+    return bool(is_whole) and -(2**31) <= int(text) < 2**31

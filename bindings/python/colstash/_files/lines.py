@@ -22,7 +22,7 @@ def line_blocks(file: IO[bytes], encoding: str) -> Iterator[list[str]]:
         try:
             text = rest + decoder.decode(data, not ahead)
         except UnicodeDecodeError as error:
-            line = count + len(error.object[: error.start + 1].splitlines())
+            line = count + len((rest.encode() + error.object[: error.start + 1]).splitlines())
             raise UnreadableFileError(f"{refusal}: line {line} is not valid; {advice}") from None
         if is_first and "\0" in text[:16]:  # UTF-16 can be valid UTF-8.
             raise UnreadableFileError(f"{refusal}: it has null bytes; {advice}")
