@@ -83,7 +83,7 @@ def test_a_named_index_is_a_column_even_if_evenly_spaced(cache: Any) -> None:
 
 def test_a_series_keeps_its_index(cache: Any) -> None:
     totals = pd.DataFrame({"key": [7, 3, 7], "n": [1, 2, 3]}).groupby("key")["n"].sum()
-    assert cache(totals).to_arrow().to_pydict() == {"value": [2, 4], "key": [3, 7]}
+    assert cache(totals).to_arrow().to_pydict() == {"n": [2, 4], "key": [3, 7]}
 
 
 def test_an_index_that_gets_in_the_way_is_explained(store: colstash.Store) -> None:
@@ -319,7 +319,7 @@ def test_polars_wide_integers_become_decimals(store: colstash.Store) -> None:
     expected = [{"flat": each, "nested": [{"flat": each}]} for each in flat]
     for source in (frame, [frame], frame.to_dict()):
         assert store.persist("wide", source, replace=True).to_arrow().to_pylist() == expected
-    assert store.persist("series", flat).sum("value") == -(10**37)
+    assert store.persist("series", flat).sum("flat") == -(10**37)
 
 
 @pytest.mark.parametrize("nested", [False, True])

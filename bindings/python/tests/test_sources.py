@@ -41,7 +41,7 @@ def test_duckdb_results_go_in_and_duckdb_queries_them(store: colstash.Store) -> 
     [
         pa.array([1, 2, 3]),
         pa.chunked_array([[1], [2, 3]]),
-        pl.Series("named", [1, 2, 3]),
+        pl.Series([1, 2, 3]),
         pd.Series([1, 2, 3]),
         np.array([1, 2, 3]),
         range(1, 4),

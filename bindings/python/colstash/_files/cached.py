@@ -91,8 +91,8 @@ class CachedFiles:
         self, source: Any, options: TextOptions, declared: pa.Schema | None
     ) -> list[Contents]:
         is_one = isinstance(source, str | bytes | os.PathLike)
-        self.request = names = _check_paths([source] if is_one else source)
-        self.name = _common_name(names)
+        names = _check_paths([source] if is_one else source)
+        self.name, self.request = _common_name(names), (names, is_one)
         listings = _in_parallel(list_files, names)
         contents = _in_parallel(
             lambda found: parts.of_file(File(*found), options, declared),

@@ -85,7 +85,7 @@ def _first_row(rows: _native.Dataset, column: str, value: NativeValue) -> list[p
     first = (False, 1, False)
     test = (column, "==", [value])
     return list(
-        Stream(rows.scan(None, [test], first, 0, _native.Tally(), failure, rows, None), failure)
+        Stream(rows.scan(None, [test], first, None, _native.Tally(), failure, rows, None), failure)
     )
 
 
