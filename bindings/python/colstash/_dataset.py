@@ -10,6 +10,7 @@ import pyarrow as pa
 from colstash._arguments import Level, Path, check_path
 from colstash._batches import Format
 from colstash._capsules import Stream
+from colstash._engines.held_schemas import HeldSchemas, has_duckdb_1
 from colstash._errors import ClosedError, Error, InvalidArgumentError, NotFoundError
 from colstash._filters import AnyFilter, Column, check_columns
 from colstash._handles import Handles
@@ -53,6 +54,7 @@ class Dataset:
     _store: Owner | None  # None if it was unpickled.
     _name: str
     _handles: Handles
+    _held_schemas: HeldSchemas
     _computation: object  # The extension refers to it only weakly.
 
     def __init__(self) -> None:
@@ -64,6 +66,7 @@ class Dataset:
         dataset._store = store
         dataset._name = native.name()
         dataset._handles = Handles(native)
+        dataset._held_schemas = HeldSchemas()
         dataset._computation = computation
         return dataset
 
@@ -80,6 +83,7 @@ class Dataset:
         self._name, reference = state
         self._store = self._computation = None
         self._handles = Handles(None, reference)
+        self._held_schemas = HeldSchemas()
 
     def __copy__(self) -> "Dataset":
         return self
@@ -329,11 +333,16 @@ class Dataset:
 
     def __arrow_c_schema__(self) -> object:
         """Its columns, for any library that speaks Arrow."""
+        if has_duckdb_1():
+            return self._held_schemas.lend(self.schema)
         return self._rows().__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new pass over every row."""
-        return self._rows().__arrow_c_stream__(requested_schema)
+        rows = self._rows()
+        if self._held_schemas:
+            self._held_schemas.check(self.name, rows.schema)
+        return rows.__arrow_c_stream__(requested_schema)
 
     def _progress_line(self) -> AbstractContextManager[Reporter | None]:
         shown = self._store is not None and self._store._progress and not self._handles.is_borrowed
