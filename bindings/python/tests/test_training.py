@@ -91,7 +91,7 @@ def test_a_filter_may_test_a_column_that_is_not_read(store: colstash.Store) -> N
 
 def test_an_error_of_a_filter_is_raised_as_it_was(numbers: colstash.Dataset) -> None:
     with pytest.raises(pa.ArrowInvalid, match="divide by zero"):
-        ids_of(numbers.scan(filter=pc.divide(1, pc.field("id") - 6000) == 0), 10, shuffle=True)
+        ids_of(numbers.scan(filter=pc.scalar(1) / (pc.field("id") - 6000) == 0), 10, shuffle=True)
 
 
 def test_the_order_depends_only_on_the_seed(store: colstash.Store, tmp_path: Path) -> None:
