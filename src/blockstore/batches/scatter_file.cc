@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <exception>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -20,26 +20,9 @@ constexpr double kAmplePiece = 256 << 10;
 constexpr double kLeastPiece = 4 << 10;
 constexpr std::uint64_t kMostWindowRows = std::uint64_t{1} << 31;
 
-// The rows of a pile, window by window.
-struct SortedPile {
-  SortedPile(const Pile& pile, std::uint64_t window_rows, std::size_t windows)
-      : starts(windows + 1), picks(pile.places.size()), places(pile.places.size()) {
-    for (const std::uint64_t place : pile.places) {
-      ++starts[place / window_rows + 1];
-    }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<std::size_t> next = starts;
-    pile.for_each_row([&](Pick pick, std::uint64_t place) {
-      const std::size_t at = next[place / window_rows]++;
-      picks[at] = pick;
-      places[at] = static_cast<std::uint32_t>(place % window_rows);
-    });
-  }
-
-  std::vector<std::size_t> starts;
-  std::vector<Pick> picks;
-  std::vector<std::uint32_t> places;  // each within its window
-};
+// Smaller writes cost the system more for each byte.
+constexpr std::uint64_t kAmpleWrite = 1 << 20;
+constexpr std::size_t kWritesAhead = 2;
 
 // A piece is a checksum of the rest, the rows, and their places.
 void append_piece(const Column& rows, std::span<const std::uint32_t> places, Buffer& out) {
@@ -50,29 +33,75 @@ void append_piece(const Column& rows, std::span<const std::uint32_t> places, Buf
   store(out.data() + start, checksum(out.view().subspan(start + sizeof(std::uint64_t))));
 }
 
-}  // namespace
-
-class ScatterFile::Load final : public TaskLine::Task {
+// The rows of a pile, window by window.
+class SortedPile {
  public:
-  Load(const ScatterFile& file, std::uint64_t first)
-      : store_(file.core_.shared_from_this()), file_(file), first_(first) {}
+  SortedPile(const Pile& pile, std::uint64_t window_rows, std::size_t windows)
+      : sources_(columns_of(pile.sources)),
+        starts_(windows + 1),
+        picks_(pile.places.size()),
+        places_(pile.places.size()) {
+    for (const std::uint64_t place : pile.places) {
+      ++starts_[place / window_rows + 1];
+    }
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    std::vector<std::size_t> next = starts_;
+    pile.for_each_row([&](Pick pick, std::uint64_t place) {
+      const std::size_t at = next[place / window_rows]++;
+      picks_[at] = pick;
+      places_[at] = static_cast<std::uint32_t>(place % window_rows);
+    });
+  }
+
+  // Adds nothing if the window has none of the rows.
+  void append_piece_of(std::size_t window, Column& scratch, Buffer& out) const {
+    const std::size_t first = starts_[window];
+    if (const std::size_t count = starts_[window + 1] - first; count != 0) {
+      gather(sources_, std::span(picks_).subspan(first, count), scratch);
+      append_piece(scratch, std::span(places_).subspan(first, count), out);
+    }
+  }
+
+ private:
+  std::vector<const Column*> sources_;
+  std::vector<std::size_t> starts_;
+  std::vector<Pick> picks_;
+  std::vector<std::uint32_t> places_;  // each within its window
+};
+
+// The pieces of some windows, one after another.
+struct Pieces {
+  Buffer bytes{};
+  std::vector<std::size_t> ends{};
+};
+
+// Work that a spare thread may do before its result is asked for.
+template <class Result>
+class Ahead final : public TaskLine::Task {
+ public:
+  Ahead(StoreCore& core, std::function<Result()> work)
+      : store_(core.shared_from_this()), work_(std::move(work)) {}
 
   void run() noexcept override {
     try {
-      window_ = file_.load(first_);
+      result_ = work_();
     } catch (...) {  // NOLINT(bugprone-empty-catch): take() tries again, and throws
     }
   }
   void stop() noexcept override {}
 
-  Window take() { return window_ ? std::move(*window_) : file_.load(first_); }
+  static Result take(TaskLine& line, const CallWatch& watch) {
+    const auto task = std::static_pointer_cast<Ahead>(line.pop(watch));
+    return task->result_ ? std::move(*task->result_) : task->work_();
+  }
 
  private:
   const std::shared_ptr<const Storage> store_;
-  const ScatterFile& file_;
-  const std::uint64_t first_;
-  std::optional<Window> window_;
+  const std::function<Result()> work_;
+  std::optional<Result> result_;
 };
+
+}  // namespace
 
 ScatterFile::ScatterFile(StoreCore& core, std::string name, const Schema& schema,
                          std::uint64_t rows, std::size_t batch_rows, std::uint64_t pile_bytes)
@@ -109,26 +138,33 @@ void ScatterFile::add(const Pile& pile, const CallWatch& watch) {
   size_windows();
   const std::size_t windows = (rows_ - 1) / window_rows_ + 1;
   const SortedPile sorted(pile, window_rows_, windows);
-  const std::vector<const Column*> sources = columns_of(pile.sources);
+  const std::uint64_t piece_bytes = pile.bytes / windows + 1;
+  const std::size_t step = std::min(kAmpleWrite, pile.bytes / (2 * kWritesAhead)) / piece_bytes + 1;
+  const auto make_pieces = [&](std::size_t first) {
+    Pieces pieces;
+    pieces.bytes.reserve(step * piece_bytes / 4 * 5);
+    Column scratch = make_column(schema_);
+    for (std::size_t window = first; window < std::min(first + step, windows); ++window) {
+      sorted.append_piece_of(window, scratch, pieces.bytes);
+      pieces.ends.push_back(pieces.bytes.size());
+    }
+    return pieces;
+  };
 
   Run run{window_rows_, {runs_.empty() ? kHeaderSize : runs_.back().offsets.back()}};
   run.offsets.reserve(windows + 1);
-  Column rows = make_column(schema_);
-  Buffer pieces;
-  for (std::size_t window = 0; window < windows; ++window) {
-    const std::size_t first = sorted.starts[window];
-    const std::size_t count = sorted.starts[window + 1] - first;
-    const std::size_t before = pieces.size();
-    if (count != 0) {
-      gather(sources, std::span(sorted.picks).subspan(first, count), rows);
-      append_piece(rows, std::span(sorted.places).subspan(first, count), pieces);
+  TaskLine line(core_.workers(), core_);
+  for (std::size_t written = 0, begun = 0; written < windows; written += step) {
+    for (; begun < windows && begun <= written + kWritesAhead * step; begun += step) {
+      line.push(std::make_shared<Ahead<Pieces>>(core_, [&, begun] { return make_pieces(begun); }));
     }
-    run.offsets.push_back(run.offsets.back() + pieces.size() - before);
-    if (static_cast<double>(pieces.size()) >= kAmplePiece || window + 1 == windows) {
-      sink_->append(pieces.view());
-      pieces.clear();
-      watch.check();
+    const Pieces pieces = Ahead<Pieces>::take(line, watch);
+    sink_->append(pieces.bytes.view());
+    const std::uint64_t start = run.offsets.back();
+    for (const std::size_t end : pieces.ends) {
+      run.offsets.push_back(start + end);
     }
+    watch.check();
   }
   runs_.push_back(std::move(run));
 }
@@ -139,11 +175,12 @@ void ScatterFile::finish() {
 
 Window ScatterFile::next(const CallWatch& watch) {
   for (; loading_ <= kWindowsAhead && next_to_load_ < rows_; ++loading_) {
-    line_.push(std::make_shared<Load>(*this, next_to_load_));
+    line_.push(std::make_shared<Ahead<Window>>(
+        core_, [this, first = next_to_load_] { return load(first); }));
     next_to_load_ += window_rows_;
   }
   --loading_;
-  return std::static_pointer_cast<Load>(line_.pop(watch))->take();
+  return Ahead<Window>::take(line_, watch);
 }
 
 Window ScatterFile::load(std::uint64_t first) const {

@@ -32,8 +32,6 @@ class ScatterFile {
   Window next(const CallWatch& watch);
 
  private:
-  class Load;
-
   struct Run {
     std::uint64_t window_rows = 0;         ///< A multiple of those of every later run.
     std::vector<std::uint64_t> offsets{};  ///< Of each piece, and of the end of the last.
