@@ -59,7 +59,9 @@ def _check_seed(seed: Any) -> int:
 def _check_share(share: Any) -> tuple[int, int]:
     if not isinstance(share, tuple | list) or len(share) != 2:
         raise InvalidArgumentError(f"share must be a pair such as (worker, workers), not {share!r}")
-    return check_count(share[0], "a share's number"), check_count(share[1], "the count of shares", 1)
+    return check_count(share[0], "a share's number"), check_count(
+        share[1], "the count of shares", 1
+    )
 
 
 def masks_of(rest: Rest, batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[object]:

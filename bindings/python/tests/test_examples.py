@@ -30,6 +30,16 @@ def test_the_flights_example(run_python: Any, repository: Path) -> None:
     assert re.findall("[A-Z]{3}", report) == ["EWR", "JFK", "LGA"]
 
 
+def test_the_training_example(run_python: Any, repository: Path, data: Path) -> None:
+    program = (repository / "examples" / "training.py").read_text()
+    result = run_python(program, str(data / "more-tables" / "storms.parquet"))
+    assert result.stderr == ""
+    learned, tested = result.stdout.splitlines()
+    assert learned == "15005 records to learn from, each of fixed_size_list<item: float>[7]"
+    knots, records = re.findall(r"[\d.]+", tested)
+    assert (float(knots) < 7, records) == (True, "4532")  # The mean wind is off by about 20.
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_opening_example_of_a_page(run_python: Any, page: Path) -> None:
     result = run_python(python_listings(page)[0])
