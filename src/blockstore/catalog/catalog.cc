@@ -197,9 +197,10 @@ DatasetView Catalog::view(const DatasetState& dataset) const {
 std::vector<BlockInfo> Catalog::blocks(const DatasetState& dataset, bool with_absent) const {
   const Index::Lock lock(index_);
   std::vector<BlockInfo> infos;
+  const Recipe* recipe = dataset.recipe.get();
   const auto add_unseen_before = [&](std::size_t end) {
     while (with_absent && !dataset.loose && infos.size() < end) {
-      const auto rows = dataset.recipe ? dataset.recipe->rows_of(infos.size()) : std::nullopt;
+      const auto rows = recipe != nullptr ? recipe->rows_of(infos.size()) : std::nullopt;
       infos.push_back(
           {.id = {dataset.name, infos.size()}, .level = dataset.level, .rows = rows.value_or(0)});
     }

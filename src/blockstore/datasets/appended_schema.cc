@@ -114,7 +114,7 @@ Schema appended_schema(const AppendSide& old, const AppendSide& added) {
     common.add(added.schema, 1);
     return common.schema().value();
   }
-  const Schema first = table_schema(old.schema);
+  Schema first = table_schema(old.schema);
   Schema second = table_schema(added.schema);
   // Records that have no name match those of a class by their fields alone.
   if (first.record_name.empty() || second.record_name.empty()) {
