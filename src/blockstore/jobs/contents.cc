@@ -43,21 +43,25 @@ std::uint64_t cuts_of(const Blocks& blocks) {
   return cuts.value();
 }
 
-RowHashes hashes_of(const DatasetRead& read) {
-  const auto open = [&read](std::size_t partition) {
-    return block_of(read.pin(partition, Access::copy, read.watch()));
+RowHashes hashes_of(const DatasetRead& read, std::size_t first = 0) {
+  const auto open = [&read, first](std::size_t number) {
+    return block_of(read.pin(first + number, Access::copy, read.watch()));
   };
-  return {read.schema(true), read.partitions(), open, read.watch()};
+  return {read.schema(true), read.partitions() - first, open, read.watch()};
 }
 
-bool reads_the_same(const DatasetRead& read, const std::string& directory, const Manifest& saved) {
-  const auto open = [&](std::size_t partition) {
-    const SavedFile file(read.core().options().file_system, directory, saved.blocks[partition],
+bool reads_the_same(const DatasetRead& read, const std::vector<SavedBlock>& blocks,
+                    const std::string& directory, const Manifest& saved) {
+  const auto differing =
+      std::ranges::mismatch(blocks, saved.blocks, {}, &SavedBlock::checksum, &SavedBlock::checksum);
+  const auto first = static_cast<std::size_t>(differing.in1 - blocks.begin());
+  const auto open = [&](std::size_t number) {
+    const SavedFile file(read.core().options().file_system, directory, saved.blocks[first + number],
                          Origin::outside);
     return file.block(read.core().reader_memory());
   };
-  RowHashes before(saved.schema, saved.blocks.size(), open, read.watch());
-  RowHashes now = hashes_of(read);
+  RowHashes before(saved.schema, saved.blocks.size() - first, open, read.watch());
+  RowHashes now = hashes_of(read, first);
   while (true) {
     const std::optional<std::uint64_t> row = now.next();
     if (row != before.next()) {
@@ -71,11 +75,19 @@ bool reads_the_same(const DatasetRead& read, const std::string& directory, const
 
 }  // namespace
 
+Dataset unheard(const Dataset& dataset) {
+  return Internals::make<Dataset>(core_of(dataset), ReadListeners::unheard(state_of(dataset)));
+}
+
+std::uint64_t digest_of_types(const Schema& schema) {
+  return digest_of(schema, WithMetadata::no);
+}
+
 // Which partition's metadata the dataset has, and the schema of an empty block, depend on timing.
 // Each block's checksum covers its own metadata.
 Contents contents_of_blocks(const Schema& schema, const std::vector<SavedBlock>& blocks) {
   Digest rows;
-  rows.add(digest_of(schema, WithMetadata::no));
+  rows.add(digest_of_types(schema));
   for (const SavedBlock& block : blocks) {
     if (block.rows != 0) {
       rows.add(block.checksum);
@@ -85,7 +97,7 @@ Contents contents_of_blocks(const Schema& schema, const std::vector<SavedBlock>&
 }
 
 std::uint64_t checksum_of(const Dataset& dataset, const Control& control) {
-  const DatasetRead read(dataset, control);
+  const DatasetRead read(unheard(dataset), control);
   Digest digest;
   digest.add(digest_of(read.schema(false), WithMetadata::yes));
   for (std::size_t partition = 0; partition < read.partitions(); ++partition) {
@@ -114,7 +126,7 @@ bool has_saved_rows(const Dataset& dataset, const std::vector<SavedBlock>& block
     }
     return now.rows() == saved.rows() &&
            digest_of(now.schema, WithMetadata::yes) == digest_of(saved.schema, WithMetadata::yes) &&
-           reads_the_same(read, directory, saved);
+           reads_the_same(read, blocks, directory, saved);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::cancelled || error.code() == ErrorCode::closed) {
       throw;

@@ -24,6 +24,12 @@ struct Contents {
   std::strong_ordering operator<=>(const Contents& other) const = default;
 };
 
+/// The same dataset, through a handle whose reads no mapped stage comes to depend on.
+Dataset unheard(const Dataset& dataset);
+
+/// A hash of a schema, without its metadata.
+std::uint64_t digest_of_types(const Schema& schema);
+
 /// From checksums alone, so the same rows give another result if they were cut or encoded in
 /// another way. The blocks need only their rows and checksums.
 Contents contents_of_blocks(const Schema& schema, const std::vector<SavedBlock>& blocks);

@@ -58,6 +58,17 @@ std::string input_path(const std::string& path) {
   }
 }
 
+std::optional<std::string> possible_path(const std::string& text) {
+  if (text.find_first_not_of('/') == std::string::npos || text.find('\0') != std::string::npos) {
+    return std::nullopt;
+  }
+  std::error_code error;  // such as a name that is too long
+  if (!fs::status_known(fs::status(text, error))) {
+    return std::nullopt;
+  }
+  return input_path(text);
+}
+
 std::optional<std::uint64_t> file_digest(const std::string& path, const std::string& skipped) {
   try {
     const fs::file_status status = fs::status(path);

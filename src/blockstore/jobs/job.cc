@@ -1,6 +1,5 @@
 #include "colstash/job.h"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -8,10 +7,10 @@
 #include "blockstore/disk/directories.h"
 #include "blockstore/disk/paths.h"
 #include "blockstore/jobs/job_board.h"
+#include "blockstore/jobs/job_files.h"
 #include "blockstore/jobs/stage_runner.h"
 #include "blockstore/saved/file_names.h"
 #include "blockstore/saved/old_manifests.h"
-#include "blockstore/saved/store_files.h"
 #include "colstash/store.h"
 
 namespace colstash {
@@ -27,7 +26,9 @@ class JobState {
     if (id.empty()) {
       fail(ErrorCode::invalid_argument, "the id of a job is empty");
     }
-    directory_ = join_path(make_directories(*files_, root), escape_name(id));
+    const std::string resolved = make_directories(*files_, root);
+    tidy_finished_jobs(files_, resolved);
+    directory_ = join_path(resolved, escape_name(id));
     lock_directory();
     if (!lock_) {
       fail(ErrorCode::already_exists, "the job '", id, "' is already running in ", directory_,
@@ -40,12 +41,12 @@ class JobState {
   const std::string& directory() const { return directory_; }
 
   template <class Compute>
-  Dataset stage(const std::string& name, std::optional<std::size_t> partitions,
-                const Compute& compute, const StageOptions& options, const Field* description) {
+  Dataset stage(const std::string& name, const StageShape& shape, const Compute& compute,
+                const StageOptions& options) {
     core_->check_open();
-    const Stage stage(directory_, name, partitions, options, description, known_);
+    const Stage stage(directory_, name, shape, options, known_);
     const JobBoard::Turn turn(*board_, name, options.control);
-    JobHistory::Call call(history_, stage, board_->asker(), core_->watch(options.control));
+    JobHistory::Call call(*history_, stage, board_->asker(), core_->watch(options.control));
 
     std::optional<Staged> staged = find_staged(call);
     if (!staged || !is_in_store(staged->run.dataset)) {
@@ -53,18 +54,42 @@ class JobState {
       board_->start_over(name, options.control);
       StageRunner runner(core_, board_, call, options,
                          staged ? staged->run.sources.get() : nullptr);
-      staged = Staged{runner.run(compute), call.began()};
+      staged = Staged{runner.run(compute), call.began(), item_numbers(stage)};
       known_.add(state_of(staged->run.dataset), staged->run.outcome);
       const std::scoped_lock lock(mutex_);
       staged_.emplace(name, *staged);
     }
     call.finish(staged->run.outcome, *staged->run.sources);
+    listen_to(staged->run.dataset, name);
     return staged->run.dataset;
+  }
+
+  Dataset map(const std::string& name, const std::vector<StageItem>& list,
+              const ComputeFunction& compute, const StageOptions& options,
+              const Field* description) {
+    core_->check_open();
+    const StageItems items(list, directory_, core_->watch(options.control));
+    return stage(name, {.items = &items, .description = description}, compute, options);
+  }
+
+  Dataset map(const std::string& name, const Dataset& over, const Job::MapFunction& compute,
+              const StageOptions& options, const Field* description) {
+    core_->check_open();
+    const DatasetRead read(unheard(over), options.control);
+    const StageItems items(read);
+    const bool has_columns = read.schema(true) != Schema{.type = Type::record};
+    const CallWatch watch = read.core().watch({options.control.cancel});
+    const ComputeFunction from_block = [&](std::size_t partition, PartitionOutput& output) {
+      const Block block = block_of(read.pin(partition, Access::narrow, watch));
+      has_columns || block.count() != 0 ? compute(partition, block, output)
+                                        : output.write_nothing();
+    };
+    return stage(name, {.items = &items, .description = description}, from_block, options);
   }
 
   Change why_computed(const std::string& name) const {
     core_->check_not_forked();
-    return history_.reason(name);
+    return history_->reason(name);
   }
 
   void wait(const Control& control) { board().wait(control); }
@@ -74,7 +99,7 @@ class JobState {
     const bool was_running = board().end(control, [&](const std::optional<Error>& unreported) {
       failure = unreported;
       if (succeeded && !failure) {
-        remove_stages(control);
+        remove_checkpoints(core_, directory_, control);
       }
       lock_.reset();
       staged_.clear();
@@ -92,7 +117,21 @@ class JobState {
   struct Staged {
     StageRun run;
     JobHistory::Moment began;
+    std::vector<std::uint64_t> items;
   };
+
+  static std::vector<std::uint64_t> item_numbers(const Stage& stage) {
+    return stage.items != nullptr ? stage.items->numbers() : std::vector<std::uint64_t>();
+  }
+
+  void listen_to(const Dataset& dataset, const std::string& stage) const {
+    const auto listener = [history = std::weak_ptr(history_), stage](Learnt learnt) {
+      if (const std::shared_ptr<JobHistory> alive = history.lock()) {
+        alive->note_read(stage, learnt);
+      }
+    };
+    core_->read_listeners().set(state_of(dataset), listener);
+  }
 
   // The last reader of an earlier run may remove the directory at any time until it is locked.
   void lock_directory() {
@@ -119,8 +158,9 @@ class JobState {
     }
     const Staged& staged = entry->second;  // which only the holder of the turn changes
     lock.unlock();
-    return call.change_since(staged.began, *staged.run.sources) ? std::nullopt
-                                                                : std::optional(staged);
+    const bool is_stale = staged.items != item_numbers(call.stage()) ||
+                          call.change_since(staged.began, *staged.run.sources);
+    return is_stale ? std::nullopt : std::optional(staged);
   }
 
   void forget_staged(const std::string& name) {
@@ -136,26 +176,12 @@ class JobState {
     return core_->catalog().find(dataset.name()) == state_of(dataset);
   }
 
-  void remove_stages(const Control& control) const {
-    const std::vector<std::string> stages = stage_directories(*files_, directory_);
-    // All of them first, so that a failure here leaves every checkpoint.
-    const auto doomed = [&](const SavedFile& file) {
-      return std::ranges::binary_search(stages, parent_path(file.path()));
-    };
-    take_over_paths(core_, doomed, control);
-    for (const std::string& path : stages) {
-      SaveDirectory(files_, path, 0).remove_all();
-    }
-    // Or a power failure could bring back stages, and a later job with this id would load them.
-    files_->sync_directory(directory_);
-  }
-
   const std::shared_ptr<StoreCore> core_;
   const std::shared_ptr<FileSystem> files_;
   const std::shared_ptr<JobBoard> board_;
   std::string directory_;
   std::unique_ptr<DirectoryLock> lock_;  // until the job ends
-  JobHistory history_;
+  const std::shared_ptr<JobHistory> history_ = std::make_shared<JobHistory>();
   KnownDatasets known_;
 
   std::mutex mutex_;  // guards the next
@@ -197,23 +223,45 @@ Job::~Job() {
 
 Dataset Job::stage(const std::string& name, const std::function<void(StageOutput&)>& compute,
                    const StageOptions& options) {
-  return state().stage(name, std::nullopt, compute, options, nullptr);
+  return state().stage(name, {}, compute, options);
 }
 
 Dataset Job::stage(const std::string& name, std::size_t partitions, const ComputeFunction& compute,
                    const StageOptions& options) {
-  return state().stage(name, partitions, compute, options, nullptr);
+  return state().stage(name, {.partitions = partitions}, compute, options);
 }
 
 Dataset Job::typed_stage(const std::string& name, const std::function<void(StageOutput&)>& compute,
                          const StageOptions& options, const Field& description) {
-  return state().stage(name, std::nullopt, compute, options, &description);
+  return state().stage(name, {.description = &description}, compute, options);
 }
 
 Dataset Job::typed_stage(const std::string& name, std::size_t partitions,
                          const ComputeFunction& compute, const StageOptions& options,
                          const Field& description) {
-  return state().stage(name, partitions, compute, options, &description);
+  return state().stage(name, {.partitions = partitions, .description = &description}, compute,
+                       options);
+}
+
+Dataset Job::map(const std::string& name, const std::vector<StageItem>& items,
+                 const ComputeFunction& compute, const StageOptions& options) {
+  return state().map(name, items, compute, options, nullptr);
+}
+
+Dataset Job::map(const std::string& name, const Dataset& over, const MapFunction& compute,
+                 const StageOptions& options) {
+  return state().map(name, over, compute, options, nullptr);
+}
+
+Dataset Job::typed_map(const std::string& name, const std::vector<StageItem>& items,
+                       const ComputeFunction& compute, const StageOptions& options,
+                       const Field& description) {
+  return state().map(name, items, compute, options, &description);
+}
+
+Dataset Job::typed_map(const std::string& name, const Dataset& over, const MapFunction& compute,
+                       const StageOptions& options, const Field& description) {
+  return state().map(name, over, compute, options, &description);
 }
 
 std::optional<std::string> Job::why_computed(const std::string& name) const {

@@ -45,8 +45,10 @@ JobHistory::Call::Call(JobHistory& history, const Stage& stage, std::optional<st
     : history_(history), stage_(stage), asker_(std::move(asker)), watch_(std::move(watch)) {
   const std::scoped_lock lock(history_.mutex_);
   began_ = ++history_.now_;
-  if (!stage_.names_inputs) {
+  if (stage_.dependence == Dependence::earlier) {
     note_earlier_stages();
+  } else if (stage_.follows_reads()) {
+    note_earlier_reads();
   }
   for (const auto& [name, other] : history_.calls_) {
     note_running(name);
@@ -83,7 +85,8 @@ Change JobHistory::Call::change_since(Moment moment, const Sources& sources) con
   const auto& replaced = history_.replaced_;
   for (auto entry = replaced.upper_bound(moment); entry != replaced.end(); ++entry) {
     const std::string& name = entry->second;
-    if (!stage_.names_inputs && name != stage_.name && history_.find(name)->first < moment) {
+    if (stage_.dependence == Dependence::earlier && name != stage_.name &&
+        history_.find(name)->first < moment) {
       return stage_changed_text(name);
     }
   }
@@ -91,7 +94,7 @@ Change JobHistory::Call::change_since(Moment moment, const Sources& sources) con
 }
 
 Change JobHistory::Call::change_since_version_1() const {
-  if (stage_.names_inputs) {
+  if (stage_.dependence == Dependence::named) {
     return stage_.change_since_version_1;
   }
   const std::scoped_lock lock(history_.mutex_);
@@ -104,15 +107,16 @@ Change JobHistory::Call::change_since_version_1() const {
 }
 
 // What came before the partitions that are kept is what comes before this call. It is the rest that
-// this run may never see.
+// this run may never see, and the reads that it may never repeat.
 void JobHistory::Call::proceed(const Change& reason, const Sources& kept) {
   const std::scoped_lock lock(history_.mutex_);
   history_.reasons_[stage_.name] = reason;
   computing_ = reason.has_value();
   kept_ = kept;
-  std::erase_if(kept_, [](const Source& source) {
+  std::erase_if(kept_, [&](const Source& source) {
     return source.kind != Kind::nested_file && source.kind != Kind::meanwhile &&
-           source.kind != Kind::unfinished;
+           source.kind != Kind::unfinished &&
+           (source.kind != Kind::earlier || !stage_.follows_reads());
   });
   sources_.reset();
   history_.changed_.notify_all();
@@ -145,18 +149,15 @@ void JobHistory::Call::finish(const Outcome& outcome, const Sources& sources) {
   if (asker_) {
     Call& asker = *history_.calls_.at(*asker_);
     returned.askers += static_cast<std::size_t>(asker.asked_for_.insert(stage_.name).second);
-    for (const Source& source : sources) {
-      if (source.kind == Kind::file || source.kind == Kind::nested_file) {
-        asker.note({Kind::nested_file, source.name, source.contents});
-      }
-    }
+    asker.note_asked_for(stage_, sources);
   } else {
     returned.lasting = true;
   }
   history_.update(stage_.name, returned);
   for (const auto& [name, other] : history_.calls_) {
-    const bool may_read =
-        other->stage_.names_inputs ? name == asker_ : other->began_ < returned.since;
+    const bool may_read = other->stage_.dependence == Dependence::earlier
+                              ? other->began_ < returned.since
+                              : name == asker_;
     if (other != this && may_read) {
       other->note({Kind::meanwhile, stage_.name, outcome.contents});
     }
@@ -180,9 +181,42 @@ void JobHistory::Call::note_earlier_stages() {
   note({Kind::all_earlier, "", minus(history_.shares_, history_.share(stage_.name))});
 }
 
+void JobHistory::Call::note_earlier_reads() {
+  const bool is_seen = stage_.dependence == Dependence::read_unseen;
+  for (const std::string& name : is_seen ? history_.read_outside_ : history_.read_) {
+    note_read(name);
+  }
+}
+
+void JobHistory::Call::note_read(const std::string& name) {
+  const Returned& returned = *history_.find(name);
+  if (name != stage_.name) {
+    note({returned.lasting ? Kind::earlier : Kind::meanwhile, name, returned.outcome.contents});
+  }
+}
+
+// A stage that is loaded reads nothing, so no read tells what it was made from.
+void JobHistory::Call::note_asked_for(const Stage& asked, const Sources& sources) {
+  for (const Source& source : sources) {
+    if (source.kind == Kind::file || source.kind == Kind::nested_file) {
+      note({Kind::nested_file, source.name, source.contents});
+    }
+  }
+  if (asked.items != nullptr) {
+    for (const Source& file : asked.items->files()) {
+      note(file);
+    }
+  }
+  if (stage_.follows_reads()) {
+    for (const auto& [name, returned] : history_.returned_) {
+      note_read(name);
+    }
+  }
+}
+
 void JobHistory::Call::note_running(const std::string& name) {
   const Returned* returned = history_.find(name);
-  if (!stage_.names_inputs && (returned == nullptr || !returned->in_view())) {
+  if (stage_.dependence == Dependence::earlier && (returned == nullptr || !returned->in_view())) {
     note({Kind::unfinished, name});
   }
 }
@@ -198,7 +232,8 @@ Change JobHistory::Call::named_change(const Sources& sources, Aspect aspect) con
     }
     if (returned != nullptr &&
         returned->outcome.contents.of(aspect) != source.contents.of(aspect)) {
-      return changed_text(source);
+      return message(changed_text(source),
+                     stage_.follows_reads() ? ", and was read before or during this one" : "");
     }
     if (returned == nullptr && source.kind == Kind::earlier) {
       return message("stage '", source.name, "' no longer comes before it");
@@ -246,7 +281,8 @@ Change JobHistory::Call::own_change(const Sources& sources, Aspect aspect) const
   }
   for (const Source& source : sources) {
     if (source.kind == Kind::nested_file && aspect == Aspect::rows &&
-        file_digest(source.name, parent_path(stage_.directory)) != source.contents.rows) {
+        file_digest(source.name, parent_path(stage_.directory)).value_or(kNoFile) !=
+            source.contents.rows) {
       return changed_text(source);
     }
   }
@@ -277,6 +313,26 @@ Change JobHistory::reason(const std::string& stage) const {
     fail(ErrorCode::not_found, "the job has neither loaded nor computed a stage '", stage, "'");
   }
   return entry->second;
+}
+
+void JobHistory::note_read(const std::string& stage, Learnt learnt) {
+  const std::scoped_lock lock(mutex_);
+  read_.insert(stage);
+  if (learnt == Learnt::values && is_outside_stages()) {
+    read_outside_.insert(stage);
+  }
+  for (const auto& [name, call] : calls_) {
+    if (call->stage_.follows_reads()) {
+      call->note_read(stage);
+    }
+  }
+}
+
+// An engine reads on threads of its own, so any but the job's may be working for a stage.
+bool JobHistory::is_outside_stages() const {
+  const auto is_at_home = [&](const auto& entry) { return entry.second->thread_ == home_; };
+  return calls_.empty() ||
+         (std::this_thread::get_id() == home_ && std::ranges::none_of(calls_, is_at_home));
 }
 
 const JobHistory::Returned* JobHistory::find(const std::string& stage) const {

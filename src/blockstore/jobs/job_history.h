@@ -10,7 +10,9 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <thread>
 
+#include "blockstore/core/read_listeners.h"
 #include "blockstore/jobs/stage.h"
 #include "blockstore/tasks/call_watch.h"
 
@@ -57,9 +59,14 @@ class JobHistory {
     void finish(const Outcome& outcome, const Sources& sources);
 
    private:
+    friend class JobHistory;
+
     // These need the lock.
     void note(Source source);
     void note_earlier_stages();
+    void note_earlier_reads();
+    void note_read(const std::string& name);
+    void note_asked_for(const Stage& asked, const Sources& sources);
     void note_running(const std::string& name);
     Change named_change(const Sources& sources, Aspect aspect) const;
     Change unnamed_change(const Sources& sources, Aspect aspect) const;
@@ -71,6 +78,7 @@ class JobHistory {
     const Stage& stage_;
     const std::optional<std::string> asker_;
     const CallWatch watch_;
+    const std::thread::id thread_ = std::this_thread::get_id();
     Moment began_ = 0;
     // The history's lock guards the rest.
     bool computing_ = false;
@@ -82,6 +90,8 @@ class JobHistory {
 
   /// What was last given to Call::proceed(). Throws ErrorCode::not_found if nothing was.
   Change reason(const std::string& stage) const;
+  /// Says that this thread is reading a stage which has returned.
+  void note_read(const std::string& stage, Learnt learnt);
 
  private:
   struct Returned {
@@ -98,7 +108,9 @@ class JobHistory {
   const Returned* find(const std::string& stage) const;
   Contents share(const std::string& stage) const;
   void update(const std::string& stage, const Returned& returned);
+  bool is_outside_stages() const;
 
+  const std::thread::id home_ = std::this_thread::get_id();
   mutable std::mutex mutex_;  // guards all below
   std::condition_variable changed_;
   Moment now_ = 0;
@@ -108,6 +120,8 @@ class JobHistory {
   std::map<Moment, std::string> replaced_;  // when one returned other rows than it had before
   Contents shares_;                         // the sum of those in view
   std::map<std::string, Change> reasons_;
+  std::set<std::string> read_;          // the stages that have been read
+  std::set<std::string> read_outside_;  // those whose values have been, outside any stage
 };
 
 }  // namespace colstash::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <limits>
 #include <utility>
 
 #include "blockstore/core/store_core.h"
@@ -29,13 +30,31 @@ std::uint64_t key_of_version_1(const std::string& name, std::optional<std::size_
   return std::max<std::uint64_t>(checksum(identity.view()), 1);
 }
 
+Dependence dependence_of(const StageShape& shape, const StageOptions& options) {
+  if (options.inputs.list()) {
+    return Dependence::named;
+  }
+  if (shape.items == nullptr) {
+    return Dependence::earlier;
+  }
+  const bool code_is_seen = options.version.empty() && !options.fingerprint.empty();
+  return code_is_seen ? Dependence::read_unseen : Dependence::read;
+}
+
+std::uint64_t partitions_source(const Stage& stage) {
+  if (stage.items != nullptr) {
+    return std::numeric_limits<std::uint64_t>::max();
+  }
+  return stage.partitions ? *stage.partitions + 1 : 0;
+}
+
 Sources own_sources(const Stage& stage, const StageOptions& options) {
   Buffer type;
   if (options.schema) {
     write_schema(type, *options.schema);
   }
   Sources sources = {{Kind::version, "", {Digest().add(stage.name).add(options.version).value()}},
-                     {Kind::partitions, "", {stage.partitions ? *stage.partitions + 1 : 0}},
+                     {Kind::partitions, "", {partitions_source(stage)}},
                      {Kind::type, "", {checksum(type.view())}}};
   for (const auto& [part, text] : options.fingerprint) {
     sources.insert({Kind::code, part, {Digest().add(text).value()}});
@@ -90,22 +109,30 @@ void add_inputs(Stage& stage, const StageOptions& options, KnownDatasets& known)
 
 }  // namespace
 
-Stage::Stage(const std::string& job_directory, std::string stage_name,
-             std::optional<std::size_t> partition_count, const StageOptions& options,
-             const Field* record_description, KnownDatasets& known)
+Stage::Stage(const std::string& job_directory, std::string stage_name, const StageShape& shape,
+             const StageOptions& options, KnownDatasets& known)
     : name(std::move(stage_name)),
       directory(join_path(job_directory, message(escape_name(name), kStageSuffix))),
-      partitions(partition_count),
-      description(record_description),
-      names_inputs(options.inputs.list().has_value()),
+      partitions(shape.items != nullptr ? shape.items->numbers().size() : shape.partitions),
+      items(shape.items),
+      description(shape.description),
+      dependence(dependence_of(shape, options)),
       key_in_version_1(key_of_version_1(name, partitions, options)) {
   if (name.empty()) {
     fail(ErrorCode::invalid_argument, "the name of a stage is empty");
   }
   declared = own_sources(*this, options);
-  if (names_inputs) {
+  if (dependence == Dependence::named) {
     add_inputs(*this, options, known);
   }
+}
+
+std::optional<std::size_t> Stage::partition_in(std::string_view file) const {
+  const std::optional<std::size_t> number = partition_of(file);
+  if (number && items != nullptr) {
+    return items->position_of(*number);
+  }
+  return number < partitions ? number : std::nullopt;
 }
 
 }  // namespace colstash::detail

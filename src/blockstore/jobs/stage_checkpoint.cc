@@ -77,7 +77,8 @@ class CheckpointSearch {
     if (sources.empty() || !call_.change_since(sources, Aspect::cuts)) {
       return conflict_in(sources);
     }
-    return "it was not finished, and what it reads is cut into other partitions now";
+    return message(stage_.items != nullptr ? "its items have changed" : "it was not finished",
+                   ", and what it reads is cut into other partitions now");
   }
 
   Change subclass_change_in(const Schema& stored) {
@@ -94,10 +95,12 @@ class CheckpointSearch {
     if (stale_ || (stale_ = subclass_change_in(manifest.schema))) {
       return false;
     }
-    found_.blocks.resize(manifest.blocks.size());
+    if (stage_.items == nullptr) {
+      found_.blocks.resize(manifest.blocks.size());
+    }
     core_.workers().run(manifest.blocks.size(), call_.watch(),
-                        [&](std::size_t partition, const CallWatch& watch) {
-                          consider_listed(partition, manifest.blocks[partition], watch);
+                        [&](std::size_t index, const CallWatch& watch) {
+                          consider_listed(index, manifest.blocks[index], watch);
                         });
     found_.lineage.sources = earlier.lineage.sources;
     if (found_.blocks == manifest.blocks) {
@@ -129,9 +132,8 @@ class CheckpointSearch {
     }
     std::vector<std::string> names = files_->list(stage_.directory);
     std::erase_if(names, [&](const std::string& name) {
-      const std::size_t partition = partition_of(name).value_or(found_.blocks.size());
-      return partition >= found_.blocks.size() || !is_missing(found_.blocks[partition]) ||
-             listed->contains(name);
+      const std::optional<std::size_t> partition = stage_.partition_in(name);
+      return !partition || !is_missing(found_.blocks[*partition]) || listed->contains(name);
     });
     core_.workers().run(
         names.size(), call_.watch(),
@@ -171,17 +173,23 @@ class CheckpointSearch {
     const auto missing = std::ranges::count_if(found_.blocks, is_missing);
     found_.reason.reset();
     if (missing != 0) {
-      found_.reason = message(missing, " of its ", found_.blocks.size(), " partitions had ",
+      found_.reason = message(missing, " of its ", found_.blocks.size(),
+                              stage_.items != nullptr ? " items had " : " partitions had ",
                               damaged_ ? "a damaged checkpoint, or none" : "no checkpoint");
     }
   }
 
-  void consider_listed(std::size_t partition, const SavedBlock& listed, const CallWatch& watch) {
+  void consider_listed(std::size_t index, const SavedBlock& listed, const CallWatch& watch) {
+    const std::optional<std::size_t> partition =
+        stage_.items != nullptr ? stage_.partition_in(listed.file) : index;
+    if (!partition) {
+      return;
+    }
     try {
       const SavedFile file(files_, stage_.directory, listed, Origin::outside);
       const Block block = file.block(core_.reader_memory());
       check_segments(*data_of(block), watch);
-      take(partition, listed);
+      take(*partition, listed);
       watch.finish_partition();
     } catch (const Error& error) {
       note_damage(error);
@@ -189,15 +197,15 @@ class CheckpointSearch {
   }
 
   void consider_unlisted(const std::string& name, const CallWatch& watch) {
-    const std::size_t partition = partition_of(name).value_or(0);
+    const std::size_t number = partition_of(name).value_or(0);
     try {
       const Block block =
           open_block_file(join_path(stage_.directory, name), {core_.reader_memory(), files_});
       for (const std::uint64_t key : found_.lineage.keys) {
-        SavedBlock saved = describe_block(data_of(block)->footer(), partition, key);
+        SavedBlock saved = describe_block(data_of(block)->footer(), number, key);
         if (saved.file == name && has_current_subclasses(block.schema())) {
           check_segments(*data_of(block), watch);
-          take(partition, std::move(saved));
+          take(stage_.partition_in(name).value_or(0), std::move(saved));
           watch.finish_partition();
           return;
         }

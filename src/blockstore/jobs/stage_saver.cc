@@ -34,6 +34,7 @@ StageSaver::StageSaver(std::shared_ptr<StoreCore> core, std::shared_ptr<JobBoard
       board_(std::move(board)),
       stage_(stage.name),
       partitioned_(stage.partitions.has_value()),
+      item_numbers_(stage.items != nullptr ? stage.items->numbers() : std::vector<std::uint64_t>()),
       has_lookalikes_(checkpoint.has_lookalikes && !checkpoint.has_blocks()),
       directory_(core_->options().file_system, stage.directory, 0),
       blocks_(checkpoint.blocks),
@@ -148,7 +149,8 @@ void StageSaver::save(const SaveHold& hold, const std::shared_ptr<const Sources>
     lineage_written_ = true;
   }
   const std::size_t partition = hold.partition();
-  const SavedBlock saved = directory_.add(hold.block(), partition, [] {});
+  const std::size_t number = item_numbers_.empty() ? partition : item_numbers_[partition];
+  const SavedBlock saved = directory_.add(hold.block(), number, [] {});
   // Part of one stream is of no use to the next run, so commit() is soon enough for its name.
   if (partitioned_) {
     directory_.sync();

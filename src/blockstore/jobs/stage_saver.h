@@ -48,6 +48,7 @@ class StageSaver : public std::enable_shared_from_this<StageSaver> {
   const std::shared_ptr<JobBoard> board_;
   const std::string stage_;
   const bool partitioned_;
+  const std::vector<std::uint64_t> item_numbers_;  // of a mapped stage
   const bool has_lookalikes_;
   std::atomic<std::size_t> unsaved_ = 0;  // blocks that were added, and that wait or have failed
 
