@@ -109,6 +109,7 @@ DatasetRead::DatasetRead(const Dataset& dataset, const Control& control, const D
       partitions_(chosen_ ? chosen_->size() : view.partitions),
       lender_(view.lender),
       watch_(core_->watch(control, partitions_)) {
+  core_->read_listeners().tell(dataset_, Learnt::metadata);
   core_->catalog().lease(*dataset_);
 }
 
@@ -227,6 +228,8 @@ DatasetView DatasetRead::view_with_schema() const {
 std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access,
                                             const CallWatch& watch) const {
   const WritePlan plan{.address = address(partition), .level = dataset_->level, .computed = true};
+  core_->read_listeners().tell(dataset_,
+                               access == Access::metadata ? Learnt::metadata : Learnt::values);
   ask_lender(plan.address);
   if (const std::shared_ptr<const Recipe> how = recipe(plan.address.id)) {
     return find_or_compute(core_, plan, *how, access, watch);
