@@ -86,6 +86,26 @@ colstash_status colstash_job_stage_partitions(colstash_job* job, const char* nam
   });
 }
 
+colstash_status colstash_job_stage_items(colstash_job* job, const char* name,
+                                         const char* const* items, size_t item_count,
+                                         colstash_compute compute, void* context,
+                                         colstash_level level,
+                                         const colstash_stage_options* options,
+                                         colstash_dataset** dataset) {
+  return guard_result(dataset, "dataset", [&] {
+    required(compute, "compute");
+    std::vector<colstash::StageItem> list;
+    for (const char* item : array_of(items, item_count, "items")) {
+      list.push_back(colstash::detail::to_stage_item(required(item, "an item")));
+    }
+    const auto fill = [&](std::size_t position, colstash::PartitionOutput& partition_output) {
+      run_compute(compute, context, position, partition_output);
+    };
+    return new colstash_dataset{
+        job_of(job).map(required(name, "name"), list, fill, to_stage_options(level, options))};
+  });
+}
+
 colstash_status colstash_job_why_computed(colstash_job* job, const char* name,
                                           const char** reason) {
   return guard([&] {

@@ -1,5 +1,6 @@
 """A user's function as the source of partitions."""
 
+import reprlib
 import weakref
 from collections.abc import Callable, Iterator
 
@@ -10,12 +11,15 @@ from colstash._errors import InvalidArgumentError, LostError, TypeMismatchError
 from colstash._sources import Source
 from colstash._writing import Piece, pieces_of
 
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = _SHORT.maxother = 200  # Room for a path.
+
 
 class Computation:
     """Calls the function, and says in its errors which partition they are about."""
 
     def __init__(
-        self, function: Callable[..., Source], schema: pa.Schema | None, subject: str
+        self, function: Callable[..., Source | None], schema: pa.Schema | None, subject: str
     ) -> None:
         """`subject` is such as "the dataset 'days'"."""
         if not callable(function):
@@ -47,17 +51,25 @@ class Computation:
     def partition(self, number: int) -> Iterator[Piece]:
         return self._pieces(f"partition {number} of {self._subject}", number)
 
+    def item(self, item: object) -> Iterator[Piece]:
+        """For a function that is mapped over a list."""
+        return self._pieces(f"the item {_SHORT.repr(item)} of {self._subject}", item)
+
+    def part(self, number: int, rows: object) -> Iterator[Piece]:
+        """For a function that is mapped over the partitions of a dataset."""
+        return self._pieces(f"partition {number} of {self._subject}", rows)
+
     def whole(self) -> Iterator[Piece]:
         """For a function that takes no partition."""
         return self._pieces(self._subject)
 
-    def _pieces(self, place: str, *arguments: int) -> Iterator[Piece]:
+    def _pieces(self, place: str, *arguments: object) -> Iterator[Piece]:
         try:
             source = self._function(*arguments)
         except Exception as error:
             _name_place(error, place)
             raise
-        return self._converted(source, place)
+        return self._converted(() if source is None else source, place)
 
     def _converted(self, source: Source, place: str) -> Iterator[Piece]:
         try:

@@ -2,9 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import TracebackType
-from typing import Any
+from typing import Any, TypeAlias
 
 from colstash._arguments import Level, Path, check_count, check_path, check_schema, check_text
 from colstash._computation import Computation
@@ -12,10 +12,14 @@ from colstash._conversion import is_partial
 from colstash._dataset import Dataset, Owner
 from colstash._errors import Error, InvalidArgumentError
 from colstash._fingerprint import fingerprint
+from colstash._items import Description, check_items, describe_items
 from colstash._native import Dataset as NativeDataset
 from colstash._native import Job as NativeJob
 from colstash._progress import progress_line
 from colstash._sources import Source
+from colstash._writing import Piece
+
+_Pieces: TypeAlias = Callable[..., Iterator[Piece]]
 
 
 class Job:
@@ -23,6 +27,9 @@ class Job:
 
     Made by `Store.job`, for use in a `with` statement. Leaving that without an error removes the
     checkpoints; leaving it by an exception keeps them. Its datasets stay readable either way.
+
+    A job that runs again with more items, such as each day, ends its `with` block by calling
+    `close()`, which keeps the checkpoints.
     """
 
     _store: Owner
@@ -59,8 +66,9 @@ class Job:
     def stage(
         self,
         name: str,
-        compute: Callable[..., Source],
+        compute: Callable[..., Source | None],
         *,
+        over: Iterable[Any] | Dataset | None = None,
         partitions: int | None = None,
         version: str | int | None = None,
         inputs: Iterable[Dataset | Path] | Dataset | Path | None = None,
@@ -69,14 +77,23 @@ class Job:
     ) -> Dataset:
         """Loads the stage if it has a finished checkpoint, and otherwise computes it.
 
-        `compute()` returns anything that `Store.persist` takes. The call returns as soon as that is
-        cached, and it is saved in the background. With `partitions`, `compute(partition)` runs on
-        several threads, and only for the partitions that have no checkpoint.
+        `compute()` returns anything that `Store.persist` takes, or None for no rows. The call
+        returns as soon as that is cached, and it is saved in the background. With `partitions`,
+        `compute(partition)` runs on several threads, and only for the partitions that have no
+        checkpoint.
+
+        With `over`, the stage has a partition for each item of a list, which `compute(item)` makes;
+        or for each partition of a dataset, which `compute` gets as a `Scan`. Checkpoints then go by
+        item, so only new and changed items are computed. An item counts by its type and value, and
+        any path or text in it that names a file or directory by those files' sizes and times. A
+        function that uses the whole list, or a whole stage, is stale when that changes.
 
         A checkpoint is stale, and is replaced, if its code, its `schema` or what it reads has
         changed. Its code is `compute`, with the plain values and your own functions that it uses;
         or `version`, if that is given. What it reads is every stage of the job that has returned;
-        or `inputs`, the datasets, files and directories that you name in their place.
+        or `inputs`, the datasets, files and directories that you name in their place. With `over`,
+        only those stages count that `compute` uses, or whose rows were read outside any stage; and
+        with a `version` too, all that have been read in any way, other than as items.
 
         With no `version`, these count as its code:
 
@@ -94,19 +111,26 @@ class Job:
         - The environment, the command line, and files that are not among `inputs`.
         """
         declared = check_schema(schema)
-        if partitions is not None:
-            partitions = check_count(partitions, "partitions")
         computation = Computation(compute, declared, f"the stage {name!r}")
+        if partitions is not None and over is not None:
+            raise InvalidArgumentError("a stage takes either partitions or over, not both")
+        shape, function = (
+            _numbered(computation, partitions)
+            if over is None
+            else self._mapped(computation, over, with_code=version is None)
+        )
         parts = {}
         if version is None:
-            parts = fingerprint(compute, lambda read: inputs is not None or read in self._results)
+            # A mapped stage may use another through a cache, with no read for the job to see.
+            followed = self._results if over is None else ()
+            parts = fingerprint(compute, lambda read: inputs is not None or read in followed)
         if declared is not None and is_partial(declared):
             parts["schema"] = declared.serialize().to_pybytes().hex()
         with progress_line(check_text(name, "a stage's name"), self._store._progress) as report:
             native = self._native.stage(
                 name,
-                partitions,
-                computation.whole if partitions is None else computation.partition,
+                shape,
+                function,
                 "" if version is None else check_text(str(version), "version"),
                 parts,
                 None if inputs is None else _check_inputs(inputs),
@@ -130,7 +154,11 @@ class Job:
         self._native.wait()
 
     def succeed(self) -> None:
-        """Ends the job and removes its checkpoints. Raises instead if a save has failed."""
+        """Ends the job and removes its checkpoints. Raises instead if a save has failed.
+
+        A stage that is not all in memory keeps its files in the job's directory, as no checkpoint,
+        until it is unpersisted or the store closes.
+        """
         self._ended = True
         self._native.succeed()
 
@@ -161,6 +189,22 @@ class Job:
                 raise
             # The caller's own exception matters more, and must not be replaced.
             warnings.warn(f"job {self.id!r}: {failure}", RuntimeWarning, stacklevel=2)
+
+    def _mapped(
+        self, computation: Computation, over: Iterable[Any] | Dataset, *, with_code: bool
+    ) -> tuple[list[Description] | NativeDataset, _Pieces]:
+        if isinstance(over, Dataset):
+            # Reading its own item does not make the function depend on the whole dataset.
+            source = Dataset._wrap(self._store, NativeJob.unheard(over._native), over._computation)
+            return over._native, lambda at: computation.part(at, source.scan(partitions=[at]))
+        items = check_items(over)
+        return describe_items(items, with_code=with_code), lambda at: computation.item(items[at])
+
+
+def _numbered(computation: Computation, partitions: int | None) -> tuple[int | None, _Pieces]:
+    if partitions is None:
+        return None, computation.whole
+    return check_count(partitions, "partitions"), computation.partition
 
 
 def _check_inputs(inputs: Iterable[Dataset | Path] | Dataset | Path) -> list[NativeDataset | bytes]:

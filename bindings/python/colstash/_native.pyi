@@ -102,7 +102,7 @@ class Job:
     def stage(
         self,
         name: str,
-        partitions: int | None,
+        over: int | list[tuple[bytes, list[bytes]]] | Dataset | None,
         compute: _Compute,
         version: str,
         fingerprint: dict[str, str],
@@ -112,6 +112,8 @@ class Job:
         report: _Reporter | None,
         /,
     ) -> Dataset: ...
+    @staticmethod
+    def unheard(dataset: Dataset, /) -> Dataset: ...
     def why_computed(self, name: str, /) -> bytes | None: ...
     def wait(self) -> None: ...
     def succeed(self) -> None: ...

@@ -4,6 +4,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include "blockstore/jobs/contents.h"
 #include "callbacks.h"
 #include "capsules.h"
 #include "module.h"
@@ -28,8 +29,37 @@ StageInputs to_inputs(nb::handle inputs) {
   return list;
 }
 
-Owned<Dataset> stage(Self self, const std::string& name, std::optional<std::size_t> partitions,
-                     nb::handle compute, const std::string& version,
+// Each is a key and a list of paths.
+std::vector<StageItem> to_items(nb::handle items) {
+  std::vector<StageItem> list;
+  for (const nb::handle item : items) {
+    StageItem& added = list.emplace_back(StageItem{to_path(nb::cast<nb::bytes>(item[0]))});
+    for (const nb::handle path : item[1]) {
+      added.paths.push_back(to_path(nb::borrow<nb::bytes>(path)));
+    }
+  }
+  return list;
+}
+
+// `over` is a number of partitions, a list of items or a dataset.
+Dataset partitioned_stage(Job& job, const std::string& name, nb::handle over,
+                          const ComputeFunction& function, const StageOptions& options) {
+  if (nb::isinstance<nb::int_>(over)) {
+    const auto partitions = nb::cast<std::size_t>(over);
+    return without_gil([&] { return job.stage(name, partitions, function, options); });
+  }
+  if (nb::isinstance<nb::list>(over)) {
+    const std::vector<StageItem> items = to_items(over);
+    return without_gil([&] { return job.map(name, items, function, options); });
+  }
+  const Dataset& dataset = *nb::cast<const Owned<Dataset>&>(over);
+  const Job::MapFunction by_number = [&](std::size_t partition, const Block& /*block*/,
+                                         PartitionOutput& output) { function(partition, output); };
+  return without_gil([&] { return job.map(name, dataset, by_number, options); });
+}
+
+Owned<Dataset> stage(Self self, const std::string& name, nb::handle over, nb::handle compute,
+                     const std::string& version,
                      const std::map<std::string, std::string>& fingerprint, nb::handle inputs,
                      nb::handle schema, const std::string& level, nb::handle report) {
   const StageOptions options{.version = version,
@@ -38,9 +68,8 @@ Owned<Dataset> stage(Self self, const std::string& name, std::optional<std::size
                              .control = interruptible(report),
                              .inputs = to_inputs(inputs),
                              .fingerprint = fingerprint};
-  if (partitions) {
-    const ComputeFunction function = partition_function(compute);
-    return Owned(without_gil([&] { return self->stage(name, *partitions, function, options); }));
+  if (!over.is_none()) {
+    return Owned(partitioned_stage(*self, name, over, partition_function(compute), options));
   }
   const std::function<void(StageOutput&)> function = stage_function(compute);
   return Owned(without_gil([&] { return self->stage(name, function, options); }));
@@ -58,6 +87,10 @@ std::optional<nb::bytes> why_computed(Self self, const std::string& name) {
   return reason ? std::optional(nb::bytes(reason->data(), reason->size())) : std::nullopt;
 }
 
+Owned<Dataset> unheard(const Owned<Dataset>& dataset) {
+  return Owned(detail::unheard(*dataset));
+}
+
 nb::bytes directory(Self self) {
   return nb::bytes(self->directory().data(), self->directory().size());
 }
@@ -69,6 +102,7 @@ void bind_job(nb::module_& module) {
   const auto optional = nb::arg().none();
   nb::class_<Owned<Job>>(module, "Job")
       .def("stage", stage, any, optional, any, any, any, optional, optional, any, optional)
+      .def_static("unheard", unheard)
       .def("why_computed", why_computed)
       .def("wait", wait_by<&Job::wait>)
       .def("succeed", wait_by<&Job::succeed>)

@@ -62,6 +62,17 @@ COLSTASH_API colstash_status colstash_job_stage_partitions(
     colstash_job* job, const char* name, size_t partitions, colstash_compute compute, void* context,
     colstash_level level, const colstash_stage_options* options, colstash_dataset** dataset);
 
+/** The same for a stage that has a partition for each of the texts `items`, whose position
+ * `compute` gets. Its checkpoints go by item, so only new ones are computed, wherever they stand.
+ * One that names a file or directory counts by the sizes and times of those files too. With no
+ * `inputs`, it depends on those stages that are read before it returns. */
+COLSTASH_API colstash_status colstash_job_stage_items(colstash_job* job, const char* name,
+                                                      const char* const* items, size_t item_count,
+                                                      colstash_compute compute, void* context,
+                                                      colstash_level level,
+                                                      const colstash_stage_options* options,
+                                                      colstash_dataset** dataset);
+
 /** Says why the stage's function was called, such as "stage 'days' has changed", in a text that
  * lasts as long as the handle; or gives NULL, if the stage was loaded. Fails with
  * COLSTASH_NOT_FOUND if this job has not been asked for the stage. */
@@ -70,8 +81,9 @@ COLSTASH_API colstash_status colstash_job_why_computed(colstash_job* job, const 
 
 /** Returns once all that was staged is durable. Fails if something could not be saved. */
 COLSTASH_API colstash_status colstash_job_wait(colstash_job* job, const colstash_control* control);
-/** Ends the job and removes its checkpoints; its datasets stay readable. If a save failed and
- * colstash_job_wait() has not said so, it fails instead, and keeps them. */
+/** Ends the job and removes its checkpoints; its datasets stay readable, and keep the files that
+ * they need until they go. If a save failed and colstash_job_wait() has not said so, it fails
+ * instead, and keeps them. */
 COLSTASH_API colstash_status colstash_job_succeed(colstash_job* job,
                                                   const colstash_control* control);
 /** Ends the job, once what was staged is saved, and keeps its checkpoints for the next run. Fails
