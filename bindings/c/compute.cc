@@ -11,6 +11,7 @@ struct colstash_output {
   virtual void write(ArrowArrayStream* rows) = 0;
   virtual void open(colstash::Schema schema) = 0;
   virtual void append(const ArrowArray& batch) = 0;
+  virtual void write_nothing() = 0;
 
   std::exception_ptr first_error{};
 
@@ -44,6 +45,7 @@ class OutputTo final : public colstash_output {
     }
     append_all(*writer_, batch);
   }
+  void write_nothing() override { target_.write_nothing(); }
 
  private:
   Target& target_;
@@ -106,4 +108,8 @@ colstash_status colstash_output_open(colstash_output* output, const ArrowSchema*
 
 colstash_status colstash_output_append(colstash_output* output, const ArrowArray* batch) {
   return guard_output(output, [&] { output->append(*required(batch, "batch")); });
+}
+
+colstash_status colstash_output_write_nothing(colstash_output* output) {
+  return guard_output(output, [&] { output->write_nothing(); });
 }

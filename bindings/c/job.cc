@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compute.h"
+#include "handles.h"
 #include "status.h"
 #include "store_types.h"
 
@@ -47,6 +48,18 @@ colstash::StageOptions to_stage_options(colstash_level level,
           .partition_bytes = given.partition_bytes,
           .control = to_control(given.control),
           .inputs = to_inputs(given.inputs, given.input_count)};
+}
+
+// The context of a colstash_compute that passes a block on.
+struct BlockCall {
+  colstash_compute_from compute;
+  void* context;
+  colstash_block block;
+};
+
+colstash_status call_with_block(void* context, std::size_t partition, colstash_output* output) {
+  const auto& call = *static_cast<const BlockCall*>(context);
+  return call.compute(call.context, partition, &call.block, output);
 }
 
 }  // namespace
@@ -103,6 +116,25 @@ colstash_status colstash_job_stage_items(colstash_job* job, const char* name,
     };
     return new colstash_dataset{
         job_of(job).map(required(name, "name"), list, fill, to_stage_options(level, options))};
+  });
+}
+
+colstash_status colstash_job_stage_blocks(colstash_job* job, const char* name,
+                                          const colstash_dataset* over,
+                                          colstash_compute_from compute, void* context,
+                                          colstash_level level,
+                                          const colstash_stage_options* options,
+                                          colstash_dataset** dataset) {
+  return guard_result(dataset, "dataset", [&] {
+    required(compute, "compute");
+    const auto fill = [&](std::size_t partition, const colstash::Block& block,
+                          colstash::PartitionOutput& partition_output) {
+      BlockCall call{compute, context, {block}};
+      run_compute(call_with_block, &call, partition, partition_output);
+    };
+    return new colstash_dataset{job_of(job).map(required(name, "name"),
+                                                required(over, "over")->dataset, fill,
+                                                to_stage_options(level, options))};
   });
 }
 

@@ -222,8 +222,8 @@ class COLSTASH_API Job {
 
   /// Returns once all that was staged is durable. Throws if something could not be saved.
   void wait(const Control& control = {});
-  /// Ends the job and removes its checkpoints. Its datasets stay readable: one that is not all in
-  /// memory keeps its files until it is unpersisted or its store closes. If a save failed and
+  /// Ends the job and removes its checkpoints. Its datasets stay readable: one that is costly to
+  /// copy keeps its files until it is unpersisted or its store closes. If a save failed and
   /// wait() has not said so, it throws that instead, and ends the job as close() does.
   void succeed(const Control& control = {});
   /// Ends the job, once what was staged is saved, and keeps its checkpoints for the next run.

@@ -1,4 +1,5 @@
 /* Jobs that fail and resume. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "check.h"
@@ -176,7 +177,74 @@ static void a_stage_follows_its_inputs_and_says_why_it_was_computed(void) {
   remove_scratch(&scratch);
 }
 
+/** An item is the id of its first row, or "none". */
+typedef struct mapped_run {
+  const char* const* items;
+  int computed;
+} mapped_run;
+
+static colstash_status compute_item(void* context, size_t position, colstash_output* output) {
+  mapped_run* run = context;
+  ++run->computed;
+  if (strcmp(run->items[position], "none") == 0) {
+    return colstash_output_write_nothing(output);
+  }
+  struct ArrowArrayStream rows = row_stream(strtol(run->items[position], NULL, 10), 100);
+  return colstash_output_write(output, &rows);
+}
+
+static colstash_status copy_block(void* context, size_t partition, const colstash_block* block,
+                                  colstash_output* output) {
+  (void)partition;
+  ++((mapped_run*)context)->computed;
+  uint64_t count = 0;
+  OK(colstash_block_count(block, NULL, &count));
+  if (count == 0) {
+    return colstash_output_write_nothing(output);
+  }
+  colstash_scan* scan = NULL;
+  OK(colstash_block_scan(block, NULL, &scan));
+  struct ArrowArrayStream rows;
+  OK(colstash_scan_stream(scan, &rows));
+  colstash_scan_free(scan);
+  return colstash_output_write(output, &rows);
+}
+
+/** One run of two mapped stages, which does not succeed. Returns the partitions that it computed. */
+static int run_mapped_stages(const char* directory, const char* const* items, size_t count,
+                             int64_t rows) {
+  colstash_store* store = small_store(kLimit);
+  colstash_job* job = NULL;
+  OK(colstash_store_job(store, directory, "daily", &job));
+  mapped_run run = {items, 0};
+  colstash_dataset* days = NULL;
+  OK(colstash_job_stage_items(job, "days", items, count, compute_item, &run, COLSTASH_MEMORY_ONLY,
+                              NULL, &days));
+  colstash_dataset* copies = NULL;
+  FAILS(colstash_job_stage_blocks(job, "copies", NULL, copy_block, &run, COLSTASH_MEMORY_ONLY, NULL,
+                                  &copies),
+        COLSTASH_INVALID_ARGUMENT, "'over'");
+  OK(colstash_job_stage_blocks(job, "copies", days, copy_block, &run, COLSTASH_MEMORY_ONLY, NULL,
+                               &copies));
+  check_dataset(copies, rows);
+  colstash_dataset_free(copies);
+  colstash_dataset_free(days);
+  colstash_job_free(job);
+  colstash_store_free(store);
+  return run.computed;
+}
+
+static void mapped_stages_compute_only_their_new_items(void) {
+  scratch_directory scratch = make_scratch();
+  const char* const items[] = {"0", "none", "100", "200"};
+  CHECK(run_mapped_stages(scratch.path, items, 3, 200) == 6);
+  CHECK(run_mapped_stages(scratch.path, items, 4, 300) == 2);
+  CHECK(run_mapped_stages(scratch.path, items, 1, 100) == 0);
+  remove_scratch(&scratch);
+}
+
 void test_jobs(void) {
+  mapped_stages_compute_only_their_new_items();
   a_stage_follows_its_inputs_and_says_why_it_was_computed();
   a_finished_stage_is_loaded_until_its_version_changes();
   only_missing_partitions_are_computed_and_success_cleans_up();

@@ -26,27 +26,27 @@ class Job:
     """Keeps a checkpoint of each of its stages, so that a run that fails can be resumed.
 
     Made by `Store.job`, for use in a `with` statement. Leaving that without an error removes the
-    checkpoints; leaving it by an exception keeps them. Its datasets stay readable either way.
-
-    A job that runs again with more items, such as each day, ends its `with` block by calling
-    `close()`, which keeps the checkpoints.
+    checkpoints, unless the job was made with `keep`; leaving it by an exception keeps them. Its
+    datasets stay readable either way.
     """
 
     _store: Owner
     _native: NativeJob
     _id: str
     _results: set[str]  # The names of its stages' datasets.
+    _keep: bool
     _ended = False
 
     def __init__(self) -> None:
         raise TypeError("a Job comes from Store.job")
 
     @classmethod
-    def _wrap(cls, store: Owner, native: NativeJob, id: str) -> "Job":
+    def _wrap(cls, store: Owner, native: NativeJob, id: str, *, keep: bool) -> "Job":
         job = cls.__new__(cls)
         job._store = store
         job._native = native
         job._id = id
+        job._keep = keep
         job._results = set()
         return job
 
@@ -156,7 +156,7 @@ class Job:
     def succeed(self) -> None:
         """Ends the job and removes its checkpoints. Raises instead if a save has failed.
 
-        A stage that is not all in memory keeps its files in the job's directory, as no checkpoint,
+        A stage that is costly to copy keeps its files in the job's directory, as no checkpoint,
         until it is unpersisted or the store closes.
         """
         self._ended = True
@@ -176,7 +176,7 @@ class Job:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if error is None and not self._ended:
+        if error is None and not self._ended and not self._keep:
             try:
                 self.succeed()
             finally:

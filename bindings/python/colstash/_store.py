@@ -270,13 +270,16 @@ class Store:
         self._forget(native.name(), superseded.get(native.name()))
         return Dataset._wrap(self, native)
 
-    def job(self, directory: Path, id: str) -> Job:
+    def job(self, directory: Path, id: str, *, keep: bool = False) -> Job:
         """Starts or resumes a job, which keeps its checkpoints in a subdirectory of `directory`.
+
+        With `keep`, leaving `with` never removes them. That is for a job that runs again over more
+        items, such as each day.
 
         Raises `AlreadyExistsError` if that job is running, in this process or another.
         """
         native = self._native.job(check_path(directory, "directory"), check_text(id, "a job's id"))
-        job = Job._wrap(self, native, id)
+        job = Job._wrap(self, native, id, keep=keep)
         self._jobs.add(job)
         return job
 

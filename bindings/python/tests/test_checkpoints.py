@@ -114,17 +114,78 @@ def test_a_running_job_is_not_started_twice(store: colstash.Store, tmp_path: Pat
         colstash.Store().job(tmp_path, "job")
 
 
-def test_a_job_that_cannot_clean_up_still_ends_and_keeps_its_checkpoints(tmp_path: Path) -> None:
-    noise = pa.table({"n": np.random.default_rng(1).integers(2**62, size=500_000)})
-    with colstash.Store() as first:
-        job = first.job(tmp_path, "job")
-        job.stage("noise", lambda: noise, version=1)
-        job.close()
-    with colstash.Store(memory_limit="2MiB", disk_limit=1) as small:
-        with pytest.raises(colstash.Error, match="disk_limit"), small.job(tmp_path, "job") as job:
-            job.stage("noise", never, version=1)
-        with colstash.Store() as large, large.job(tmp_path, "job") as again:
-            assert again.stage("noise", never, version=1).to_arrow().equals(noise)
+def noise(seed: int, rows: int) -> pa.Table:
+    return pa.table({"n": np.random.default_rng(seed).integers(2**62, size=rows)})
+
+
+@pytest.mark.parametrize(
+    ("limits", "rows"),
+    [({"memory_limit": "8MiB", "disk_limit": 1}, 200_000), ({"memory_limit": "32MiB"}, 2_000_000)],
+    ids=["no room", "too large"],
+)
+def test_success_copies_no_large_stage_and_its_files_go_with_it(
+    tmp_path: Path, limits: dict[str, Any], rows: int
+) -> None:
+    checkpoints = tmp_path / "checkpoints"
+    with colstash.Store(**limits, threads=1) as store:
+        with store.job(checkpoints, "job") as job:
+            first = job.stage("first", lambda seed: noise(seed, rows), over=range(7))
+            second = job.stage("second", lambda part: part, over=first)
+            job.wait()
+            spilled = store.stats()["disk_used"]
+        assert store.stats()["disk_used"] == spilled
+        assert first.scan(partitions=[0]).to_arrow().equals(noise(0, rows))
+        first.unpersist()
+        assert [path.name for path in checkpoints.glob("job/*")] == ["second.stage"]
+
+        with colstash.Store() as other, other.job(checkpoints, "job") as again:
+            assert again.stage("second", lambda part: [part], partitions=7).count() == 7
+        assert second.scan(partitions=[1]).to_arrow().equals(noise(1, rows))
+    assert not list(checkpoints.iterdir())
+
+
+def test_a_small_job_that_was_resumed_needs_its_directory_no_longer(
+    store: colstash.Store, tmp_path: Path
+) -> None:
+    fail_after_staging(store, tmp_path / "checkpoints", version=1)
+    with store.job(tmp_path / "checkpoints", "job") as job:
+        words = job.stage("words", never, version=1)
+    (tmp_path / "checkpoints").rmdir()
+    assert words.to_arrow().equals(TABLE)
+
+
+HELD_AFTER_SUCCESS = """
+    import os, signal, sys, colstash
+
+    with colstash.Store(disk_limit=1).job("checkpoints", "yesterday") as job:
+        held = job.stage("held", lambda: range(1000))
+    assert os.listdir(job.directory) == ["held.stage"]
+    if sys.argv[1] == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_files_that_stay_after_success_go_at_exit_or_with_the_next_job(
+    run_python: Any, store: colstash.Store, tmp_path: Path
+) -> None:
+    assert run_python(HELD_AFTER_SUCCESS, "live").stderr == ""
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+    assert run_python(HELD_AFTER_SUCCESS, "die").returncode == -signal.SIGKILL
+    assert list((tmp_path / "checkpoints").rglob("*.block"))
+    store.job(tmp_path / "checkpoints", "today").succeed()
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+
+def test_a_job_that_keeps_its_checkpoints_removes_them_only_when_told(
+    store: colstash.Store, tmp_path: Path
+) -> None:
+    with store.job(tmp_path / "checkpoints", "job", keep=True) as job:
+        job.stage("words", lambda: TABLE, version=1)
+    with store.job(tmp_path / "checkpoints", "job", keep=True) as job:
+        assert job.stage("words", never, version=1).to_arrow().equals(TABLE)
+        job.succeed()
+    assert not list((tmp_path / "checkpoints").iterdir())
 
 
 KILLED_JOB = """

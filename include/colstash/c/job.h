@@ -73,6 +73,20 @@ COLSTASH_API colstash_status colstash_job_stage_items(colstash_job* job, const c
                                                       const colstash_stage_options* options,
                                                       colstash_dataset** dataset);
 
+/** As a colstash_compute, from the block of another dataset's partition. That is only lent. */
+typedef colstash_status (*colstash_compute_from)(void* context, size_t partition,
+                                                 const colstash_block* block,
+                                                 colstash_output* output);
+
+/** The same for a stage whose items are the partitions of `over`. Each counts by its block, and by
+ * the dataset's schema. Read it through the `block` given, or all of `over` counts for each. */
+COLSTASH_API colstash_status colstash_job_stage_blocks(colstash_job* job, const char* name,
+                                                       const colstash_dataset* over,
+                                                       colstash_compute_from compute, void* context,
+                                                       colstash_level level,
+                                                       const colstash_stage_options* options,
+                                                       colstash_dataset** dataset);
+
 /** Says why the stage's function was called, such as "stage 'days' has changed", in a text that
  * lasts as long as the handle; or gives NULL, if the stage was loaded. Fails with
  * COLSTASH_NOT_FOUND if this job has not been asked for the stage. */

@@ -138,6 +138,8 @@ COLSTASH_API colstash_status colstash_output_open(colstash_output* output,
                                                   const struct ArrowSchema* schema);
 COLSTASH_API colstash_status colstash_output_append(colstash_output* output,
                                                     const struct ArrowArray* batch);
+/** In place of those, for a partition or stage that has no rows, and so no schema of its own. */
+COLSTASH_API colstash_status colstash_output_write_nothing(colstash_output* output);
 
 /** The block, from `compute` if it is missing. However many threads ask, one computes. */
 COLSTASH_API colstash_status colstash_store_get_or_compute(

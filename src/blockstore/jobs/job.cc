@@ -81,8 +81,11 @@ class JobState {
     const CallWatch watch = read.core().watch({options.control.cancel});
     const ComputeFunction from_block = [&](std::size_t partition, PartitionOutput& output) {
       const Block block = block_of(read.pin(partition, Access::narrow, watch));
-      has_columns || block.count() != 0 ? compute(partition, block, output)
-                                        : output.write_nothing();
+      if (has_columns || block.count() != 0) {
+        compute(partition, block, output);
+      } else {
+        output.write_nothing();
+      }
     };
     return stage(name, {.items = &items, .description = description}, from_block, options);
   }

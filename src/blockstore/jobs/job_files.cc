@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -14,39 +15,58 @@
 namespace colstash::detail {
 namespace {
 
-using Copy = std::pair<EntryPointer, std::shared_ptr<const BlockFile>>;
 using FileTest = std::function<bool(const SavedFile&)>;
+using Paths = std::set<std::string>;
 
-std::map<DatasetPointer, std::vector<Copy>> copies_by_dataset(StoreCore& core,
-                                                              const FileTest& wanted) {
-  std::map<DatasetPointer, std::vector<Copy>> copies;
-  for (const Copy& copy : core.saved_copies().list()) {
-    const auto* file = dynamic_cast<const SavedFile*>(copy.second.get());
+// So that a small job leaves nothing behind, in a time that nobody notices.
+constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{64} << 20;
+
+struct StageFiles {
+  Paths paths;
+  std::uint64_t bytes = 0;
+  std::uint64_t bytes_not_in_memory = 0;
+};
+
+std::map<DatasetPointer, StageFiles> files_by_dataset(StoreCore& core, const FileTest& wanted) {
+  std::map<DatasetPointer, StageFiles> found;
+  for (const auto& [entry, copy] : core.saved_copies().list()) {
+    const auto* file = dynamic_cast<const SavedFile*>(copy.get());
     if (file != nullptr && wanted(*file)) {
-      copies[copy.first->dataset].push_back(copy);
+      StageFiles& files = found[entry->dataset];
+      files.paths.insert(file->path());
+      files.bytes += file->size();
+      if (!core.cache().peek({entry->id(), entry->dataset}).data) {
+        files.bytes_not_in_memory += file->size();
+      }
     }
   }
-  return copies;
+  return found;
 }
 
-// A lease keeps all of a stage's files or none, so only a dataset that is all in memory gains by
-// letting go. It must also have room to spill, or it could be neither evicted nor shared.
-void let_go_of_spare_files(StoreCore& core, const FileTest& is_of_job) {
-  const auto is_in_memory = [&](const Copy& copy) {
-    return core.cache().peek({copy.first->id(), copy.first->dataset}).data != nullptr;
-  };
-  std::uint64_t without_files = 0;
-  for (const auto& [dataset, copies] : copies_by_dataset(core, is_of_job)) {
-    std::uint64_t bytes = without_files;
-    for (const auto& [entry, file] : copies) {
-      bytes += file->size();
+// A lease keeps all of a stage's files or none, so a dataset gives up all or none. It must have
+// room to spill, or it could be neither evicted nor shared.
+Paths cheap_to_give_up(StoreCore& core, const FileTest& is_of_job) {
+  StageFiles chosen;
+  for (auto& [dataset, files] : files_by_dataset(core, is_of_job)) {
+    if (chosen.bytes_not_in_memory + files.bytes_not_in_memory <= kMostCopiedBytes &&
+        core.spill_directory().has_room(chosen.bytes + files.bytes)) {
+      chosen.paths.merge(files.paths);
+      chosen.bytes += files.bytes;
+      chosen.bytes_not_in_memory += files.bytes_not_in_memory;
     }
-    if (std::ranges::all_of(copies, is_in_memory) && core.spill_directory().has_room(bytes)) {
-      without_files = bytes;
-      for (const auto& [entry, file] : copies) {
-        NewBlock no_copy;
-        core.saved_copies().replace(*entry, *file, no_copy);
-      }
+  }
+  return std::move(chosen.paths);
+}
+
+// A block that cannot be copied keeps its file, so that is no failure.
+void try_to_take_over(const std::shared_ptr<StoreCore>& core, const Paths& paths,
+                      const Control& control) {
+  try {
+    take_over_paths(
+        core, [&](const SavedFile& file) { return paths.contains(file.path()); }, control);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::cancelled) {
+      throw;
     }
   }
 }
@@ -67,9 +87,7 @@ void remove_checkpoints(const std::shared_ptr<StoreCore>& core, const std::strin
   };
   take_over_paths(
       core, [&](const SavedFile& file) { return is_of_job(file) && !file.leased(); }, control);
-  if (!core->closed()) {
-    let_go_of_spare_files(*core, is_of_job);
-  }
+  try_to_take_over(core, cheap_to_give_up(*core, is_of_job), control);
   for (const std::string& path : stages) {
     SaveDirectory(files, path, 0).remove_all();
   }

@@ -9,8 +9,8 @@
 namespace colstash::detail {
 
 /// Leaves no checkpoint in the directory of a job, which the caller has locked. The files that a
-/// dataset still needs stay under its lease. Only blocks that have no lease are copied, and if that
-/// throws, every checkpoint stays.
+/// dataset still needs stay under its lease, unless they are cheap to copy. Blocks that have no
+/// lease must be copied, and if that throws, every checkpoint stays.
 void remove_checkpoints(const std::shared_ptr<StoreCore>& core, const std::string& job_directory,
                         const Control& control);
 
