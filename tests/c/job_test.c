@@ -210,7 +210,8 @@ static colstash_status copy_block(void* context, size_t partition, const colstas
   return colstash_output_write(output, &rows);
 }
 
-/** One run of two mapped stages, which does not succeed. Returns the partitions that it computed. */
+/** One run of two mapped stages, which does not succeed. Returns the partitions that it computed.
+ */
 static int run_mapped_stages(const char* directory, const char* const* items, size_t count,
                              int64_t rows) {
   colstash_store* store = small_store(kLimit);

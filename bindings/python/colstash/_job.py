@@ -196,7 +196,7 @@ class Job:
         if isinstance(over, Dataset):
             # Reading its own item does not make the function depend on the whole dataset.
             source = Dataset._wrap(self._store, NativeJob.unheard(over._native), over._computation)
-            return over._native, lambda at: computation.part(at, source.scan(partitions=[at]))
+            return source._native, lambda at: computation.part(at, source.scan(partitions=[at]))
         items = check_items(over)
         return describe_items(items, with_code=with_code), lambda at: computation.item(items[at])
 

@@ -232,6 +232,16 @@ def test_a_dataset_that_is_no_stage_is_mapped_by_its_partitions(store, tmp_path)
     assert [run([1, 2, 3]), run([1, 5, 3]), run([3, 1])] == ["all", 1, 0]
 
 
+def test_an_append_is_seen_by_a_stage_that_is_asked_for_again(store, tmp_path):
+    raw = store.persist("raw", [1])
+    with store.job(tmp_path, "job") as job:
+        for rows in [1], [1, 2]:
+            assert values(job.stage("mapped", lambda part: part, over=raw)) == rows
+            assert values(job.stage("whole", lambda: store["raw"], inputs=[raw])) == rows
+            raw.append([2])
+        assert new_items(job, "mapped") == 1
+
+
 def test_a_partition_may_return_nothing(daily_run):
     for computed in ("all", 0):
         with daily_run() as job:
@@ -275,5 +285,8 @@ def test_an_error_names_its_item_and_the_others_are_kept(store, tmp_path):
     ],
 )
 def test_what_cannot_be_mapped_over_is_named(store, tmp_path, options, cause):
-    with store.job(tmp_path, "job") as job, pytest.raises(colstash.InvalidArgumentError, match=cause):
+    with (
+        store.job(tmp_path, "job") as job,
+        pytest.raises(colstash.InvalidArgumentError, match=cause),
+    ):
         job.stage("a", lambda item: [1], **options)

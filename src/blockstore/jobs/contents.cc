@@ -76,7 +76,10 @@ bool reads_the_same(const DatasetRead& read, const std::vector<SavedBlock>& bloc
 }  // namespace
 
 Dataset unheard(const Dataset& dataset) {
-  return Internals::make<Dataset>(core_of(dataset), ReadListeners::unheard(state_of(dataset)));
+  auto other =
+      Internals::make<Dataset>(core_of(dataset), ReadListeners::unheard(state_of(dataset)));
+  Internals::chosen(other) = Internals::chosen(dataset);
+  return Snapshot(view_of(dataset)).applied_to(other);
 }
 
 std::uint64_t digest_of_types(const Schema& schema) {

@@ -24,7 +24,7 @@ struct Contents {
   std::strong_ordering operator<=>(const Contents& other) const = default;
 };
 
-/// The same dataset, through a handle whose reads no mapped stage comes to depend on.
+/// The dataset as it is now, through a handle whose reads no mapped stage comes to depend on.
 Dataset unheard(const Dataset& dataset);
 
 /// A hash of a schema, without its metadata.

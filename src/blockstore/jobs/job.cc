@@ -55,7 +55,8 @@ class JobState {
       StageRunner runner(core_, board_, call, options,
                          staged ? staged->run.sources.get() : nullptr);
       staged = Staged{runner.run(compute), call.began(), item_numbers(stage)};
-      known_.add(state_of(staged->run.dataset), staged->run.outcome);
+      const Dataset& result = staged->run.dataset;
+      known_.add(state_of(result), {staged->run.outcome, result.partitions()});
       const std::scoped_lock lock(mutex_);
       staged_.emplace(name, *staged);
     }

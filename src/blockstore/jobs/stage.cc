@@ -9,6 +9,7 @@
 #include "blockstore/disk/paths.h"
 #include "blockstore/jobs/digest.h"
 #include "blockstore/jobs/input_files.h"
+#include "blockstore/read/snapshot.h"
 #include "blockstore/saved/file_names.h"
 #include "serde/schema/schema_codec.h"
 
@@ -63,13 +64,14 @@ Sources own_sources(const Stage& stage, const StageOptions& options) {
 }
 
 Outcome get_to_know(const Dataset& dataset, KnownDatasets& known, const Control& control) {
-  core_of(dataset)->check_open();
-  if (const std::optional<Outcome> outcome = known.find(state_of(dataset))) {
-    return *outcome;
+  const Dataset now = snapshot_of(dataset);
+  const std::size_t partitions = view_of(now).partitions;
+  if (const auto found = known.find(state_of(dataset)); found && found->partitions == partitions) {
+    return found->outcome;
   }
-  const Outcome outcome{contents_of_rows(dataset, control)};
+  const Outcome outcome{contents_of_rows(now, control)};
   if (!state_of(dataset)->loose) {  // or a put may change it
-    known.add(state_of(dataset), outcome);
+    known.add(state_of(dataset), {outcome, partitions});
   }
   return outcome;
 }

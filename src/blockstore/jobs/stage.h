@@ -14,8 +14,13 @@
 
 namespace colstash::detail {
 
+struct KnownDataset {
+  Outcome outcome;
+  std::size_t partitions;  ///< More than that means an append, and so another outcome.
+};
+
 /// The stages of a job, and the other datasets that have been named as their inputs.
-using KnownDatasets = DatasetMap<Outcome>;
+using KnownDatasets = DatasetMap<KnownDataset>;
 
 /// What a stage gives, apart from its options.
 struct StageShape {
