@@ -33,7 +33,7 @@ def run(inbox: Path, checkpoints: Path) -> None:
 
 def main(weather_file: str) -> None:
     weather = pq.read_table(weather_file)
-    dates = weather["time_hour"].cast(pa.date32())
+    dates = weather["time_hour"].cast(pa.timestamp("s", "UTC")).cast(pa.date32())
     *earlier, last = sorted(dates.unique().to_pylist())
     with tempfile.TemporaryDirectory() as inbox, tempfile.TemporaryDirectory() as checkpoints:
         for arrivals in (earlier, [last], []):

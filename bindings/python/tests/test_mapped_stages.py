@@ -161,7 +161,7 @@ def test_a_function_that_uses_a_whole_stage_is_never_stale(tmp_path, reach, vers
                 "name": lambda: store["job/rows"].sum("value"),
                 "variable": lambda: early,
                 "nested": lambda: job.stage("total", lambda: [rows.sum("value")]).sum("value"),
-            }.get(reach, lambda: sql.cursor().sql("select sum(value) from t").fetchone()[0])
+            }.get(reach, lambda: sql.cursor().sql("select sum(value) from t").fetchall()[0][0])
             shares = job.stage(
                 "shares", lambda day: [day.sum("value") / total()], over=rows, version=version
             )
