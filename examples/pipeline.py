@@ -2,8 +2,8 @@
 
     python examples/pipeline.py weather.parquet
 
-The file is the `weather` table of nycflights13, with `origin`, `time_hour` and `temp` among its
-columns. It is cut into a file for each day, to stand in for those that arrive.
+The file is the `weather` table of nycflights13 as Parquet, with `origin`, `time_hour` and `temp`
+among its columns. It is cut into a file for each day, to stand in for those that arrive.
 """
 
 import sys

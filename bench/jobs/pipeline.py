@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from bench.disk.timing import best_seconds
 
 import colstash
-from bench.disk.timing import best_seconds
 
 FEW, MANY = 800, 8_000
 ROWS = 1_000  # In a partition.

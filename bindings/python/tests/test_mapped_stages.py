@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import datetime as dt
+import pickle
 import threading
 from pathlib import Path
 
@@ -12,6 +13,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.dataset
+import pyarrow.parquet
 import pytest
 
 import colstash
@@ -78,8 +81,12 @@ class Task:
         (lambda path: (7, {"file": path}), lambda item: item[1]["file"]),
         (Task, lambda item: item.path),
         (lambda path: path.parent, lambda item: item / "n.csv"),
+        (
+            lambda path: next(pa.dataset.dataset(path, format="csv").get_fragments()),
+            lambda f: f.path,
+        ),
     ],
-    ids=["path", "text", "nested", "dataclass", "directory"],
+    ids=["path", "text", "nested", "dataclass", "directory", "fragment"],
 )
 def test_a_file_that_changes_is_read_again_alone(daily_run, tmp_path, wrap, unwrap):
     paths = [tmp_path / name / "n.csv" for name in "ab"]
@@ -203,8 +210,9 @@ def test_reading_a_stage_between_two_counts_unless_inputs_are_named(daily_run, i
         lambda day: day.to_pandas().query("n > 1"),
         lambda day: day.to_polars().filter(pl.col("n") > 1).collect(),
         lambda day: day.to_duckdb(duckdb.connect()).filter("n > 1"),
+        lambda day: pickle.loads(pickle.dumps(day)).scan(filter=[("n", ">", 1)]),
     ],
-    ids=["pandas", "polars", "duckdb"],
+    ids=["pandas", "polars", "duckdb", "pickled"],
 )
 def test_an_engine_reads_one_partition_and_depends_on_no_other(daily_run, compute):
     for days in [1, 2], [1, 2, 3]:
@@ -230,6 +238,26 @@ def test_a_dataset_that_is_no_stage_is_mapped_by_its_partitions(store, tmp_path)
             return new_items(job, "copy")
 
     assert [run([1, 2, 3]), run([1, 5, 3]), run([3, 1])] == ["all", 1, 0]
+
+
+def test_datasets_as_items_count_by_their_rows(store, tmp_path):
+    def run(numbers):
+        raw = [store.persist(f"raw {at}", [n], replace=True) for at, n in enumerate(numbers)]
+        with store.job(tmp_path, "job", keep=True) as job:
+            assert values(job.stage("union", lambda one: one, over=raw)) == numbers
+            return new_items(job, "union")
+
+    assert [run([1, 2]), run([1, 3])] == ["all", 1]
+
+
+def test_cached_files_are_mapped_by_their_partitions(daily_run, tmp_path):
+    (tmp_path / "days").mkdir()
+    for day in 1, 2:
+        pa.parquet.write_table(pa.table({"n": [day]}), tmp_path / "days" / f"{day}.parquet")
+        with daily_run() as job, colstash.Store() as other:
+            copies = job.stage("copy", lambda part: part, over=other.cache(tmp_path / "days"))
+            assert values(copies) == [1, 2][:day]
+    assert new_items(job, "copy") == 1
 
 
 def test_an_append_is_seen_by_a_stage_that_is_asked_for_again(store, tmp_path):
@@ -290,3 +318,18 @@ def test_what_cannot_be_mapped_over_is_named(store, tmp_path, options, cause):
         pytest.raises(colstash.InvalidArgumentError, match=cause),
     ):
         job.stage("a", lambda item: [1], **options)
+
+
+def test_the_pipeline_example(run_python, repository, data):
+    weather = data / "more-tables" / "weather.parquet"
+    result = run_python((repository / "examples" / "pipeline.py").read_text(), str(weather))
+    assert result.stderr == ""
+    freezing = (pd.read_parquet(weather)["temp"] < 32).sum()
+    assert result.stdout.splitlines()[3:] == [
+        f"364 days, {freezing} freezing hours",
+        "  days: 1 of its 364 items had no checkpoint",
+        "  frost: 1 of its 364 items had no checkpoint",
+        f"364 days, {freezing} freezing hours",
+        "  days: loaded",
+        "  frost: loaded",
+    ]
