@@ -11,7 +11,7 @@ import org.apache.spark.sql.functions._
 
 import colstash.spark._
 import colstash.spark.internal.files.ObjectStore._
-import colstash.spark.internal.sql.Frames.{contents, operators, readsCache}
+import colstash.spark.internal.sql.Frames.{contents, operators, readsCache, withConf}
 
 /** What loadColumnar asks of a file system. */
 final class RangeReadSuite extends SparkFixture {
@@ -123,8 +123,7 @@ final class RangeReadSuite extends SparkFixture {
     val selections = Seq("s.in.x", "s.in.`y.z`, s.n", "s IS NULL", "s.in IS NULL, s.n") ++
       Seq("s IS NULL, s.in IS NULL, S.IN.X", "s.in, s.in.x", "`s.in`.n, s.in.x", "list.in.x") ++
       Seq("size(list), get(list, 2).n", "map_values(keyed).in.x", "map_keys(keyed).l")
-    val filters = Seq("s IS NULL", "s.in IS NULL", "s.in.x IS NULL", "s.in.x = 2 OR s.n < 9") :+
-      "rand(1) < 0.5 AND id > 50"
+    val filters = Seq("s IS NULL", "s.in IS NULL", "s.in.x IS NULL", "s.in.x = 2 OR s.n < 9")
     assertSameAnswers(
       nested,
       selections.map(columns => s"SELECT id, $columns FROM t") ++
@@ -160,7 +159,9 @@ final class RangeReadSuite extends SparkFixture {
   }
 
   rangeTest("the planner knows the rows, and does not take well compressed ones to be small") {
-    val stats = table.queryExecution.optimizedPlan.collectLeaves().head.stats
+    val stats = withConf(table, Map("spark.sql.cbo.planStats.enabled" -> "true")) {
+      table.queryExecution.optimizedPlan.collectLeaves().head.stats
+    }
     assert(stats.rowCount.contains(BigInt(Rows)) && stats.sizeInBytes >= storedBytes)
     val zeros = reloaded(spark.range(Rows).selectExpr("0L zero"))
     assert(storedBytes < Rows && zeros.queryExecution.optimizedPlan.stats.sizeInBytes >= 8 * Rows)

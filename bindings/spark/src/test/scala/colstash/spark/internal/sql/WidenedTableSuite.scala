@@ -1,6 +1,7 @@
 package colstash.spark.internal.sql
 
 import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.types.{StructField, StructType}
 
 import colstash.spark._
 import colstash.spark.Programs.python
@@ -35,7 +36,10 @@ final class WidenedTableSuite extends SparkFixture {
   private def assertSameRows(parts: String, filters: String*): Unit = {
     val (widened, expected) = staged(parts)
     assert(widened.schema == expected.schema && contents(widened) == contents(expected))
-    for (column <- expected.columns) {
+    val fields = expected.schema.collect { case StructField(name, struct: StructType, _, _) =>
+      struct.fieldNames.map(field => s"$name.$field")
+    }
+    for (column <- expected.columns ++ fields.flatten) {
       assert(contents(widened.select(column)) == contents(expected.select(column)), column)
     }
     val nullTests = expected.columns.flatMap(name => Seq(s"$name is null", s"$name is not null"))
