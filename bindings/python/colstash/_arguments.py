@@ -27,8 +27,10 @@ def check_text(value: object, what: str) -> str:
 
 def check_count(value: Any, what: str, least: int = 0) -> int:
     is_integer = hasattr(value, "__index__") and not isinstance(value, bool)
-    if not is_integer or not least <= operator.index(value) < 2**63:
+    if not is_integer or operator.index(value) < least:
         raise InvalidArgumentError(f"{what} must be a whole number from {least} up, not {value!r}")
+    if operator.index(value) >= 2**63:
+        raise InvalidArgumentError(f"{what} must be a whole number under 2**63, not {value!r}")
     return operator.index(value)
 
 

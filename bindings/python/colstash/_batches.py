@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from colstash._arguments import check_count
 from colstash._errors import InvalidArgumentError
-from colstash._pushdown import evaluation
 from colstash._pushdown.expressions import Rest
 
 Format: TypeAlias = Literal["arrow", "numpy"]
@@ -67,7 +66,7 @@ def _check_share(share: Any) -> tuple[int, int]:
 def masks_of(rest: Rest, batches: Iterable[pa.RecordBatch], limit: int | None) -> Iterator[object]:
     """For batches of the tested columns, capsules of which rows pass, as far as the limit."""
     for batch in () if limit == 0 else batches:
-        passes = evaluation.evaluate(rest.expression, batch, rest.tested)
+        passes = rest.passes(batch)
         if limit is not None and passes.true_count >= limit:
             last = pc.indices_nonzero(passes)[limit - 1].as_py()
             yield passes[: last + 1].__arrow_c_array__()[1]

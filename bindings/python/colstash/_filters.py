@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from colstash._arguments import check_text
 from colstash._conversion import UTC_NAMES, is_text
@@ -68,7 +69,9 @@ class Conditions:
         # The operands that `check` looks at, by the extension's names for their columns.
         self.to_check: dict[str, list[Any]] = {}
         for part in self._parts:
-            if isinstance(part, _Test) and any(map(_has_hidden_meaning, part.values)):
+            if isinstance(part, _Test) and any(
+                map(_has_hidden_meaning, _one_of_each_type(part.values))
+            ):
                 self.to_check.setdefault(native_name(part.column), []).extend(part.values)
         return self
 
@@ -140,6 +143,10 @@ def _dotted(column: Column) -> str:
     return column if isinstance(column, str) else ".".join(column)
 
 
+def _one_of_each_type(values: list[Any]) -> Iterable[Any]:
+    return dict(zip(map(type, values), values, strict=True)).values()
+
+
 def _has_hidden_meaning(value: object) -> bool:
     """Whether an operand means something that the extension cannot see."""
     return isinstance(value, str | uuid.UUID) or is_instant(value) or is_period(value)
@@ -196,6 +203,8 @@ def _describe(column: Column, op: str, values: list[Any]) -> str:
 
 
 def _malformed(found: object) -> InvalidArgumentError:
+    if isinstance(found, pc.Expression):
+        return InvalidArgumentError("give an expression by itself, not in a list; join them with &")
     try:
         shown = repr(found)
     except RecursionError:

@@ -10,7 +10,6 @@ from typing import Protocol
 import pyarrow as pa
 
 from colstash._filters import Conditions, NativeFilter, native_name
-from colstash._pushdown import evaluation, expression_tree
 from colstash._pushdown.aggregates import count_passing
 from colstash._pushdown.expressions import ExpressionFilter
 
@@ -51,12 +50,6 @@ class LaterFilter:
         return count_passing(filter, (each.rename_columns([*labels.values()]) for each in batches))
 
     def _evaluate(self, filter: ExpressionFilter) -> int:
-        schema = self.before._stored_schema()
-        if filter._root is not None:
-            nodes = expression_tree.walk(filter._root)
-            names = {node[0] for node in nodes if isinstance(node, tuple)}
-            schema = pa.schema(field for field in schema if field.name in names)
-        batches = self.before._batches_of([native_name((name,)) for name in schema.names])
-        return sum(
-            evaluation.evaluate(filter.expression, each, schema).true_count for each in batches
-        )
+        whole = filter.whole(self.before._stored_schema())
+        batches = self.before._batches_of([native_name((name,)) for name in whole.tested.names])
+        return sum(whole.passes(batch).true_count for batch in batches)

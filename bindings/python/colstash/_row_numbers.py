@@ -14,7 +14,7 @@ RowNumbers: TypeAlias = "Iterable[int] | pa.Array | pa.ChunkedArray"
 
 def to_row_numbers(rows: Any) -> pa.Array:
     """An array of uint64 with no nulls. Raises, naming the value, unless each is a row number."""
-    if isinstance(rows, str | bytes | Mapping | Set) or not isinstance(rows, Iterable):
+    if isinstance(rows, str | bytes | bytearray | Mapping | Set) or not isinstance(rows, Iterable):
         raise InvalidArgumentError(f"rows must be a list of numbers, not {type(rows).__name__}")
     if (dimensions := getattr(rows, "ndim", 1)) != 1:
         raise InvalidArgumentError(f"rows must have one dimension, not {dimensions}")

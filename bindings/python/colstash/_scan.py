@@ -130,8 +130,10 @@ class Scan(Selection):
         """Every row, decoded. The table belongs to the caller and is not charged to the store."""
         core, rest = self._split()
         if rest is None:
-            return core._open().read_all()
-        return pa.Table.from_batches(list(core._passing(rest, self._columns)), core.schema)
+            table = core._open().read_all()
+        else:
+            table = pa.Table.from_batches(list(core._passing(rest, self._columns)), core.schema)
+        return _with_one_dictionary_each(table) if self._dictionaries else table
 
     def to_pandas(self, **options: Any) -> "pd.DataFrame":
         """Every row, as a data frame. The options are those of `pyarrow.Table.to_pandas`.
@@ -206,3 +208,12 @@ class Scan(Selection):
         if function == "sum" and period_frequency(field) is not None:
             raise TypeMismatchError(f"column {column!r} holds periods, which have no sum")
         return from_native(result, field)
+
+
+def _with_one_dictionary_each(table: pa.Table) -> pa.Table:
+    """pyarrow cannot group or join by a column whose chunks have different dictionaries."""
+    for position, column in enumerate(table.columns):
+        is_coded = column.type == pa.dictionary(pa.int32(), pa.string())
+        if is_coded and not any(chunk.dictionary.null_count for chunk in column.chunks):
+            table = table.set_column(position, table.field(position), column.unify_dictionaries())
+    return table

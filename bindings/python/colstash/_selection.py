@@ -204,11 +204,11 @@ class Selection:
         if self._expression is None:
             return self, None
         try:
-            conditions, rest = self._expression.split(Columns(self._stored_schema()))
+            conditions, rest = self._expression.for_dataset(self._stored_schema())
         except NotFoundError:  # The field may be in a partition that was not chosen.
-            conditions, rest = self._expression.split(Columns(_whole_schema(self._dataset._native)))
-        core = self._narrowed(None, conditions)
-        core._expression = None
+            conditions, rest = self._expression.for_dataset(_whole_schema(self._dataset._native))
+        core = self._copy()
+        core._expression, core._pushed = None, (*self._pushed, conditions)
         return core, rest
 
     def _passing(self, rest: Rest, columns: list[str] | None) -> Iterator[pa.RecordBatch]:
@@ -228,7 +228,7 @@ class Selection:
 
     def _retyped(self, choose: Callable[[pa.DataType], pa.DataType], *, coded: bool) -> "Self":
         """The same values, decoded as other types. If `coded`, those may be dictionaries."""
-        if self._keeps_first_types or not self._dataset._native.knows_schema():
+        if self._keeps_first_types:
             return self
         stored = self._stored_schema()
         fields = [
@@ -238,7 +238,10 @@ class Selection:
             for field in _whole_schema(self._source(), dictionaries=coded or self._dictionaries)
         ]
         scan = self._copy()
-        if len(set(stored.names)) == len(stored) and [f.type for f in fields] != stored.types:
+        # Until the schema is known, other partitions could widen it under the engine.
+        is_settled = self._dataset._native.knows_schema()
+        is_same = is_settled and [field.type for field in fields] == stored.types
+        if len(set(stored.names)) == len(stored) and not is_same:
             scan._as_types, scan._dictionaries = pa.schema(fields), False
         return scan
 

@@ -21,6 +21,7 @@ NativeValue: TypeAlias = bool | int | float | bytes | str | tuple[int, int, int]
 _INSTANT, _TIME_OF_DAY, _DURATION = range(3)
 _NANOSECONDS = (10**9, 10**6, 10**3, 1)
 _DAY = 86_400 * 10**9
+_PLAIN = frozenset((int, float, str, bytes))
 _EPOCH = dt.datetime(1970, 1, 1)
 _DECIMAL_DIGITS = 76
 _INSTANT_SCALARS = (pa.TimestampScalar, pa.Date32Scalar, pa.Date64Scalar)
@@ -51,6 +52,8 @@ def to_native(value: Any) -> NativeValue:
 
 def unwrap(value: Any) -> Any:
     """The plain Python value in a scalar of NumPy, pandas or Arrow, where there is an exact one."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, enum.Enum):
         value = value.value
     if isinstance(value, pa.Scalar):

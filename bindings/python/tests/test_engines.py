@@ -6,6 +6,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import duckdb
 import polars as pl
@@ -438,3 +439,29 @@ def test_polars_reads_every_type_as_from_a_plain_table(store, data):
         found = dataset.to_polars().collect()
         assert found.schema == frame.schema, dataset.name
         assert found.equals(frame), dataset.name
+
+
+@pytest.mark.parametrize("later", [{"x": [0.5]}, {"x": [3], "y": ["new"]}])
+def test_some_partitions_keep_their_types_when_the_others_widen_the_dataset(store, later):
+    dataset = store.dataset("widening", 2, [{"x": [1, 2]}, later].__getitem__)
+    first = dataset.scan(partitions=[0])
+    relation, frame = first.to_duckdb(), first.to_polars()
+    assert dataset.count() == 3
+    assert relation.filter("x > 1").to_arrow_table() == pa.table({"x": [2]})
+    assert_frame_equal(frame.collect(), pl.DataFrame({"x": [1, 2]}))
+
+
+def test_polars_refuses_a_filter_that_it_would_on_its_own_frame_though_no_row_passes(store):
+    times = pa.table({"at": pa.array([0], pa.timestamp("us", "UTC"))})
+    later = pl.col("at") > dt.datetime(2020, 1, 1, tzinfo=ZoneInfo("Asia/Tokyo"))
+    for frame in (pl.DataFrame(times).lazy(), store.persist("times", times).to_polars()):
+        with pytest.raises(pl.exceptions.SchemaError):
+            frame.filter(later).collect()
+
+
+def test_pyarrow_can_group_by_a_column_that_stayed_a_dictionary(store):
+    parts = [{"s": ["a", "b"] * 500}, {"s": ["c", "b"] * 500}]
+    table = store.dataset("text", 2, parts.__getitem__).scan(dictionaries=True).to_arrow()
+    assert pa.types.is_dictionary(table["s"].type)
+    counts = table.group_by("s").aggregate([([], "count_all")]).to_pydict()
+    assert dict(zip(*counts.values(), strict=True)) == {"a": 500, "b": 1000, "c": 500}

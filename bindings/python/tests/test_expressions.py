@@ -238,3 +238,21 @@ def test_pyarrow_runs_an_expression_that_cannot_be_taken_apart(store, monkeypatc
     monkeypatch.setattr(expression_tree, step, lambda _: None)
     scan = store.persist("numbers", NUMBERS).scan(["s"], IS_ODD & (field("half") < 2))
     assert scan.to_arrow().to_pydict() == {"s": ["b", "b"]}
+
+
+def test_a_deep_expression_runs_on_a_thread_with_a_small_stack(store):
+    either = reduce(operator.or_, (field("n") == n for n in range(4900)), IS_ODD)
+    assert (
+        store.persist("numbers", NUMBERS).scan(filter=either).to_polars().collect().height == 3000
+    )
+
+
+@pytest.mark.parametrize("test", [pc.starts_with, pc.ends_with, pc.match_substring])
+def test_a_pattern_of_bytes_need_not_be_text(store, test):
+    table = pa.table({"image": [b"\xff\xd8", b"b", None]})
+    assert store.persist("images", table).count(test(field("image"), b"\xff\xd8")) == 1
+
+
+def test_an_expression_in_a_list_is_told_to_stand_alone(store):
+    with pytest.raises(colstash.InvalidArgumentError, match="by itself"):
+        store.persist("numbers", NUMBERS).count([IS_ODD])

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from colstash._conversion import is_text
 from colstash._engines.readable import Readable
+from colstash._errors import InvalidArgumentError
 from colstash._pushdown import from_duckdb
 from colstash._pushdown.expressions import ExpressionFilter
 
@@ -28,6 +29,8 @@ def relation(
 ) -> "duckdb.DuckDBPyRelation":
     import duckdb  # noqa: PLC0415 - an optional dependency
 
+    if connection is not None and not hasattr(connection, "from_arrow"):
+        raise InvalidArgumentError(f"connection must be one of DuckDB, not {connection!r}")
     table = (_source_class() or _dataset_class())(scan)
     return (duckdb.default_connection() if connection is None else connection).from_arrow(table)
 

@@ -28,7 +28,8 @@ class _Source:
         self._columns = scan._testable()
         schema = self._columns.schema
         nothing = [pa.nulls(0, field.type) for field in schema]
-        self.schema = _frame(pa.Table.from_arrays(nothing, schema=schema)).schema
+        self._no_rows = _frame(pa.Table.from_arrays(nothing, schema=schema))
+        self.schema = self._no_rows.schema
         self._scan = scan._retyped(_quickest, coded=False)  # A dictionary would be a categorical.
         # Polars makes up a name for a column that has none.
         self._own_names = dict(zip(self.schema.names(), schema.names, strict=True))
@@ -46,6 +47,8 @@ class _Source:
         if predicate is not None and limit is None:
             conditions = from_polars.translate(predicate, self._columns)
         names = None if columns is None else [self._own_names[name] for name in columns]
+        if conditions and predicate is not None:  # Polars refuses some only when it runs them.
+            self._no_rows.filter(predicate)
         for table in _gathered(self._scan._narrowed(names, conditions, limit).batches()):
             frame = _frame(table)
             if frame.columns != wanted:

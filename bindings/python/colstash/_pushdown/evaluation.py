@@ -37,7 +37,7 @@ def evaluate(
     table = pa.table(columns or [pa.nulls(batch.num_rows)], names=schema.names or [""])
     steps = [
         acero.Declaration("table_source", acero.TableSourceNodeOptions(table)),
-        acero.Declaration("project", acero.ProjectNodeOptions([expression])),
+        acero.Declaration("project", acero.ProjectNodeOptions([expression], ["passes"])),
     ]
     [passes] = acero.Declaration.from_sequence(steps).to_table(use_threads=False).columns
     return passes.combine_chunks().fill_null(False)

@@ -5,22 +5,19 @@ the nodes in prefix order, and the one row has their literals and options.
 """
 
 import ctypes
-import os
 import struct
-import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from colstash._errors import LimitExceededError
+from colstash._pushdown.stack import on_roomy_stack
 
-# pyarrow recurses, and the stack of a thread overflows soon after this.
+# pyarrow recurses, and soon after this `Table.filter` overflows its own stack.
 _DEEPEST = 5000
-_ROOMY_STACK = 512 << 20
 
 
 @dataclass(eq=False)
@@ -41,7 +38,7 @@ Node: TypeAlias = Call | tuple[str, ...] | pa.Array
 def serialize(expression: pc.Expression) -> bytes | None:
     """None for one that pyarrow cannot pickle, as when it names a field by its position."""
     try:
-        return bytes(_on_roomy_stack(expression.__reduce__)[1][0])
+        return bytes(on_roomy_stack(expression.__reduce__)[1][0])
     except (pa.ArrowException, LookupError, TypeError):
         return None
 
@@ -79,6 +76,11 @@ def walk(root: Node) -> Iterator[Node]:
         yield (node := pending.pop())
         if isinstance(node, Call):
             pending += reversed(node.arguments)
+
+
+def top_names(root: Node) -> set[str]:
+    """The columns that it tests."""
+    return {node[0] for node in walk(root) if isinstance(node, tuple)}
 
 
 def _parse(entries: Iterator[tuple[str, str]], row: pa.RecordBatch) -> Node:
@@ -136,20 +138,3 @@ def _options(call: Call) -> pc.FunctionOptions | None:
     with pa.ipc.new_file(sink, row.schema) as file:
         file.write_batch(row)
     return pc.FunctionOptions.deserialize(sink.getvalue())
-
-
-_stack_size_locks: dict[int, threading.Lock] = {}  # By process, since a fork may catch one held.
-
-
-def _on_roomy_stack(function: Any) -> Any:
-    """The depth of an expression is not known until pyarrow has recursed through it."""
-    with ThreadPoolExecutor(1) as pool:
-        with _stack_size_locks.setdefault(os.getpid(), threading.Lock()):
-            usual = threading.stack_size(_ROOMY_STACK)
-            try:
-                result = pool.submit(function)
-            except RuntimeError:  # No thread can be started.
-                return function()
-            finally:
-                threading.stack_size(usual)
-        return result.result()
