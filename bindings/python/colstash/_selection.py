@@ -231,17 +231,19 @@ class Selection:
         if self._keeps_first_types:
             return self
         stored = self._stored_schema()
+        scan = self._copy()
+        if len(set(stored.names)) < len(stored):
+            return scan
+        if not self._dataset._native.knows_schema():  # Other partitions could yet widen it.
+            scan._as_types, scan._keeps_first_types = stored, True
+            return scan
         fields = [
             field
             if field.metadata and b"ARROW:extension:name" in field.metadata
             else field.with_type(choose(field.type)).with_nullable(True)
             for field in _whole_schema(self._source(), dictionaries=coded or self._dictionaries)
         ]
-        scan = self._copy()
-        # Until the schema is known, other partitions could widen it under the engine.
-        is_settled = self._dataset._native.knows_schema()
-        is_same = is_settled and [field.type for field in fields] == stored.types
-        if len(set(stored.names)) == len(stored) and not is_same:
+        if [field.type for field in fields] != stored.types:
             scan._as_types, scan._dictionaries = pa.schema(fields), False
         return scan
 

@@ -231,6 +231,8 @@ def test_long_chains_run_in_the_core_and_an_absurd_depth_is_refused(store):
     assert numbers.count(nested) == len(NUMBERS.filter(nested))
     with pytest.raises(colstash.LimitExceededError, match="deep"):
         numbers.count(reduce(lambda e, _: ~e, range(100_000), IS_ODD))
+    with pytest.raises(colstash.LimitExceededError, match="deep"):
+        numbers.count(reduce(lambda e, _: ~e, range(6000), field(0) > 1))
 
 
 @pytest.mark.parametrize("step", ["serialize", "parse", "build"])

@@ -8,6 +8,9 @@
 namespace colstash::detail {
 
 ScanExtent extent_of(const DatasetRead& read, const ScanOptions& options, bool as_if_unknown) {
+  if (as_if_unknown && options.as) {
+    return {read.partitions(), *options.as};
+  }
   CommonSchema common;
   std::uint64_t wanted = options.limit.value_or(0);
   for (std::size_t partition = 0;

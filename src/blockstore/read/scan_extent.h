@@ -15,7 +15,8 @@ struct ScanExtent {
 };
 
 /// All of them; but with a limit, while the schema is not known or if `as_if_unknown`, only those
-/// that the rows need.
+/// that the rows need. If `as_if_unknown`, ScanOptions::as is a schema that the partitions once
+/// had.
 ScanExtent extent_of(const DatasetRead& read, const ScanOptions& options, bool as_if_unknown);
 
 /// For ScanOptions::dictionaries: judges by the first partition that has rows.

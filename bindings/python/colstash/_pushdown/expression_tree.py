@@ -5,9 +5,11 @@ the nodes in prefix order, and the one row has their literals and options.
 """
 
 import ctypes
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -40,6 +42,7 @@ def serialize(expression: pc.Expression) -> bytes | None:
     try:
         return bytes(on_roomy_stack(expression.__reduce__)[1][0])
     except (pa.ArrowException, LookupError, TypeError):
+        _check_depth(_depth_of_text(on_roomy_stack(expression.__str__)))
         return None
 
 
@@ -83,14 +86,23 @@ def top_names(root: Node) -> set[str]:
     return {node[0] for node in walk(root) if isinstance(node, tuple)}
 
 
+def _check_depth(depth: int) -> None:
+    if depth > _DEEPEST:
+        raise LimitExceededError(f"the filter is more than {_DEEPEST:,} levels deep")
+
+
+def _depth_of_text(text: str) -> int:
+    brackets = re.findall(r"[()]", re.sub(r'"[^"]*"', "", text))
+    return max(accumulate(1 if bracket == "(" else -1 for bracket in brackets), default=0)
+
+
 def _parse(entries: Iterator[tuple[str, str]], row: pa.RecordBatch) -> Node:
     calls = [Call("the root")]
     for key, value in entries:
         if key == "call":
             calls[-1].arguments.append(call := Call(value))
             calls.append(call)
-            if len(calls) > _DEEPEST:
-                raise LimitExceededError(f"the filter is more than {_DEEPEST:,} levels deep")
+            _check_depth(len(calls))
         elif key == "end":
             calls.pop()
         elif key == "options":
