@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from bench.disk.timing import best_seconds
 
 import colstash
-from bench.disk.timing import best_seconds
 
 ROWS = 100_000
 FLOATS = 384

@@ -98,9 +98,11 @@ def test_the_choice_of_dictionaries_depends_on_nothing_else(
 def test_the_batches_of_a_chunk_share_a_dictionary(store: colstash.Store, table: pa.Table) -> None:
     scan = store.persist("t", table).scan(["mode", "turns"], dictionaries=True)
     batches = list(scan.batches(1000))
+    chunks = scan.stats()["chunks_read"]
+    assert chunks < 10
     for name in ("mode", "turns"):
         addresses = {batch[name].dictionary.buffers()[1].address for batch in batches}
-        assert len(addresses) <= scan.stats()["chunks_read"] < 10
+        assert len(addresses) <= 2 * chunks - 1  # A batch that spans two has its own.
 
 
 def test_engines_read_dictionaries(store: colstash.Store, table: pa.Table) -> None:

@@ -5,13 +5,13 @@ import random
 from pathlib import Path
 from typing import Any
 
-import mixed_table
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
 import colstash
+import mixed_table
 from colstash._bench.equality import first_difference
 
 ROWS = 20_000
