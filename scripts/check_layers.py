@@ -48,6 +48,7 @@ FOR_BINDINGS = {
     "blockstore/saved/hosted_save.h",
     "blockstore/shared/sharing.h",
     "serde/block/block_data.h",
+    "serde/read/condition_tree.h",
     "serde/schema/common_schema.h",
 }
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

@@ -51,7 +51,7 @@ class HostFile final : public colstash::detail::ByteStore {
 colstash_status colstash_block_open(const colstash_file* file, const colstash_memory* memory,
                                     colstash_block** block) {
   return guard_result(block, "block", [&] {
-    const auto host = std::make_shared<HostFile>(read_options(required(file, "file"), "file"));
+    auto host = std::make_shared<HostFile>(read_options(required(file, "file"), "file"));
     colstash_block* opened = to_handle(colstash::detail::block_of(
         colstash::detail::open_block_data([host] { return host; }, host->name(),
                                           colstash::detail::Origin::outside, to_memory(memory))));
