@@ -1,17 +1,22 @@
-"""How the time of a job with mapped stages grows with their partitions."""
+"""How the time of a mapped stage grows with its partitions."""
 
-import tempfile
-from functools import partial
+import statistics
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from bench.disk.timing import best_seconds
 
 import colstash
 
 FEW, MANY = 800, 8_000
 ROWS = 1_000  # In a partition.
+
+
+class Seconds(NamedTuple):
+    elapsed: float  # Most of it is spent waiting for the disk to sync each checkpoint.
+    processor: float
 
 
 def _read(day: int) -> pa.Table:
@@ -22,23 +27,28 @@ def _total(day: colstash.Scan) -> pa.Table:
     return pa.table({"cents": [day.sum("cents")]})
 
 
-def _run(checkpoints: Path, days: int) -> None:
-    """Maps over a list and then over its partitions, and waits until both stages are saved."""
-    with colstash.Store(progress=False) as store, store.job(checkpoints, "job", keep=True) as job:
-        rows = job.stage("rows", _read, over=range(days))
-        totals = job.stage("totals", _total, over=rows)
+def _run(checkpoints: Path, days: int) -> Seconds:
+    """Maps over a dataset that is in memory, until the stage is saved."""
+    with colstash.Store(progress=False) as store:
+        rows = store.dataset("rows", days, _read)
+        rows.count()
+        start = Seconds(time.perf_counter(), time.process_time())
+        with store.job(checkpoints, "job", keep=True) as job:
+            totals = job.stage("totals", _total, over=rows)
+        taken = Seconds(time.perf_counter() - start.elapsed, time.process_time() - start.processor)
         if totals.sum("cents") != sum(range(ROWS)) * sum(range(days)):
             raise RuntimeError(f"the total of {days} days is wrong")
+    return taken
 
 
 def measure(directory: Path) -> dict[str, float]:
-    def first_run(days: int) -> None:
-        _run(Path(tempfile.mkdtemp(prefix=f"{days}-", dir=directory)), days)
-
-    best = best_seconds({str(days): partial(first_run, days) for days in (FEW, MANY)}, rounds=2)
-    kept = next(directory.glob(f"{FEW}-*"))
-    next_day = best_seconds({"next": partial(_run, kept, FEW + 1)}, rounds=1)["next"]
+    """The long run is made once, so it is set against a typical short one, and not the best."""
+    short = [_run(directory / f"few-{attempt}", FEW) for attempt in range(3)]
+    few = Seconds(*map(statistics.median, zip(*short, strict=True)))
+    many = _run(directory / "many", MANY)
+    next_day = _run(directory / "few-0", FEW + 1)
     return {
-        "Mapping over 8,000 partitions: time over 800": best[str(MANY)] / best[str(FEW)],
-        "Adding a day to 800: time over the first run": next_day / best[str(FEW)],
+        "Mapping over 8,000 partitions: time over 800": many.elapsed / few.elapsed,
+        "The same, in processor time": many.processor / few.processor,
+        "Adding a partition to 800: time over the first run": next_day.elapsed / few.elapsed,
     }

@@ -102,7 +102,8 @@ def _pickled(value: Any) -> Iterator[object]:
         yield from (getattr(value, "__module__", None), recipe)
         return
     rest = [*recipe[2:3], *(items and list(items) for items in recipe[3:5])]
-    if type(value).__eq__ is object.__eq__ and recipe[1] == (type(value),) and not any(rest):
+    has_equality = any("__eq__" in vars(base) for base in type(value).__mro__[:-1])
+    if not has_equality and recipe[1] == (type(value),) and not any(rest):
         raise TypeError("only its address tells it from others of its class")
     yield from (*recipe[:2], *rest)
 
