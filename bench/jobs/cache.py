@@ -14,7 +14,7 @@ import colstash
 
 SCALE = 0.5
 QUERIES = {
-    "every column": "max(columns(*))",
+    "every column": "bit_xor(hash(columns(*)))",
     "3 columns of 16": "l_returnflag, sum(l_quantity), avg(l_extendedprice)",
 }
 FIRST = "First full query through cache"

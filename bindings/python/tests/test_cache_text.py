@@ -49,6 +49,12 @@ def test_later_rows_widen_a_column(read):
     assert column(read, "007", "8") == ["007", "8"]
 
 
+def test_numbers_after_nothing_but_na_get_a_warning(read):
+    with pytest.warns(UserWarning, match="'x' is kept as text because of its first rows"):
+        assert column(read, "NA", "1") == ["NA", "1"]
+    assert column(read, "NA", "1", schema={"x": pa.int64(), ...: ...}) == [None, 1]
+
+
 def test_what_earlier_rows_settle_holds_for_later_ones(read):
     assert column(read, "2,5", "1.234") == [2.5, 1234]
     assert column(read, "31/01/2024", "01/02/2024") == [dt.date(2024, 1, 31), dt.date(2024, 2, 1)]

@@ -64,6 +64,7 @@ class CsvTypes:
         self._declared = {field.name: field.type for field in declared or ()}
         self._text = {name for name, kind in self._declared.items() if _holds_text(kind)}
         self._typed: dict[str, pa.DataType] = {}
+        self._only_missing: set[str] = set()  # Those that gave "NA" as text, and nothing else yet.
 
     def assign(self, text: pa.Table, lines: Sequence[int]) -> pa.Table:
         """`lines` has the line number of each row."""
@@ -78,7 +79,8 @@ class CsvTypes:
         name = column.name
         if len(column.values) == 0 and (name in self._typed or name in self._declared):
             return pa.chunked_array([pa.nulls(len(column.text))])
-        if (converted := self._convert(column, mark)) is None:
+        converted = self._convert(column, mark)
+        if converted is None or name in self._only_missing:
             self._keep_as_text(column)
             return column.text
         if column.nulls and name not in self._typed:
@@ -88,6 +90,8 @@ class CsvTypes:
 
     def _keep_as_text(self, column: _Column) -> None:
         name, reason = column.name, _why_text(column)
+        if reason and name in self._only_missing:
+            reason = "its first rows, which have only words such as NA; give its type in schema="
         if name in self._typed:
             reason = reason or column.locate(pc.is_valid(column.values))
             raise UnreadableFileError(
@@ -97,8 +101,10 @@ class CsvTypes:
         if reason:
             self.doubts.append(f"column {name!r} is kept as text because of {reason}")
             self.notes.append(self.doubts[-1])
-        if column.text.null_count < len(column.text):
+        if len(column.values):
             self._text.add(name)
+        elif column.nulls:
+            self._only_missing.add(name)
 
     def _convert(self, column: _Column, mark: str | None) -> pa.Array | None:
         values = column.values

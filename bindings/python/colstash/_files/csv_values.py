@@ -49,6 +49,8 @@ def to_numbers(values: pa.Array, mark: str) -> pa.Array | None:
         integers = _cast(plain, pa.int64(), pa.uint64())
         return _to_decimals(plain) if integers is None else integers
     doubtful = plain.filter(pc.match_substring_regex(plain, _MAY_NOT_FIT_A_DOUBLE))
+    if (doubles := _cast(doubtful, pa.float64())) is not None:  # Most print as they were typed.
+        doubtful = doubtful.filter(pc.not_equal(doubles.cast(pa.string()), doubtful))
     if all(map(fits_a_double, doubtful.to_pylist())):
         return plain.cast(pa.float64())
     return _to_decimals(plain)
