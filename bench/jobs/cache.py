@@ -31,7 +31,9 @@ def _aggregate(query: str, rows: colstash.Dataset | Path) -> list[Any]:
 
 
 def measure(directory: Path) -> dict[str, float]:
-    path = tpch_directory(SCALE, ("lineitem",)) / "lineitem.parquet"
+    path = directory / "lineitem.parquet"  # As `bench.engines` writes it.
+    generated = duckdb.read_parquet(str(tpch_directory(SCALE, ("lineitem",)) / path.name))
+    generated.write_parquet(str(path), compression="zstd")
     first_time = partial(_first_time, path, directory)
     works = {
         "files": partial(pq.read_table, path),

@@ -226,6 +226,20 @@ def test_it_can_be_saved_and_pickled(store, days, tmp_path):
         store.cache(tmp_path / "saved")
 
 
+def test_forked_workers_read_the_files_that_they_need(run_python, days):
+    result = run_python("""
+        import colstash, multiprocessing, pyarrow.dataset as ds
+        store = colstash.Store()
+        cached = [store.cache("days"), store.cache(ds.dataset("days"))]
+        def total(day):
+            return [rows.scan(partitions=[day]).sum("n") for rows in cached]
+        total(0)
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            print(pool.map(total, range(3)))
+    """)
+    assert result.stdout == "[[45, 45], [145, 145], [245, 245]]\n", result.stderr
+
+
 def test_types_widen_to_hold_every_file(store, tmp_path):
     first = {"n": pa.array([1], pa.int8()), "note": pa.array([None], pa.float64())}
     pq.write_table(pa.table(first), tmp_path / "a.parquet")
@@ -287,6 +301,14 @@ def _datasets(directory):
     latin = pa.csv.ReadOptions(encoding="latin-1")
     text = ds.CsvFileFormat(pa.csv.ParseOptions(delimiter="|"), read_options=latin)
     yield ds.dataset(directory / "a.csv", format=text)
+    for name, text in {"k=a/0.csv": "n,x\n0.5,\n", "k=b/0.csv.gz": "n,more\n1,2\n3,4\n"}.items():
+        (directory / "text" / name).parent.mkdir(parents=True)
+        with pa.output_stream(directory / "text" / name) as file:
+            file.write(text.encode())
+    for keys in ("hive", ds.HivePartitioning.discover(infer_dictionary=True)):
+        texts = ds.dataset(directory / "text", format="csv", partitioning=keys)
+        yield texts
+        yield texts.filter((pc.field("k") == "b") & (pc.field("n") > 1))
     yield ds.dataset(TABLE)
     yield ds.dataset([ds.dataset(TABLE), hive])
 
@@ -298,6 +320,16 @@ def test_a_pyarrow_dataset_gives_what_pyarrow_does(store, tmp_path, call):
         expected = dataset.to_table()
         assert (len(rows), rows.schema) == (expected.num_rows, expected.schema), number
         assert rows.to_arrow().to_pylist() == expected.to_pylist(), number
+
+
+@pytest.mark.parametrize("names", [None, ["a"], ["a", "b"]])
+def test_a_pyarrow_dataset_keeps_its_encoding(store, tmp_path, names):
+    line = ",".join("é" * len(names or "a"))
+    (tmp_path / "a.csv").write_bytes(f"title\n{'' if names else 'a'}\n{line}\n".encode())
+    for encoding in ("utf8", "latin-1", "cp1251"):
+        options = pa.csv.ReadOptions(encoding=encoding, skip_rows=1, column_names=names)
+        dataset = ds.dataset(tmp_path / "a.csv", format=ds.CsvFileFormat(read_options=options))
+        assert store.cache(dataset).max("a") == "é".encode().decode(encoding)
 
 
 def test_a_pyarrow_dataset_does_not_lend_an_old_footer(store, days):

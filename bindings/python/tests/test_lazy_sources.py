@@ -79,3 +79,16 @@ def test_pyarrow_holds_a_small_part_of_a_file(run_python, tmp_path, call):
     """)
     assert result.stderr == ""
     assert int(result.stdout) < path.stat().st_size / 4
+
+
+def test_a_dataset_of_csv_is_not_read_ahead_of_a_slow_consumer(run_python, tmp_path):
+    (tmp_path / "rows.csv").write_bytes(b"n\n" + b"1\n" * (12 << 20))  # 96 MiB as int64.
+    result = run_python("""
+        import time, pyarrow as pa, pyarrow.dataset as ds
+        from colstash._sources import to_batches
+        for batch in to_batches(ds.dataset("rows.csv", format="csv"), None):
+            time.sleep(0.05)
+        print(pa.default_memory_pool().max_memory())
+    """)
+    assert result.stderr == ""
+    assert int(result.stdout) < 72 << 20

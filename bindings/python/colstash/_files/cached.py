@@ -7,7 +7,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
@@ -80,11 +80,7 @@ class CachedFiles:
         found = list(fragments.fragments_of(dataset))
         contents = _in_parallel(lambda fragment: parts.of_fragment(fragment, dataset), found)
         self.name = _common_name([each.file.path for each in contents if each.file])
-        try:
-            described = pickle.dumps((found, dataset.schema, fragments.filter_of(dataset)))
-            self.request = hashlib.sha256(described).digest()
-        except Exception:  # Each kind of fragment and file system has its own error.
-            self.request = uuid.uuid4()
+        self.request = _description(dataset, found)
         return contents
 
     def _take_paths(
@@ -126,6 +122,15 @@ class CachedFiles:
                     f"{each.file and each.file.path!r} does not fit the files before it: {error}"
                 ) from None
         return read_schema(common.schema())
+
+
+def _description(dataset: Any, found: list[Any]) -> bytes:
+    """Equal to no other, unless its pickle says all. That of CSV leaves out the encoding."""
+    if not any(map(fragments.is_csv, found)):
+        with suppress(Exception):  # Each kind of fragment and file system has its own error.
+            pickled = pickle.dumps((found, dataset.schema, fragments.filter_of(dataset)))
+            return hashlib.sha256(pickled).digest()
+    return uuid.uuid4().bytes
 
 
 def _check_paths(source: object) -> list[str]:
