@@ -19,13 +19,12 @@ from colstash._native import Failure, format_size
 from colstash._progress import Reporter, progress_line
 from colstash._row_numbers import RowNumbers, to_row_numbers
 from colstash._scan import Scan
+from colstash._source_types import Source
 
 if TYPE_CHECKING:
     import duckdb
     import pandas as pd
     import polars as pl
-
-    from colstash._sources import Source
 
 
 class Owner(Protocol):
@@ -33,7 +32,7 @@ class Owner(Protocol):
 
     _progress: bool
 
-    def _append(self, dataset: "Dataset", source: "Source", schema: Any) -> None: ...
+    def _append(self, dataset: "Dataset", source: Source, schema: Any) -> None: ...
 
     def _forget(self, name: str, computation: object) -> None: ...
 
@@ -299,7 +298,7 @@ class Dataset:
         """A lazy frame. See `Scan.to_polars`."""
         return self._rows().to_polars()
 
-    def append(self, source: "Source", *, schema: Any = None) -> None:
+    def append(self, source: Source, *, schema: Any = None) -> None:
         """Adds the rows of a source as new partitions, all or none, and encodes no old row again.
 
         The source and `schema` are as in `Store.persist`, and the types widen as they do there. By

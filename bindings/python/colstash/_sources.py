@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any, Protocol, TypeAlias, TypeGuard
+from typing import Any, TypeGuard
 
 import pyarrow as pa
 
@@ -18,42 +18,11 @@ from colstash._pandas import has_row_labels, pandas_to_tables
 from colstash._polars import exportable_frame, frames_of
 from colstash._rows import may_reuse_items, rows_to_batches
 from colstash._scan import Scan
+from colstash._source_types import ArrowStream
+from colstash._source_types import Source as Source
 
 _NO_ITEM = object()
 _PANDAS_ARRAYS = ("Index", "ExtensionArray")
-
-
-class ArrowStream(Protocol):
-    """A table, frame, relation or reader of any library that speaks Arrow."""
-
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
-
-
-class ArrowArray(Protocol):
-    """An array or record batch of any library that speaks Arrow."""
-
-    def __arrow_c_array__(self, requested_schema: Any = None) -> object: ...
-
-
-class LazyFrame(Protocol):
-    """One of Polars."""
-
-    def collect_schema(self) -> Any: ...
-
-
-class ArrowFiles(Protocol):
-    """A dataset or a scanner of `pyarrow.dataset`."""
-
-    def to_batches(self) -> Any: ...
-
-
-class ParquetFile(Protocol):
-    """One of `pyarrow.parquet`."""
-
-    def iter_batches(self) -> Any: ...
-
-
-Source: TypeAlias = ArrowStream | ArrowArray | LazyFrame | ArrowFiles | ParquetFile | Iterable[Any]
 
 
 def exportable(source: Any, schema: pa.Schema | None) -> Any:

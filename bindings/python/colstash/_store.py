@@ -27,7 +27,8 @@ from colstash._files.reading import TextOptions
 from colstash._job import Job
 from colstash._native import format_size
 from colstash._progress import progress_line
-from colstash._sources import ArrowFiles, Source, exportable, is_foreign_stream
+from colstash._source_types import ArrowFiles, Source
+from colstash._sources import exportable, is_foreign_stream
 from colstash._writing import pieces_of
 
 if TYPE_CHECKING:
