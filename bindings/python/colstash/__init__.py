@@ -33,7 +33,7 @@ from colstash._errors import (
 from colstash._filters import Filter
 from colstash._job import Job
 from colstash._scan import Scan
-from colstash._sources import Source
+from colstash._source_types import Source
 from colstash._store import Store
 
 __version__ = _native.VERSION

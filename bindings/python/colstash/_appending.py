@@ -6,7 +6,8 @@ from colstash._dataset import Dataset
 from colstash._libraries import is_frame_of
 from colstash._native import Dataset as NativeDataset
 from colstash._pandas import UNNAMED_INDEX, pandas_to_tables
-from colstash._sources import Source, exportable, is_foreign_stream
+from colstash._source_types import Source
+from colstash._sources import exportable, is_foreign_stream
 from colstash._writing import pieces_of
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from colstash._conversion import is_partial
 from colstash._errors import InvalidArgumentError, LostError, TypeMismatchError
-from colstash._sources import Source
+from colstash._source_types import Source
 from colstash._writing import Piece, pieces_of
 
 _SHORT = reprlib.Repr()

@@ -16,7 +16,7 @@ from colstash._items import Description, check_items, describe_items
 from colstash._native import Dataset as NativeDataset
 from colstash._native import Job as NativeJob
 from colstash._progress import progress_line
-from colstash._sources import Source
+from colstash._source_types import Source
 from colstash._writing import Piece
 
 _Pieces: TypeAlias = Callable[..., Iterator[Piece]]

@@ -18,8 +18,7 @@ from colstash._pandas import has_row_labels, pandas_to_tables
 from colstash._polars import exportable_frame, frames_of
 from colstash._rows import may_reuse_items, rows_to_batches
 from colstash._scan import Scan
-from colstash._source_types import ArrowStream
-from colstash._source_types import Source as Source
+from colstash._source_types import ArrowStream, Source
 
 _NO_ITEM = object()
 _PANDAS_ARRAYS = ("Index", "ExtensionArray")

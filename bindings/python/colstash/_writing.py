@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from colstash._batching import COPY_BYTES, convert_in_slices, null_bytes
 from colstash._conversion import convert, is_partial
-from colstash._sources import Source, to_batches
+from colstash._source_types import Source
+from colstash._sources import to_batches
 from colstash._widening import CommonSchema, has_same_fields
 
 Piece: TypeAlias = tuple[object | None, object]
