@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <limits>
-#include <numeric>
 
 #include "blockstore/read/fetch.h"
 #include "serde/read/batch_source.h"
@@ -277,29 +276,30 @@ void DatasetRead::look_at(std::size_t partition, Access access, const CallWatch&
 
 std::uint64_t DatasetRead::count() const {
   std::atomic<std::uint64_t> total = 0;
-  std::vector<std::size_t> undeclared;
-  for (std::size_t partition = 0; partition < partitions(); ++partition) {
-    if (const std::optional<std::uint64_t> rows = declared_rows(partition)) {
+  const auto add_if_declared = [&](std::size_t partition) {
+    const std::optional<std::uint64_t> rows = declared_rows(partition);
+    if (rows) {
       total += *rows;
       watch_.finish_partition();
-    } else {
-      undeclared.push_back(partition);
     }
-  }
-  read_metadata(undeclared, [&](const Block& block) { total += block.count(); });
+    return rows.has_value();
+  };
+  read_metadata_unless(add_if_declared, [&](const Block& block) { total += block.count(); });
   return total;
 }
 
 void DatasetRead::read_metadata(const std::function<void(const Block&)>& use) const {
-  std::vector<std::size_t> all(partitions());
-  std::iota(all.begin(), all.end(), std::size_t{0});
-  read_metadata(all, use);
+  read_metadata_unless([](std::size_t /*partition*/) { return false; }, use);
 }
 
-void DatasetRead::read_metadata(const std::vector<std::size_t>& wanted,
-                                const std::function<void(const Block&)>& use) const {
+// The partitions are never listed: one put with a huge number gives its dataset that many.
+void DatasetRead::read_metadata_unless(const std::function<bool(std::size_t)>& is_settled,
+                                       const std::function<void(const Block&)>& use) const {
   std::vector<std::size_t> missing;
-  for (const std::size_t partition : wanted) {
+  for (std::size_t partition = 0; partition < partitions(); ++partition) {
+    if (is_settled(partition)) {
+      continue;
+    }
     if (must_compute(partition)) {
       missing.push_back(partition);
     } else {

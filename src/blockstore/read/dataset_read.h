@@ -76,8 +76,8 @@ class DatasetRead {
 
   std::shared_ptr<const Pin> use_block(std::size_t partition, Access access, const CallWatch& watch,
                                        const std::function<void(const Block&)>& use) const;
-  void read_metadata(const std::vector<std::size_t>& wanted,
-                     const std::function<void(const Block&)>& use) const;
+  void read_metadata_unless(const std::function<bool(std::size_t)>& is_settled,
+                            const std::function<void(const Block&)>& use) const;
   BlockAddress address(std::size_t partition) const;
   DatasetView view() const { return snapshot_.applied_to(core_->view(*dataset_)); }
   /// Null if nothing can compute the partition.

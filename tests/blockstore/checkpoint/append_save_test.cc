@@ -106,7 +106,7 @@ TEST_F(SaveAgain, KeepsTheRowsAndTypesThatItBeganWith) {
   });
   dataset.save("/saved");
   EXPECT_EQ(dataset.count(), 3U);
-  EXPECT_EQ(SavedDataset("/saved").manifest().schema.type, Type::int64);
+  EXPECT_EQ(SavedDataset("/saved", {.file_system = files}).manifest().schema.type, Type::int64);
   EXPECT_EQ(load_numbers("/saved"), (Numbers{1, 2}));
 }
 
