@@ -126,7 +126,7 @@ Block adopt(const BlockBytes& bytes, Memory memory) {
 }
 
 Block open_as_file(BlockBytes bytes, FileTraffic* traffic) {
-  const auto file = std::make_shared<BytesInMemory>(std::move(bytes), traffic);
+  auto file = std::make_shared<BytesInMemory>(std::move(bytes), traffic);
   return detail::block_of(detail::open_block_data([file] { return file; }, "sample.block",
                                                   detail::Origin::outside, {}));
 }
