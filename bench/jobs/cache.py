@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 import pyarrow.parquet as pq
 from bench.disk.timing import best_seconds
 from bench.peers.tables import tpch_directory
@@ -21,8 +22,9 @@ FIRST = "First full query through cache"
 
 
 def _first_time(path: Path, directory: Path, query: Callable[[colstash.Dataset], Any]) -> Any:
-    with colstash.Store("2GiB", spill_dir=directory, progress=False) as store:
-        return query(store.cache(path))
+    """Returns the store too, so that freeing it is not timed."""
+    store = colstash.Store("2GiB", spill_dir=directory, progress=False)
+    return store, query(store.cache(path))
 
 
 def _aggregate(query: str, rows: colstash.Dataset | Path) -> list[Any]:
@@ -39,7 +41,8 @@ def measure(directory: Path) -> dict[str, float]:
         "files": partial(pq.read_table, path),
         "first": partial(first_time, colstash.Dataset.to_arrow),
     }
-    seconds = best_seconds(works, 3)
+    # A new store touches new pages, and so does pyarrow the first time.
+    seconds = best_seconds(works, 3, pa.default_memory_pool().release_unused)
     title = f"{FIRST}, into Arrow: time over the same on the Parquet files"
     ratios = {title: seconds["first"] / seconds["files"]}
 

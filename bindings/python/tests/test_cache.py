@@ -125,6 +125,12 @@ def test_only_the_row_groups_that_are_needed_are_read(store, tmp_path):
     assert computations(rows) == 4
 
 
+def test_a_long_file_has_a_short_first_partition(store, tmp_path):
+    pq.write_table(pa.table({"n": pa.nulls(3_200_000)}), tmp_path / "n", row_group_size=100_000)
+    rows = [block["rows"] for block in store.cache(tmp_path / "n").blocks()]
+    assert rows == [100_000, *[200_000] * 15, 100_000]
+
+
 def test_what_is_evicted_is_read_again(tmp_path):
     noise = pa.table({"x": pc.random(3_000_000, initializer=1)})
     pq.write_table(noise, tmp_path / "x.parquet", row_group_size=100_000, use_dictionary=False)

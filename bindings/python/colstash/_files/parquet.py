@@ -10,7 +10,9 @@ from colstash._batching import COPY_BYTES, LEAST_COLUMN_BYTES
 _FIRST_ROWS = 16
 _GROWTH = 64
 _CHUNK_ROWS = 65_536
-_PARTITION_BYTES = 16 << 20
+_PARTITION_ROWS = 8 * _CHUNK_ROWS
+_PARTITION_BYTES = 32 << 20
+_PARTITIONS_IN_FILE = 16
 
 
 def read_groups(file: Any, groups: Iterable[int], *, use_threads: bool) -> Iterator[pa.RecordBatch]:
@@ -30,12 +32,16 @@ def read_groups(file: Any, groups: Iterable[int], *, use_threads: bool) -> Itera
 
 
 def partitions_of(metadata: Any, groups: Iterable[int]) -> list[tuple[list[int], int]]:
-    """Row groups, of which small ones are joined, and their rows. There is at least one."""
+    """Row groups, of which small ones are joined, and their rows. There is at least one.
+
+    Each partition costs some milliseconds, but threads need several, and `head` a short first one.
+    """
+    enough = max(min(metadata.num_rows // _PARTITIONS_IN_FILE, _PARTITION_ROWS), _CHUNK_ROWS)
     found: list[tuple[list[int], int]] = []
     joined: list[int] = []
     rows = size = 0
     for number in groups:
-        if rows >= _CHUNK_ROWS or size >= _PARTITION_BYTES:
+        if rows >= (enough if found else _CHUNK_ROWS) or size >= _PARTITION_BYTES:
             found.append((joined, rows))
             joined, rows, size = [], 0, 0
         group = metadata.row_group(number)
