@@ -1,6 +1,8 @@
 // Memory holds the columns that are in use, of a dataset that is far larger than it.
+#include <numeric>
 #include <random>
 
+#include "blockstore/read/dataset_scan.h"
 #include "blockstore/store_fixture.h"
 #include "colstash/detail/stager.h"
 #include "serde/column/column_filling.h"
@@ -146,6 +148,16 @@ TEST_F(HotColumns, OutlastAPassOverEverythingAndOverOtherColumns) {
   }
   EXPECT_EQ(query(wide, {0, 1}), 0U);
   query(wide, {5, 6, 7, 8, 9});
+  EXPECT_EQ(query(wide, {0, 1}), 0U);
+}
+
+TEST_F(HotColumns, OutlastAPassOverEverythingInAnotherOrder) {
+  const Dataset wide = saved_and_loaded();
+  ASSERT_TRUE(settles(wide, {0, 1}));
+  std::vector<std::size_t> backwards(kBlocks);
+  std::iota(backwards.rbegin(), backwards.rend(), std::size_t{0});
+  for (Scan all = detail::with_partitions(wide, backwards).scan(); all.next() != nullptr;) {
+  }
   EXPECT_EQ(query(wide, {0, 1}), 0U);
 }
 

@@ -113,9 +113,8 @@ def test_even_stop_iteration_passes_through(store):
         store.dataset("d", 1, lambda _: next(iter([]))).count()
 
 
-def test_a_function_that_returns_nothing_is_an_error(store: colstash.Store) -> None:
-    with pytest.raises(colstash.InvalidArgumentError, match="NoneType"):
-        store.dataset("forgot", 1, lambda _: None).count()  # type: ignore[arg-type,return-value]
+def test_a_function_that_returns_nothing_gives_an_empty_partition(store: colstash.Store) -> None:
+    assert store.dataset("gaps", 3, lambda n: [{"n": n}] if n == 1 else None).count() == 1
 
 
 def test_empty_partitions_need_no_schema(store: colstash.Store) -> None:

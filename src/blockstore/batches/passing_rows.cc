@@ -1,6 +1,7 @@
 #include "blockstore/batches/passing_rows.h"
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -67,10 +68,14 @@ void PassingRows::count_partitions() {
     }
     return;
   }
-  first_rows_.resize(partitions + 1);
+  // Grown as they are counted: one put with a huge number gives its dataset that many partitions.
+  std::mutex mutex;  // guards first_rows_
   read_->core().workers().run(
       partitions, read_->watch(), [&](std::size_t partition, const CallWatch& watch) {
-        first_rows_[partition + 1] = count_partition(partition, std::nullopt, watch);
+        const std::uint64_t rows = count_partition(partition, std::nullopt, watch);
+        const std::scoped_lock lock(mutex);
+        first_rows_.resize(std::max(first_rows_.size(), partition + 2));
+        first_rows_[partition + 1] = rows;
       });
   std::partial_sum(first_rows_.begin(), first_rows_.end(), first_rows_.begin());
 }

@@ -22,7 +22,8 @@ struct EvictionNode {
   std::uint64_t bytes = 0;     ///< In memory. Must not change while the node is in an order.
   std::uint64_t last_use = 0;  ///< On a clock that ticks at each use; 0 means never.
   Standing standing = Standing::on_trial;
-  bool repeated = false;  ///< Its last use came right after the one before.
+  bool repeated = false;      ///< Its last use came right after the one before.
+  bool used_in_part = false;  ///< Its last use was only of the columns that are in memory.
 };
 
 /// The blocks in memory that could be evicted. Every operation but bytes_unused_since() takes

@@ -1,6 +1,7 @@
 #include "blockstore/index/residency.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace colstash::detail {
 namespace {
@@ -39,8 +40,11 @@ void Residency::record_write(BlockEntry& entry) noexcept {
   }
 }
 
+// A use of a few columns gives the whole block no claim on the room of others.
 std::uint64_t Residency::record_read(BlockEntry& entry) noexcept {
-  return order_of(cost_of(entry)).record_read(entry, ++clock_, entry.data != nullptr);
+  const std::uint64_t previous_use =
+      order_of(cost_of(entry)).record_read(entry, ++clock_, entry.data != nullptr);
+  return std::exchange(entry.used_in_part, false) ? 0 : previous_use;
 }
 
 // So a byte in memory is judged by how often it is read, whichever block or column it is in.
@@ -55,6 +59,7 @@ void Residency::record_narrow_read(BlockEntry& entry, std::uint64_t bytes) noexc
   entry.bytes_used = 0;
   entry.standing = Standing::hot;
   entry.last_use = ++clock_;
+  entry.used_in_part = !entry.data;
 }
 
 std::uint64_t Residency::harmless_bytes(const Search& search, std::uint64_t enough) const noexcept {
