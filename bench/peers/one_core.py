@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from contextlib import suppress
 
 from bench.peers.measure import UnfairError
 
@@ -10,7 +11,8 @@ def keep_to_one_core() -> None:
     """Threads that start later inherit this."""
     core = max(os.sched_getaffinity(0))
     for thread in _threads():
-        os.sched_setaffinity(thread, {core})
+        with suppress(ProcessLookupError):  # It has ended since.
+            os.sched_setaffinity(thread, {core})
 
 
 def check_one_core() -> None:
