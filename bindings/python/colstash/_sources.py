@@ -13,6 +13,7 @@ from colstash._columns import columns_to_batches, is_typed_array
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._files import fragments, parquet
+from colstash._files.pandas_index import NotedIndex
 from colstash._libraries import is_arrow, is_frame_of, is_of
 from colstash._pandas import has_row_labels, pandas_to_tables
 from colstash._polars import exportable_frame, frames_of
@@ -149,7 +150,8 @@ def _open_arrow(source: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
         return source.projected_schema, source.to_batches()
     if is_of("pyarrow", ("ParquetFile",), source):
         groups = range(source.num_row_groups)
-        return source.schema_arrow, parquet.read_groups(source, groups, use_threads=True)
+        index = NotedIndex(source.schema_arrow, lambda: source.metadata.num_rows)
+        return index.schema, index.added_to(parquet.read_groups(source, groups, use_threads=True))
     if isinstance(source, pa.Array | pa.ChunkedArray):
         return _open_column(pa.chunked_array(source))
     if not hasattr(source, "__arrow_c_stream__"):

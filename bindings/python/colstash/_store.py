@@ -193,8 +193,8 @@ class Store:
 
         Only the list of files and their footers are read now. The dataset is of the files as they
         are now: to need a partition whose file has changed since is a `LostError`. The same call
-        again gives the same dataset, unless a file has come, gone or changed. Then a new dataset
-        takes its place.
+        again gives the same dataset, unless a file has come, gone or changed. Then it gives a new
+        one, and frees earlier ones that are no longer held. With a `name`, it replaces the old one.
 
         Args:
             source: A file, a directory or a glob, as a path or a URI; a list of those; or a
@@ -228,11 +228,12 @@ class Store:
         files = CachedFiles(source, options, declared)
         with self._naming:
             if name is None:
-                names = (files.name if n == 1 else f"{files.name}#{n}" for n in count(1))
-                name = next(n for n in names if n not in self or self._cached_as(n, files))
-            earlier = self._cached_as(check_text(name, "a dataset's name"), files)
-            is_fresh = earlier is not None and earlier.stamps == files.stamps
-            if is_fresh and not replace and self[name].level == level:
+                name = self._name_for(files, level, replace=replace)
+                files.is_unnamed = True
+            earlier = self._cached_as(check_text(name, "a dataset's name"))
+            if earlier and (earlier.request != files.request or self[name].level != level):
+                earlier = None
+            if earlier and earlier.stamps == files.stamps and not replace:
                 return self[name]
             computation = Computation(files, files.schema, f"the dataset {name!r}")
             native = self._native.dataset(
@@ -353,10 +354,36 @@ class Store:
         made_with = self._declarations.find(dataset._native)
         append(dataset, source, made_with if schema is None else check_schema(schema))
 
-    def _cached_as(self, name: str, files: "CachedFiles") -> "CachedFiles | None":
-        """Those of the dataset, if it came from the same call and has had nothing appended."""
+    def _name_for(self, files: "CachedFiles", level: Level, *, replace: bool) -> str:
+        """That of the same call's dataset, or a free one once those that it outdates have gone."""
+        cached = {name: self._cached_as(name) for name in list(self._computations)}
+        unnamed = {name: each for name, each in cached.items() if each and each.is_unnamed}
+        for name, earlier in unnamed.items():
+            if files.outdates(earlier):
+                self._unpersist_unless_held(name)
+        for name, earlier in unnamed.items():
+            is_wanted = earlier.request == files.request and (
+                replace or not files.outdates(earlier)
+            )
+            if is_wanted and name in self and self[name].level == level:
+                return name
+        names = (files.name if n == 1 else f"{files.name}#{n}" for n in count(1))
+        return next(name for name in names if name not in self)
+
+    def _unpersist_unless_held(self, name: str) -> None:
+        """Every handle and scan of a computed dataset refers to its computation."""
+        reference = weakref.ref(self._computations.pop(name))
+        if (computation := reference()) is None:
+            self[name].unpersist()
+        else:
+            self._computations[name] = computation
+
+    def _cached_as(self, name: str) -> "CachedFiles | None":
+        """Those of the dataset, if it came from `cache` and has had nothing appended."""
+        from colstash._files.cached import CachedFiles  # noqa: PLC0415 - slow to import
+
         earlier = getattr(self._computations.get(name), "_function", None)
-        if not isinstance(earlier, type(files)) or earlier.request != files.request:
+        if not isinstance(earlier, CachedFiles):
             return None
         return earlier if name in self and self[name].partitions == earlier.partitions else None
 

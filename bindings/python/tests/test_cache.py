@@ -210,7 +210,44 @@ def test_another_call_never_takes_a_datasets_place(store, days):
     assert len(store.cache(days, "days", replace=True)) == 30
 
 
-def test_a_stage_is_stale_once_its_files_have_changed(tmp_path, days):
+@pytest.mark.parametrize("spell", [Path, ds.dataset, lambda days: sorted(days.iterdir())])
+def test_a_growing_source_keeps_only_the_datasets_that_are_held(store, days, spell):
+    first = store.cache(spell(days))
+    scan = None
+    for day in range(3, 8):
+        pq.write_table(TABLE[:10], days / f"{day}.parquet")
+        assert len(store.cache(spell(days))) == 10 * (day + 1)
+        scan = scan or store.cache(spell(days)).scan(["n"])
+    assert (len(store), first.to_arrow(), scan.to_arrow().num_rows) == (3, TABLE, 40)
+    del first, scan
+    newest = store.cache(spell(days))
+    assert (store.names(), len(newest)) == ([newest.name], 80)
+
+
+def test_a_pyarrow_dataset_of_csv_does_not_pile_up(store, tmp_path):
+    pa.csv.write_csv(TABLE, tmp_path / "rows.csv")
+    for _ in range(3):
+        assert store.cache(ds.dataset(tmp_path / "rows.csv", format="csv")).to_arrow() == TABLE
+    assert len(store) == 1
+
+
+def test_another_level_is_another_dataset(store, days):
+    first, named = store.cache(days), store.cache(days, "days")
+    second = store.cache(days, level="memory_only")
+    with pytest.raises(colstash.AlreadyExistsError):
+        store.cache(days, "days", level="memory_only")
+    assert first.to_arrow() == second.to_arrow() == named.to_arrow() == TABLE
+    assert (second.level, store.cache(days).name) == ("memory_only", first.name)
+    (days / "2.parquet").unlink()
+    assert len(store.cache(days, "days")) == len(store["days"]) == 20
+
+
+@pytest.mark.parametrize("write", [pq.write_table, pa.csv.write_csv])
+def test_a_stage_is_stale_once_its_files_have_changed(tmp_path, days, write):
+    for day in range(3):
+        (days / f"{day}.parquet").unlink()
+        write(TABLE.slice(10 * day, 10), days / str(day))
+
     def run():
         with colstash.Store() as store:  # Which closes the job, and keeps its checkpoints.
             job = store.job(tmp_path / "job", "most")
@@ -219,7 +256,7 @@ def test_a_stage_is_stale_once_its_files_have_changed(tmp_path, days):
             return most, computations(rows)
 
     assert (run(), run()) == ((29, 3), (29, 0))
-    _rewrite_in_place(days / "2.parquet")
+    write(pa.table({"n": [129]}), days / "2")
     assert run() == (129, 3)
 
 
@@ -274,6 +311,88 @@ def test_a_frame_returns_with_its_index(store, tmp_path):
     pd.testing.assert_frame_equal(store.cache(tmp_path / "frame.parquet").to_pandas(), frame)
 
 
+@pytest.mark.parametrize("name", ["id", "x"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda table, path: pq.write_table(table, path, row_group_size=30_000),
+        lambda table, path: _write_arrow(table, str(path)),
+        _write_stream,
+    ],
+)
+def test_a_named_range_is_a_column(store, tmp_path, write, name):
+    labels = [pd.RangeIndex(10, 210_010, 3), pd.RangeIndex(5, 0, -1), pd.Index([9, 2, 4])]
+    frames = [pd.DataFrame({"x": range(len(each))}, each.rename(name)) for each in labels]
+    for number, frame in enumerate(frames):
+        write(pa.Table.from_pandas(frame), tmp_path / f"{number}.rows")
+    rows, whole = store.cache(tmp_path / "*.rows"), pd.concat(frames)
+    assert rows.columns == store.persist("frame", frames[0]).columns
+    pd.testing.assert_frame_equal(rows.to_pandas(), whole)
+    pd.testing.assert_frame_equal(
+        rows.scan(filter=[("x", "==", 2)]).to_pandas(), whole[whole.x == 2]
+    )
+
+
+def test_a_parquet_file_keeps_a_named_range_that_fits_it(store, tmp_path):
+    table = pa.Table.from_pandas(pd.DataFrame({"x": [5, 6]}, pd.RangeIndex(7, 9, name="id")))
+    pq.write_table(table, tmp_path / "all", row_group_size=1)
+    pq.write_table(table[1:], tmp_path / "some")
+    rows = store.persist("rows", pq.ParquetFile(tmp_path / "all"))
+    assert rows.to_arrow().to_pydict() == {"x": [5, 6], "id": [7, 8]}
+    assert store.cache(tmp_path / "some").to_arrow().to_pydict() == {"x": [6]}
+
+
+def _lay_out(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def test_no_glob_reaches_into_a_table_with_a_log(store, tmp_path):
+    names = ["t/_delta_log/0.json", "t/a.json", "t/k=1/b.json", "plain/c.json"]
+    _lay_out(tmp_path, dict.fromkeys(names, '{"n": 1}'))
+    for source in ("t/*.json", "t/**/*.json", "t/k=1", "t/k=1/*.json", "*/a.json", "**/b.json"):
+        with pytest.raises(colstash.InvalidArgumentError, match="/t' is a table of Delta Lake"):
+            store.cache(tmp_path / source)
+    for source in ("*/c.json", "t/a.json", "t/_delta_log/*.json"):
+        assert store.cache(tmp_path / source).sum("n") == 1
+
+
+def test_which_files_a_glob_takes(store, tmp_path):
+    _lay_out(tmp_path, {"u/_2024.csv": "n\n1", "u/a.csv": "n\n2", "u/._a.csv": "n\n4"})
+    _lay_out(tmp_path, {"u/_SUCCESS": "", "u/notes.txt": "n\n8"})
+    assert store.cache(tmp_path / "u/*.csv").sum("n") == 3
+    for source in (tmp_path / "u/*", [tmp_path / "u/*"]):
+        with pytest.raises(colstash.InvalidArgumentError, match=r"notes\.txt' are different kinds"):
+            store.cache(source)
+    assert store.cache([tmp_path / "u/*.csv", tmp_path / "u/*.txt"]).sum("n") == 11
+
+
+def test_the_keys_of_a_glob(store, tmp_path):
+    _lay_out(tmp_path, {"y=2024/k=01/a.csv": "n\n1", "y=2024/k=1/a.csv": "n\n2"})
+    expected = {"n": [1, 2], "y": [2024, 2024], "k": ["01", "1"]}
+    for glob in ("y=2024/*/*.csv", "y=202*"):
+        assert store.cache(tmp_path / glob).to_arrow().to_pydict() == expected
+
+
+@pytest.mark.parametrize("schema", [None, {"n": pa.int8(), ...: ...}])
+@pytest.mark.parametrize(
+    ("suffix", "text", "empties"),
+    [
+        (".csv", "n\n1\n", ["", "\n", '""\n', "\ufeff"]),
+        (".jsonl", '{"n": 1}\n', ["", "\n"]),
+        ("", '[{"n": 1}]', ["", "[]", "[\n]\n"]),
+    ],
+)
+def test_an_empty_text_file_is_an_empty_partition(store, tmp_path, suffix, text, empties, schema):
+    texts = [*empties, text, *empties]
+    _lay_out(tmp_path, {f"d/k={n}/a{suffix}": each for n, each in enumerate(texts)})
+    rows = store.cache(tmp_path / "d", schema=schema)
+    assert rows.to_arrow().to_pydict() == {"n": [1], "k": [len(empties)]}
+    assert rows.partitions == len(texts)
+    assert len(store.cache(tmp_path / "d" / "k=0")) == 0
+
+
 @pytest.mark.parametrize("format", ["parquet", "csv", "ipc"])
 def test_directories_become_columns(store, tmp_path, format):
     table = pa.table({"n": [1, 2, 3], "year": [2023, 2024, 2024], "_in": ["a/b c", "007", None]})
@@ -282,7 +401,8 @@ def test_directories_become_columns(store, tmp_path, format):
         table, root, format=format, partitioning=["year", "_in"], partitioning_flavor="hive"
     )
     assert store.cache(root).to_arrow().to_pydict() == table.to_pydict()
-    assert store.cache(root / "*=2024").to_arrow().to_pydict() == table[1:].to_pydict()
+    globbed = store.cache(root / "*=2024").to_arrow().to_pydict()
+    assert globbed == table[1:].to_pydict() | {"run": [1, 1]}
     (root / "year=2023").rename(root / "year=09")
     assert store.cache(root).min("year") == 9
     assert store.cache(root, schema={"year": pa.string(), ...: ...}).min("year") == "09"
@@ -369,13 +489,14 @@ def test_what_cannot_be_cached_names_the_cause(store, days):
     refused(invalid, r"README\.md' are different kinds of file; .* glob", days)
     (days / "_delta_log").mkdir()
     refused(invalid, "Delta Lake", days)
+    (days / "_delta_log").rmdir()
     whole = (days / "0.parquet").read_bytes()
     (days / "cut").write_bytes(whole[:-9])
     refused(colstash.CorruptError, "cannot read .*cut", days / "cut")
     (days / "packed").write_bytes(gzip.compress(whole))
     refused(invalid, "unpack it", days / "packed")
-    (days / "blank").touch()
-    refused(invalid, "blank': it is empty", days / "blank")
+    (days / "blank.parquet").touch()
+    refused(invalid, r"blank\.parquet': it is empty", days / "blank.parquet")
     assert store.names() == []
 
 

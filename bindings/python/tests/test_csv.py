@@ -179,6 +179,8 @@ def test_what_would_be_misread_is_an_error(read: Read, content: str | bytes, cau
         ("x,y\na,b\nc,d\n", {"skip": 1}, {"a": ["c"], "b": ["d"]}),
         ("a,b\n", {"header": False}, {"column0": ["a"], "column1": ["b"]}),
         ("a,1\nb,2\n", {}, {"column0": ["a", "b"], "column1": [1, 2]}),
+        (",0\n0,5\n", {}, {"column0": [0], "0": [5]}),
+        ('a,b\n"",""\nx,1\n"",2\n,3\n', {}, {"a": ["x", "", None], "b": [1, 2, 3]}),
         ("1,2\n", {}, {"column0": [1], "column1": [2]}),
         (",a\nx,y\n", {}, {"column0": ["x"], "a": ["y"]}),
         ("a,a,a_1\n1,2,3\n", {}, {"a": [1], "a_2": [2], "a_1": [3]}),

@@ -10,7 +10,7 @@ from colstash._files.csv_values import all_match
 def split_regular(
     lines: list[str], width: int, delimiter: str, quote: str, header: str | None
 ) -> pa.Table | None:
-    """Their fields as text, with nulls for empty ones.
+    """Their fields as text, with nulls for those that are empty and not quoted.
 
     None unless each line is one row of `width` fields, rightly quoted, that has some text and does
     not repeat the `header`.
@@ -36,6 +36,7 @@ def split_regular(
                 column_types=dict.fromkeys(names, pa.string()),
                 null_values=[""],
                 strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
             ),
         )
     except ValueError:  # A row has another width, or the delimiter is not ASCII.

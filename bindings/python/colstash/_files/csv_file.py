@@ -20,7 +20,14 @@ from colstash._files.csv_blocks import split_regular
 from colstash._files.csv_layout import Row
 from colstash._files.csv_types import CsvTypes
 from colstash._files.lines import Lines, line_blocks
-from colstash._files.reading import CsvChoices, Reading, TextOptions, UnreadableFileError, excerpt
+from colstash._files.reading import (
+    CsvChoices,
+    EmptyFileError,
+    Reading,
+    TextOptions,
+    UnreadableFileError,
+    excerpt,
+)
 
 _SAMPLE_LINES = 200
 _BATCH_CELLS = 1 << 16
@@ -36,10 +43,19 @@ def read_csv(file: IO[bytes], options: TextOptions) -> Reading:
 
 
 class CsvFile:
-    """Finds the table among the first lines, and then reads it."""
+    """Finds the table among the first lines, and then reads it.
+
+    `is_strict` is for a caller that does not show the `choices`. Then rows of nulls are kept, and
+    there is no guess that a file lacks a header.
+    """
 
     def __init__(
-        self, file: IO[bytes], options: TextOptions, declared: pa.Schema | None = None
+        self,
+        file: IO[bytes],
+        options: TextOptions,
+        declared: pa.Schema | None = None,
+        *,
+        is_strict: bool = False,
     ) -> None:
         self._options = options
         self._lines = lines = Lines(line_blocks(file, options.encoding))
@@ -49,24 +65,26 @@ class CsvFile:
         top = list(islice(lines.starting_at(skip), _SAMPLE_LINES))
         self._delimiter = delimiter = delimiter or csv_layout.find_delimiter(top)
 
-        rows = self._split(skip, is_spaced=True)
-        sample = list(islice((row for row in rows if not row.is_empty()), _SAMPLE_LINES))
-        if not sample:
-            raise UnreadableFileError("it has no header and no rows")
-        if options.skip is None:
-            del sample[: csv_layout.count_titles(sample)]
+        sample = self._sample(skip, is_strict)
+        has_no_titles = options.skip is not None or (is_strict and options.header is False)
+        titles = 0 if has_no_titles else csv_layout.count_titles(sample)
+        self._title = sample[0] if titles and is_strict else None
+        del sample[:titles]
         self._first = first = sample[0]
-        header = csv_layout.starts_with_header(sample) if options.header is None else options.header
+        header = options.header
+        if header is None:
+            header = csv_layout.starts_with_header(sample, may_guess=not is_strict)
+        self._start = skip if is_strict and not header else first.line - 1
         names = csv_layout.given_names(sample) if header else [""] * len(first.cells)
         self._has_header = header
         self._is_spaced = header and 0 < first.text.count(delimiter + " ") == len(first.cells) - 1
-        self._body = _Body(first, names, delimiter)
+        self._body = _Body(first, names, delimiter, keeps_nulls=is_strict)
         self._top_doubts: list[str] | None = None
         self.types = CsvTypes(delimiter, options, declared)
 
     def tables(self, *, at_once: bool = False) -> Iterator[pa.Table]:
         """At least one. A later one may have wider types."""
-        done = self._first.line - 1
+        done = self._start
         if self._has_header:
             done = next(self._split(done, is_spaced=self._is_spaced)).last_line
         while self._lines.has(done):
@@ -84,7 +102,25 @@ class CsvFile:
 
     def doubts(self) -> list[str]:
         """Notes on lines that may not be what they were taken for."""
-        return [*(self._top_doubts or ()), *self._body.doubts()]
+        doubts = [*(self._top_doubts or ()), *self._body.doubts()]
+        if self._title is not None:
+            lines = (
+                f"lines above line {self._first.line}, such as {excerpt(self._title.text.rstrip())}"
+            )
+            doubts.append(f"the {lines}, are left out as titles; to say so, give --skip")
+        return doubts
+
+    def _sample(self, skip: int, is_strict: bool) -> list[Row]:
+        """The first rows that have values, or else those that must be rows of nulls."""
+        rows = self._split(skip, is_spaced=True)
+        sample = list(islice((row for row in rows if not row.is_empty()), _SAMPLE_LINES))
+        if not sample and is_strict:
+            rows = self._split(skip, is_spaced=True)
+            nulls = (row for row in rows if len(row.cells) > 1 or self._options.header is False)
+            sample = list(islice(nulls, _SAMPLE_LINES))
+        if not sample:
+            raise EmptyFileError("it has no header and no rows")
+        return sample
 
     def _read_block(self, done: int) -> int:
         """Takes and returns the number of lines that have been read."""
@@ -113,19 +149,23 @@ class CsvFile:
 
     def _split(self, skip: int, *, is_spaced: bool) -> Iterator[Row]:
         csv.field_size_limit(_LONGEST_FIELD)
+        skips_spaces = is_spaced and self._delimiter != " "
         reader = csv.reader(
             self._lines.starting_at(skip),
             delimiter=self._delimiter,
             quotechar=self._options.quote or None,
             quoting=csv.QUOTE_MINIMAL if self._options.quote else csv.QUOTE_NONE,
-            skipinitialspace=is_spaced and self._delimiter != " ",
+            skipinitialspace=skips_spaces,
             strict=True,
         )
         start = skip
         try:
             for cells in reader:
                 end = skip + reader.line_num
-                yield Row(start + 1, self._lines[start], cells, end)
+                empty_texts = (
+                    self._empty_texts(cells, start, end, skips_spaces) if "" in cells else ()
+                )
+                yield Row(start + 1, self._lines[start], cells or [""], end, empty_texts)
                 start = end
         except csv.Error as error:
             raise UnreadableFileError(
@@ -133,25 +173,43 @@ class CsvFile:
                 "if quotes mean nothing in this file, give --quote ''"
             ) from None
 
+    def _empty_texts(self, cells: list[str], start: int, end: int, skips_spaces: bool) -> list[int]:
+        """Which cells of those lines are just two quotes. The `csv` module does not tell."""
+        quote = self._options.quote
+        text = "".join(self._lines[number] for number in range(start, end))
+        if not quote or quote * 2 not in text:
+            return []
+        found, at = [], 0
+        for position, cell in enumerate(cells):
+            while skips_spaces and text.startswith(" ", at):
+                at += 1
+            if text.startswith(quote, at):
+                at += 2 + cell.count(quote)
+                if not cell:
+                    found.append(position)
+            at += len(cell) + 1
+        return found
+
 
 class _Body:
     """Collects the rows below the header."""
 
-    def __init__(self, first: Row, names: list[str], delimiter: str) -> None:
+    def __init__(self, first: Row, names: list[str], delimiter: str, *, keeps_nulls: bool) -> None:
+        self._keeps_nulls = keeps_nulls
         self.lines = array("q")
         self.skipped: list[int] = []
         self.width = len(names)
         self._first = first
         self._names = names
         self._delimiter = delimiter
-        self._cells: list[str] = []
+        self._cells: list[str | None] = []
         self._batches: list[pa.Table] = []
         self._last: Row | None = None
         self._doubts: dict[str, int] = {}  # With the first line of each.
 
     def add(self, row: Row) -> None:
         width = self.width
-        if row.is_empty() and (width > 1 or not row.text.startswith('"')):
+        if self._is_no_row(row):
             self.skipped.append(row.line)
             return
         if (found := len(row.cells)) != width:
@@ -163,20 +221,27 @@ class _Body:
                 f"field{'s' * (found != 1)} separated by {self._delimiter!r}, but line "
                 f"{self._first.line} has {width}; {advice}"
             )
-        if width == 1 and self.skipped:
-            # Between the values of a single column, an empty line is how a null is written.
+        if width == 1 and (self.skipped or (row.is_blank() and not row.cells[0])):
+            # In a single column, an empty line is how a null is written.
             doubt = "is empty, and is kept as a null; if it ends a title, give --skip"
-            self._doubts.setdefault(doubt, self.skipped[0])
-            self._cells += [""] * len(self.skipped)
+            self._doubts.setdefault(doubt, [*self.skipped, row.line][0])
+            self._cells += [None] * len(self.skipped)
             self.lines.extend(self.skipped)
             self.skipped.clear()
         if any(self._names) and row.text.lstrip("\ufeff").rstrip() == self._first.text.rstrip():
             self._doubts.setdefault("repeats the header, and is kept as data", row.line)
-        self._cells += row.cells
+        self._cells += [cell or None for cell in row.cells]
+        for position in row.empty_texts:
+            self._cells[position - width] = ""
         self.lines.append(row.line)
-        self._last = row
+        self._last = self._last if row.is_empty() else row
         if len(self._cells) >= _BATCH_CELLS:
             self._flush()
+
+    def _is_no_row(self, row: Row) -> bool:
+        if self._keeps_nulls:
+            return row.is_blank() and (self.width > 1 or "\x1a" in row.text)
+        return row.is_empty() and (self.width > 1 or not row.text.startswith('"'))
 
     def add_all(self, fields: pa.Table, first_line: int) -> None:
         """Rows of a line each, that need no check."""
@@ -187,7 +252,6 @@ class _Body:
     def _flush(self) -> None:
         width = self.width
         cells = pa.array(self._cells, pa.string())
-        cells = pc.if_else(pc.equal(cells, ""), None, cells)
         columns = [cells[index::width] for index in range(width)]
         self._batches.append(pa.table(columns, names=self._names))
         self._cells.clear()
@@ -197,7 +261,7 @@ class _Body:
         self._flush()
         columns = pa.concat_tables(self._batches).columns
         names = list(self._names)
-        while len(names) > 1 and not names[-1] and columns[-1].null_count == len(columns[-1]):
+        while len(names) > 1 and not names[-1] and not pc.max(columns[-1]).as_py():
             names.pop()
             columns.pop()
         lines, self.lines, self._batches = self.lines, array("q"), []

@@ -4,7 +4,7 @@ A column gets a type only if all of its values convert without loss; otherwise i
 typed. What has two readings is an error, unless other values or an option settle it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,6 +32,8 @@ class _Column:
         missing = pc.is_in(distinct, pa.array(MISSING))
         self.nulls = [null for null in distinct.filter(missing).to_pylist() if null]
         self.values = distinct.filter(pc.invert(missing))
+        # NA and Nan are also names, so only other values can tell what these are.
+        self.is_undecided = all_match(self.values, csv_values.NOT_FINITE)
         # The decimal marks with which every value is a number.
         self.marks = {mark for mark in ".," if not is_number(self.values, mark).false_count}
         self.has_comma = not all_match(self.values, "[^,]*")
@@ -64,23 +66,34 @@ class CsvTypes:
         self._declared = {field.name: field.type for field in declared or ()}
         self._text = {name for name, kind in self._declared.items() if _holds_text(kind)}
         self._typed: dict[str, pa.DataType] = {}
-        self._only_missing: set[str] = set()  # Those that gave "NA" as text, and nothing else yet.
+        # Given columns that are undecided so far, those that other rows show not to be text.
+        self.typed_elsewhere: Callable[[set[str]], set[str]] = lambda _: set()
+
+    def settled(self) -> dict[str, bool]:
+        """The columns that have had real values, and whether those are other than text."""
+        return dict.fromkeys(self._text, False) | dict.fromkeys(self._typed, True)
 
     def assign(self, text: pa.Table, lines: Sequence[int]) -> pa.Table:
         """`lines` has the line number of each row."""
         typed = dict(zip(text.column_names, text.columns, strict=True))
         columns = [_Column(name, typed[name], lines) for name in typed if name not in self._text]
         mark = self._mark or _decimal_mark(columns, self._delimiter)
+        undecided = {column.name for column in columns if column.is_undecided}
+        undecided -= {*self._typed, *self._declared}
+        undecided -= self.typed_elsewhere(
+            {name for name in undecided if typed[name].null_count < text.num_rows}
+        )
         for column in columns:
-            typed[column.name] = self._assign(column, mark)
+            if column.name not in undecided:
+                typed[column.name] = self._assign(column, mark)
         return pa.table(typed)
 
     def _assign(self, column: _Column, mark: str | None) -> pa.ChunkedArray:
         name = column.name
-        if len(column.values) == 0 and (name in self._typed or name in self._declared):
+        if len(column.values) == 0:
             return pa.chunked_array([pa.nulls(len(column.text))])
         converted = self._convert(column, mark)
-        if converted is None or name in self._only_missing:
+        if converted is None:
             self._keep_as_text(column)
             return column.text
         if column.nulls and name not in self._typed:
@@ -90,8 +103,6 @@ class CsvTypes:
 
     def _keep_as_text(self, column: _Column) -> None:
         name, reason = column.name, _why_text(column)
-        if reason and name in self._only_missing:
-            reason = "its first rows, which have only words such as NA; give its type in schema="
         if name in self._typed:
             reason = reason or column.locate(pc.is_valid(column.values))
             raise UnreadableFileError(
@@ -101,17 +112,11 @@ class CsvTypes:
         if reason:
             self.doubts.append(f"column {name!r} is kept as text because of {reason}")
             self.notes.append(self.doubts[-1])
-        if len(column.values):
-            self._text.add(name)
-        elif column.nulls:
-            self._only_missing.add(name)
+        self._text.add(name)
 
     def _convert(self, column: _Column, mark: str | None) -> pa.Array | None:
         values = column.values
-        # Nan is also a name, and an IP address looks like grouped thousands.
-        is_new = column.name not in self._typed
-        if is_new and all_match(values, csv_values.NOT_FINITE):
-            return None
+        # An IP address looks like grouped thousands.
         if column.marks == {","} and all_match(values, _ADDRESS) and not self._options.decimal:
             return None
         if column.marks:
@@ -176,8 +181,6 @@ def _decimal_mark(columns: Sequence[_Column], delimiter: str) -> str | None:
 def _why_text(column: _Column) -> str | None:
     """What spoils a column that mostly holds numbers or dates."""
     values = column.values
-    if all_match(values, csv_values.NOT_FINITE):
-        return None
     if column.marks == {","}:
         return f"{column.locate(is_number(values, ','))}; if that is a number, give --decimal comma"
     negatives = matches(values, r"\([\d.,]+\)|[\d.,]+-")

@@ -23,7 +23,9 @@ def keys_of(paths: Sequence[str], declared: pa.Schema | None) -> pa.Table:
         values = [None if keys.get(name) == _NULL else keys.get(name) for keys in found]
         columns[name] = pa.array(values, pa.string())
         if name not in text and all(value is None or _is_int32(value) for value in values):
-            columns[name] = columns[name].cast(pa.int32())
+            numbers = columns[name].cast(pa.int32())
+            if len(numbers.unique()) == len(set(values)):  # `1` and `01` must stay apart.
+                columns[name] = numbers
     return pa.table(columns)
 
 

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.fs
@@ -41,18 +42,26 @@ class File:
         return self.filesystem.open_input_file(self.path)
 
     @contextmanager
+    def unpacked(self) -> Iterator[Any]:
+        with self.open() as stream:
+            unpacker = formats.unpacker_for(stream.read(formats.HEAD_BYTES))
+            stream.seek(0)
+            with stream if unpacker is None else unpacker(stream) as unpacked:
+                yield unpacked
+
+    @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Raises `LostError` unless what is read meanwhile is the file as it was at first."""
         with self._naming_it():
-            self._check()
+            self.check()
             try:
                 yield
             except Exception:
-                self._check()  # That would be the cause.
+                self.check()  # That would be the cause.
                 raise
-            self._check()
+            self.check()
 
-    def _check(self) -> None:
+    def check(self) -> None:
         try:
             change = None if self._stamp() == self.stamp else "changed"
         except FileNotFoundError:

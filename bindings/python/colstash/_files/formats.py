@@ -18,9 +18,10 @@ HEAD_BYTES = 64
 DAMAGE = (pa.ArrowException, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 """What the readers of these formats raise for a bad file, besides `OSError`."""
 
+_PARQUET_SUFFIXES = (".parquet", ".pq")
 _ARROW_SUFFIXES = (".arrow", ".arrows", ".feather", ".ipc", ".stream")
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-_JSON_START = re.compile(rb'[\xef\xbb\xbf\[\s]*\{\s*"')
+_JSON_START = re.compile(rb'[\xef\xbb\xbf\[\s]*\{\s*"|\s*\[\s*\]\s*$')
 _ARCHIVE_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _WORKBOOK = "it is a workbook or document; save the sheet as CSV"
@@ -38,13 +39,19 @@ def format_of(head: bytes, suffix: str) -> str:
         raise UnreadableFileError("it is empty")
     if head.startswith(_OLD_OFFICE_MAGIC):
         raise UnreadableFileError(_WORKBOOK)
-    if head.startswith(b"PAR1") or suffix in (".parquet", ".pq"):
+    if head.startswith(b"PAR1") or suffix in _PARQUET_SUFFIXES:
         return "parquet"
     if head.startswith(b"ARROW1"):
         return "arrow"
     if head.startswith(b"\xff\xff\xff\xff") or suffix in _ARROW_SUFFIXES:
         return "arrow_stream"
     return "json" if suffix in _JSON_SUFFIXES or _JSON_START.match(head) else "csv"
+
+
+def is_empty_text(head: bytes, suffix: str) -> bool:
+    """A file of the other formats is never empty, unless it is damaged."""
+    is_binary = suffix in (*_PARQUET_SUFFIXES, *_ARROW_SUFFIXES, ".orc")
+    return len(head) < HEAD_BYTES and not head.strip() and not is_binary
 
 
 def unpacker_for(head: bytes) -> Callable[[IO[bytes]], Any] | None:

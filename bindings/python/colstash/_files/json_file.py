@@ -1,4 +1,4 @@
-"""Reading JSON Lines, or a JSON array.
+"""Reading JSON Lines, a JSON array, or objects that span lines.
 
 The readers of pyarrow and DuckDB both round long integers and turn some strings into dates. So the
 standard parser makes rows, which get types as any others do.
@@ -16,9 +16,19 @@ import pyarrow as pa
 from colstash._errors import TypeMismatchError
 from colstash._files.csv_values import fits_a_double
 from colstash._files.lines import line_blocks
-from colstash._files.reading import Reading, TextOptions, UnreadableFileError, excerpt
+from colstash._files.reading import (
+    EmptyFileError,
+    Reading,
+    TextOptions,
+    UnreadableFileError,
+    excerpt,
+)
 from colstash._sources import to_batches
 from colstash._widening import settle
+
+# Its first line leaves it open, and the next does not begin another.
+_INDENTED_OBJECT = re.compile(r"\s*\{(?:[^\r\n]*[^}\s])?[ \t]*[\r\n]\s*[^{\s]")
+_NOT_SPACE = re.compile(r"\S")
 
 
 def read_json(file: IO[bytes], options: TextOptions) -> Reading:
@@ -28,7 +38,7 @@ def read_json(file: IO[bytes], options: TextOptions) -> Reading:
 
 
 class JsonFile:
-    """Reads a value from each line, or the elements of one array."""
+    """Reads a value from each line, the elements of one array, or indented objects."""
 
     def __init__(self, file: IO[bytes], options: TextOptions) -> None:
         self.notes: list[str] = []
@@ -41,13 +51,15 @@ class JsonFile:
             yield from _typed(rows, [])
 
     def rows(self) -> Iterator[list[tuple[str, object]]]:
-        """Some at a time, each with its place. An array comes all at once."""
+        """Some at a time, each with its place. Only JSON Lines does not come all at once."""
         done, is_empty = 0, True
         for lines in self._blocks:
             if is_empty and _starts_an_array("".join(lines)):
                 text = "".join(chain(lines, *self._blocks))
                 elements = enumerate(self._parse(text, "its array", done + 1), start=1)
                 rows = [(f"element {n}", element) for n, element in elements]
+            elif is_empty and _INDENTED_OBJECT.match("".join(lines)):
+                rows = list(self._objects("".join(chain(lines, *self._blocks)), done + 1))
             else:
                 filled = ((n, line) for n, line in enumerate(lines, done + 1) if line.strip())
                 rows = [(f"line {n}", self._parse(line, f"line {n}", n)) for n, line in filled]
@@ -56,7 +68,7 @@ class JsonFile:
                 is_empty = False
                 yield rows
         if is_empty:
-            raise UnreadableFileError("it has no rows")
+            raise EmptyFileError("it has no rows")
 
     def _to_double(self, text: str) -> float:
         if math.isinf(double := float(text)):
@@ -65,14 +77,28 @@ class JsonFile:
             self.notes.append(f"numbers such as {excerpt(text)} are rounded to doubles")
         return double
 
+    def _objects(self, text: str, first_line: int) -> Iterator[tuple[str, object]]:
+        end, number = 0, 1
+        while found := _NOT_SPACE.search(text, end):
+            try:
+                value, end = self._decoder.raw_decode(text, found.start())
+            except (ValueError, RecursionError) as error:
+                raise _refusal(error, f"object {number}", first_line) from None
+            yield f"object {number}", value
+            number += 1
+
     def _parse(self, text: str, place: str, line: int) -> Any:
         try:
             return self._decoder.decode(text.rstrip())
-        except json.JSONDecodeError as error:
-            line += error.lineno - 1
-            raise UnreadableFileError(f"line {line} is not valid JSON: {error.msg}") from None
         except (ValueError, RecursionError) as error:
-            raise UnreadableFileError(f"{place} is not one JSON value: {error}") from None
+            raise _refusal(error, place, line) from None
+
+
+def _refusal(error: Exception, place: str, first_line: int) -> UnreadableFileError:
+    if isinstance(error, json.JSONDecodeError):
+        line = first_line + error.lineno - 1
+        return UnreadableFileError(f"line {line} is not valid JSON: {error.msg}")
+    return UnreadableFileError(f"{place} is not one JSON value: {error}")
 
 
 def _starts_an_array(text: str) -> bool:

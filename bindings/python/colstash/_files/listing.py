@@ -4,7 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -21,7 +23,7 @@ _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 class Listing(NamedTuple):
     filesystem: pa.fs.FileSystem
     paths: list[str]
-    base: str  # The directory that they were looked for in.
+    base: str  # Directories below this one may stand for columns.
     is_directory: bool
 
 
@@ -63,6 +65,9 @@ def _list(filesystem: pa.fs.FileSystem, path: str) -> Listing:
     paths = sorted(set(_matching(filesystem, found, steps)))
     if found.type == FileType.File:
         return Listing(filesystem, paths, posixpath.dirname(base), False)
+    _check_has_no_log(filesystem, paths)
+    if steps:  # A glob gives the same columns, whichever of its keys have wildcards.
+        base = re.sub(r"(/[^/=]+=[^/]*)+$", "", base)
     return Listing(filesystem, paths, base, found.type == FileType.Directory and not steps)
 
 
@@ -76,29 +81,38 @@ def _matching(
         return
     entries = filesystem.get_file_info(pa.fs.FileSelector(start.path))
     if not steps:
-        _check_is_plain(start.path, entries)
+        _check_is_not_saved(start.path, entries)
     step, *rest = steps or ["*"]
     if step == "**":
         yield from _matching(filesystem, start, rest)
         step, rest = "*", steps
     for entry in entries:
-        is_wanted = not _is_hidden(entry.base_name) or step[0] == entry.base_name[0]
-        if is_wanted and fnmatchcase(entry.base_name, step):
+        if fnmatchcase(entry.base_name, step) and not _is_hidden(entry.base_name, step):
             yield from _matching(filesystem, entry, rest)
 
 
-def _is_hidden(name: str) -> bool:
-    """As `_SUCCESS` and `.part-0.crc` are, by the convention of Spark and pyarrow."""
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+def _is_hidden(name: str, step: str) -> bool:
+    """As `.part-0.crc` is from a shell, and `_SUCCESS` from Spark's and pyarrow's directories."""
+    if name.startswith("."):
+        return not step.startswith(".")
+    return step == "*" and name.startswith("_") and "=" not in name
 
 
-def _check_is_plain(directory: str, entries: list[pa.fs.FileInfo]) -> None:
+def _check_is_not_saved(directory: str, entries: list[pa.fs.FileInfo]) -> None:
     names = {entry.base_name for entry in entries}
     if "manifest" in names and any(name.endswith(".block") for name in names):
         raise ValueError(f"{directory!r} is a saved dataset; open it with store.load")
-    for name in names:
-        if table := _LOGS.get(name):
-            raise ValueError(
-                f"{directory!r} is a table of {table}, and its files may hold deleted rows; "
-                "give the pyarrow dataset that its own library makes"
-            )
+
+
+def _check_has_no_log(filesystem: pa.fs.FileSystem, paths: list[str]) -> None:
+    """In any directory above the files, unless they are the log's own."""
+    files = (PurePosixPath(posixpath.normpath(path)) for path in paths)
+    inner = {file.parent for file in files if _LOGS.keys().isdisjoint(file.parts)}
+    for directory in {each for last in inner for each in (last, *last.parents) if each.name}:
+        for name, table in _LOGS.items():
+            with suppress(OSError):  # Those above the user's own may be closed to them.
+                if filesystem.get_file_info(str(directory / name)).type == FileType.Directory:
+                    raise ValueError(
+                        f"{str(directory)!r} is a table of {table}, and its files may hold deleted "
+                        "rows; give the pyarrow dataset that its own library makes"
+                    )

@@ -1,10 +1,10 @@
 """Cutting a file into the partitions of a dataset, each with a way to read it."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from colstash._files import formats, fragments, parquet
-from colstash._files.csv_file import CsvFile
-from colstash._files.file import File, with_keywords
-from colstash._files.json_file import JsonFile
-from colstash._files.reading import TextOptions, UnreadableFileError
+from colstash._files.file import File
+from colstash._files.pandas_index import NotedIndex
+from colstash._files.reading import UnreadableFileError
+from colstash._files.text import TextReader
 
-TEXT_FORMATS = ("csv", "json")
+TEXT_FORMATS = ("csv", "json", "empty")
 _BUFFER_BYTES = 64 << 10
 
 
@@ -38,22 +38,26 @@ class Contents:
     blank_columns: Callable[[], set[str]] = set
 
 
-def of_file(file: File, options: TextOptions, declared: pa.Schema | None) -> Contents:
+def of_file(file: File, text: TextReader) -> Contents:
     suffix = formats.suffix_of(PurePosixPath(file.path))
     with file.unchanged():
-        with _unpacked(file) as stream:
+        with file.unpacked() as stream:
             head = stream.read(formats.HEAD_BYTES)
             is_packed = not (isinstance(stream, pa.NativeFile) and stream.seekable())
+        if formats.is_empty_text(head, suffix):
+            return Contents(file, "empty", [Part(partial(text.read, file, "csv"))])
         is_orc = head.startswith(b"ORC") and suffix in (".orc", "")
         format = "orc" if is_orc else formats.format_of(head, suffix)
         if format in TEXT_FORMATS:
-            return Contents(file, format, [Part(partial(_text, file, format, options, declared))])
+            return Contents(file, format, [Part(partial(text.read, file, format))])
         if is_packed and format != "arrow_stream":
             raise UnreadableFileError("it is compressed as a whole; unpack it")
         if format == "parquet":
             return _of_parquet(file)
         with _columnar(file, format) as (schema, _):
-            return Contents(file, format, [Part(partial(_validated, file, format))], schema)
+            index = NotedIndex(schema, partial(_count_rows, file, format))
+        part = Part(lambda: index.added_to(_validated(file, format)))
+        return Contents(file, format, [part], index.schema)
 
 
 def of_fragment(fragment: Any, dataset: Any) -> Contents:
@@ -80,27 +84,23 @@ def of_fragment(fragment: Any, dataset: Any) -> Contents:
     return Contents(file, "", parts)
 
 
-@contextmanager
-def _unpacked(file: File) -> Iterator[Any]:
-    with file.open() as stream:
-        unpacker = formats.unpacker_for(stream.read(formats.HEAD_BYTES))
-        stream.seek(0)
-        with stream if unpacker is None else unpacker(stream) as unpacked:
-            yield unpacked
-
-
 def _of_parquet(file: File) -> Contents:
     with file.open() as stream:
         opened = pq.ParquetFile(stream)
-        metadata, schema = opened.metadata, opened.schema_arrow
+        metadata = opened.metadata
+        index = NotedIndex(opened.schema_arrow, lambda: metadata.num_rows)
+    partitions = parquet.partitions_of(metadata, range(metadata.num_row_groups))
+    starts = accumulate((rows for _, rows in partitions), initial=0)
     parts = [
-        Part(partial(_parquet, file, metadata, groups), rows)
-        for groups, rows in parquet.partitions_of(metadata, range(metadata.num_row_groups))
+        Part(partial(_parquet, file, metadata, groups, index, start), rows)
+        for (groups, rows), start in zip(partitions, starts, strict=False)
     ]
-    return Contents(file, "parquet", parts, schema, partial(parquet.blank_columns, metadata))
+    return Contents(file, "parquet", parts, index.schema, partial(parquet.blank_columns, metadata))
 
 
-def _parquet(file: File, metadata: Any, groups: list[int]) -> Iterator[pa.RecordBatch]:
+def _parquet(
+    file: File, metadata: Any, groups: list[int], index: NotedIndex, start: int
+) -> Iterator[pa.RecordBatch]:
     with file.open() as stream:
         opened = pq.ParquetFile(
             stream,
@@ -109,12 +109,12 @@ def _parquet(file: File, metadata: Any, groups: list[int]) -> Iterator[pa.Record
             pre_buffer=not file.is_local,  # Few large requests, for a row group's worth of memory.
             page_checksum_verification=True,
         )
-        yield from parquet.read_groups(opened, groups, use_threads=False)
+        yield from index.added_to(parquet.read_groups(opened, groups, use_threads=False), start)
 
 
 @contextmanager
 def _columnar(file: File, format: str) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
-    with _unpacked(file) as stream:
+    with file.unpacked() as stream:
         if format == "arrow_stream":
             reader = pa.ipc.open_stream(stream)
             yield reader.schema, iter(reader)
@@ -135,22 +135,9 @@ def _validated(file: File, format: str) -> Iterator[pa.RecordBatch]:
             yield batch
 
 
-def _text(
-    file: File, format: str, options: TextOptions, declared: pa.Schema | None
-) -> Iterator[pa.RecordBatch]:
-    with _unpacked(file) as stream:
-        if format == "json":
-            json = JsonFile(stream, options)
-            yield from json.batches()
-            doubts = json.notes
-        else:
-            csv = CsvFile(stream, options, declared)
-            for table in csv.tables():
-                yield from table.combine_chunks().to_batches() or [no_rows(table.schema)]
-            doubts = [*csv.types.doubts, *csv.doubts()]
-    for doubt in doubts:
-        warnings.warn(f"{file.path}: {with_keywords(doubt)}", stacklevel=1)
+def _count_rows(file: File, format: str) -> int:
+    if format == "arrow":
+        from pyarrow.dataset import IpcFileFormat  # noqa: PLC0415 - slow to import
 
-
-def no_rows(schema: pa.Schema) -> pa.RecordBatch:
-    return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
+        return int(IpcFileFormat().make_fragment(file.path, file.filesystem).count_rows())
+    return sum(batch.num_rows for batch in _validated(file, format))

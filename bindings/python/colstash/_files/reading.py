@@ -14,6 +14,10 @@ class UnreadableFileError(Exception):
     """The file cannot be read, or only by guessing. The message is one line that says why."""
 
 
+class EmptyFileError(UnreadableFileError):
+    """A text file has neither rows nor names of columns."""
+
+
 @dataclass(frozen=True)
 class TextOptions:
     """What the user said about a text file. None means that it is found from the file."""
@@ -86,6 +90,10 @@ class Reading:
     table: pa.Table
     csv: CsvChoices | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def no_rows(schema: pa.Schema) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
 
 
 def excerpt(text: str) -> str:
