@@ -368,6 +368,12 @@ def test_which_files_a_glob_takes(store, tmp_path):
     assert store.cache([tmp_path / "u/*.csv", tmp_path / "u/*.txt"]).sum("n") == 11
 
 
+def test_a_link_back_does_not_repeat_rows(store, days):
+    (days / "again").symlink_to(days)
+    for source in (days, days / "**/*.parquet", days / "again"):
+        assert store.cache(source).to_arrow() == TABLE
+
+
 def test_the_keys_of_a_glob(store, tmp_path):
     _lay_out(tmp_path, {"y=2024/k=01/a.csv": "n\n1", "y=2024/k=1/a.csv": "n\n2"})
     expected = {"n": [1, 2], "y": [2024, 2024], "k": ["01", "1"]}

@@ -87,8 +87,18 @@ def _matching(
         yield from _matching(filesystem, start, rest)
         step, rest = "*", steps
     for entry in entries:
-        if fnmatchcase(entry.base_name, step) and not _is_hidden(entry.base_name, step):
+        is_wanted = fnmatchcase(entry.base_name, step) and not _is_hidden(entry.base_name, step)
+        if is_wanted and not (
+            entry.type == FileType.Directory and _is_loop(filesystem, entry.path)
+        ):
             yield from _matching(filesystem, entry, rest)
+
+
+def _is_loop(filesystem: pa.fs.FileSystem, directory: str) -> bool:
+    """Whether it is a link back to one on its own path, whose files would come again and again."""
+    if not isinstance(filesystem, pa.fs.LocalFileSystem) or not os.path.islink(directory):
+        return False
+    return any(os.path.samefile(directory, above) for above in PurePosixPath(directory).parents)
 
 
 def _is_hidden(name: str, step: str) -> bool:
