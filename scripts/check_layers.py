@@ -42,6 +42,7 @@ FOR_BINDINGS = {
     "blockstore/batches/dataset_batches.h",
     "blockstore/datasets/column_sizes.h",
     "blockstore/jobs/contents.h",
+    "blockstore/jobs/file_follower.h",
     "blockstore/read/dataset_scan.h",
     "blockstore/read/first_rows.h",
     "blockstore/read/snapshot.h",

@@ -12,6 +12,7 @@ from colstash._batching import COPY_BYTES, LEAST_COLUMN_BYTES, OBJECT_BYTES, set
 from colstash._conversion import TIME_UNITS
 from colstash._errors import InvalidArgumentError
 from colstash._libraries import is_arrow, is_frame_of, is_of
+from colstash._objects import without_matrix
 from colstash._pandas import pandas_to_frame, pandas_to_tables
 from colstash._polars import exportable_frame
 from colstash._rows import VECTOR_TYPES, values_to_batches
@@ -25,7 +26,7 @@ _NUMPY_TIMES = (
 
 def is_typed_array(item: Any) -> bool:
     """Whether it is an array of NumPy, of any shape, that Arrow has a type for."""
-    if type(item).__name__ not in ("ndarray", "MaskedArray", "memmap") or not item.dtype.isnative:
+    if type(item).__name__ not in ("ndarray", "MaskedArray", "memmap"):
         return False
     has_type = item.dtype.char in VECTOR_TYPES + "e" or item.dtype.name in _NUMPY_TIMES
     return has_type and item.ndim >= 1 and 0 < math.prod(item.shape[1:]) < 2**31
@@ -35,6 +36,7 @@ def columns_to_batches(
     columns: Mapping[str, Any], schema: pa.Schema | None
 ) -> Iterator[pa.RecordBatch]:
     """At least one, unless there is no column. `schema` settles what objects could be read as."""
+    columns = {name: without_matrix(values) for name, values in columns.items()}
     declared = {} if schema is None else {field.name: field for field in schema}
     share = max(COPY_BYTES // max(len(columns), 1), LEAST_COLUMN_BYTES)
     pieces = {
@@ -144,7 +146,9 @@ def _pieces(
 
 
 def _numpy_pieces(values: Any, most_bytes: int, *, nested: bool) -> Iterator[pa.Array]:
-    if not values.size or (values.ndim == 1 and values.flags.c_contiguous):
+    if not values.size or (
+        values.ndim == 1 and values.flags.c_contiguous and values.dtype.isnative
+    ):
         yield _numpy_to_arrow(values, nested)  # Arrow shares its memory.
         return
     step = max(most_bytes * len(values) // values.nbytes, 1)
@@ -154,6 +158,7 @@ def _numpy_pieces(values: Any, most_bytes: int, *, nested: bool) -> Iterator[pa.
 
 def _numpy_to_arrow(values: Any, nested: bool) -> pa.Array:
     """Rows of several dimensions are tensors; or if `nested`, lists of lists."""
+    values = values.astype(values.dtype.newbyteorder("="), copy=False)
     array, shape = pa.array(values.ravel()), values.shape[1:]
     if len(shape) > 1 and not nested:
         rows = pa.FixedSizeListArray.from_arrays(array, math.prod(shape))

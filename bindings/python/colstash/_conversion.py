@@ -115,9 +115,9 @@ def convert(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
             _check_nulls(field, child.null_count - array.null_count, child_path(path, field.name))
         return make_struct(children, list(kind), array.is_null())
     try:
-        if _is_sequence(array.type) and _is_sequence(kind) and not hasattr(kind, "list_size"):
+        if is_sequence(array.type) and is_sequence(kind) and not hasattr(kind, "list_size"):
             return _convert_list(array, kind, path)
-        if _is_sequence(array.type) and pa.types.is_fixed_size_list(kind):
+        if is_sequence(array.type) and pa.types.is_fixed_size_list(kind):
             return _convert_list(array, pa.list_(kind.value_field), path).cast(kind)
         if isinstance(kind, pa.BaseExtensionType):
             return pa.ExtensionArray.from_storage(kind, _convert_to_storage(array, kind, path))
@@ -158,8 +158,12 @@ def _convert_list(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
 
 
 def _convert_to_storage(array: pa.Array, kind: pa.DataType, path: str) -> pa.Array:
-    """Lists of lists can become tensors of their shape."""
-    is_nested = _is_sequence(array.type) and _is_sequence(array.type.value_type)
+    """Lists of lists can become tensors of their shape, and so can other tensors."""
+    if all(isinstance(each, pa.FixedShapeTensorType) for each in (array.type, kind)):
+        if (array.type.shape, array.type.permutation) != (kind.shape, kind.permutation):
+            raise pa.ArrowInvalid("their shapes differ")
+        array = array.storage
+    is_nested = is_sequence(array.type) and is_sequence(array.type.value_type)
     if is_nested and isinstance(kind, pa.FixedShapeTensorType) and not kind.permutation:
         shaped = kind.value_type
         for size in reversed(kind.shape):
@@ -176,7 +180,7 @@ def _convert_to_storage(array: pa.Array, kind: pa.DataType, path: str) -> pa.Arr
     return convert(array, kind.storage_type, path)
 
 
-def _is_sequence(kind: pa.DataType) -> bool:
+def is_sequence(kind: pa.DataType) -> bool:
     is_view = pa.types.is_list_view(kind) or pa.types.is_large_list_view(kind)
     return bool(is_list(kind) or is_view or pa.types.is_fixed_size_list(kind))
 

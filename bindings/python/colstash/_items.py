@@ -4,20 +4,27 @@ import copyreg
 import hashlib
 import marshal
 import os
+import re
 import reprlib
 from collections.abc import Iterable, Iterator
 from types import FunctionType
 from typing import Any, TypeAlias
 
+import pyarrow as pa
+
 from colstash._dataset import Dataset
 from colstash._errors import InvalidArgumentError
 from colstash._fingerprint import fingerprint
+from colstash._fingerprint.tables import polars_plan
+from colstash._libraries import is_frame_of, is_of
 from colstash._scan import Scan
 
 Description: TypeAlias = tuple[bytes, list[bytes]]
 """An item's key, and the texts in it that may name files."""
 
 _SCALARS = (type(None), bool, int, float, complex, str, bytes)
+_FILE_READERS = ("Dataset", "FileFragment", "ParquetFile")
+_TEXT_TYPES = re.compile("string|binary|categorical|enum|object", re.IGNORECASE)
 _MARSHAL_VERSION = 2  # Later ones record which objects are shared or interned.
 
 
@@ -58,11 +65,17 @@ class _Keys:
 
     def of(self, value: Any, paths: list[bytes]) -> bytes:
         """Adds to `paths`."""
+        paths += _possible_paths(value)
         if type(value) in _SCALARS:
-            paths += _possible_paths(value)
             return hashlib.sha256(marshal.dumps(value, _MARSHAL_VERSION)).digest()
         if isinstance(value, type | FunctionType | Dataset | Scan):
             return self._of_code(value)
+        if is_of("pyarrow", _FILE_READERS, value):
+            return self._of_code(value)
+        if is_of("polars", ("LazyFrame",), value):
+            list(polars_plan(value))  # Raises if it cannot be compared.
+        if texts := _packed_texts(value):
+            self.of(texts, paths)
         if type(value) in (set, frozenset):
             value = [type(value), *sorted(value, key=lambda each: self.of(each, []))]
         keys = [self.of(part, paths) for part in (type(value), *_parts(value))]
@@ -103,9 +116,22 @@ def _pickled(value: Any) -> Iterator[object]:
         return
     rest = [*recipe[2:3], *(items and list(items) for items in recipe[3:5])]
     has_equality = any("__eq__" in vars(base) for base in type(value).__mro__[:-1])
-    if not has_equality and recipe[1] == (type(value),) and not any(rest):
+    is_bare = len(recipe[1]) == 1 and recipe[1][0] is type(value)  # An array's == is no test.
+    if not has_equality and is_bare and not any(rest):
         raise TypeError("only its address tells it from others of its class")
     yield from (*recipe[:2], *rest)
+
+
+def _packed_texts(value: Any) -> object:
+    """The values of an array or frame that has text, which its pickle would run together."""
+    if isinstance(value, pa.Array) and _TEXT_TYPES.search(str(value.type)):
+        return value.to_pylist()
+    if is_of("numpy", ("ndarray", "void"), value) and re.search(r"[<>|][SU]\d", str(value.dtype)):
+        return value.tolist()
+    if is_frame_of("polars", value):
+        columns = value.get_columns() if hasattr(value, "get_columns") else [value]
+        return [each.to_list() for each in columns if _TEXT_TYPES.search(str(each.dtype))]
+    return None
 
 
 def _possible_paths(value: object) -> list[bytes]:
@@ -113,7 +139,7 @@ def _possible_paths(value: object) -> list[bytes]:
     if not isinstance(value, str | bytes):
         return []
     try:
-        path = os.fsencode(value)
+        path = bytes(os.fsencode(value))
     except UnicodeError:
         return []
     if b"\0" in path:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from types import TracebackType
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ from colstash._conversion import is_partial
 from colstash._dataset import Dataset, Owner
 from colstash._errors import Error, InvalidArgumentError
 from colstash._fingerprint import fingerprint
+from colstash._following import Follower
 from colstash._items import Description, check_items, describe_items
 from colstash._native import Dataset as NativeDataset
 from colstash._native import Job as NativeJob
@@ -90,17 +92,18 @@ class Job:
 
         A checkpoint is stale, and is replaced, if its code, its `schema` or what it reads has
         changed. Its code is `compute`, with the plain values and your own functions that it uses;
-        or `version`, if that is given. What it reads is every stage of the job that has returned;
-        or `inputs`, the datasets, files and directories that you name in their place. With `over`,
-        only those stages count that `compute` uses, or whose rows were read outside any stage; and
-        with a `version` too, all that have been read in any way, other than as items.
+        or `version`, if that is given. What it reads is every stage of the job that has returned,
+        and the files that `compute` caches; or `inputs`, the datasets, files and directories that
+        you name in their place. With `over`, only those stages count that `compute` uses, or whose
+        rows were read outside any stage; and with a `version` too, all that have been read in any
+        way, other than as items.
 
         With no `version`, these count as its code:
 
         - The function's bytecode and defaults, so a new minor version of Python is a change.
         - Your own functions, classes and modules that it uses, at any depth.
         - The values that those close over or read as globals: numbers, text, containers, your own
-          objects, arrays, tables, frames and datasets.
+          objects, arrays, tables, frames and datasets. Those of pyarrow count by their files.
 
         These do not:
 
@@ -108,7 +111,7 @@ class Job:
         - The code of the standard library and of installed packages.
         - Other objects of libraries, such as connections, readers and loggers.
         - Containers that it only appends to.
-        - The environment, the command line, and files that are not among `inputs`.
+        - The environment, the command line, and files that it opens with other libraries.
         """
         declared = check_schema(schema)
         computation = Computation(compute, declared, f"the stage {name!r}")
@@ -126,11 +129,15 @@ class Job:
             parts = fingerprint(compute, lambda read: inputs is not None or read in followed)
         if declared is not None and is_partial(declared):
             parts["schema"] = declared.serialize().to_pybytes().hex()
-        with progress_line(check_text(name, "a stage's name"), self._store._progress) as report:
+        follower = Follower(function, shape if isinstance(shape, list) else [])
+        with (
+            follower.listening() if inputs is None else nullcontext(),
+            progress_line(check_text(name, "a stage's name"), self._store._progress) as report,
+        ):
             native = self._native.stage(
                 name,
                 shape,
-                function,
+                follower.run,
                 "" if version is None else check_text(str(version), "version"),
                 parts,
                 None if inputs is None else _check_inputs(inputs),

@@ -57,6 +57,11 @@ def kind_of(cls: type) -> str:
     return f"{cls.__module__}.{cls.__name__}" if is_taken else cls.__name__
 
 
+def without_matrix(value: Any) -> Any:
+    """NumPy's matrix as an array: a row of a matrix is a matrix again, without end."""
+    return value.A if type(value).__name__ == "matrix" and hasattr(value, "A") else value
+
+
 def members(record: Any) -> Mapping[Any, Any]:
     """The values of a mapping, dataclass or named tuple, by name."""
     names = _field_names(record.__class__)
@@ -82,7 +87,7 @@ def parts_of(value: Any) -> list[Any] | None:
     kind = kind_of(value.__class__)
     if kind == "record":
         return list(members(value).values())
-    return list(value) if kind == "list" else None
+    return list(without_matrix(value)) if kind == "list" else None
 
 
 def check_depth(path: str, depth: int) -> None:
@@ -113,7 +118,7 @@ def _copy_value(value: Any, column: str, depth: int) -> Any:
             return value.copy()
         if isinstance(value, tuple) and _IMMUTABLE.issuperset(map(type, value)):
             return value
-        copy = list(value) if kind == "list" else {**members(value)}
+        copy = list(without_matrix(value)) if kind == "list" else {**members(value)}
 
     for key, item in copy.items() if type(copy) is dict else enumerate(copy):
         if type(item) not in _IMMUTABLE:

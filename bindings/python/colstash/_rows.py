@@ -23,7 +23,7 @@ from colstash._batching import (
 from colstash._conversion import child_path, convert, is_list, make_struct
 from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._leaves import build_leaves
-from colstash._objects import check_depth, copy_record, kind_of, members
+from colstash._objects import check_depth, copy_record, kind_of, members, without_matrix
 from colstash._widening import settle
 
 # NumPy's codes for the numbers that pyarrow copies from a vector without a look at each.
@@ -163,6 +163,8 @@ def _build(values: list[Any], declared: pa.DataType | None, place: _Place) -> pa
         wanted = declared if declared is not None and pa.types.is_struct(declared) else None
         return _build_structs(records, _null_mask(values), wanted, place.deeper())
     if kinds == {"list"}:
+        if any(cls.__name__ == "matrix" for cls in present):
+            values = list(map(without_matrix, values))
         if (vectors := _build_vectors(values, present)) is not None:
             return vectors
         offsets, items = _flatten(values, path)

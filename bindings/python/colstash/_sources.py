@@ -15,6 +15,7 @@ from colstash._errors import InvalidArgumentError, TypeMismatchError
 from colstash._files import fragments, parquet
 from colstash._files.pandas_index import NotedIndex
 from colstash._libraries import is_arrow, is_frame_of, is_of
+from colstash._objects import without_matrix
 from colstash._pandas import has_row_labels, pandas_to_tables
 from colstash._polars import exportable_frame, frames_of
 from colstash._rows import may_reuse_items, rows_to_batches
@@ -62,6 +63,7 @@ def _is_labelled_series(item: Any) -> bool:
 
 
 def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBatch]:
+    source = without_matrix(source)
     is_rows = schema is not None and getattr(source, "ndim", 1) != 1  # They take its column's name.
     if (is_typed_array(source) and not is_rows) or is_of("pandas", _PANDAS_ARRAYS, source):
         source = {"value": source}
@@ -73,9 +75,9 @@ def _own_batches(source: Any, schema: pa.Schema | None) -> Iterator[pa.RecordBat
         return
     if isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable):
         raise InvalidArgumentError(
-            f"cannot persist {_describe(source)}: give an object with __arrow_c_stream__, such as "
-            "a table or a data frame, or an iterable of batches, frames, dicts or dataclasses; "
-            "of a lazy query, give the result or its batches"
+            f"cannot take rows from {_describe(source)}: give an object with __arrow_c_stream__, "
+            "such as a table or a data frame, or an iterable of batches, frames, dicts or "
+            "dataclasses; of a lazy query, give the result or its batches"
         )
     items = iter(source)
     first = next(items, _NO_ITEM)

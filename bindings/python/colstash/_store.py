@@ -24,6 +24,7 @@ from colstash._computation import Computation
 from colstash._dataset import Dataset
 from colstash._errors import ClosedError, InvalidArgumentError, NotFoundError
 from colstash._files.reading import TextOptions
+from colstash._following import follow_files
 from colstash._job import Job
 from colstash._native import format_size
 from colstash._progress import progress_line
@@ -145,7 +146,7 @@ class Store:
         self,
         name: str,
         partitions: int,
-        compute: Callable[[int], Source],
+        compute: Callable[[int], Source | None],
         *,
         level: Level = "memory_and_disk",
         schema: Any = None,
@@ -153,10 +154,10 @@ class Store:
     ) -> Dataset:
         """A dataset whose partitions are computed when they are first read, and again if lost.
 
-        `compute(partition)` returns anything that `persist` takes, and the same rows each time. It
-        may run on several threads at once, and may read other datasets. What it raises reaches the
-        reader. The types widen to hold every partition, so without a whole `schema`, all are
-        computed before a scan yields its first row.
+        `compute(partition)` returns anything that `persist` takes, or None for no rows, and the
+        same rows each time. It may run on several threads at once, and may read other datasets.
+        What it raises reaches the reader. The types widen to hold every partition, so without a
+        whole `schema`, all are computed before a scan yields its first row.
         """
         declared = check_schema(schema)
         computation = Computation(compute, declared, f"the dataset {name!r}")
@@ -225,7 +226,7 @@ class Store:
             dates=dates,
         )
         declared = check_schema(schema)
-        files = CachedFiles(source, options, declared)
+        files = CachedFiles(follow_files(source), options, declared)
         with self._naming:
             if name is None:
                 name = self._name_for(files, level, replace=replace)

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 
 #include "blockstore/jobs/contents.h"
+#include "blockstore/jobs/file_follower.h"
 #include "callbacks.h"
 #include "capsules.h"
 #include "module.h"
@@ -91,6 +92,13 @@ Owned<Dataset> unheard(const Owned<Dataset>& dataset) {
   return Owned(detail::unheard(*dataset));
 }
 
+nb::object file_follower() {
+  return nb::cpp_function([follow = detail::RunningStage::file_follower()](const nb::bytes& given) {
+    const std::string path = to_path(given);
+    without_gil([&] { follow(path); });
+  });
+}
+
 nb::bytes directory(Self self) {
   return nb::bytes(self->directory().data(), self->directory().size());
 }
@@ -103,6 +111,7 @@ void bind_job(nb::module_& module) {
   nb::class_<Owned<Job>>(module, "Job")
       .def("stage", stage, any, optional, any, any, any, optional, optional, any, optional)
       .def_static("unheard", unheard)
+      .def_static("file_follower", file_follower)
       .def("why_computed", why_computed)
       .def("wait", wait_by<&Job::wait>)
       .def("succeed", wait_by<&Job::succeed>)

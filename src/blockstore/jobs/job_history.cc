@@ -279,6 +279,9 @@ Change JobHistory::Call::own_change(const Sources& sources, Aspect aspect) const
   if (Change change = declared_change(sources, stage_.declared, aspect)) {
     return change;
   }
+  if (aspect == Aspect::rows && find_source(sources, Kind::nested_file, "") != nullptr) {
+    return "it caches files that the job cannot follow, and names no inputs";
+  }
   for (const Source& source : sources) {
     if (source.kind == Kind::nested_file && aspect == Aspect::rows &&
         file_digest(source.name, parent_path(stage_.directory)).value_or(kNoFile) !=
@@ -325,6 +328,13 @@ void JobHistory::note_read(const std::string& stage, Learnt learnt) {
     if (call->stage_.follows_reads()) {
       call->note_read(stage);
     }
+  }
+}
+
+void JobHistory::note_file(const std::string& stage, Source file) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto call = calls_.find(stage); call != calls_.end()) {
+    call->second->note(std::move(file));
   }
 }
 

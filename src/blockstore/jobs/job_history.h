@@ -22,7 +22,7 @@ namespace colstash::detail {
 /// out of view when those end, since a run that loads them never asks for it.
 ///
 /// Every method, and those of a Call, may be called from any thread.
-class JobHistory {
+class JobHistory : public std::enable_shared_from_this<JobHistory> {
  public:
   /// Counts the times that a stage has begun or returned.
   using Moment = std::uint64_t;
@@ -37,6 +37,7 @@ class JobHistory {
     Call& operator=(const Call&) = delete;
     ~Call();
 
+    std::shared_ptr<JobHistory> history() const { return history_.shared_from_this(); }
     const Stage& stage() const { return stage_; }
     const CallWatch& watch() const { return watch_; }
     Moment began() const { return began_; }
@@ -92,6 +93,8 @@ class JobHistory {
   Change reason(const std::string& stage) const;
   /// Says that this thread is reading a stage which has returned.
   void note_read(const std::string& stage, Learnt learnt);
+  /// Adds to the sources of a stage, unless it has returned.
+  void note_file(const std::string& stage, Source file);
 
  private:
   struct Returned {

@@ -60,6 +60,9 @@ Sources own_sources(const Stage& stage, const StageOptions& options) {
   for (const auto& [part, text] : options.fingerprint) {
     sources.insert({Kind::code, part, {Digest().add(text).value()}});
   }
+  if (const auto types = stage.items != nullptr ? stage.items->types() : std::nullopt) {
+    sources.insert({Kind::code, "the schema of the dataset that it maps over", {*types}});
+  }
   return sources;
 }
 

@@ -164,10 +164,17 @@ class CheckpointSearch {
     lineage.keys.insert(key_of(*call_.sources()));
   }
 
+  const char* why_none_is_found() const {
+    if (damaged_) {
+      return "its checkpoint was damaged";
+    }
+    return stage_.items != nullptr && found_.earlier ? "all its items are new or have changed"
+                                                     : "it had no checkpoint";
+  }
+
   void conclude() {
     if (!stage_.partitions || !found_.has_blocks()) {
-      found_.discard(
-          stale_.value_or(damaged_ ? "its checkpoint was damaged" : "it had no checkpoint"));
+      found_.discard(stale_.value_or(why_none_is_found()));
       return;
     }
     const auto missing = std::ranges::count_if(found_.blocks, is_missing);

@@ -37,6 +37,7 @@ StageItems::StageItems(const DatasetRead& over) {
         hashes[partition] = pin->footer().rows() != 0 ? pin->footer().checksum() : 0;
       });
   const std::uint64_t types = digest_of_types(over.schema(true));
+  types_ = types;
   for (std::uint64_t& hash : hashes) {
     hash = Digest().add(types).add(hash).value();
   }

@@ -29,6 +29,8 @@ class StageItems {
   std::optional<std::size_t> position_of(std::uint64_t number) const;
   /// The paths that they name, for a stage whose function asks for this one.
   const Sources& files() const { return files_; }
+  /// A hash of the types of the dataset whose partitions they are, if any.
+  std::optional<std::uint64_t> types() const { return types_; }
 
  private:
   void number(const std::vector<std::uint64_t>& hashes);
@@ -36,6 +38,7 @@ class StageItems {
   std::vector<std::uint64_t> numbers_;
   std::unordered_map<std::uint64_t, std::size_t> positions_;
   Sources files_;
+  std::optional<std::uint64_t> types_;
 };
 
 }  // namespace colstash::detail

@@ -5,6 +5,7 @@
 
 #include "blockstore/core/store_core.h"
 #include "blockstore/datasets/dataset_write.h"
+#include "blockstore/jobs/file_follower.h"
 #include "blockstore/saved/saved_file.h"
 #include "blockstore/saved/store_files.h"
 #include "serde/arrow/stream.h"
@@ -99,6 +100,7 @@ StageRun StageRunner::run(const std::function<void(StageOutput&)>& compute) {
                                        [this](const EntryPointer& entry) { save(entry); }));
   });
   const JobBoard::Inside inside(*board_, stage_.name);
+  const RunningStage running(call_);
   compute(output);
   return finish(mark_as_result(output.commit(), stage_));
 }
@@ -146,6 +148,7 @@ Dataset StageRunner::compute_partitions(const ComputeFunction& compute) {
   computing.on_computed = [this](const EntryPointer& entry) { save(entry); };
   computing.compute = [&](std::size_t partition, PartitionOutput& output) {
     const JobBoard::Inside inside(*board_, stage_.name);
+    const RunningStage running(call_);
     compute(partition, output);
   };
   try {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -17,6 +18,7 @@ namespace colstash::detail {
 namespace {
 
 constexpr std::size_t kNoPart = std::numeric_limits<std::size_t>::max();
+constexpr std::size_t kLongestShown = 200;
 
 Metadata extension_of(const Field& field) {
   Metadata extension = field.metadata;
@@ -44,15 +46,28 @@ bool is_rigid(const Field& field) {
          !extension_of(field).empty() || (field.type == Type::record && repeats_a_name(field));
 }
 
+bool has_pair(const Metadata& metadata, const Metadata::value_type& pair) {
+  return std::ranges::find(metadata, pair) != metadata.end();
+}
+
+// Its parameters hold its shape, and say nothing of the type of its elements.
+bool is_tensor(const Field& field) {
+  return field.type == Type::fixed_list && !field.run_end_type &&
+         has_pair(field.metadata, {"ARROW:extension:name", "arrow.fixed_shape_tensor"});
+}
+
 // Whether its children widen one by one.
 bool is_container(const Field& field) {
-  return (field.type == Type::record || layout_of(field.type) == Layout::list) && !is_rigid(field);
+  const bool is_nested = field.type == Type::record || layout_of(field.type) == Layout::list;
+  return is_nested && (!is_rigid(field) || is_tensor(field));
 }
 
 // All that says which type a field has, apart from the children of a container.
 Field own_type(const Field& field) {
   if (is_container(field)) {
-    return {.type = field.type, .size = field.size, .ordered = field.ordered};
+    Field own{.type = field.type, .size = field.size, .ordered = field.ordered};
+    own.metadata = extension_of(field);
+    return own;
   }
   Field own = field;
   own.name.clear();
@@ -61,10 +76,17 @@ Field own_type(const Field& field) {
   return own;
 }
 
+// An extension's parameters may be any bytes.
+bool is_fit_to_show(const std::string& text) {
+  const auto is_printable = [](char each) { return each >= ' ' && each <= '~'; };
+  return !text.empty() && text.size() <= kLongestShown && std::ranges::all_of(text, is_printable);
+}
+
 std::string describe(const Field& own) {
   std::string text = is_container(own) ? std::string(type_name(own.type)) : brief_type_text(own);
-  for (const auto& [key, value] : own.metadata) {
+  for (const auto& [key, value] : own.metadata | std::views::reverse) {  // The name sorts last.
     text += key == "ARROW:extension:name" ? " as " + value : "";
+    text += key == "ARROW:extension:metadata" && is_fit_to_show(value) ? " " + value : "";
   }
   return message(own.type == Type::dictionary && own.ordered ? "ordered " : "",
                  own.run_end_type ? "run-end encoded " : "", text);
@@ -76,7 +98,7 @@ Field widen(const Field& first, const Field& second, const FieldPath& path) {
     if (std::optional<Field> wide = wider_type(first, second)) {
       return std::move(*wide);
     }
-  } else if (first.metadata == second.metadata) {
+  } else if (first.metadata == second.metadata && !is_tensor(first) && !is_tensor(second)) {
     try {
       return merge_schemas(first, second);
     } catch (const Error& error) {
@@ -90,10 +112,6 @@ Field widen(const Field& first, const Field& second, const FieldPath& path) {
       path.parent == nullptr ? path.text() : message("column '", path.dotted(), "'");
   fail(ErrorCode::type_mismatch, place, " holds both ", describe(first), " and ", describe(second),
        detail);
-}
-
-bool has_pair(const Metadata& metadata, const Metadata::value_type& pair) {
-  return std::ranges::find(metadata, pair) != metadata.end();
 }
 
 bool is_flagged(const std::vector<bool>& flags, std::size_t index) {

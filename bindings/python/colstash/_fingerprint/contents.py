@@ -12,7 +12,7 @@ from types import FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any, TypeAlias
 
 from colstash._dataset import Dataset
-from colstash._fingerprint import tables
+from colstash._fingerprint import files, tables
 from colstash._fingerprint.attributes import (
     MISSING,
     about_class,
@@ -173,7 +173,11 @@ _READERS: dict[str, Reader | None] = {
     "polars.Series": tables.polars_series,
     "pyarrow.Array": tables.arrow_column,
     "pyarrow.ChunkedArray": tables.arrow_column,
+    "pyarrow.Dataset": files.dataset,
+    "pyarrow.FileFragment": files.fragment,
+    "pyarrow.ParquetFile": files.parquet_file,
     "pyarrow.RecordBatch": tables.arrow_table,
+    "pyarrow.Scanner": files.scanner,
     "pyarrow.Schema": tables.arrow_schema,
     "pyarrow.Table": tables.arrow_table,
     "pydantic.FieldInfo": _public,

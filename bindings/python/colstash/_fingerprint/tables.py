@@ -164,10 +164,12 @@ def _pandas_values(column: Any) -> Iterator[object]:
 
 
 def polars_plan(plan: Any) -> Iterator[object]:
-    """Raises for a plan that calls a Python function, whose code is out of reach."""
+    """Raises for a plan that calls a Python function or scans files, which are out of reach."""
     serialized = plan.serialize()
     if b"AnonymousFunction" in serialized or b"OpaquePython" in serialized:
         raise ValueError("the plan holds a Python function")
+    if b"\xa4Scan" in serialized or b"PythonScan" in serialized:  # The first has its length.
+        raise ValueError("the plan does not tell whether what it scans has changed")
     yield Raw(serialized)
 
 
