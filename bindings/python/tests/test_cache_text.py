@@ -214,3 +214,7 @@ def test_pyarrow_splits_only_as_the_csv_module_does(tmp_path, monkeypatch, seed)
         with monkeypatch.context() as patch:
             patch.setattr(csv_file, "split_regular", lambda *_: None)
             assert quick == outcome(), rows
+
+
+def test_the_header_of_one_column_with_no_name_costs_no_row(read):
+    assert read(pl.Series(["a", "b"]).to_frame().write_csv()) == {"column0": ["a", "b"]}

@@ -113,7 +113,12 @@ class CsvFile:
     def _sample(self, skip: int, is_strict: bool) -> list[Row]:
         """The first rows that have values, or else those that must be rows of nulls."""
         rows = self._split(skip, is_spaced=True)
-        sample = list(islice((row for row in rows if not row.is_empty()), _SAMPLE_LINES))
+        # The header of one column that has no name is two quotes.
+        unnamed = (skip + 1, [""], [0]) if is_strict else None
+        filled = (
+            r for r in rows if not r.is_empty() or (r.line, r.cells, r.empty_texts) == unnamed
+        )
+        sample = list(islice(filled, _SAMPLE_LINES))
         if not sample and is_strict:
             rows = self._split(skip, is_spaced=True)
             nulls = (row for row in rows if len(row.cells) > 1 or self._options.header is False)
