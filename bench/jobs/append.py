@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from bench.disk.timing import best_seconds
+from bench.disk.timing import Work, best_seconds
 
 import colstash
 
@@ -39,7 +39,7 @@ def measure(directory: Path) -> dict[str, float]:
         pieces = (_events(first, PIECE_ROWS) for first in range(0, OLD_ROWS, PIECE_ROWS))
         events = store.persist("events", pieces)
         names = map(str, range(OLD_ROWS))
-        works = {
+        works: dict[str, Work] = {
             "append": partial(events.append, new),
             "persist": lambda: store.persist(next(names), new),
         }
