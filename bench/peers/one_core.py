@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from contextlib import suppress
 
 from bench.peers.measure import UnfairError
 

@@ -113,8 +113,8 @@ class CsvFile:
     def _sample(self, skip: int, is_strict: bool) -> list[Row]:
         """The first rows that have values, or else those that must be rows of nulls."""
         rows = self._split(skip, is_spaced=True)
-        # The header of one column that has no name is two quotes.
-        unnamed = (skip + 1, [""], [0]) if is_strict else None
+        # The header of one column that has no name is two quotes. Alone, they are an empty frame.
+        unnamed = (skip + 1, [""], [0]) if is_strict and self._lines.has(skip + 1) else None
         filled = (
             r for r in rows if not r.is_empty() or (r.line, r.cells, r.empty_texts) == unnamed
         )
