@@ -214,6 +214,18 @@ def test_filters_and_columns_reach_the_core_from_duckdb(store, connection, route
     assert opened[-1] in (["s"], ["n", "s"])  # DuckDB 1 also asks for what it filters by.
 
 
+@needs_sources
+def test_duckdb_keeps_a_filter_only_while_a_somewhat_larger_table_is_joined(store, connection):
+    few = store.persist("few", NUMBERS).scan()
+    connection.register("few", few.to_duckdb(connection))
+    connection.register("more", store.persist("more", {"n": range(9000)}).to_duckdb(connection))
+    for tables, decoded in [("few", 5), ("few semi join more using (n)", 3000), ("few", 5)]:
+        assert connection.execute(f"select count(s) from {tables} where half < 2.5").fetchone() == (
+            5,
+        )
+        assert few.stats()["rows"] == decoded
+
+
 def test_filters_columns_and_limits_reach_the_core_from_polars(store, opened):
     scan = mixed_table.stash(store, NUMBERS).scan()
     numbers = scan.to_polars()

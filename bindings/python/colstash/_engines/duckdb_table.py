@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from colstash._conversion import is_text
+from colstash._engines import duckdb_joins as joins
 from colstash._engines.readable import Readable
 from colstash._errors import InvalidArgumentError
 from colstash._pushdown import from_duckdb
@@ -18,9 +19,6 @@ from colstash._pushdown.expressions import ExpressionFilter
 if TYPE_CHECKING:
     import duckdb
 
-# DuckDB expects a filter to drop rows only if it applies the filter itself, and orders joins by
-# what it expects. For a table this small, that is worth more than anything the core could save.
-_FEWEST_ROWS_TO_FILTER = 1000
 _DIGITS_IN_64_BITS = 18
 
 
@@ -56,13 +54,17 @@ class _Source:
     def rows(self) -> int | None:
         if self._rows is None:
             self._rows = self.obj._count_if_stored()
+        if self._rows is not None:
+            joins.note_table(joins.current_query(), self._rows)
         return self._rows
 
     def accepts(self, predicate: Any) -> bool:
-        is_small = self._rows is not None and self._rows < _FEWEST_ROWS_TO_FILTER
-        return not is_small and from_duckdb.translate(predicate, self._columns) is not None
+        if self._rows is not None and joins.should_decline(joins.current_query(), self._rows):
+            return False
+        return from_duckdb.translate(predicate, self._columns) is not None
 
     def stream(self, columns: Sequence[int] | None, filters: Sequence[Any]) -> tuple[object, bool]:
+        joins.forget_tables()
         conditions = []
         for predicate in filters:
             translated = from_duckdb.translate(predicate, self._columns)
