@@ -144,11 +144,13 @@ def _dotted(column: Column) -> str:
 
 
 def _one_of_each_type(values: list[Any]) -> Iterable[Any]:
-    return dict(zip(map(type, values), values, strict=True)).values()
+    return values if len(values) < 3 else {type(value): value for value in values}.values()
 
 
 def _has_hidden_meaning(value: object) -> bool:
     """Whether an operand means something that the extension cannot see."""
+    if type(value) in (int, float):
+        return False
     return isinstance(value, str | uuid.UUID) or is_instant(value) or is_period(value)
 
 

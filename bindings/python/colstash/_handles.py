@@ -2,6 +2,8 @@
 
 import os
 
+import pyarrow as pa
+
 from colstash import _native
 from colstash._progress import Reporter
 
@@ -16,6 +18,7 @@ class Handles:
         self._opened: dict[int, tuple[_native.Dataset, _native.Store | None]] = {}
         self._owner = None if dataset is None else os.getpid()
         self._newest: tuple[int, Handles] | None = None  # A snapshot, after its partitions.
+        self.fields: dict[str, pa.Field] = {}  # Of a snapshot's columns, once they are settled.
         if dataset is not None:
             self._opened[os.getpid()] = dataset, None
 

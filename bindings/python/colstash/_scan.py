@@ -203,11 +203,21 @@ class Scan(Selection):
             result = aggregate(function, core.schema, core._passing(rest, [name]))
         if result is None or isinstance(result, float):
             return result
-        tested = [] if self._limit is None else core._filter()
-        [field] = read_schema(self._source().schema([name], tested, extras))
+        if self._limit is None and self._partitions is None:
+            field = self._field(name)
+        else:
+            tested = [] if self._limit is None else core._filter()
+            [field] = read_schema(self._source().schema([name], tested, extras))
         if function == "sum" and period_frequency(field) is not None:
             raise TypeMismatchError(f"column {column!r} holds periods, which have no sum")
         return from_native(result, field)
+
+    def _field(self, name: str) -> pa.Field:
+        """For after a whole pass. Looking it up can take longer than summing a small column."""
+        known = self._dataset._handles.fields
+        if name not in known:
+            [known[name]] = read_schema(self._source().schema([name], [], (False, None, False)))
+        return known[name]
 
 
 def _with_one_dictionary_each(table: pa.Table) -> pa.Table:

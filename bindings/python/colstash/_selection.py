@@ -23,6 +23,7 @@ from colstash._filters import (
     check_columns,
     native_name,
 )
+from colstash._handles import Handles
 from colstash._later_filter import LaterFilter
 from colstash._native import Dataset as NativeDataset
 from colstash._progress import Reporter
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 
 class Scannable(Protocol):
     """What a scan needs of its dataset."""
+
+    _handles: Handles
 
     @property
     def _native(self) -> NativeDataset: ...
@@ -174,7 +177,8 @@ class Selection:
 
     def _check(self) -> None:
         """Raises what a pass would about its columns and filter, and reads nothing."""
-        self._source().schema(self._columns, self._split()[0]._filter(), (False, None, False))
+        named = self._columns or []
+        self._source().schema(named, self._split()[0]._filter(), (False, None, False))
 
     def _has_filter(self) -> bool:
         return bool(self._conditions.native) or self._expression is not None
