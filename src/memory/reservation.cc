@@ -33,12 +33,15 @@ void* Reservation::allocate(std::size_t bytes) {
   if (!cover(in_use_ + footprint) && on_refusal_ == OnRefusal::fail) {
     fail_over_budget(*memory_.manager, footprint);
   }
-  void* memory = memory_.allocator->allocate(bytes);
-  if (memory == nullptr) {
-    fail_out_of_memory(*memory_.allocator, bytes);
-  }
+  // Counted first, or the peak would miss it if another thread freed something meanwhile.
   in_use_ += footprint;
   settle_overdraft();
+  void* memory = memory_.allocator->allocate(bytes);
+  if (memory == nullptr) {
+    in_use_ -= footprint;
+    settle_overdraft();
+    fail_out_of_memory(*memory_.allocator, bytes);
+  }
   return memory;
 }
 
