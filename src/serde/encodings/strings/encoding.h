@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "serde/encodings/cost.h"
 #include "serde/encodings/strings.h"
 
 namespace colstash::detail::strings {
@@ -52,22 +53,6 @@ class IdSet {
   }
 
   std::uint64_t bits_ = 0;
-};
-
-/// What an encoding is expected to take. The time is that of decoding in full, plus a share of the
-/// time to encode, since data is read more often than written.
-struct Estimate {
-  double bytes = 0;
-  double nanoseconds = 0;
-
-  /// The two on one scale: a byte saved is worth this much time.
-  double cost() const {
-    constexpr double kNanosecondsPerByte = 8;
-    return bytes + nanoseconds / kNanosecondsPerByte;
-  }
-  Estimate operator+(const Estimate& other) const {
-    return {bytes + other.bytes, nanoseconds + other.nanoseconds};
-  }
 };
 
 /// What a column remembers from one chunk to the next, as the `state` of an EncodingHistory. It
