@@ -9,8 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 from bench.peers import machine, page, programs, tables
-from bench.peers.contenders import CONTENDERS, use_one_thread
-from bench.peers.measure import FIGURES, UnfairError, measure
+from bench.peers.contenders import CONTENDERS, SMALLEST, use_one_thread
+from bench.peers.measure import FIGURES, UnfairError, measure, smallest_bytes
 from bench.peers.one_core import check_one_core
 from bench.peers.results import Results, as_text
 
@@ -28,7 +28,7 @@ def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.peers", description=__doc__)
     add = parser.add_argument
-    peers = [name for name in CONTENDERS if name != "colstash"]
+    peers = [name for name in (*CONTENDERS, *SMALLEST) if name != "colstash"]
     add("files", nargs="*", type=Path, help="Parquet files, in place of the standard tables")
     add("--data", type=some_of(tables.standard()), help="some of the standard tables: a,b")
     add("--peers", type=some_of(peers), default=peers, help=f"some of {','.join(peers)}, or ''")
@@ -58,8 +58,8 @@ def chosen_tables(arguments: argparse.Namespace) -> Iterator[tuple[str, pa.Table
     standard = tables.standard()
     loaders = {name: standard[name] for name in arguments.data or []}
     loaders |= tables.files(arguments.files)
-    if not loaders and not tables.sample_directory().is_dir():
-        print(f"no {tables.sample_directory()}, so its tables are left out", file=sys.stderr)
+    if not loaders and not tables.data_directory().is_dir():
+        print(f"no {tables.data_directory()}, so its tables are left out", file=sys.stderr)
     for name, load in (loaders or standard).items():
         table = tables.plain(load())
         if arguments.columns:
@@ -77,19 +77,23 @@ def add_earlier(results: Results, earlier: Results) -> None:
 
 def run_all(arguments: argparse.Namespace) -> dict[str, Any]:
     use_one_thread()
-    contenders = {name: CONTENDERS[name] for name in ("colstash", *arguments.peers)}
+    chosen = ("colstash", *arguments.peers)
+    contenders = {name: CONTENDERS[name] for name in chosen if name in CONTENDERS}
+    smallest = {name: SMALLEST[name] for name in chosen if name in SMALLEST}
     results: Results = {}
-    rows = {}
+    rows, kinds = {}, {}
     for name, table in chosen_tables(arguments):
         if sys.stderr.isatty():
             print(f"measuring {name}", file=sys.stderr)
-        rows[name] = table.num_rows
+        rows[name], kinds[name] = table.num_rows, tables.kind_of(table)
         try:
             results[name] = measure(table, contenders, arguments.figures, arguments.rounds)
+            if "bytes" in arguments.figures:
+                results[name]["bytes"] |= smallest_bytes(table, smallest)
             check_one_core()
         except UnfairError as error:
             sys.exit(f"{name}: {error}")
-    run = {"machine": machine.describe(), "rounds": arguments.rounds, "rows": rows}
+    run = {"machine": machine.describe(), "rounds": arguments.rounds, "rows": rows, "kinds": kinds}
     records = programs.run(arguments.programs, arguments.rounds) if arguments.programs else {}
     return {**run, "tables": results, **records}
 

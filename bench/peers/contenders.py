@@ -1,6 +1,8 @@
 """The stores that are compared. Each is set up as its own manual advises, on one thread."""
 
 import os
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -9,8 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 import vortex
 import vortex.expr
-from bench.peers.measure import Contender
+from bench.peers.measure import Contender, Shrinker
 from bench.peers.one_core import keep_to_one_core
+from bench.peers.parquet_best import parquet_best
 from bench.peers.queries import Between
 from bench.peers.tables import BATCH_ROWS
 
@@ -211,6 +214,13 @@ class PlainArrow:
         return query.apply(self._table)
 
 
+def vortex_compact(table: pa.Table) -> tuple[int, pa.Table]:
+    with tempfile.TemporaryDirectory() as directory:
+        path = Path(directory) / "table.vortex"
+        vortex.io.VortexWriteOptions.compact().write(table, str(path))
+        return path.stat().st_size, vortex.open(str(path)).to_arrow(schema=table.schema).read_all()
+
+
 CONTENDERS: dict[str, type[Contender]] = {
     "colstash": Colstash,
     "vortex": VortexArray,
@@ -220,3 +230,6 @@ CONTENDERS: dict[str, type[Contender]] = {
     "parquet": Parquet,
     "arrow": PlainArrow,
 }
+
+# The peers at their smallest. Only their bytes are compared, so they may take their time.
+SMALLEST: dict[str, Shrinker] = {"vortex_compact": vortex_compact, "parquet_best": parquet_best}

@@ -25,6 +25,9 @@ TURN_SECONDS = 0.02
 # For each figure, each contender's bytes or seconds.
 Figures = dict[str, dict[str, float]]
 
+# With the table, a peer gives the bytes of its file and what it reads back from that.
+Shrinker = Callable[[pa.Table], tuple[int, pa.Table]]
+
 
 class Contender(Protocol):
     """A store for one table. Making it is not timed."""
@@ -97,6 +100,16 @@ def _check(question: _Question, stores: Mapping[str, Contender]) -> None:
     for name, store in stores.items():
         if difference := _difference(question.ask(store), wanted):
             raise UnfairError(f"{name} is wrong at {question.figure}: {difference} differs")
+
+
+def smallest_bytes(table: pa.Table, peers: Mapping[str, Shrinker]) -> dict[str, float]:
+    """Each peer's bytes, which count only if the table comes back."""
+    found: dict[str, float] = {}
+    for name, shrink in peers.items():
+        found[name], back = shrink(table)
+        if difference := _difference(back, table):
+            raise UnfairError(f"{name} is wrong at decode: {difference} differs")
+    return found
 
 
 def measure(

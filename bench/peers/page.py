@@ -7,8 +7,8 @@ from typing import Any
 
 from bench.peers.chart import chart
 from bench.peers.measure import FIGURES, Figures
-from bench.peers.results import PEER_TITLES, Results, mean_ratio
-from bench.peers.targets import targets
+from bench.peers.results import PEER_TITLES, SMALLEST_TITLES, Results, mean_ratio
+from bench.peers.targets import bytes_over_the_smaller_peer, targets
 
 FIGURE_TITLES = ("Bytes", "Persist", "Full decode", "Sum", "Keep 0.1%", "Keep 10%", "Keep 90%")
 COMPRESSING_PEERS = [peer for peer in PEER_TITLES if peer != "arrow"]
@@ -64,7 +64,7 @@ def _targets(run: dict[str, Any]) -> str:
 def _means(tables: Results) -> str:
     rows = (
         [title, *(_ratio(mean_ratio(tables, [figure], [peer])) for figure in FIGURES)]
-        for peer, title in PEER_TITLES.items()
+        for peer, title in (PEER_TITLES | SMALLEST_TITLES).items()
     )
     return _table(["Peer", *FIGURE_TITLES], rows)
 
@@ -74,17 +74,30 @@ def _against_the_best(found: Figures, figure: str) -> str:
         return ""
     costs = found[figure]
     best = min(COMPRESSING_PEERS, key=costs.__getitem__)
-    ours = (_size if figure == "bytes" else _time)(costs["colstash"])
+    ours = _time(costs["colstash"])
     ratio = costs[best] / costs["colstash"]
     return f"{ours}, {_ratio(ratio)}" + (f" {PEER_TITLES[best]}" if ratio < 1 else "")
 
 
-def _each_table(run: dict[str, Any]) -> str:
+def _sizes(run: dict[str, Any]) -> str:
+    rows = []
+    for name, found in run["tables"].items():
+        sizes = [_size(found["bytes"][store]) for store in ("colstash", *SMALLEST_TITLES)]
+        share = bytes_over_the_smaller_peer(found)
+        cell = f"{share:.2f}x" if share <= 1 else f"**{share:.2f}x**"
+        rows.append([name, run["kinds"][name], f"{run['rows'][name]:,}", *sizes, cell])
+    header = ["Table", "Kind", "Rows", "colstash", *SMALLEST_TITLES.values(), "Over the smaller"]
+    return _table(header, rows)
+
+
+def _times(tables: Results) -> str:
+    titles = dict(zip(FIGURES, FIGURE_TITLES, strict=True))
+    del titles["bytes"]
     rows = (
-        [name, f"{run['rows'][name]:,}", *(_against_the_best(found, each) for each in FIGURES)]
-        for name, found in run["tables"].items()
+        [name, *(_against_the_best(found, figure) for figure in titles)]
+        for name, found in tables.items()
     )
-    return _table(["Table", "Rows", *FIGURE_TITLES], rows)
+    return _table(["Table", *titles.values()], rows)
 
 
 def _records(run: dict[str, Any]) -> str:
@@ -124,7 +137,8 @@ def write(run: dict[str, Any], page: Path) -> None:
         "machine": _machine(run),
         "targets": _targets(run),
         "means": _means(run["tables"]),
-        "tables": _each_table(run),
+        "sizes": _sizes(run),
+        "tables": _times(run["tables"]),
         "records": _records(run),
         "kmeans": _kmeans(run),
     }

@@ -13,6 +13,7 @@ PEER_TITLES = {
     "parquet": "Parquet+zstd",
     "arrow": "Plain Arrow",
 }
+SMALLEST_TITLES = {"vortex_compact": "Vortex compact", "parquet_best": "Parquet at its best"}
 
 # For each table, its figures.
 Results = dict[str, Figures]
@@ -44,10 +45,10 @@ def as_text(results: Results, figure: str) -> str:
     peers = [name for name in names if name != "colstash"]
 
     def line(title: str, ours: str, ratios: list[float | None]) -> str:
-        cells = "".join(f"{'' if value is None else f'{value:.2f}x':>13}" for value in ratios)
+        cells = "".join(f"{'' if value is None else f'{value:.2f}x':>15}" for value in ratios)
         return f"{title:<28}{ours:>14}{cells}"
 
-    lines = [f"{figure:<28}{'colstash':>14}" + "".join(f"{peer:>13}" for peer in peers)]
+    lines = [f"{figure:<28}{'colstash':>14}" + "".join(f"{peer:>15}" for peer in peers)]
     for table, found in rows.items():
         ours = cost_text(figure, found[figure]["colstash"])
         lines.append(line(f"  {table}", ours, [ratio(found, figure, [peer]) for peer in peers]))

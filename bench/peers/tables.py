@@ -21,6 +21,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BATCH_ROWS = 65_536
 TPCH_SCALE = 0.1
 TPCH_TABLES = ("lineitem", "orders", "customer")
+PACKAGE_LOG = Path("/var/log/dpkg.log")
+LEAST_LOG_BYTES = 100_000
 PET_NAMES = ("Bella", "Charlie", "Luna", "Max", "Marmalade", "Oliver", "Pepper", "Sir Whiskers")
 
 Loader = Callable[[], pa.Table]
@@ -88,8 +90,18 @@ def tpch_directory(scale: float, names: tuple[str, ...]) -> Path:
     return directory
 
 
-def sample_directory() -> Path:
-    return Path(os.environ.get("COLSTASH_TEST_DATA", ROOT.parent / "shared/data")) / "tables"
+def package_log() -> pa.Table:
+    """Real logs, a line to a row. They differ from one machine to the next."""
+    return pa.table({"line": PACKAGE_LOG.read_text(errors="replace").splitlines()})
+
+
+def _has_package_log() -> bool:
+    # A log that was just rotated would measure only the size of each store's headers.
+    return os.access(PACKAGE_LOG, os.R_OK) and PACKAGE_LOG.stat().st_size >= LEAST_LOG_BYTES
+
+
+def data_directory() -> Path:
+    return Path(os.environ.get("COLSTASH_TEST_DATA", ROOT.parent / "shared/data"))
 
 
 def files(paths: list[Path]) -> dict[str, Loader]:
@@ -106,8 +118,17 @@ def standard() -> dict[str, Loader]:
         "mixed": mixed,
         "flights": flights,
         **{name: partial(tpch, name) for name in TPCH_TABLES},
-        **files(sorted(sample_directory().glob("*.parquet"))),
+        **files(sorted(data_directory().glob("tables/*.parquet"))),
+        **files(sorted(data_directory().glob("more-tables/*.parquet"))),
+        **({"package_log": package_log} if _has_package_log() else {}),
     }
+
+
+def kind_of(table: pa.Table) -> str:
+    """Which target for bytes the table counts towards, if any."""
+    if table.num_columns > 2:
+        return "many columns"
+    return "text" if table.schema.types == [pa.string()] else "other"
 
 
 def plain(table: pa.Table) -> pa.Table:

@@ -7,12 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet
 import pytest
 from bench.peers import measure as harness
-from bench.peers.measure import FIGURES, FILTERS, UnfairError, measure
+from bench.peers.measure import FIGURES, FILTERS, UnfairError, measure, smallest_bytes
 from bench.peers.one_core import check_one_core, keep_to_one_core
+from bench.peers.parquet_best import parquet_best
 from bench.peers.queries import Between, filters_keeping
 from bench.peers.results import mean_ratio
+from bench.peers.tables import kind_of
+from bench.peers.targets import size_targets
 
 ROWS = 2000
 TABLE = pa.table(
@@ -118,3 +122,44 @@ def test_a_mean_ratio_takes_the_best_peer_of_each_table() -> None:
         "without the figure": {},
     }
     assert mean_ratio(results, ["decode"], ["a", "b"]) == pytest.approx(2.0)
+
+
+def test_bytes_count_only_if_the_table_comes_back() -> None:
+    assert smallest_bytes(TABLE, {"honest": lambda table: (7, table)}) == {"honest": 7}
+    with pytest.raises(UnfairError, match="cheat is wrong at decode: the number of rows"):
+        smallest_bytes(TABLE, {"cheat": lambda table: (7, table.slice(1))})
+
+
+def test_parquet_at_its_best_chooses_for_each_column() -> None:
+    pairs = pa.FixedSizeListArray.from_arrays(pa.array(range(2 * ROWS)), 2)
+    table = TABLE.append_column("pairs", pairs)
+
+    def with_one_choice(*, use_dictionary: bool) -> int:
+        sink = pa.BufferOutputStream()
+        pyarrow.parquet.write_table(
+            table, sink, compression="zstd", store_schema=False, use_dictionary=use_dictionary
+        )
+        return int(sink.getvalue().size)
+
+    best = smallest_bytes(table, {"best": parquet_best})["best"]
+    assert best < min(with_one_choice(use_dictionary=each) for each in (True, False)) / 2
+
+
+def test_each_kind_of_table_is_held_to_the_smaller_peer_in_the_mean_and_at_worst() -> None:
+    def sizes(ours: int, vortex: int, parquet: int) -> dict[str, dict[str, int]]:
+        return {"bytes": {"colstash": ours, "vortex_compact": vortex, "parquet_best": parquet}}
+
+    tables = {"a": TABLE, "b": TABLE, "c": TABLE.select(["name"]), "d": TABLE.select(["key"])}
+    run = {
+        "kinds": {name: kind_of(table) for name, table in tables.items()},
+        "tables": {
+            "a": sizes(10, 80, 90),
+            "b": sizes(20, 70, 10),
+            "c": sizes(10, 10, 20),
+            "d": sizes(99, 1, 1),
+        },
+    }
+    found = size_targets(run)
+    assert [target.value for target in found] == pytest.approx([0.5, 2, 1, 1])
+    assert [target.verdict() for target in found[:2]] == ["aim met", "**missed**"]
+    assert "`b`" in found[1].title
