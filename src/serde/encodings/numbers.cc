@@ -11,9 +11,9 @@ namespace {
 
 using namespace numbers;
 
-constexpr std::array kEncodings{&kPlain,   &kConstant,        &kSequence,   &kBitPacked, &kWords,
-                                &kPatched, &kDivisor,         &kRuns,       &kSparse,    &kAlp,
-                                &kDelta,   &kSinglePrecision, &kDictionary, &kRepeats};
+constexpr std::array kEncodings{&kPlain,   &kConstant, &kSequence,        &kBitPacked,  &kWords,
+                                &kPatched, &kBins,     &kDivisor,         &kRuns,       &kSparse,
+                                &kAlp,     &kDelta,    &kSinglePrecision, &kDictionary, &kRepeats};
 
 // Real measurements and embeddings shrink by a few bits of exponent at most. They are worth more
 // plain, when they can be lent.

@@ -5,7 +5,7 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForDifferences = set_of(Id::patched, Id::runs, Id::sparse, Id::repeats);
+constexpr EncodingSet kForDifferences = kPackings | set_of(Id::runs, Id::sparse, Id::repeats);
 
 class DeltaDecoder final : public RunningTotals {
  public:

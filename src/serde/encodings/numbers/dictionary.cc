@@ -12,8 +12,8 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForEntries = set_of(Id::patched, Id::delta, Id::alp, Id::single_precision);
-constexpr EncodingSet kForCodes = set_of(Id::patched, Id::delta, Id::runs, Id::sparse, Id::repeats);
+constexpr EncodingSet kForEntries = kPackings | set_of(Id::delta, Id::alp, Id::single_precision);
+constexpr EncodingSet kForCodes = kPackings | set_of(Id::delta, Id::runs, Id::sparse, Id::repeats);
 // For the time that an entry takes to find, sort and decode.
 constexpr double kTollPerEntry = 4;
 
@@ -138,7 +138,7 @@ Ordering best_ordering(const Distinct& distinct, const Sample& codes, const Choi
   by_use.buffer.append(sorted.data(), sorted.buffer.size());
   sort_by({signed_type(sizeof(*rarities)), rarities, entries}, by_use);
   const double unsorted_entries = static_cast<double>(entries * bits_for(entries)) / 8;
-  const double by_use_cost = cost_in(by_use, set_of(Id::patched)) + unsorted_entries;
+  const double by_use_cost = cost_in(by_use, kPackings) + unsorted_entries;
   if (by_use_cost < sorted_cost) {
     return {std::move(by_use), by_use_cost};
   }

@@ -31,6 +31,7 @@ enum class Id : EncodingId {
   repeats = 13,
   /// Not in the table, since it is never chosen or opened by itself: see running_totals.h.
   restarts = 14,
+  bins = 15,
 };
 
 /// One bit for each Id.
@@ -40,6 +41,9 @@ template <class... Ids>
 constexpr EncodingSet set_of(Ids... ids) {
   return ((EncodingSet{1} << static_cast<unsigned>(ids)) | ...);
 }
+
+/// The encodings that hold no other stream, and suit values that are not spread evenly.
+inline constexpr EncodingSet kPackings = set_of(Id::patched, Id::bins);
 
 /// What a stream's owner knows about it.
 struct Shape {
@@ -133,6 +137,7 @@ extern const Encoding kAlp;
 extern const Encoding kSinglePrecision;
 extern const Encoding kWords;
 extern const Encoding kRepeats;
+extern const Encoding kBins;
 
 /// Every encoding, in the order of their estimates: each may use the best so far to give up early.
 std::span<const Encoding* const> all_encodings();

@@ -8,7 +8,7 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForGaps = set_of(Id::patched, Id::runs, Id::sparse);
+constexpr EncodingSet kForGaps = kPackings | set_of(Id::runs, Id::sparse);
 constexpr std::uint64_t kBeforeFirst = ~std::uint64_t{0};
 
 // The distance of each position from the one before. The first is counted from -1.
@@ -38,7 +38,7 @@ double estimate_marks(const Sample& sample, const Buffer& positions, double toll
   }
   const double count = sample.extrapolate(static_cast<double>(marked.size()));
   const double gaps = estimate_derived({gaps_between(marked, choice.scratch).view()}, count,
-                                       choice.child(0, set_of(Id::patched)));
+                                       choice.child(0, kPackings));
   const double values = estimate_derived({lanes_at(sample, marked, choice.scratch).view()}, count,
                                          choice.child(1, allowed_to_values));
   return gaps + values + count * toll / 8;

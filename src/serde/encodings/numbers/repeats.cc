@@ -12,7 +12,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForLiterals = ~set_of(Id::repeats);
-constexpr EncodingSet kForFields = set_of(Id::patched, Id::sparse, Id::runs);
+constexpr EncodingSet kForFields = kPackings | set_of(Id::sparse, Id::runs);
 constexpr std::size_t kLiteralSlot = 3;
 // What a copy costs: its three fields, and its time.
 constexpr double kCopyBytes = 8;

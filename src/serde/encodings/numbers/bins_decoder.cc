@@ -1,0 +1,239 @@
+#include "serde/encodings/numbers/bins_decoder.h"
+
+#include <algorithm>
+#include <array>
+
+#include "serde/encodings/numbers/bin_kernels.h"
+#include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/packed_array.h"
+
+namespace colstash::detail::numbers {
+namespace {
+
+// Kernels start at a whole byte of a bitmap or a bin, so at a multiple of this many values.
+constexpr std::size_t kGroup = 8;
+
+// For a tile of lanes, and what each level of the tree decodes early to start at a whole group.
+constexpr std::size_t room_for(std::size_t count, std::size_t width, std::size_t bins) {
+  return (count + 2 * kGroup * bins) * width + Buffer::kPadding;
+}
+
+struct Room {
+  alignas(64) std::array<std::byte, room_for(Tile::capacity(8), 8, kMostBins)> bytes;
+};
+
+// A fork, whose side of zeros is the next node, or a bin.
+struct Node {
+  const std::uint8_t* data;  // the bitmap and its ranks, or the packed lanes
+  std::uint64_t base;
+  std::uint32_t count;
+  std::uint32_t ones;  // 0 in a bin
+  // The last position whose rank was found, and that rank.
+  std::uint32_t known_position;
+  std::uint32_t known_rank;
+  std::uint8_t bits;
+  std::uint8_t to_ones;  // how many nodes further on the side of ones is
+
+  std::size_t bytes() const {
+    return packed_size(count, bits) + (ones != 0 ? ranks_in(count) * sizeof(std::uint32_t) : 0);
+  }
+  std::size_t stored_rank(std::size_t index) const {
+    return index == 0 ? 0
+                      : load<std::uint32_t>(data + packed_size(count, 1) +
+                                            (index - 1) * sizeof(std::uint32_t));
+  }
+};
+
+// Decodes lanes as they are stored: narrowed, and above the stream's base.
+class BinTree {
+ public:
+  BinTree(ByteReader& payload, Shape shape, const DecodeOptions& options)
+      : width_(read_count(payload, shape.type.width)), kernels_(bin_kernels(width_)) {
+    require_sound(std::has_single_bit(width_), "bins of numbers have an impossible width");
+    read_node(payload, shape.count);
+    for (Node& node : std::span(nodes_).first(size_)) {
+      node.data = reinterpret_cast<const std::uint8_t*>(payload.take(node.bytes()).data());
+      if (options.untrusted && node.ones != 0) {
+        check_ranks(node);
+      }
+    }
+  }
+
+  std::size_t width() const { return width_; }
+  std::size_t room(std::size_t count) const { return room_for(count, width_, size_ / 2 + 1); }
+
+  // `begin` starts a group, at most a tile is wanted, and `out` has room() for it.
+  void decode(std::size_t begin, std::size_t end, std::byte* out) {
+    Room spare;
+    decode(nodes_.data(), begin, end, out, spare.bytes.data());
+  }
+
+  std::uint64_t pick(std::size_t position) {
+    Node* node = nodes_.data();
+    while (node->ones != 0) {
+      const std::size_t ones = rank(*node, position);
+      const bool one = packed_offset(node->data, position, 1) != 0;
+      position = one ? ones : position - ones;
+      node += one ? node->to_ones : 1;
+    }
+    return (node->base + packed_offset(node->data, position, node->bits)) & lane_mask(width_);
+  }
+
+ private:
+  void read_node(ByteReader& payload, std::size_t count) {
+    require_sound(size_ < nodes_.size(), "a stream of numbers has too many bins");
+    const std::size_t index = size_++;
+    Node& node = nodes_[index] = {};
+    node.count = static_cast<std::uint32_t>(count);
+    node.ones = static_cast<std::uint32_t>(read_count(payload, count - 1));
+    if (node.ones == 0) {
+      node.bits = static_cast<std::uint8_t>(read_count(payload, 8 * width_));
+      node.base = payload.varint();
+      return;
+    }
+    node.bits = 1;
+    read_node(payload, count - node.ones);
+    node.to_ones = static_cast<std::uint8_t>(size_ - index);
+    read_node(payload, node.ones);
+  }
+
+  void check_ranks(const Node& fork) const {
+    std::size_t ones = 0;
+    for (std::size_t first = 0; first < fork.count; first += kBitsPerRank) {
+      require_sound(ones == fork.stored_rank(first / kBitsPerRank),
+                    "a rank disagrees with its bitmap of numbers");
+      ones += kernels_.count_ones(fork.data, first,
+                                  std::min<std::size_t>(first + kBitsPerRank, fork.count));
+    }
+    require_sound(ones == fork.ones, "a bitmap of numbers disagrees with its bins");
+  }
+
+  // How many bits before `position` are set. Counts from the nearest place where that is known.
+  std::size_t rank(Node& fork, std::size_t position) const {
+    const auto distance = [&](std::size_t place) {
+      return std::max(place, position) - std::min(place, position);
+    };
+    std::size_t from = fork.known_position;
+    std::size_t ones = fork.known_rank;
+    const std::size_t stored = (position + kBitsPerRank / 2) / kBitsPerRank;
+    if (const std::size_t place = std::min<std::size_t>(stored * kBitsPerRank, fork.count);
+        distance(place) < distance(from)) {
+      from = place;
+      ones = place == fork.count ? fork.ones : fork.stored_rank(stored);
+    }
+    if (from != position) {
+      ones += from < position ? kernels_.count_ones(fork.data, from, position)
+                              : 0 - kernels_.count_ones(fork.data, position, from);
+    }
+    fork.known_position = static_cast<std::uint32_t>(position);
+    fork.known_rank = static_cast<std::uint32_t>(ones);
+    return ones;
+  }
+
+  // As in a merge sort, the two sides go to `spare`, and use `out` as their own spare.
+  void decode(Node* node, std::size_t begin, std::size_t end, std::byte* out, std::byte* spare) {
+    if (node->ones == 0) {
+      kernels_.unpack(node->data + begin / kGroup * node->bits, end - begin,
+                      {node->base, node->bits}, out);
+      return;
+    }
+    const std::size_t ones_begin = rank(*node, begin);
+    const std::size_t ones_end = rank(*node, end);
+    std::byte* free = spare;
+    const auto side = [&](Node* child, std::size_t first, std::size_t last) -> const std::byte* {
+      std::byte* place = free;
+      if (first == last) {
+        return place;
+      }
+      const std::size_t early = first % kGroup;
+      decode(child, first - early, last, place, out);
+      free = advance(place, last - first + early, width_);
+      return advance(place, early, width_);
+    };
+    const std::byte* zeros = side(node + 1, begin - ones_begin, end - ones_end);
+    const std::byte* ones = side(node + node->to_ones, ones_begin, ones_end);
+    kernels_.merge(zeros, ones, node->data + begin / kGroup, end - begin, out);
+  }
+
+  std::size_t width_;
+  const BinKernels& kernels_;
+  std::size_t size_ = 0;
+  std::array<Node, 2 * kMostBins - 1> nodes_;
+};
+
+class BinsDecoder final : public TiledDecoder {
+ public:
+  BinsDecoder(ByteReader& payload, Shape shape, const DecodeOptions& options)
+      : TiledDecoder(shape),
+        base_(read_lane(payload, shape.type.width)),
+        tree_(payload, shape, options),
+        ahead_(options.scratch) {}
+
+  void read(std::size_t begin, std::size_t count, void* out) override {
+    const bool scanning = (begin == next_ || begin == 0) && count >= Tile::capacity(8);
+    next_ = begin + count;
+    Room room;
+    for (std::size_t at = begin; at < next_;) {
+      const Stretch stretch = stretch_with(at, scanning, room);
+      const std::size_t some = std::min(stretch.end, next_) - at;
+      map_kernels(width()).widen(advance(stretch.lanes, at - stretch.begin, tree_.width()),
+                                 tree_.width(), some, {base_, 1},
+                                 advance(out, at - begin, width()));
+      at += some;
+    }
+  }
+
+  void gather(Positions positions, void* out) override {
+    // Picking a value takes about as long as decoding this many.
+    constexpr std::size_t kValuesPerPick = 160;
+    if (positions.empty() ||
+        (positions.size() - 1) * kValuesPerPick > positions.back() - positions.front()) {
+      TiledDecoder::gather(positions, out);
+      return;
+    }
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      set_lane(out, i, width(), base_ + tree_.pick(positions[i]));
+    }
+  }
+
+  std::string describe() const override { return std::string(kBins.name); }
+
+ private:
+  struct Stretch {
+    const std::byte* lanes = nullptr;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+  };
+
+  // Every node takes time to start, so a scan in short reads decodes whole tiles and keeps them.
+  Stretch stretch_with(std::size_t position, bool scanning, Room& room) {
+    if (position >= kept_.begin && position < kept_.end) {
+      return kept_;
+    }
+    const std::size_t begin = position - position % kGroup;
+    const std::size_t end =
+        std::min(begin + Tile::capacity(tree_.width()), scanning ? size() : next_);
+    if (end <= next_) {
+      tree_.decode(begin, end, room.bytes.data());
+      return {room.bytes.data(), begin, end};
+    }
+    kept_ = {};
+    tree_.decode(begin, end, ahead_.renew(tree_.room(end - begin)));
+    return kept_ = {ahead_.data(), begin, end};
+  }
+
+  std::uint64_t base_;
+  BinTree tree_;
+  Buffer ahead_;
+  Stretch kept_;          // in ahead_
+  std::size_t next_ = 0;  // the end of the latest read
+};
+
+}  // namespace
+
+std::unique_ptr<NumberDecoder> open_bins(ByteReader& payload, Shape shape,
+                                         const DecodeOptions& options) {
+  return open_as<BinsDecoder>(payload, shape, options);
+}
+
+}  // namespace colstash::detail::numbers
