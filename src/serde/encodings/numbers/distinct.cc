@@ -65,7 +65,7 @@ class Interner {
   void grow(std::size_t slots) {
     slots = std::min(slots, 2 * std::bit_ceil(most_));
     const bool last = slots == 2 * std::bit_ceil(most_);
-    make_room(slots, last ? most_ : std::min(most_, slots / 4));
+    make_room(slots, last ? most_ : std::min(most_, slots / 8));
     shift_ = 64 - static_cast<unsigned>(std::countr_zero(slots));
     Code* table = slots_.data<Code>();
     for (std::size_t code = 0; code < count_; ++code) {
@@ -115,21 +115,33 @@ class Interner {
   OwnedLanes entries_;
 };
 
-// One pass of a radix sort, by the byte of `key - base` that starts at bit `shift`.
+// A radix sort, by the bytes of `key - base` from bit `shift` up.
 template <class Lane>
-void sort_by_byte(const void* keys, std::uint64_t base, unsigned shift, std::span<const Code> codes,
-                  Code* out) {
-  const auto byte_of = [=](Code code) {
+void sort_by_bytes(const void* keys, std::uint64_t base, unsigned shift, OwnedLanes& codes) {
+  constexpr std::size_t kPasses = std::min<std::size_t>(sizeof(Lane), kSortedBits / 8);
+  const auto byte_of = [=](Code code, std::size_t pass) {
     const auto key = load<Lane>(advance(keys, code, sizeof(Lane)));
-    return static_cast<std::uint8_t>(static_cast<Lane>(key - base) >> shift);
+    return static_cast<std::uint8_t>(static_cast<Lane>(key - base) >> shift >> 8 * pass);
   };
-  std::array<std::uint32_t, 256> starts{};
-  for (const Code code : codes) {
-    ++starts[byte_of(code)];
+  std::array<std::array<std::uint32_t, 256>, kPasses> counts{};
+  for (const Code code : codes.buffer.view<Code>()) {
+#pragma GCC unroll 5
+    for (std::size_t pass = 0; pass < kPasses; ++pass) {
+      ++counts[pass][byte_of(code, pass)];
+    }
   }
-  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-  for (const Code code : codes) {
-    out[starts[byte_of(code)]++] = code;
+  OwnedLanes sorted(kCode, codes.count(), codes.buffer.reservation());
+  for (std::size_t pass = 0; pass < kPasses; ++pass) {
+    auto& starts = counts[pass];
+    if (starts[byte_of(*codes.buffer.data<Code>(), pass)] == codes.count()) {
+      continue;
+    }
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
+    Code* out = sorted.buffer.data<Code>();
+    for (const Code code : codes.buffer.view<Code>()) {
+      out[starts[byte_of(code, pass)]++] = code;
+    }
+    codes.buffer.swap(sorted.buffer);
   }
 }
 
@@ -154,15 +166,10 @@ OwnedLanes codes_up_to(std::size_t count, Reservation* scratch) {
 
 void sort_by(const Numbers& keys, OwnedLanes& codes) {
   const Extent extent = extent_of(keys);
-  OwnedLanes sorted(kCode, codes.count(), codes.buffer.reservation());
   const unsigned bits = bits_for(spread(extent, keys.type.width));
-  for (unsigned shift = bits - std::min(bits, kSortedBits); shift < bits; shift += 8) {
-    with_lane(keys.type.width, [&]<class Lane>(Lane) {
-      sort_by_byte<Lane>(keys.values, extent.low, shift, codes.buffer.view<Code>(),
-                         sorted.buffer.data<Code>());
-    });
-    codes.buffer.swap(sorted.buffer);
-  }
+  with_lane(keys.type.width, [&]<class Lane>(Lane) {
+    sort_by_bytes<Lane>(keys.values, extent.low, bits - std::min(bits, kSortedBits), codes);
+  });
 }
 
 }  // namespace colstash::detail::numbers

@@ -41,40 +41,68 @@ struct Unequal {
   }
 };
 
-// Whether the first and last lanes of a pattern are in place.
+// Whether three lanes of a pattern are in place: the first, the last and one between.
 template <class Lane>
-struct EndsMatch {
+struct Anchored {
   const Lane* lanes;
-  std::size_t last_offset;
-  Lane first;
-  Lane last;
+  const Lane* pattern;
+  std::size_t between;
+  std::size_t last;
 
   template <class Tag>
   HWY_INLINE auto operator()(Tag tag, std::size_t i) const {
-    return hn::And(hn::Eq(hn::LoadU(tag, lanes + i), hn::Set(tag, first)),
-                   hn::Eq(hn::LoadU(tag, lanes + i + last_offset), hn::Set(tag, last)));
+    const auto in_place = [&](std::size_t offset) HWY_ATTR {
+      return hn::Eq(hn::LoadU(tag, lanes + i + offset), hn::Set(tag, pattern[offset]));
+    };
+    return hn::And(hn::And(in_place(0), in_place(between)), in_place(last));
   }
 };
 
 constexpr std::size_t kGroup = 64;
 
+template <class Tag, class Mask>
+HWY_INLINE std::uint64_t bits_of(Tag tag, Mask mask) {
+  std::uint64_t bits = 0;
+  hn::StoreMaskBits(tag, mask, reinterpret_cast<std::uint8_t*>(&bits));
+  return bits;
+}
+
+template <class Lane, class Test>
+HWY_INLINE std::uint64_t test_whole_group(const Test& test, std::size_t begin) {
+  const hn::CappedTag<Lane, kGroup> tag;
+  std::uint64_t hits = 0;
+#if HWY_TARGET == HWY_AVX2
+  // Highway would take the bits of 16-bit lanes with `pext`, which is very slow on AMD before
+  // Zen 3.
+  if constexpr (sizeof(Lane) == 2) {
+    const hn::Repartition<std::uint8_t, decltype(tag)> bytes;
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < kGroup; i += hn::Lanes(bytes)) {
+      const auto lower = hn::BitCast(bytes, hn::VecFromMask(tag, test(tag, begin + i)));
+      const auto upper =
+          hn::BitCast(bytes, hn::VecFromMask(tag, test(tag, begin + i + hn::Lanes(tag))));
+      hits |= bits_of(bytes, hn::MaskFromVec(hn::ConcatEven(bytes, upper, lower))) << i;
+    }
+    return hits;
+  }
+#endif
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < kGroup; i += hn::Lanes(tag)) {
+    hits |= bits_of(tag, test(tag, begin + i)) << i;
+  }
+  return hits;
+}
+
 // One bit for each lane of the group from `begin`, cut short at `count`.
 template <class Lane, class Test>
 HWY_INLINE std::uint64_t test_group(const Test& test, std::size_t begin, std::size_t count) {
-  std::uint64_t hits = 0;
   if (begin + kGroup <= count) {
-    const hn::CappedTag<Lane, kGroup> tag;
-    HWY_UNROLL(4)
-    for (std::size_t i = 0; i < kGroup; i += hn::Lanes(tag)) {
-      std::uint64_t bits = 0;
-      hn::StoreMaskBits(tag, test(tag, begin + i), reinterpret_cast<std::uint8_t*>(&bits));
-      hits |= bits << i;
-    }
-  } else {
-    const hn::CappedTag<Lane, 1> tag;
-    for (std::size_t i = 0; begin + i < count; ++i) {
-      hits |= std::uint64_t{hn::CountTrue(tag, test(tag, begin + i))} << i;
-    }
+    return test_whole_group<Lane>(test, begin);
+  }
+  const hn::CappedTag<Lane, 1> tag;
+  std::uint64_t hits = 0;
+  for (std::size_t i = 0; begin + i < count; ++i) {
+    hits |= std::uint64_t{hn::CountTrue(tag, test(tag, begin + i))} << i;
   }
   return hits;
 }
@@ -108,7 +136,11 @@ template <class Lane>
 std::size_t search(const void* values, std::size_t count, const void* pattern, std::size_t length) {
   const auto* lanes = static_cast<const Lane*>(values);
   const auto* wanted = static_cast<const Lane*>(pattern);
-  const EndsMatch<Lane> test{lanes, length - 1, wanted[0], wanted[length - 1]};
+  // A lane that differs from the first keeps runs of one value from passing.
+  const Lane* change =
+      std::find_if(wanted, wanted + length - 1, [&](Lane lane) { return lane != wanted[0]; });
+  const auto offset = static_cast<std::size_t>(change - wanted);
+  const Anchored<Lane> test{lanes, wanted, offset + 1 < length ? offset : length / 2, length - 1};
   for (std::size_t begin = 0; begin < count; begin += kGroup) {
     for (auto hits = test_group<Lane>(test, begin, count); hits != 0; hits &= hits - 1) {
       const std::size_t position = begin + std::countr_zero(hits);

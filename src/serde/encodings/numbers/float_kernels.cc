@@ -88,6 +88,7 @@ void from_digits(const void* values, std::size_t count, unsigned exponent, void*
   }
   const auto power = power_of_ten<Float>(exponent);
   const Float reciprocal = 1 / power;
+  HWY_UNROLL(4)
   for (std::size_t i = 0; i < count; ++i) {
     floats[i] = std::bit_cast<Bits<Float>>(divide(to_float<Float>(digits[i]), power, reciprocal));
   }

@@ -22,7 +22,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 // The plain loops here are written so that the compiler vectorises them for each target.
 
 template <class Lane>
-Extent extent(const void* values, std::size_t count, std::uint64_t flip) {
+Extent exact_extent(const void* values, std::size_t count, std::uint64_t flip) {
   // x86 compares signed lanes more cheaply than unsigned ones.
   using Signed = std::make_signed_t<Lane>;
   const auto* lanes = static_cast<const Signed*>(values);
@@ -44,6 +44,50 @@ Extent extent(const void* values, std::size_t count, std::uint64_t flip) {
   }
   return {static_cast<Lane>(std::min(low, second_low) ^ to_signed),
           static_cast<Lane>(std::max(high, second_high) ^ to_signed)};
+}
+
+// Most 64-bit lanes lie within 2^31 of the first. Then 32-bit halves, which CPUs compare several
+// times as fast, give the answer.
+std::optional<Extent> near_extent([[maybe_unused]] const std::uint64_t* lanes,
+                                  [[maybe_unused]] std::size_t count,
+                                  [[maybe_unused]] std::uint64_t flip) {
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<std::uint64_t> tag;
+  const hn::Repartition<std::uint32_t, decltype(tag)> halves;
+  constexpr std::uint64_t kHalfMask = 0xFFFF'FFFF;
+  const std::size_t step = hn::Lanes(tag);
+  const std::uint64_t base = lanes[0] - (kHalfMask + 1) / 2;
+  if (count < step || ((lanes[count / 2] - base) | (lanes[count - 1] - base)) > kHalfMask) {
+    return std::nullopt;
+  }
+  const auto offsets_at = [&](std::size_t i) HWY_ATTR {
+    return hn::BitCast(halves, hn::Sub(hn::LoadU(tag, lanes + i), hn::Set(tag, base)));
+  };
+  auto low = offsets_at(count - step);
+  auto high = low;
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i + step < count; i += step) {
+    low = hn::Min(low, offsets_at(i));
+    high = hn::Max(high, offsets_at(i));
+  }
+  const std::uint64_t least = hn::GetLane(hn::MinOfLanes(tag, hn::BitCast(tag, low)));
+  const std::uint64_t most = hn::GetLane(hn::MaxOfLanes(tag, hn::BitCast(tag, high)));
+  const bool wraps = ((base + least) ^ flip) > ((base + most) ^ flip);
+  if (most <= kHalfMask && !wraps) {
+    return Extent{base + least, base + most};
+  }
+#endif
+  return std::nullopt;
+}
+
+template <class Lane>
+Extent extent(const void* values, std::size_t count, std::uint64_t flip) {
+  if constexpr (sizeof(Lane) == sizeof(std::uint64_t)) {
+    if (const auto near = near_extent(static_cast<const Lane*>(values), count, flip)) {
+      return *near;
+    }
+  }
+  return exact_extent<Lane>(values, count, flip);
 }
 
 template <class Lane>

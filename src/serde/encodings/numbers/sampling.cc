@@ -30,11 +30,15 @@ Numbers spread_out(const Numbers& numbers, std::size_t count, Tile& storage) {
   }
   const std::size_t stride = numbers.count / count;
   with_lane(numbers.type.width, [&]<class Lane>(Lane) {
-    for (std::size_t i = 0; i < count; ++i) {
+    // `start` is `i * numbers.count / count`, without the time of a division.
+    const std::size_t excess = numbers.count % count;
+    for (std::size_t i = 0, start = 0, remainder = 0; i < count; ++i) {
       const std::size_t jitter = static_cast<std::uint32_t>(i * 0x9E37'79B9) * stride >> 32;
-      const std::size_t position = i * numbers.count / count + jitter;
       store(advance(storage.data(), i, sizeof(Lane)),
-            load<Lane>(advance(numbers.values, position, sizeof(Lane))));
+            load<Lane>(advance(numbers.values, start + jitter, sizeof(Lane))));
+      const std::size_t carry = remainder + excess >= count ? 1 : 0;
+      start += stride + carry;
+      remainder += excess - carry * count;
     }
   });
   return {numbers.type, storage.data(), count};

@@ -16,9 +16,8 @@ std::uint64_t sign_of(std::uint64_t word) {
 }
 
 // Sets the words from `index` upwards: that one from `words`, and the others to its sign.
-[[gnu::always_inline]] inline void spread_words(const void* words, std::size_t count,
-                                                std::size_t index, std::size_t words_each,
-                                                std::byte* out) {
+void spread_words(const void* words, std::size_t count, std::size_t index, std::size_t words_each,
+                  std::byte* out) {
   for (std::size_t i = 0; i < count; ++i) {
     const auto word = load<std::uint64_t>(advance(words, i, kWordSize));
     store(advance(out, i * words_each + index, kWordSize), word);
@@ -26,6 +25,20 @@ std::uint64_t sign_of(std::uint64_t word) {
       store(advance(out, i * words_each + higher, kWordSize), sign_of(word));
     }
   }
+}
+
+// The usual case, with one store for each integer.
+void extend_to_128(const void* words, std::size_t count, std::byte* out) {
+  using Pair [[gnu::vector_size(2 * kWordSize)]] = std::int64_t;
+  std::size_t i = 0;
+#pragma GCC unroll 2
+  for (; i + 2 <= count; i += 2) {
+    const auto two = load<Pair>(advance(words, i, kWordSize));
+    const Pair signs = two >> 63;
+    store(advance(out, i, sizeof(Pair)), Pair{two[0], signs[0]});
+    store(advance(out, i + 1, sizeof(Pair)), Pair{two[1], signs[1]});
+  }
+  spread_words(advance(words, i, kWordSize), count - i, 0, 2, advance(out, i, sizeof(Pair)));
 }
 
 class WordsDecoder final : public TiledDecoder {
@@ -80,8 +93,8 @@ class WordsDecoder final : public TiledDecoder {
       std::byte* integers = advance(out, first, width());
       for (std::size_t index = 0; index < words_.size(); ++index) {
         fetch(*words_[index], first, some, tile.data());
-        if (width() == 2 * kWordSize && index == 0) {  // the usual case, compiled by itself
-          spread_words(tile.data(), some, 0, 2, integers);
+        if (width() == 2 * kWordSize && index == 0) {
+          extend_to_128(tile.data(), some, integers);
         } else {
           spread_words(tile.data(), some, index, width() / kWordSize, integers);
         }

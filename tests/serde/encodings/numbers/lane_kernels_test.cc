@@ -1,0 +1,98 @@
+// The kernels' short cuts, at the edges where they stop applying.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <vector>
+
+#include "serde/encodings/numbers/find_kernels.h"
+#include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/reduce_kernels.h"
+#include "serde/encodings/simd_targets.h"
+
+// After simd_targets.h, which says which targets there are.
+#include <hwy/targets.h>
+
+namespace colstash::detail::numbers {
+namespace {
+
+constexpr std::uint64_t kHalf = std::uint64_t{1} << 31;
+
+class LaneKernels : public testing::TestWithParam<std::int64_t> {
+ protected:
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+void check_extents(const std::vector<std::uint64_t>& lanes) {
+  for (const std::uint64_t flip : {std::uint64_t{0}, sign_bit(8)}) {
+    const auto [low, high] =
+        std::ranges::minmax(lanes, {}, [&](std::uint64_t lane) { return lane ^ flip; });
+    const Extent extent = reduce_kernels(8).extent(lanes.data(), lanes.size(), flip);
+    ASSERT_EQ(extent.low, low);
+    ASSERT_EQ(extent.high, high);
+  }
+}
+
+TEST_P(LaneKernels, AnExtentHoldsWhereLanesWrapOrOneLiesFarFromTheFirst) {
+  for (const std::uint64_t first : {std::uint64_t{0}, kHalf, sign_bit(8) - 1, lane_mask(8)}) {
+    for (const std::uint64_t gap : {std::uint64_t{1}, kHalf - 1, kHalf, kHalf + 1, kHalf << 2}) {
+      for (std::size_t place = 1; place < 19; ++place) {
+        std::vector<std::uint64_t> lanes(19, first);
+        lanes[place] = first + gap;
+        check_extents(lanes);
+        lanes[place] = first - gap;
+        check_extents(lanes);
+      }
+    }
+  }
+}
+
+template <class Narrow>
+void check_widening(Line line) {
+  std::vector<Narrow> narrow;
+  std::vector<std::uint64_t> expected;
+  for (std::uint64_t i = 0; i < 37; ++i) {
+    narrow.push_back(static_cast<Narrow>(~(i * 0x0103'0507)));
+    expected.push_back(line.base + (narrow.back() * line.factor));
+  }
+  std::vector<std::uint64_t> wide(narrow.size());
+  map_kernels(8).widen(narrow.data(), sizeof(Narrow), narrow.size(), line, wide.data());
+  EXPECT_EQ(wide, expected);
+}
+
+TEST_P(LaneKernels, WideningTakesFactorsOfAnySize) {
+  for (const std::uint64_t factor : {std::uint64_t{1}, (2 * kHalf) - 1, 2 * kHalf, lane_mask(8)}) {
+    check_widening<std::uint8_t>({lane_mask(8) - 5, factor});
+    check_widening<std::uint16_t>({lane_mask(8) - 5, factor});
+    check_widening<std::uint32_t>({lane_mask(8) - 5, factor});
+  }
+}
+
+template <class Lane>
+void check_searching(std::size_t length) {
+  std::mt19937 random(static_cast<unsigned>(length));
+  std::vector<Lane> lanes(300);
+  std::ranges::generate(lanes, [&] { return static_cast<Lane>(random() % 4 == 0); });
+  const std::size_t count = lanes.size() - length + 1;
+  for (std::size_t start = 0; start < count; ++start) {
+    const std::span pattern(&lanes[start], length);
+    const auto first = std::ranges::search(lanes, pattern).begin() - lanes.begin();
+    ASSERT_EQ(find_kernels(sizeof(Lane)).search(lanes.data(), count, pattern.data(), length),
+              static_cast<std::size_t>(first));
+  }
+}
+
+TEST_P(LaneKernels, ASearchFindsTheFirstPlaceOfAPatternAmongRuns) {
+  for (const std::size_t length : {1, 2, 3, 12}) {
+    check_searching<std::uint8_t>(length);
+    check_searching<std::uint16_t>(length);
+    check_searching<std::uint64_t>(length);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(EverySimdTarget, LaneKernels,
+                         testing::ValuesIn(hwy::SupportedAndGeneratedTargets()));
+
+}  // namespace
+}  // namespace colstash::detail::numbers
