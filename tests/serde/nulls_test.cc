@@ -30,12 +30,17 @@ void check_spreading(std::size_t width, std::size_t rows, unsigned percent_null)
     }
   }
   const std::size_t valid = values.size() / width;
+  std::vector<std::uint8_t> packed((valid + 1) * width);
+  drop_nulls(expected.data(), width, validity, packed.data());
+  packed.resize(valid * width);
+  ASSERT_EQ(packed, values);
+
   values.resize(expected.size(), 0xEE);
   spread_values(values.data(), width, validity, valid);
   ASSERT_EQ(values, expected);
 }
 
-TEST(Nulls, ValuesOfEveryWidthSpreadToTheirRowsOnEverySimdTarget) {
+TEST(Nulls, ValuesOfEveryWidthDropTheirNullsAndSpreadBackOnEverySimdTarget) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);

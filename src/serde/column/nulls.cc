@@ -87,10 +87,11 @@ bool are_flags(std::span<const std::uint8_t> bytes) {
 }
 
 void drop_nulls(const void* values, std::size_t width, Validity validity, void* packed) {
+  const FirstRows done = pack_first_rows(values, width, validity, packed);
   with_value_type(width, [&]<class T>(T /*type*/) {
     const T* from = static_cast<const T*>(values);
-    T* to = static_cast<T*>(packed);
-    std::size_t row = 0;
+    T* to = static_cast<T*>(packed) + done.valid;
+    std::size_t row = done.rows;
     while (row < validity.size()) {
       const std::size_t end = std::min(row + kGroup, validity.size());
       if (end - row == kGroup && group_is_valid(&validity[row])) {
@@ -107,7 +108,7 @@ void drop_nulls(const void* values, std::size_t width, Validity validity, void* 
 }
 
 void spread_values(void* values, std::size_t width, Validity validity, std::size_t valid) {
-  const Unspread left = spread_last_rows(values, width, validity, valid);
+  const FirstRows left = spread_last_rows(values, width, validity, valid);
   with_value_type(width, [&]<class T>(T /*type*/) {
     T* typed = static_cast<T*>(values);
     const Validity first_rows = validity.first(left.rows);

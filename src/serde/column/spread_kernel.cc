@@ -22,6 +22,11 @@ constexpr std::size_t kStretch = 32;
 constexpr std::size_t kGroup = 8;
 constexpr std::uint64_t kAllValid = 0x0101'0101'0101'0101;
 
+// A bit for each of a group's flags.
+HWY_INLINE unsigned bits_of(std::uint64_t flags) {
+  return static_cast<unsigned>(flags * 0x0102'0408'1020'4080 >> 56);
+}
+
 // The rows that one shuffle places.
 template <std::size_t kWidth>
 constexpr std::size_t kStep = std::min(kGroup, 16 / kWidth);
@@ -45,7 +50,7 @@ HWY_INLINE std::size_t spread_group(std::uint8_t* values, std::size_t row, std::
                                     std::size_t valid) {
   constexpr std::size_t kRows = kStep<kWidth>;
   const hn::FixedTag<std::uint8_t, kRows * kWidth> tag;
-  const auto bits = static_cast<unsigned>(flags * 0x0102'0408'1020'4080 >> 56);
+  const auto bits = bits_of(flags);
   HWY_UNROLL(4)
   for (std::size_t end = kGroup; end != 0; end -= kRows) {
     const unsigned pattern = bits >> (end - kRows) & ((1U << kRows) - 1);
@@ -68,7 +73,7 @@ HWY_INLINE void move_stretch(const std::uint8_t* from, std::uint8_t* to) {
 }
 
 template <std::size_t kWidth>
-Unspread spread_stretches(std::uint8_t* values, Validity validity, std::size_t valid) {
+FirstRows spread_stretches(std::uint8_t* values, Validity validity, std::size_t valid) {
   std::size_t row = validity.size();
   while (row >= kStretch && row > valid) {
     row -= kStretch;
@@ -85,10 +90,65 @@ Unspread spread_stretches(std::uint8_t* values, Validity validity, std::size_t v
   }
   return {row, valid};
 }
+
+// The reverse of kShuffles: the valid rows' bytes come first.
+template <std::size_t kWidth>
+constexpr auto kPackingShuffles = [] {
+  auto shuffles = kShuffles<kWidth>;
+  for (std::size_t pattern = 0; pattern < shuffles.size(); ++pattern) {
+    for (std::size_t place = 0; place < shuffles[pattern].size(); ++place) {
+      if (const std::uint8_t packed = kShuffles<kWidth>[pattern][place]; packed != 0x80) {
+        shuffles[pattern][packed] = static_cast<std::uint8_t>(place);
+      }
+    }
+  }
+  return shuffles;
+}();
+
+// Each store is a whole step wide, so it stops where less than that is left to pack.
+template <std::size_t kWidth>
+FirstRows pack_groups(const std::uint8_t* values, Validity validity, std::uint8_t* packed) {
+  constexpr std::size_t kRows = kStep<kWidth>;
+  const hn::FixedTag<std::uint8_t, kRows * kWidth> tag;
+  const std::size_t all_valid = count_valid(validity);
+  FirstRows done{0, 0};
+  for (; done.valid + 2 * kGroup <= all_valid; done.rows += kGroup) {
+    const unsigned bits = bits_of(load<std::uint64_t>(&validity[done.rows]));
+    HWY_UNROLL(8)
+    for (std::size_t first = 0; first < kGroup; first += kRows) {
+      const unsigned pattern = bits >> first & ((1U << kRows) - 1);
+      const auto some = hn::LoadU(tag, values + (done.rows + first) * kWidth);
+      const auto shuffle = hn::LoadU(tag, kPackingShuffles<kWidth>[pattern].data());
+      hn::StoreU(hn::TableLookupBytesOr0(some, shuffle), tag, packed + done.valid * kWidth);
+      done.valid += hwy::PopCount(pattern);
+    }
+  }
+  return done;
+}
 #endif
 
-Unspread spread_kernel([[maybe_unused]] std::uint8_t* values, [[maybe_unused]] std::size_t width,
-                       Validity validity, std::size_t valid) {
+FirstRows pack_kernel([[maybe_unused]] const std::uint8_t* values,
+                      [[maybe_unused]] std::size_t width, [[maybe_unused]] Validity validity,
+                      [[maybe_unused]] std::uint8_t* packed) {
+#if HWY_TARGET != HWY_SCALAR
+  switch (width) {
+    case 1:
+      return pack_groups<1>(values, validity, packed);
+    case 2:
+      return pack_groups<2>(values, validity, packed);
+    case 4:
+      return pack_groups<4>(values, validity, packed);
+    case 8:
+      return pack_groups<8>(values, validity, packed);
+    default:
+      break;
+  }
+#endif
+  return {0, 0};
+}
+
+FirstRows spread_kernel([[maybe_unused]] std::uint8_t* values, [[maybe_unused]] std::size_t width,
+                        Validity validity, std::size_t valid) {
 #if HWY_TARGET != HWY_SCALAR
   switch (width) {
     case 1:
@@ -115,9 +175,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace colstash::detail {
 
+HWY_EXPORT(pack_kernel);
 HWY_EXPORT(spread_kernel);
 
-Unspread spread_last_rows(void* values, std::size_t width, Validity validity, std::size_t valid) {
+FirstRows pack_first_rows(const void* values, std::size_t width, Validity validity, void* packed) {
+  return HWY_DYNAMIC_DISPATCH(pack_kernel)(static_cast<const std::uint8_t*>(values), width,
+                                           validity, static_cast<std::uint8_t*>(packed));
+}
+
+FirstRows spread_last_rows(void* values, std::size_t width, Validity validity, std::size_t valid) {
   return HWY_DYNAMIC_DISPATCH(spread_kernel)(static_cast<std::uint8_t*>(values), width, validity,
                                              valid);
 }

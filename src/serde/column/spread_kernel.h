@@ -1,4 +1,4 @@
-// The part of spread_values() that SIMD does.
+// The parts of drop_nulls() and spread_values() that SIMD does.
 #pragma once
 
 #include <cstddef>
@@ -8,12 +8,15 @@
 namespace colstash::detail {
 
 /// The first `rows` rows, of which `valid` have a value.
-struct Unspread {
+struct FirstRows {
   std::size_t rows;
   std::size_t valid;
 };
 
+/// Drops nulls from the first row on, as far as it can, and returns what it has done.
+FirstRows pack_first_rows(const void* values, std::size_t width, Validity validity, void* packed);
+
 /// Spreads values from the last row backwards, as far as it can, and returns what is left to do.
-Unspread spread_last_rows(void* values, std::size_t width, Validity validity, std::size_t valid);
+FirstRows spread_last_rows(void* values, std::size_t width, Validity validity, std::size_t valid);
 
 }  // namespace colstash::detail
