@@ -30,6 +30,12 @@ StringBounds bounds_of(const Strings& strings) {
   OrderKey highest_key = lowest_key;
   for (std::size_t i = 1; i < strings.count; ++i) {
     const std::string_view value = strings[i];
+    // The first word settles most values.
+    const std::uint64_t front =
+        __builtin_bswap64(masked_word(value.data(), std::min(value.size(), kWord)));
+    if (front > lowest_key >> 64 && front < highest_key >> 64) [[likely]] {
+      continue;
+    }
     const OrderKey key = order_key(value.data(), value.size());
     if (key <= lowest_key && (key < lowest_key || head(i) < lowest)) {
       lowest = head(i);

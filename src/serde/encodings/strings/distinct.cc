@@ -109,6 +109,24 @@ class CodeTable {
  private:
   using Key = typename Keys::Key;
 
+  // Gives values their codes for as long as each is in the first slot that it tries, and returns
+  // where it stopped. By itself, this loop keeps all that it needs in registers.
+  template <class IsEntry>
+  [[gnu::noinline]] static std::size_t code_known(const Strings strings, std::size_t next,
+                                                  const Code* slots, int shift,
+                                                  const std::uint32_t* firsts, Code* codes,
+                                                  IsEntry is_entry) {
+    for (; next < strings.count; ++next) {
+      const std::string_view value = strings[next];
+      const Code code = slots[Keys::hash(value) >> shift];
+      if (code == kEmpty || !is_entry(value, Keys::key(value), code, firsts)) {
+        break;
+      }
+      codes[next] = code;
+    }
+    return next;
+  }
+
   // Gives values their codes until there are `room` entries. Returns false to give up.
   template <class IsEntry, class OnEntry>
   bool fill(std::size_t room, Code* codes, IsEntry is_entry, OnEntry on_entry) {
@@ -121,6 +139,10 @@ class CodeTable {
     auto* firsts = firsts_.data<std::uint32_t>();
     std::size_t i = next_;
     for (; i < strings.count && entries < room; ++i) {
+      i = code_known(strings, i, slots, shift, firsts, codes, is_entry);
+      if (i == strings.count) {
+        break;
+      }
       const std::string_view value = strings[i];
       const Key key = Keys::key(value);
       std::size_t slot = Keys::hash(value) >> shift;
