@@ -19,12 +19,7 @@ class ConstantDecoder final : public StringDecoder {
   }
 
   void read(std::size_t /*begin*/, std::size_t count, std::uint32_t* ends, Buffer& bytes) override {
-    write_even_ends(value_.size(), count, bytes.size(), ends);
-    const std::size_t size = value_.size() * count;
-    char* out = bytes.extend<char>(size);
-    for (std::size_t done = value_.copy(out, size); done < size; done *= 2) {
-      std::memcpy(out + done, out, std::min(done, size - done));
-    }
+    append_repeated(value_, count, ends, bytes);
   }
   void gather(Positions positions, std::uint32_t* ends, Buffer& bytes) override {
     read(0, positions.size(), ends, bytes);

@@ -1,8 +1,9 @@
 #include "serde/encodings/strings/string_list.h"
 
 #include <algorithm>
-#include <limits>
+#include <cstring>
 
+#include "serde/encodings/strings/list_kernels.h"
 #include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
@@ -60,15 +61,7 @@ void copy_entries(const Strings entries, LengthRange lengths, std::span<const st
 }  // namespace
 
 LengthRange length_range(const Strings& strings) {
-  // Lengths are under 2^31, and every SIMD target compares signed lanes.
-  std::int32_t shortest = std::numeric_limits<std::int32_t>::max();
-  std::int32_t longest = 0;
-  for (std::size_t i = 0; i < strings.count; ++i) {
-    const auto length = static_cast<std::int32_t>(strings.offsets[i + 1] - strings.offsets[i]);
-    shortest = std::min(shortest, length);
-    longest = std::max(longest, length);
-  }
-  return {static_cast<std::uint32_t>(shortest), static_cast<std::uint32_t>(longest)};
+  return list_kernels().length_range(strings);
 }
 
 void rebase_ends(const std::uint32_t* offsets, std::size_t count, std::size_t base,
@@ -137,6 +130,16 @@ void append_entries(const Strings& entries, LengthRange lengths,
     copy_entries<32>(entries, lengths, codes, ends, bytes);
   } else {
     copy_entries<Buffer::kPadding>(entries, lengths, codes, ends, bytes);
+  }
+}
+
+void append_repeated(std::string_view value, std::size_t count, std::uint32_t* ends,
+                     Buffer& bytes) {
+  write_even_ends(value.size(), count, bytes.size(), ends);
+  const std::size_t size = value.size() * count;
+  char* out = bytes.extend<char>(size);
+  for (std::size_t done = value.copy(out, size); done < size; done *= 2) {
+    std::memcpy(out + done, out, std::min(done, size - done));
   }
 }
 

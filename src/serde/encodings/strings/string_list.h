@@ -31,6 +31,8 @@ void append_selected(const Strings& strings, std::span<const Index> indices, std
 void append_entries(const Strings& entries, LengthRange lengths,
                     std::span<const std::uint16_t> codes, std::uint32_t* ends, Buffer& bytes);
 
+void append_repeated(std::string_view value, std::size_t count, std::uint32_t* ends, Buffer& bytes);
+
 /// Writes the ends of `count` strings, given their `count` + 1 offsets, as if they began at `base`.
 void rebase_ends(const std::uint32_t* offsets, std::size_t count, std::size_t base,
                  std::uint32_t* ends);
