@@ -5,9 +5,11 @@ include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 find_path(COLSTASH_HWY_INCLUDE hwy/highway.h)
 find_path(COLSTASH_LZ4_INCLUDE lz4.h)
 find_path(COLSTASH_XXHASH_INCLUDE xxhash.h)
+find_path(COLSTASH_ZSTD_INCLUDE zstd.h)
 colstash_require(COLSTASH_HWY_INCLUDE "Highway's headers" libhwy-dev)
 colstash_require(COLSTASH_LZ4_INCLUDE "LZ4's headers" liblz4-dev)
 colstash_require(COLSTASH_XXHASH_INCLUDE "xxHash's headers" libxxhash-dev)
+colstash_require(COLSTASH_ZSTD_INCLUDE "Zstandard's headers" libzstd-dev)
 
 if(COLSTASH_TOOLS OR COLSTASH_BENCHMARKS)
   find_package(CLI11 QUIET)
@@ -40,4 +42,4 @@ endif()
 
 add_library(colstash_headers INTERFACE)
 target_include_directories(colstash_headers SYSTEM INTERFACE ${COLSTASH_HWY_INCLUDE}
-                           ${COLSTASH_LZ4_INCLUDE} ${COLSTASH_XXHASH_INCLUDE})
+                           ${COLSTASH_LZ4_INCLUDE} ${COLSTASH_XXHASH_INCLUDE} ${COLSTASH_ZSTD_INCLUDE})
