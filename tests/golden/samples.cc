@@ -65,6 +65,16 @@ std::string sentence(std::size_t row) {
   return text;
 }
 
+// Rows that are near each other have names in common, and others have none.
+std::string recent_names(std::size_t row, std::size_t count) {
+  std::string text = drawn_from("0123456789", 2, row);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t name = (row * count + i) / 12 + noise(row, i) % 6;
+    text += " " + drawn_from("aeinorst", 12 + noise(name) % 16, name);
+  }
+  return text;
+}
+
 void add_integers(std::vector<Sample>& samples) {
   using Row = std::size_t;
   using Wide = std::array<std::uint64_t, 2>;
@@ -124,6 +134,9 @@ void add_strings(std::vector<Sample>& samples) {
       strings("many-blobs", [](Row row) { return random_bytes(2 + noise(row) % 3, row); }, 4200));
   samples.push_back(strings("categories", [](Row row) { return sentence(noise(row) % 6); }));
   samples.push_back(strings("sentences", sentence, 1500));
+  samples.push_back(strings("many-sentences", sentence, 4000));
+  samples.push_back(strings("log-lines", [](Row row) { return recent_names(row, 3); }, 1500));
+  samples.push_back(strings("reports", [](Row row) { return recent_names(row, 40); }, 120));
   samples.push_back(
       strings("hex", [](Row row) { return drawn_from("0123456789abcdef", 16, row); }));
   samples.push_back(strings("ids", [](Row row) { return message("id-", row * 7); }));

@@ -20,6 +20,11 @@ constexpr std::size_t kFewValues = 16;
 constexpr std::size_t kLittleText = 512;
 constexpr IdSet kWithoutCascade{Id::plain, Id::constant, Id::fixed_length};
 
+// These spend more on a value than a short code does, so where a dictionary costs no more than
+// that, the text need not be probed for them.
+constexpr IdSet kCompressors{Id::shared_prefix, Id::lz4, Id::tokens, Id::zstd, Id::zstd_lines};
+constexpr double kShortCodeBytes = 1.5;
+
 struct Candidate {
   const Encoding* encoding;
   Estimate estimate;
@@ -88,13 +93,16 @@ class Chooser {
   }
 
   // Cheapest first.
-  std::vector<Candidate> rank(bool tiny) const {
+  std::vector<Candidate> rank(bool tiny, bool trust_dictionary) const {
     Sample sample(strings_, options_.scratch);
     std::vector<Candidate> ranked;
     ranked.reserve(encodings().size());
+    bool short_codes = false;
     for (const Encoding* encoding : encodings()) {
-      if (!candidates_.contains(encoding->id) ||
-          (tiny && !kWithoutCascade.contains(encoding->id))) {
+      const Id id = encoding->id;
+      if (!candidates_.contains(id) || (tiny && !kWithoutCascade.contains(id)) ||
+          (short_codes && kCompressors.contains(id)) ||
+          (id == Id::dictionary && !trust_dictionary)) {
         continue;
       }
       if (const std::optional<Estimate> estimate = encoding->estimate(sample)) {
@@ -102,9 +110,10 @@ class Chooser {
           return other.estimate.cost() > estimate->cost();
         });
         ranked.insert(place, {encoding, *estimate});
-        if (encoding->id == Id::constant) {
+        if (id == Id::constant) {
           break;
         }
+        short_codes |= id == Id::dictionary && estimate->cost() <= kShortCodeBytes * sample.count();
       }
     }
     return ranked;
@@ -119,15 +128,22 @@ class Chooser {
     return std::make_shared<History>();
   }
 
-  void write_best() {
+  void write_best(bool trust_dictionary = true) {
     const bool tiny = strings_.count < kFewValues && text_size(strings_) < kLittleText;
     const bool remember = options_.history != nullptr && !tiny;
-    const std::vector<Candidate> ranked = rank(tiny);
+    const std::vector<Candidate> ranked = rank(tiny, trust_dictionary);
     for (std::size_t i = 0; i < ranked.size(); ++i) {
       const Encoding& encoding = *ranked[i].encoding;
-      const double limit = i + 1 < ranked.size() ? ranked[i + 1].estimate.cost() : plain_size();
+      // Past this many bytes, the runner-up is expected to cost less.
+      const double limit = i + 1 < ranked.size() ? ranked[i + 1].estimate.cost() -
+                                                       bytes_worth(ranked[i].estimate.nanoseconds)
+                                                 : plain_size();
       const std::shared_ptr<History> history = remember ? history_for(encoding) : nullptr;
       const std::optional<double> size = write_within(encoding, history.get(), limit, plain_size());
+      if (!size && encoding.id == Id::dictionary) {
+        write_best(false);
+        return;
+      }
       if (!size) {
         continue;
       }

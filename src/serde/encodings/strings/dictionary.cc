@@ -16,6 +16,9 @@ namespace colstash::detail::strings {
 namespace {
 
 constexpr NumberType kCodeType{NumberType::Kind::unsigned_integer, sizeof(Code)};
+constexpr double kNanosecondsPerValue = 1.5;
+// The entries are compressed as the values would be, so some must recur for codes to pay.
+constexpr double kMostDistinct = 0.75;
 constexpr IdSet kForEntries = IdSet::all_but({Id::dictionary});
 
 class DictionaryDecoder final : public StringDecoder {
@@ -138,13 +141,24 @@ struct Census {
   double text_bytes = 0;
 };
 
+// Distinct values compress far less than values that recur, so they are judged by themselves.
+Estimate entries_cost(const Strings& picked, Positions firsts, Census all, Reservation* scratch) {
+  constexpr double kLittleText = 1024;
+  if (all.text_bytes < kLittleText) {
+    return {kStreamOverhead + all.entries + all.text_bytes};
+  }
+  const auto wanted = static_cast<double>(Sample::probe_size(all.entries, all.text_bytes));
+  const auto count = static_cast<std::size_t>(wanted * all.entries / all.text_bytes) + 1;
+  StringList list(scratch);
+  const Strings entries = list.select(picked, firsts.first(std::min(count, firsts.size())));
+  Sample sample(entries, scratch);
+  return least_text_cost(sample.near(), sample.near(),
+                         {all.entries, all.text_bytes, sample.packed_lengths(all.entries)});
+}
+
 // Extrapolates from the values that `picked` holds once and twice (Chao and Lin's estimator for
 // sampling without replacement).
-std::optional<Census> census(const Strings& picked, double count, Reservation* scratch) {
-  Distinct distinct(scratch);
-  if (!distinct.find(picked)) {
-    return std::nullopt;
-  }
+Census census(const Strings& picked, Distinct& distinct, double count, Reservation* scratch) {
   const std::span<const std::uint32_t> firsts = distinct.firsts();
   Buffer tally(scratch);
   auto* times = tally.extend<std::uint32_t>(firsts.size());
@@ -189,24 +203,34 @@ std::optional<Estimate> estimate(Sample& sample) {
     positions.push(static_cast<std::uint32_t>(i));
     changes += i > 0 && strings[i] != strings[i - 1] ? 1 : 0;
   }
-  StringList picked(sample.scratch());
-  std::optional<Census> found = census(
-      picks == strings.count ? strings : picked.select(strings, positions.view<std::uint32_t>()),
-      sample.count(), sample.scratch());
-  if (!found) {
+  StringList copies(sample.scratch());
+  const Strings picked =
+      picks == strings.count ? strings : copies.select(strings, positions.view<std::uint32_t>());
+  Distinct distinct(sample.scratch());
+  if (!distinct.find(picked)) {
     return std::nullopt;
   }
+  const Census found = census(picked, distinct, sample.count(), sample.scratch());
   // Picks that lie far apart cannot see runs, but there is at most one entry for each run.
   const double runs = sample.count() * static_cast<double>(changes) / static_cast<double>(picks);
-  const double entries = std::min(found->entries, runs);
-  if (entries > kMaxEntries) {
+  const double entries = std::min(found.entries, runs);
+  const Census all{entries, found.text_bytes * entries / found.entries};
+  if (entries > kMaxEntries || all.text_bytes > kMostDistinct * sample.text_bytes()) {
     return std::nullopt;
   }
-  const double code_bits = std::ceil(std::log2(entries + 1));
+  const double code_bits = std::log2(entries + 1);
   const double code_bytes = std::min(sample.count() * code_bits, runs * (code_bits + 8)) / 8;
-  return sample.if_worth_a_level(
-      Estimate{kStreamOverhead + code_bytes, sample.count()} + sample.packed_lengths(entries) +
-      sample.compressed_text(found->text_bytes * entries / found->entries));
+  return Estimate{kStreamOverhead + code_bytes, sample.count() * kNanosecondsPerValue} +
+         entries_cost(picked, distinct.firsts(), all, sample.scratch());
+}
+
+// Where a few values are common and the rest rare, a census misses most of the rest.
+bool is_mostly_distinct(const Strings& strings, Positions firsts) {
+  std::size_t text = 0;
+  for (const std::uint32_t first : firsts) {
+    text += strings[first].size();
+  }
+  return static_cast<double>(text) > kMostDistinct * static_cast<double>(text_size(strings));
 }
 
 bool encode(Attempt& attempt, Buffer& out) {
@@ -215,6 +239,9 @@ bool encode(Attempt& attempt, Buffer& out) {
   {
     Distinct distinct(attempt.scratch);
     if (text_size(strings) > kMostTextToCopy || !distinct.find(strings)) {
+      return false;
+    }
+    if (std::isfinite(attempt.byte_limit) && is_mostly_distinct(strings, distinct.firsts())) {
       return false;
     }
     const Buffer positions = order_entries(strings, distinct, attempt.scratch);

@@ -7,8 +7,8 @@ namespace colstash::detail::strings {
 namespace {
 
 constexpr std::array kEncodings{
-    &kPlain,        &kConstant,    &kFixedLength, &kVariableLength, &kDictionary,
-    &kSharedPrefix, &kSymbolTable, &kLz4,         &kTemplate,       &kAlphabet,
+    &kPlain, &kConstant, &kFixedLength, &kVariableLength, &kDictionary, &kSharedPrefix,
+    &kLz4,   &kTemplate, &kAlphabet,    &kTokens,         &kZstd,       &kZstdLines,
 };
 
 }  // namespace
@@ -18,6 +18,9 @@ std::span<const Encoding* const> encodings() {
 }
 
 const Encoding* find_encoding(EncodingId id) {
+  if (Id{id} == Id::symbol_table) {
+    return &kSymbolTable;
+  }
   const auto* found = std::ranges::find(kEncodings, Id{id}, &Encoding::id);
   return found == kEncodings.end() ? nullptr : *found;
 }

@@ -17,7 +17,7 @@
 namespace colstash::detail::strings {
 
 class Sample;
-struct TrainedSymbols;
+struct TrainedTokens;
 
 /// Permanent.
 enum class Id : EncodingId {
@@ -31,6 +31,9 @@ enum class Id : EncodingId {
   lz4 = 71,
   number_template = 72,
   alphabet = 73,
+  tokens = 74,
+  zstd = 75,
+  zstd_lines = 76,
 };
 
 class IdSet {
@@ -63,7 +66,7 @@ struct History {
   /// Chunks that have reused the winner since then.
   int reuses = 0;
   std::vector<EncodingHistory> inner;
-  std::shared_ptr<const TrainedSymbols> symbols;
+  std::shared_ptr<const TrainedTokens> tokens;
 };
 
 /// One attempt to encode one stream.
@@ -103,10 +106,11 @@ std::unique_ptr<StringDecoder> open_as(ByteReader& payload, std::size_t count,
   return std::make_unique<Decoder>(payload, count, options);
 }
 
-/// Every encoding, in order of id.
+/// Every encoding that is written, in order of id.
 std::span<const Encoding* const> encodings();
 
-/// Null if there is none.
+/// Also finds those that are only read, which have no `estimate` or `encode`. Null if there is
+/// none.
 const Encoding* find_encoding(EncodingId id);
 
 extern const Encoding kPlain;
@@ -119,6 +123,9 @@ extern const Encoding kSymbolTable;
 extern const Encoding kLz4;
 extern const Encoding kTemplate;
 extern const Encoding kAlphabet;
+extern const Encoding kTokens;
+extern const Encoding kZstd;
+extern const Encoding kZstdLines;
 
 /// The most text that a stream holds.
 inline constexpr std::uint64_t kMostText = std::numeric_limits<std::int32_t>::max();

@@ -50,7 +50,7 @@ class Lz4Decoder final : public PieceDecoder {
 };
 
 std::optional<Estimate> estimate(Sample& sample) {
-  return sample.packed_lengths(sample.count()) + sample.lz4_text(sample.text_bytes());
+  return matching_cost(Id::lz4, sample.near(), sample.size());
 }
 
 bool encode(Attempt& attempt, Buffer& out) {

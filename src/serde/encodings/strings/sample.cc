@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "serde/encodings/strings/lz4_block.h"
-
 namespace colstash::detail::strings {
 
 Estimate Sample::packed_lengths(double count) const {
@@ -20,43 +18,50 @@ std::string_view Sample::stretch(std::size_t bytes) const {
   return text.substr((text.size() - std::min(bytes, text.size())) / 2, bytes);
 }
 
-double Sample::lz4_ratio() {
-  constexpr std::size_t kFewestBytes = 4096;
-  constexpr std::size_t kMostBytes = 32768;
-  if (!lz4_ratio_) {
-    const std::string_view text =
-        stretch(std::clamp(text_size(strings_) / 16, kFewestBytes, kMostBytes));
-    Buffer block(scratch_);
-    append_lz4_block(text, block);
-    lz4_ratio_ = static_cast<double>(block.size()) / static_cast<double>(text.size() + 1);
+std::size_t Sample::probe_size(double count, double bytes) {
+  // Long values may have more in common with each other than within themselves.
+  constexpr double kFewestValues = 8;
+  const double wanted = std::max(std::min(bytes / 16, 32768.0), kFewestValues * bytes / count);
+  return static_cast<std::size_t>(std::clamp(wanted, 4096.0, 65536.0));
+}
+
+const Matches& Sample::near() {
+  if (!near_) {
+    near_ = Matches::in(stretch(probe_size(count(), text_bytes())), scratch_);
   }
-  return *lz4_ratio_;
+  return *near_;
 }
 
-Estimate Sample::lz4_text(double bytes) {
-  // Its time goes with the number of matches, and so with the bytes that it stores.
-  const double stored = bytes * lz4_ratio();
-  return {kStreamOverhead + stored, stored * 1.6};
+const Matches& Sample::far() {
+  if (!far_) {
+    far_ = far([this](std::size_t i) { return strings_[i]; });
+  }
+  return *far_;
 }
 
-Estimate Sample::symbol_text(double bytes) {
-  constexpr double kTableBytes = 768;
-  const double stored = bytes * lz4_ratio() * 0.75;
-  return {kTableBytes + stored, bytes * 0.6};
+Matches Sample::far(const std::function<std::string_view(std::size_t)>& value) const {
+  constexpr std::size_t kFragment = 64;
+  const std::size_t size = text_size(strings_);
+  const std::size_t wanted = std::clamp<std::size_t>(size / 32, 4096, 32768);
+  const std::size_t usual = std::clamp<std::size_t>(size / strings_.count, 1, kFragment);
+  const std::size_t picks = wanted / usual;
+  Buffer fragments(scratch_);
+  fragments.reserve(wanted + wanted / 4);
+  for (std::size_t pick = 0; pick < picks && fragments.size() < 2 * wanted - kFragment; ++pick) {
+    // Where values are few and long, each gives several fragments.
+    const std::size_t each = (picks + strings_.count - 1) / strings_.count;
+    const std::size_t place = spread(pick, picks, strings_.count * each);
+    const std::string_view text = value(place / each);
+    const std::size_t parts = text.size() / kFragment;
+    const std::size_t part = parts == 0 ? 0 : (place * 0x9E3779B1 >> 8) % parts;
+    const std::string_view fragment = text.substr(part * kFragment, kFragment);
+    fragments.append(fragment.data(), fragment.size());
+  }
+  return Matches::in({fragments.data<char>(), fragments.size()}, scratch_);
 }
 
 Estimate Sample::compressed_text(double bytes) {
-  if (bytes < kLeastTextForSymbols) {
-    return {bytes * 0.75};
-  }
-  return std::min({lz4_text(bytes), symbol_text(bytes)},
-                  [](Estimate left, Estimate right) { return left.cost() < right.cost(); });
-}
-
-std::optional<Estimate> Sample::if_worth_a_level(Estimate estimate) {
-  constexpr double kMargin = 0.9;
-  const Estimate direct = packed_lengths(count()) + compressed_text(text_bytes());
-  return estimate.cost() < direct.cost() * kMargin ? std::optional(estimate) : std::nullopt;
+  return least_text_cost(near(), bytes < kLeastTextForTokens ? near() : far(), {0, bytes, {}});
 }
 
 }  // namespace colstash::detail::strings

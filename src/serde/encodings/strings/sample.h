@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "serde/encodings/strings/encoding.h"
 #include "serde/encodings/strings/string_list.h"
+#include "serde/encodings/strings/text_costs.h"
 
 namespace colstash::detail::strings {
 
@@ -37,30 +39,24 @@ class Sample {
   /// Up to `bytes` from the middle of the text.
   std::string_view stretch(std::size_t bytes) const;
 
-  /// What LZ4 leaves of a stretch of the text.
-  double lz4_ratio();
-  /// `bytes` of text like this, under LZ4.
-  Estimate lz4_text(double bytes);
-  /// The same under a symbol table, with LZ4 over its codes where that helps. Measuring would need
-  /// training, but most kinds of text come out about a quarter smaller than under LZ4.
-  Estimate symbol_text(double bytes);
-  /// The same in whichever encoding suits it.
+  TextSize size() const { return {count(), text_bytes(), packed_lengths(count())}; }
+  /// What LZ4 finds in a stretch of the text, and in fragments from all over it.
+  const Matches& near();
+  const Matches& far();
+  /// The same in fragments of what `value(i)` makes of each value.
+  Matches far(const std::function<std::string_view(std::size_t)>& value) const;
+  /// `bytes` of text like this, without lengths, in whichever encoding suits it.
   Estimate compressed_text(double bytes);
-  /// None unless `estimate` is clearly better than
-  /// compressing the values as they are.
-  std::optional<Estimate> if_worth_a_level(Estimate estimate);
+
+  /// The bytes of a text that are worth probing for matches.
+  static std::size_t probe_size(double count, double bytes);
 
  private:
   const Strings& strings_;
   Reservation* scratch_;
   LengthRange lengths_;
-  std::optional<double> lz4_ratio_;
+  std::optional<Matches> near_;
+  std::optional<Matches> far_;
 };
-
-/// A symbol table does not pay for itself, or for its training, on less.
-inline constexpr double kLeastTextForSymbols = 4096;
-
-/// What an inner stream takes before its first value.
-inline constexpr double kStreamOverhead = 24;
 
 }  // namespace colstash::detail::strings

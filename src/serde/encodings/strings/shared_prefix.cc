@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <span>
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/choose.h"
@@ -17,6 +18,9 @@ namespace {
 // The first value of each group this long shares nothing, so that reading can begin there.
 constexpr std::size_t kGroup = 128;
 static_assert(kTile % kGroup == 0);
+
+constexpr double kNanosecondsPerValue = 4.5;
+constexpr double kNanosecondsPerTextByte = 0.08;
 
 constexpr IdSet kForSuffixes =
     IdSet::all_but({Id::shared_prefix, Id::dictionary, Id::number_template});
@@ -159,31 +163,88 @@ std::size_t shared_length(std::string_view previous, std::string_view value) {
   return most;
 }
 
-std::optional<Estimate> estimate(Sample& sample) {
-  constexpr std::size_t kPicks = 64;
-  const Strings& strings = sample.strings();
-  if (sample.text_bytes() > kMostTextToCopy) {
-    return std::nullopt;
+std::size_t prefix_of(const Strings& strings, std::size_t i) {
+  return i % kGroup == 0 ? 0 : shared_length(strings[i - 1], strings[i]);
+}
+
+// Writes the prefixes of `count` values from `begin`, and puts the rest of each in `suffixes`.
+void split(const Strings strings, std::size_t begin, std::size_t count, std::uint32_t* prefixes,
+           StringList& suffixes) {
+  std::size_t shared = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    prefixes[i] = static_cast<std::uint32_t>(prefix_of(strings, begin + i));
+    shared += prefixes[i];
   }
-  // What even distant values share would compress to almost nothing in any case.
+  std::uint32_t* ends = suffixes.extend(count);
+  char* text = suffixes.bytes().extend<char>(strings.offsets[begin + count] -
+                                             strings.offsets[begin] - shared);
+  std::size_t end = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string_view suffix = strings[begin + i].substr(prefixes[i]);
+    copy_blocks(text + end, suffix.data(), suffix.size());
+    end += suffix.size();
+    ends[i] = static_cast<std::uint32_t>(end);
+  }
+}
+
+// What even distant values share would compress to almost nothing in any case.
+bool neighbours_share_more(const Strings& strings) {
+  constexpr std::size_t kPicks = 64;
   const std::size_t picks = std::min(kPicks, strings.count);
-  double shared = 0;
-  double common = 0;
+  std::size_t shared = 0;
+  std::size_t common = 0;
   for (std::size_t pick = 0; pick < picks; ++pick) {
     const std::size_t i = spread(pick, picks, strings.count);
     const std::size_t distant = spread((pick + picks / 2) % picks, picks, strings.count);
-    const std::size_t length = i % kGroup == 0 ? 0 : shared_length(strings[i - 1], strings[i]);
-    shared += static_cast<double>(length);
-    common += static_cast<double>(std::min(length, shared_length(strings[distant], strings[i])));
+    const std::size_t length = prefix_of(strings, i);
+    shared += length;
+    common += std::min(length, shared_length(strings[distant], strings[i]));
   }
-  const double saved = (shared - 0.7 * common) / static_cast<double>(picks) * sample.count();
-  if (saved < sample.count()) {
+  const std::size_t least_each = 1 + text_size(strings) / strings.count / 16;
+  return shared >= picks * least_each + common * 3 / 4;
+}
+
+double entropy_bits(std::span<const std::uint32_t> prefixes) {
+  std::array<std::uint32_t, 256> counts{};
+  for (const std::uint32_t prefix : prefixes) {
+    ++counts[prefix % counts.size()];
+  }
+  return 8 * entropy_bytes(counts) / static_cast<double>(prefixes.size());
+}
+
+// Splits the values that the sample probes, so that both ways are judged by the same text.
+std::optional<Estimate> estimate(Sample& sample) {
+  const Strings& strings = sample.strings();
+  if (sample.text_bytes() > kMostTextToCopy || !neighbours_share_more(strings)) {
     return std::nullopt;
   }
-  const Estimate lengths = sample.packed_lengths(sample.count());
-  return sample.if_worth_a_level(
-      lengths + lengths + sample.compressed_text(std::max(sample.text_bytes() - saved, 0.0)) +
-      Estimate{0, sample.count() * 4});
+  const std::string_view stretch =
+      sample.stretch(Sample::probe_size(sample.count(), sample.text_bytes()));
+  const auto value_at = [&](const char* byte) {
+    const std::span<const std::uint32_t> ends(strings.offsets + 1, strings.count);
+    const auto offset = static_cast<std::uint32_t>(byte - strings.bytes);
+    return static_cast<std::size_t>(std::ranges::upper_bound(ends, offset) - ends.begin());
+  };
+  const std::size_t begin = value_at(&stretch.front());
+  const std::size_t count = value_at(&stretch.back()) + 1 - begin;
+  Buffer prefixes(sample.scratch());
+  StringList list(sample.scratch());
+  split(strings, begin, count, prefixes.extend<std::uint32_t>(count), list);
+  const Strings suffixes = list.view();
+  const double left = static_cast<double>(text_size(suffixes)) /
+                      (strings.offsets[begin + count] - strings.offsets[begin]);
+  const double prefix_bytes =
+      sample.count() * (entropy_bits(prefixes.view<std::uint32_t>()) + 0.5) / 8;
+  Sample rest(suffixes, sample.scratch());
+  const TextSize size{sample.count(), sample.text_bytes() * left,
+                      rest.packed_lengths(sample.count())};
+  const auto suffix_of = [&](std::size_t i) { return strings[i].substr(prefix_of(strings, i)); };
+  const Matches far = size.bytes < kLeastTextForTokens ? Matches{} : sample.far(suffix_of);
+  return Estimate{kStreamOverhead + prefix_bytes,
+                  sample.count() * kNanosecondsPerValue +
+                      sample.text_bytes() * kNanosecondsPerTextByte} +
+         least_text_cost(Matches::in(text_of(suffixes).substr(0, stretch.size()), sample.scratch()),
+                         far, size);
 }
 
 bool encode(Attempt& attempt, Buffer& out) {
@@ -191,27 +252,11 @@ bool encode(Attempt& attempt, Buffer& out) {
   if (text_size(strings) > kMostTextToCopy) {
     return false;
   }
-  Buffer scratch(attempt.scratch);
-  auto* prefixes = scratch.extend<std::uint32_t>(strings.count);
-  std::size_t shared = 0;
-  for (std::size_t i = 0; i < strings.count; ++i) {
-    const std::size_t length = i % kGroup == 0 ? 0 : shared_length(strings[i - 1], strings[i]);
-    prefixes[i] = static_cast<std::uint32_t>(length);
-    shared += length;
-  }
-  encode_numbers({kUint32, prefixes, strings.count}, attempt.inner(0), out);
-
+  Buffer prefixes(attempt.scratch);
   StringList suffixes(attempt.scratch);
-  std::uint32_t* ends = suffixes.extend(strings.count);
-  char* text = suffixes.bytes().extend<char>(text_size(strings) - shared);
-  std::size_t end = 0;
-  for (std::size_t i = 0; i < strings.count; ++i) {
-    const std::size_t length = strings[i].size() - prefixes[i];
-    copy_blocks(text + end, strings[i].data() + prefixes[i], length);
-    end += length;
-    ends[i] = static_cast<std::uint32_t>(end);
-  }
-  scratch.reset();
+  split(strings, 0, strings.count, prefixes.extend<std::uint32_t>(strings.count), suffixes);
+  encode_numbers({kUint32, prefixes.data(), strings.count}, attempt.inner(0), out);
+  prefixes.reset();
   write_strings(suffixes.view(), kForSuffixes, attempt.inner(1), out);
   return true;
 }

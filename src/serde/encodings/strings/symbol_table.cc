@@ -1,23 +1,99 @@
-// Symbol table: common fragments of the text become one-byte codes. The text is coded as a whole,
-// not value by value, so that neither direction has a branch for each value.
+// Symbol table: one-byte codes for up to 255 short strings, after FSST (Boncz, Neumann and Leis,
+// VLDB 2020). Version 1 of the format used it. It is only read: tokens are smaller, and no slower.
+#include <array>
 
-#include "serde/encodings/strings/choose.h"
-#include "serde/encodings/strings/sample.h"
-#include "serde/encodings/strings/symbol_trainer.h"
 #include "serde/encodings/strings/text_decoder.h"
+#include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
 namespace {
 
-// The codes of long repeats repeat too, and LZ4 finds those.
-constexpr IdSet kForCodes{Id::plain, Id::variable_length, Id::lz4};
-
-// Symbols that do better than this are kept even if they seem to lose: LZ4 may yet shrink the
-// codes.
-constexpr double kPoorRatio = 0.7;
+// Text is coded in pieces of this size. The last symbol of a piece may reach past its end.
+constexpr std::size_t kSymbolPiece = 1024;
 
 // Pieces whose codes are read at a time.
 constexpr std::size_t kBatch = 16;
+
+// The byte after the last of these codes is escaped: it stands for itself.
+constexpr std::size_t kCodes = 256;
+
+bool has_escape(std::uint64_t codes) {
+  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
+  return ((~codes - kOnes) & codes & kOnes << 7) != 0;
+}
+
+// Calls `visit` with each code, plus 256 if it follows an escape. Loads are what limits the speed,
+// so codes are loaded eight at a time.
+template <class Visit>
+void for_each_code(std::string_view codes, Visit visit) {
+  std::size_t escaped = 0;
+  const auto visit_any = [&](std::size_t code) {
+    visit(escaped + code);
+    escaped = (code + 1) & kCodes;
+  };
+  for (; codes.size() >= kWord; codes.remove_prefix(kWord)) {
+    const auto group = load<std::uint64_t>(codes.data());
+    if (escaped == 0 && !has_escape(group)) [[likely]] {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kWord; ++i) {
+        visit(group >> 8 * i & 0xFF);
+      }
+    } else {
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < kWord; ++i) {
+        visit_any(group >> 8 * i & 0xFF);
+      }
+    }
+  }
+  for (const char code : codes) {
+    visit_any(static_cast<std::uint8_t>(code));
+  }
+}
+
+// Turns codes back into text. Codes that have no symbol stand for nothing.
+class SymbolExpander {
+ public:
+  explicit SymbolExpander(ByteReader& payload);
+
+  // May overwrite eight bytes past the text.
+  void expand(std::string_view codes, char* out) const;
+  std::size_t expanded_size(std::string_view codes) const;
+
+ private:
+  // By code, plus 256 after an escape.
+  std::array<std::uint64_t, 512> words_{};
+  std::array<std::uint8_t, 512> lengths_{};
+};
+
+SymbolExpander::SymbolExpander(ByteReader& payload) {
+  const std::size_t count = payload.read<std::uint8_t>();
+  const Bytes lengths = payload.take((count + 1) / 2);
+  for (std::size_t code = 0; code < count; ++code) {
+    const std::size_t length =
+        std::to_integer<std::size_t>(lengths[code / 2]) >> code % 2 * 4 & 0xF;
+    require_sound(length >= 1 && length <= kWord, "a symbol is empty or longer than 8 bytes");
+    words_[code] = masked_word(reinterpret_cast<const char*>(payload.take(length).data()), length);
+    lengths_[code] = static_cast<std::uint8_t>(length);
+  }
+  for (std::size_t byte = 0; byte < kCodes; ++byte) {
+    words_[kCodes + byte] = byte;
+    lengths_[kCodes + byte] = 1;
+  }
+}
+
+void SymbolExpander::expand(std::string_view codes, char* out) const {
+  for_each_code(codes, [&](std::size_t index) {
+    const std::size_t length = lengths_[index];
+    store(out, words_[index]);
+    out += length;
+  });
+}
+
+std::size_t SymbolExpander::expanded_size(std::string_view codes) const {
+  std::size_t size = 0;
+  for_each_code(codes, [&](std::size_t index) { size += lengths_[index]; });
+  return size;
+}
 
 class SymbolTableDecoder final : public PieceDecoder {
  public:
@@ -63,66 +139,9 @@ class SymbolTableDecoder final : public PieceDecoder {
   StringList batch_;
 };
 
-std::optional<Estimate> estimate(Sample& sample) {
-  constexpr double kNoRepeats = 0.99;
-  if (sample.text_bytes() < kLeastTextForSymbols || sample.text_bytes() > kMostTextToCopy ||
-      sample.lz4_ratio() > kNoRepeats) {
-    return std::nullopt;
-  }
-  return sample.packed_lengths(sample.count()) + sample.symbol_text(sample.text_bytes());
-}
-
-// Fills `matcher` with the previous chunk's symbols if they still do well, and otherwise with new
-// ones. Returns the ratio to expect.
-double prepare(SymbolMatcher& matcher, std::string_view text, const Attempt& attempt) {
-  constexpr double kTolerance = 1.05;
-  if (attempt.history != nullptr && attempt.history->symbols) {
-    for (const Symbol symbol : attempt.history->symbols->symbols) {
-      matcher.add(symbol);
-    }
-    matcher.finish();
-    const double ratio = sampled_ratio(text, matcher);
-    if (ratio <= attempt.history->symbols->ratio * kTolerance) {
-      return ratio;
-    }
-  }
-  train_symbols(text, matcher, attempt.scratch);
-  const double ratio = sampled_ratio(text, matcher);
-  if (attempt.history != nullptr) {
-    const std::span<const Symbol> symbols = matcher.symbols();
-    attempt.history->symbols =
-        std::make_shared<TrainedSymbols>(TrainedSymbols{{symbols.begin(), symbols.end()}, ratio});
-  }
-  return ratio;
-}
-
-bool encode(Attempt& attempt, Buffer& out) {
-  const std::string_view text = text_of(attempt.strings);
-  if (text.empty() || text.size() > kMostTextToCopy) {
-    return false;
-  }
-  const std::size_t start = out.size();
-  write_lengths(attempt, out);
-  StringList codes(attempt.scratch);
-  {
-    SymbolMatcher matcher(attempt.scratch);
-    const double ratio = prepare(matcher, text, attempt);
-    const double expected = ratio * static_cast<double>(text.size());
-    write_symbols(matcher.symbols(), out);
-    if (ratio > kPoorRatio &&
-        static_cast<double>(out.size() - start) + expected > attempt.byte_limit) {
-      return false;
-    }
-    codes.bytes().reserve(static_cast<std::size_t>(expected * 1.1));
-    matcher.encode(text, codes);
-  }
-  write_strings(codes.view(), kForCodes, attempt.inner(1), out);
-  return true;
-}
-
 }  // namespace
 
-const Encoding kSymbolTable{Id::symbol_table, "symbol_table", estimate, encode,
+const Encoding kSymbolTable{Id::symbol_table, "symbol_table", nullptr, nullptr,
                             open_as<SymbolTableDecoder>};
 
 }  // namespace colstash::detail::strings

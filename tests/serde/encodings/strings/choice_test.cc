@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "colstash/detail/reservation.h"
+#include "serde/encodings/strings/choose.h"
 #include "serde/encodings/strings/stream_checks.h"
 
 namespace colstash::detail::strings {
@@ -97,8 +98,32 @@ TEST_F(StringChoice, MoreEntriesThanCodesFallToAnotherEncoding) {
   EXPECT_FALSE(force(kDictionary, to_list(values).view()));
 }
 
-TEST_F(StringChoice, TextGetsASymbolTable) {
-  expect_stored(sentences(), "symbol_table", 14);
+TEST_F(StringChoice, ProseGetsTokens) {
+  expect_stored(sentences(), "tokens", 12);
+}
+
+// Each value is an earlier one, not long before, with a few words changed.
+Values drifting(Random& random, std::size_t count, std::size_t words) {
+  Values recent = generate(8, [&](auto) { return sentence(random, words); });
+  return generate(count, [&](auto) {
+    std::string& value = recent[random() % recent.size()];
+    const std::string word = random_text(random, 3, "abcdefghijklmnopqrstuvwxyz");
+    value.replace(random() % (value.size() - 4), 2 + random() % 3, word);
+    return word + value;
+  });
+}
+
+TEST_F(StringChoice, LongRepeatsAreMatchedRatherThanTokenized) {
+  const Encoded encoded = choose(drifting(random_, kValues, 20));
+  EXPECT_LT(encoded.bytes.size(), 20 * kValues) << encoded.open()->describe();
+}
+
+TEST_F(StringChoice, ValuesThatRarelyRecurGetNoDictionary) {
+  Values values = sentences();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = i % 3 == 0 ? values[i] : std::string(1, static_cast<char>('a' + random_() % 20));
+  }
+  expect_stored(values, "tokens", 6);
 }
 
 TEST_F(StringChoice, SortedKeysShareTheirPrefixes) {
@@ -127,22 +152,22 @@ TEST_F(StringChoice, NoiseIsLeftAsItIs) {
 TEST_F(StringChoice, AHugeValueIsCompressedWithLittleScratch) {
   Reservation scratch({});
   const Values values{std::string(kMostTextToCopy + 1, 'z')};
-  expect_stored(values, "lz4", kMostTextToCopy / 200.0, {.scratch = &scratch});
+  expect_stored(values, "", kMostTextToCopy / 200.0, {.scratch = &scratch});
 }
 
-TEST_F(StringChoice, SymbolsAreKeptUntilTheTextChanges) {
+TEST_F(StringChoice, TokensAreKeptUntilTheTextChanges) {
   EncodingHistory history;
-  const auto symbols_after = [&](const Values& values) {
-    expect_stored(values, "symbol_table", 20, {.history = &history});
-    return std::static_pointer_cast<History>(history.state)->symbols;
+  const auto tokens_after = [&](const Values& values) {
+    expect_stored(values, "tokens", 20, {.history = &history});
+    return std::static_pointer_cast<History>(history.state)->tokens;
   };
-  const auto first = symbols_after(sentences());
-  EXPECT_EQ(symbols_after(sentences()), first);
+  const auto first = tokens_after(sentences());
+  EXPECT_EQ(tokens_after(sentences()), first);
   Values shouted = sentences();
   for (std::string& value : shouted) {
     std::ranges::transform(value, value.begin(), [](char byte) { return byte ^ 0x20; });
   }
-  EXPECT_NE(symbols_after(shouted), first);
+  EXPECT_NE(tokens_after(shouted), first);
 }
 
 TEST_F(StringChoice, AWinnerThatStopsPayingIsReplacedAtOnce) {
@@ -179,6 +204,19 @@ TEST_F(StringChoice, ScratchStaysNearTwiceTheInput) {
       EXPECT_NO_THROW(choose(kind.values, {.scratch = &scratch})) << count << " " << kind.name;
     }
   }
+}
+
+TEST_F(StringChoice, ZstandardGivesWayIfItsMemoryCannotBeReserved) {
+  const StringList list = to_list(drifting(random_, 100, 300));
+  const Strings strings = list.view();
+  const auto is_written_within = [&](std::uint64_t limit) {
+    Reservation scratch({std::make_shared<Meter>(limit)});
+    Attempt attempt{.strings = strings, .scratch = &scratch, .inner_depth = 1};
+    Buffer out;
+    return try_encoding(kZstd, attempt, out);
+  };
+  EXPECT_TRUE(is_written_within(1 << 20));
+  EXPECT_FALSE(is_written_within(256 << 10));
 }
 
 TEST_F(StringChoice, RefusedScratchLeavesNothingChargedAndTheHistoryUsable) {

@@ -1,0 +1,126 @@
+#include "serde/encodings/strings/token_trainer.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "serde/encodings/strings/sample.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+constexpr std::size_t kStretchBytes = 256;
+
+// A short part of the lines.
+class Stretch {
+ public:
+  static std::size_t count_in(const Lines& lines) {
+    return (lines.size() + kStretchBytes - 1) / kStretchBytes;
+  }
+
+  Stretch(const Lines& lines, std::size_t index)
+      : size_(std::min(kStretchBytes, lines.size() - index * kStretchBytes)) {
+    // It runs on, so that its last token is whole.
+    const std::size_t from = index * kStretchBytes;
+    const std::size_t copied = std::min(size_ + kLongestToken, lines.size() - from);
+    lines.copy(from, copied, text_.data());
+    std::fill_n(text_.data() + copied, kLongestToken, lines.separator());
+  }
+
+  const char* begin() const { return text_.data(); }
+  const char* end() const { return text_.data() + size_; }
+
+ private:
+  std::size_t size_;
+  std::array<char, kStretchBytes + kLongestToken + Buffer::kPadding> text_;
+};
+
+// Codes text with the table so far, and joins two tokens once they have been neighbours often.
+class Trainer {
+ public:
+  Trainer(TokenTable& table, std::uint8_t often, Reservation* scratch)
+      : table_(table), often_(often), counts_(scratch) {
+    constexpr std::size_t kCountsPerToken = 32;
+    const std::size_t counts = std::bit_floor(table.capacity() * kCountsPerToken);
+    std::fill_n(counts_.extend<std::uint8_t>(counts), counts, 0);
+    shift_ = std::countl_zero(static_cast<std::uint32_t>(counts - 1));
+  }
+
+  bool full() const { return table_.size() == table_.capacity(); }
+
+  void learn(const Stretch& stretch) {
+    const TokenTable::Matcher matcher = table_.matcher();
+    std::size_t previous = matcher.token_at(stretch.begin());
+    for (const char* text = stretch.begin() + matcher.length_of(previous); text < stretch.end();) {
+      const std::size_t token = matcher.token_at(text);
+      text += matcher.length_of(token);
+      // Pairs that share a count bring each other forward, which does little harm.
+      const auto pair = static_cast<std::uint32_t>(previous * kMaxTokens + token);
+      std::uint8_t& count = counts_.data<std::uint8_t>()[pair * 0x9E3779B1U >> shift_];
+      const bool fits = matcher.length_of(previous) + matcher.length_of(token) <= kLongestToken;
+      count +=
+          static_cast<std::uint8_t>(fits) & static_cast<std::uint8_t>(!table_.ends_value(previous));
+      if (count < often_) [[likely]] {
+        previous = token;
+        continue;
+      }
+      count = 0;
+      const bool added = table_.add({static_cast<Token>(previous), static_cast<Token>(token)});
+      if (full()) {
+        return;
+      }
+      previous = added ? table_.size() - 1 : token;
+    }
+  }
+
+ private:
+  TokenTable& table_;
+  std::uint8_t often_;
+  Buffer counts_;
+  int shift_ = 0;
+};
+
+}  // namespace
+
+std::size_t token_capacity(std::size_t text_bytes) {
+  constexpr std::size_t kBytesPerToken = 64;
+  return std::min(kMaxTokens, kByteTokens + 1 + text_bytes / kBytesPerToken);
+}
+
+void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
+  // Waiting longer to join a pair makes a better table, from more text.
+  constexpr std::size_t kMiB = std::size_t{1} << 20;
+  const auto often = static_cast<std::uint8_t>(std::min<std::size_t>(4 + lines.size() / kMiB, 8));
+  const std::size_t stretches = Stretch::count_in(lines);
+  const std::size_t most_bytes = std::clamp(lines.size() / 2, kMiB / 32, kMiB);
+  // Steps of the golden ratio visit every stretch, and are spread evenly wherever they stop.
+  const std::size_t cycle = std::bit_ceil(stretches);
+  const std::size_t step = cycle * 633 / 1024 | 1;
+  Trainer trainer(table, often, scratch);
+  std::size_t left = std::min(stretches, most_bytes / kStretchBytes);
+  for (std::size_t index = 0; left != 0 && !trainer.full(); index = (index + step) & (cycle - 1)) {
+    if (index < stretches) {
+      trainer.learn(Stretch(lines, index));
+      --left;
+    }
+  }
+}
+
+double sampled_tokens_per_byte(const Lines& lines, const TokenTable& table) {
+  const std::size_t stretches = Stretch::count_in(lines);
+  const std::size_t picks = std::clamp<std::size_t>(stretches / 16, 1, 64);
+  const TokenTable::Matcher matcher = table.matcher();
+  std::size_t tokens = 0;
+  std::size_t bytes = 0;
+  for (std::size_t pick = 0; pick < picks; ++pick) {
+    const Stretch stretch(lines, spread(pick, picks, stretches));
+    const char* text = stretch.begin();
+    for (; text < stretch.end(); ++tokens) {
+      text += matcher.length_of(matcher.token_at(text));
+    }
+    bytes += static_cast<std::size_t>(text - stretch.begin());
+  }
+  return static_cast<double>(tokens) / static_cast<double>(bytes);
+}
+
+}  // namespace colstash::detail::strings

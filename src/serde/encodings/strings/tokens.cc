@@ -1,0 +1,174 @@
+// Tokens: common fragments of the text, and the ends of values, become codes of up to 12 bits.
+#include <array>
+#include <cmath>
+
+#include "serde/encodings/numbers.h"
+#include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/token_codes.h"
+#include "serde/encodings/strings/token_trainer.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+// Codes in a piece.
+constexpr std::size_t kPiece = 256;
+// Codes that are unpacked at a time.
+constexpr std::size_t kBatch = 8 * kPiece;
+
+class TokensDecoder final : public LineDecoder {
+ public:
+  TokensDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+      : LineDecoder(payload, count, options),
+        expander_(payload, options),
+        code_count_(payload.varint()),
+        batch_(options.scratch) {
+    require_sound(code_count_ > (pieces() - 1) * kPiece && code_count_ <= pieces() * kPiece &&
+                      code_count_ <= kMostText,
+                  "the codes of tokens do not fill their pieces");
+    codes_ = open_numbers(payload, kTokenType, code_count_, options);
+    if (options.untrusted) {
+      check();
+    }
+  }
+
+  std::string describe() const override {
+    return message(kTokens.name, "(", codes_->describe(), ")");
+  }
+
+ private:
+  template <class Visit>
+  void for_each_batch(std::size_t first, std::size_t count, Visit visit) {
+    const auto visit_batch = [&](std::size_t done, std::size_t size) {
+      codes_->read(first * kPiece + done, size, batch_.renew<Token>(size));
+      visit(batch_.view<Token>());
+    };
+    for_each_tile(std::min(count * kPiece, code_count_ - first * kPiece), visit_batch, kBatch);
+  }
+
+  void check() {
+    std::size_t piece = 0;
+    for_each_batch(0, pieces(), [&](std::span<const Token> codes) {
+      const auto check_piece = [&](std::size_t done, std::size_t size) {
+        require_sound(expander_.span_of(codes.subspan(done, size)) == span_of(piece++),
+                      "the tokens of a piece do not add up to its size");
+      };
+      for_each_tile(codes.size(), check_piece, kPiece);
+    });
+  }
+
+  void read_pieces(std::size_t first, std::size_t count, Target target) override {
+    for_each_batch(first, count, [&](std::span<const Token> codes) {
+      expander_.expand(codes, target.text, target.size, target.ends);
+    });
+  }
+
+  TokenExpander expander_;
+  std::uint64_t code_count_;
+  std::unique_ptr<NumberDecoder> codes_;
+  Buffer batch_;
+};
+
+std::optional<Estimate> estimate(Sample& sample) {
+  if (sample.text_bytes() < kLeastTextForTokens || sample.text_bytes() > kMostTextToCopy) {
+    return std::nullopt;
+  }
+  return tokens_cost(sample.far(), sample.size());
+}
+
+struct Prepared {
+  TokenTable table;
+  double tokens_per_byte;
+};
+
+// The previous chunk's table, if it is large enough and still does well.
+std::optional<Prepared> reuse(const Lines& lines, const Attempt& attempt) {
+  constexpr double kTolerance = 1.05;
+  const TrainedTokens* kept = attempt.history != nullptr ? attempt.history->tokens.get() : nullptr;
+  const std::size_t wanted = token_capacity(lines.size());
+  if (kept == nullptr || kept->separator != lines.separator() || kept->capacity < wanted / 2 ||
+      kept->capacity > wanted * 2) {
+    return std::nullopt;
+  }
+  TokenTable table(kept->capacity, kept->separator, attempt.scratch);
+  for (const TokenPair pair : kept->pairs) {
+    table.add(pair);
+  }
+  const double tokens_per_byte = sampled_tokens_per_byte(lines, table);
+  if (tokens_per_byte > kept->tokens_per_byte * kTolerance) {
+    return std::nullopt;
+  }
+  return Prepared{std::move(table), tokens_per_byte};
+}
+
+Prepared prepare(const Lines& lines, const Attempt& attempt) {
+  if (std::optional<Prepared> reused = reuse(lines, attempt)) {
+    return *std::move(reused);
+  }
+  TokenTable table(token_capacity(lines.size()), lines.separator(), attempt.scratch);
+  train_tokens(lines, table, attempt.scratch);
+  const double tokens_per_byte = sampled_tokens_per_byte(lines, table);
+  if (attempt.history != nullptr) {
+    attempt.history->tokens =
+        std::make_shared<TrainedTokens>(TrainedTokens{{table.pairs().begin(), table.pairs().end()},
+                                                      table.capacity(),
+                                                      lines.separator(),
+                                                      tokens_per_byte});
+  }
+  return {std::move(table), tokens_per_byte};
+}
+
+Buffer measure_pieces(const Buffer& tokens, const TokenTable& table) {
+  Buffer pieces(tokens.reservation());
+  const std::span<const Token> all = tokens.view<Token>();
+  const auto measure = [&](std::size_t done, std::size_t size) {
+    std::uint32_t ends = 0;
+    std::uint32_t length = 0;
+#pragma GCC unroll 4
+    for (const Token token : all.subspan(done, size)) {
+      ends += static_cast<std::uint32_t>(table.ends_value(token));
+      length += static_cast<std::uint32_t>(table.length_of(token));
+    }
+    pieces.push(LineSpan{ends, length - ends});
+  };
+  for_each_tile(all.size(), measure, kPiece);
+  return pieces;
+}
+
+// Appends all that comes before the codes, and returns them.
+std::optional<Buffer> write_table(const Lines& lines, const Attempt& attempt, Buffer& out) {
+  const auto [table, tokens_per_byte] = prepare(lines, attempt);
+  const double expected = tokens_per_byte * static_cast<double>(lines.size());
+  // Common tokens have small codes, which saves about a bit.
+  const double bits = std::log2(static_cast<double>(table.size())) - 1;
+  if ((expected + 2 * static_cast<double>(table.pairs().size())) * bits / 8 > attempt.byte_limit) {
+    return std::nullopt;
+  }
+  Buffer tokens(attempt.scratch);
+  tokens.reserve(static_cast<std::size_t>(expected * 1.1) * sizeof(Token));
+  table.tokenize(lines, tokens);
+  write_pieces(measure_pieces(tokens, table).view<LineSpan>(), attempt, out);
+  write_token_table(table.pairs(), lines.separator(),
+                    {tokens.data<Token>(), tokens.view<Token>().size()}, attempt, out);
+  return tokens;
+}
+
+bool encode(Attempt& attempt, Buffer& out) {
+  if (text_size(attempt.strings) > kMostTextToCopy) {
+    return false;
+  }
+  const std::optional<Lines> lines = Lines::of(attempt.strings);
+  const std::optional<Buffer> codes = lines ? write_table(*lines, attempt, out) : std::nullopt;
+  if (!codes) {
+    return false;
+  }
+  const std::size_t count = codes->view<Token>().size();
+  write_varint(out, count);
+  write_codes({kTokenType, codes->data(), count}, attempt, out);
+  return true;
+}
+
+}  // namespace
+
+const Encoding kTokens{Id::tokens, "tokens", estimate, encode, open_as<TokensDecoder>};
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,52 @@
+// Zstandard: for text with long repeats, where its smaller size pays for decoding slower than LZ4.
+#include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/text_decoder.h"
+#include "serde/encodings/strings/zstd_frames.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+class ZstdDecoder final : public PieceDecoder {
+ public:
+  ZstdDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+      : PieceDecoder(payload, count, options, kZstdPiece), frames_(payload, pieces()) {
+    for (std::size_t piece = 0; options.untrusted && piece < pieces(); ++piece) {
+      cached(piece);
+    }
+  }
+
+  std::string describe() const override {
+    return message(kZstd.name, "(", describe_lengths(), ")");
+  }
+
+ private:
+  void read_pieces(std::size_t first, std::size_t count, char* out) override {
+    for (std::size_t piece = first; piece < first + count; ++piece) {
+      frames_.decode(piece, out + (piece - first) * kZstdPiece, size_of(piece));
+    }
+  }
+
+  ZstdFrames frames_;
+};
+
+std::optional<Estimate> estimate(Sample& sample) {
+  return matching_cost(Id::zstd, sample.near(), sample.size());
+}
+
+bool encode(Attempt& attempt, Buffer& out) {
+  const std::string_view text = text_of(attempt.strings);
+  write_lengths(attempt, out);
+  ZstdWriter writer(text.size(), attempt.scratch, out);
+  for (std::size_t from = 0; from < text.size(); from += kZstdPiece) {
+    if (!writer.append(text.substr(from, kZstdPiece))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+const Encoding kZstd{Id::zstd, "zstd", estimate, encode, open_as<ZstdDecoder>};
+
+}  // namespace colstash::detail::strings

@@ -1,0 +1,92 @@
+// Zstandard over Lines: for short values with long repeats, such as the lines of a log, whose
+// lengths would be a good part of what is stored.
+#include <algorithm>
+
+#include "serde/encodings/strings/line_decoder.h"
+#include "serde/encodings/strings/lines.h"
+#include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/split_kernel.h"
+#include "serde/encodings/strings/zstd_frames.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+class ZstdLinesDecoder final : public LineDecoder {
+ public:
+  ZstdLinesDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+      : LineDecoder(payload, count, options),
+        separator_(payload.read<char>()),
+        frames_(payload, pieces()),
+        lines_(options.scratch) {
+    for (std::size_t piece = 0; options.untrusted && piece < pieces(); ++piece) {
+      require_sound(size_of(piece) <= kZstdPiece, "a piece of strings is too long");
+      require_sound(std::ranges::count(decode(piece), separator_) == span_of(piece).ends,
+                    "a piece of strings does not hold as many as it says");
+    }
+  }
+
+  std::string describe() const override { return std::string(kZstdLines.name); }
+
+ private:
+  std::size_t size_of(std::size_t piece) const {
+    return std::size_t{span_of(piece).bytes} + span_of(piece).ends;
+  }
+
+  std::string_view decode(std::size_t piece) {
+    frames_.decode(piece, lines_.renew<char>(size_of(piece)), size_of(piece));
+    return {lines_.data<char>(), lines_.size()};
+  }
+
+  void read_pieces(std::size_t first, std::size_t count, Target target) override {
+    for (std::size_t piece = first; piece < first + count; ++piece) {
+      split_lines(decode(piece), separator_, target.text, target.size, target.ends);
+      target.size += span_of(piece).bytes;
+      target.ends += span_of(piece).ends;
+    }
+  }
+
+  char separator_;
+  ZstdFrames frames_;
+  Buffer lines_;
+};
+
+std::optional<Estimate> estimate(Sample& sample) {
+  return matching_cost(Id::zstd_lines, sample.near(), sample.size());
+}
+
+Buffer measure_pieces(const Lines& lines, Reservation* scratch) {
+  Buffer pieces(scratch);
+  const auto measure = [&](std::size_t from, std::size_t size) {
+    const std::size_t ends = lines.row_at(from + size) - lines.row_at(from);
+    pieces.push(
+        LineSpan{static_cast<std::uint32_t>(ends), static_cast<std::uint32_t>(size - ends)});
+  };
+  for_each_tile(lines.size(), measure, kZstdPiece);
+  return pieces;
+}
+
+bool encode(Attempt& attempt, Buffer& out) {
+  const std::optional<Lines> lines = Lines::of(attempt.strings);
+  if (!lines) {
+    return false;
+  }
+  write_pieces(measure_pieces(*lines, attempt.scratch).view<LineSpan>(), attempt, out);
+  out.push(lines->separator());
+  ZstdWriter writer(lines->size(), attempt.scratch, out);
+  Buffer piece(attempt.scratch);
+  for (std::size_t from = 0; from < lines->size(); from += kZstdPiece) {
+    const std::size_t size = std::min(kZstdPiece, lines->size() - from);
+    lines->copy(from, size, piece.renew<char>(size));
+    if (!writer.append({piece.data<char>(), size})) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+const Encoding kZstdLines{Id::zstd_lines, "zstd_lines", estimate, encode,
+                          open_as<ZstdLinesDecoder>};
+
+}  // namespace colstash::detail::strings
