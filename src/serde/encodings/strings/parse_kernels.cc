@@ -6,6 +6,7 @@
 #include "serde/encodings/simd_targets.h"
 #include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/encoding.h"
+#include "serde/encodings/strings/field_scanner.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "serde/encodings/strings/parse_kernels.cc"
@@ -92,7 +93,8 @@ class BatchParser {
   }
   void expect_run_but_last(std::uint32_t digits) {
     for (std::size_t i = 0; i < padded_; ++i) {
-      lengths_[i] = run_length(cursors_[i], digits + 2 * kGroupDigits) - digits;
+      const std::uint32_t left = i < count_ ? ends_[i] - cursors_[i] : 0;
+      lengths_[i] = std::min(run_length(cursors_[i], digits + 2 * kGroupDigits), left) - digits;
     }
   }
 
@@ -128,6 +130,30 @@ class BatchParser {
     }
     if constexpr (kWide) {
       join_groups(highs, lows, count_, out);
+    }
+  }
+
+  void read_other(const PatternField& field, std::uint32_t spared, std::byte* out) {
+    const Cursors cursors{text_, cursors_.data(), ends_, misfits_, count_};
+    if (field.notation == Notation::word) {
+      scan_word(cursors, field, out);
+    } else if (field.notation == Notation::fraction) {
+      scan_fraction(cursors, field, out);
+    } else {
+      scan_hex(cursors, field, spared, out);
+    }
+  }
+
+  void expect_end() {
+    for (std::size_t i = 0, count = count_; i < count; ++i) {
+      misfits_[i] |= cursors_[i] ^ ends_[i];
+    }
+  }
+
+  void expect_tail(std::uint32_t* tails) {
+    for (std::size_t i = 0, count = count_; i < count; ++i) {
+      misfits_[i] |= cursors_[i] > ends_[i] ? 1 : 0;
+      tails[i] = cursors_[i];
     }
   }
 
@@ -189,7 +215,8 @@ class BatchParser {
 };
 
 // The same walk for strings of one length whose numbers all lie where the first one's do, as with
-// padded numbers or those in order. It does half the work, but tells only whether all fit.
+// padded numbers or those in order. It does half the work, but knows only decimal fields, and tells
+// only whether all fit.
 class EvenParser {
  public:
   EvenParser(const Strings& strings, std::size_t begin, std::size_t count)
@@ -233,6 +260,12 @@ class EvenParser {
       read_group(digits_, padded, reinterpret_cast<std::uint32_t*>(out));
     }
   }
+
+  void read_other(const PatternField& /*field*/, std::uint32_t /*spared*/, std::byte* /*out*/) {
+    fits_ = false;
+  }
+  void expect_end() { fits_ = fits_ && at_ == first_.size(); }
+  void expect_tail(std::uint32_t* /*tails*/) { fits_ = false; }
 
   bool all_fit() const { return fits_; }
 
@@ -295,43 +328,61 @@ void expect(Parser& parser, std::string_view text) {
   }
 }
 
+// The exact fields after the one at `index` that go on with its run of digits.
+std::span<const PatternField> rest_of_run(std::span<const PatternField> fields, std::size_t index) {
+  const std::span<const PatternField> later = fields.subspan(index + 1);
+  return {later.begin(), std::ranges::find_if(later, [&](const PatternField& field) {
+            return !field.exact || !field.before.empty() ||
+                   field.notation != fields[index].notation;
+          })};
+}
+
 template <class Parser>
-bool walk(Parser& parser, const Pattern& pattern, std::span<std::byte* const> numbers) {
+bool walk(Parser& parser, const Pattern& pattern, const ParsedBatch& out) {
   const std::span<const PatternField> fields = pattern.fields;
+  bool reaches_end = false;
   for (std::size_t index = 0; index < fields.size(); ++index) {
     const PatternField& field = fields[index];
-    std::size_t next_run = index + 1;
-    std::uint32_t rest_of_run = 0;
-    for (; next_run < fields.size() && fields[next_run].before.empty(); ++next_run) {
-      rest_of_run += fields[next_run].width;
+    const std::span<const PatternField> rest = rest_of_run(fields, index);
+    std::uint32_t spared = 0;
+    for (const PatternField& later : rest) {
+      spared += later.width;
     }
     expect(parser, field.before);
-    if (index > 0 && field.before.empty()) {
+    if (field.notation != Notation::decimal) {
+      parser.read_other(field, spared, out.fields[index]);
+      continue;
+    }
+    if (field.exact) {
       parser.expect_digits(field.width);
-    } else if (next_run == fields.size()) {
-      parser.expect_digits_until_last(rest_of_run +
-                                      static_cast<std::uint32_t>(pattern.suffix.size()));
+    } else if (index + 1 + rest.size() == fields.size() && !pattern.has_tail) {
+      parser.expect_digits_until_last(spared + static_cast<std::uint32_t>(pattern.suffix.size()));
+      reaches_end = true;
     } else {
-      parser.expect_run_but_last(rest_of_run);
+      parser.expect_run_but_last(spared);
     }
     if (field.wide) {
-      parser.template read_number<true>(field, numbers[index]);
+      parser.template read_number<true>(field, out.fields[index]);
     } else {
-      parser.template read_number<false>(field, numbers[index]);
+      parser.template read_number<false>(field, out.fields[index]);
     }
   }
   expect(parser, pattern.suffix);
+  if (pattern.has_tail) {
+    parser.expect_tail(out.tails);
+  } else if (!reaches_end) {
+    parser.expect_end();
+  }
   return parser.all_fit();
 }
 
 bool parse_fields_kernel(const Pattern& pattern, const Strings& strings, std::size_t begin,
-                         std::size_t count, std::span<std::byte* const> numbers,
-                         std::uint32_t* misfits) {
-  if (EvenParser even(strings, begin, count); even.all_fit() && walk(even, pattern, numbers)) {
+                         std::size_t count, const ParsedBatch& out) {
+  if (EvenParser even(strings, begin, count); even.all_fit() && walk(even, pattern, out)) {
     return true;
   }
-  BatchParser parser(strings, begin, count, misfits);
-  return walk(parser, pattern, numbers);
+  BatchParser parser(strings, begin, count, out.misfits);
+  return walk(parser, pattern, out);
 }
 
 }  // namespace
@@ -344,9 +395,8 @@ namespace colstash::detail::strings {
 HWY_EXPORT(parse_fields_kernel);
 
 bool parse_fields(const Pattern& pattern, const Strings& strings, std::size_t begin,
-                  std::size_t count, std::span<std::byte* const> numbers, std::uint32_t* misfits) {
-  return HWY_DYNAMIC_DISPATCH(parse_fields_kernel)(pattern, strings, begin, count, numbers,
-                                                   misfits);
+                  std::size_t count, const ParsedBatch& out) {
+  return HWY_DYNAMIC_DISPATCH(parse_fields_kernel)(pattern, strings, begin, count, out);
 }
 
 }  // namespace colstash::detail::strings

@@ -1,100 +1,119 @@
 #include "serde/encodings/strings/pattern.h"
 
-#include <algorithm>
-#include <array>
+#include <bitset>
 #include <limits>
-#include <utility>
 
 namespace colstash::detail::strings {
 namespace {
 
-// Runs of digits in one value. Those that never change become text, so not all need a field.
-constexpr std::size_t kMaxRuns = 24;
-constexpr std::size_t kLongestValue = Pattern::kMaxText + Pattern::kMaxFields * 2 * kGroupDigits;
+// Added to the count of fields.
+constexpr std::size_t kHasJoins = 64;
+constexpr std::size_t kHasTail = 128;
+// A byte holds a field's notation above the width of its type.
+constexpr unsigned kNotationUnit = 16;
 
-bool is_digit(char byte) {
-  return byte >= '0' && byte <= '9';
-}
+using FieldSet = std::bitset<Pattern::kMaxFields>;
 
-// Removes the leading digits of `rest`, or else what comes before its first digit.
-std::string_view take(std::string_view& rest, bool digits) {
-  std::size_t size = 0;
-  while (size < rest.size() && is_digit(rest[size]) == digits) {
-    ++size;
-  }
-  const std::string_view taken = rest.substr(0, size);
-  rest.remove_prefix(size);
-  return taken;
-}
-
-// Whether two values differ only within their runs of digits.
-bool same_shape(std::string_view left, std::string_view right) {
-  if (left.size() > kLongestValue || right.size() > kLongestValue) {
-    return false;
-  }
-  while (!left.empty() || !right.empty()) {
-    if (take(left, false) != take(right, false) ||
-        take(left, true).empty() != take(right, true).empty()) {
-      return false;
+void write_field(const PatternField& field, Buffer& out) {
+  write_text(out, field.before);
+  out.push(static_cast<std::uint8_t>(field.width));
+  out.push(static_cast<std::uint8_t>(static_cast<unsigned>(field.notation) * kNotationUnit +
+                                     field.type().width));
+  if (field.notation == Notation::fraction) {
+    out.push(static_cast<std::uint8_t>(field.scale));
+  } else if (field.notation == Notation::word) {
+    out.push(static_cast<std::uint8_t>(field.words.size()));
+    for (const std::string& word : field.words) {
+      write_text(out, word);
     }
   }
-  return true;
 }
 
-// Boyer and Moore's vote: if most examples have one shape, this is one of them.
-std::string_view commonest_shape(std::span<const std::string_view> examples) {
-  std::string_view leader;
-  std::size_t lead = 0;
-  for (const std::string_view example : examples) {
-    if (lead == 0) {
-      leader = example;
-      lead = 1;
-    } else if (same_shape(leader, example)) {
-      ++lead;
-    } else {
-      --lead;
-    }
+void write_join(const Join& join, Buffer& out) {
+  out.push(static_cast<std::uint8_t>(join.places.size()));
+  for (const Place& place : join.places) {
+    out.push(static_cast<std::uint8_t>(place.field));
+    write_varint(out, place.least);
+    write_varint(out, place.radix);
   }
-  return leader;
 }
 
-// What the examples hold in one run of digits.
-struct Run {
-  std::string_view first;
-  bool varies = false;
-  std::size_t shortest = std::numeric_limits<std::size_t>::max();
-  std::size_t longest = 0;
-  std::size_t padded_to = 1;
-
-  void see(std::string_view digits) {
-    first = first.empty() ? digits : first;
-    varies = varies || digits != first;
-    shortest = std::min(shortest, digits.size());
-    longest = std::max(longest, digits.size());
-    if (digits.size() > 1 && digits.front() == '0') {
-      padded_to = padded_to == 1 ? digits.size() : std::min(padded_to, digits.size());
-    }
+std::vector<std::string> read_words(ByteReader& payload) {
+  const std::size_t count = payload.read<std::uint8_t>();
+  require_sound(count >= 1 && count <= PatternField::kMaxWords,
+                "a field of a template has no words, or too many");
+  std::vector<std::string> words(count);
+  for (std::string& word : words) {
+    const std::string_view text = payload.text();
+    require_sound(text.size() <= PatternField::kLongestWord, "a word of a template is too long");
+    word = text;
   }
-};
+  return words;
+}
 
-void add_fields(Run run, std::string before, std::vector<PatternField>& fields) {
-  constexpr std::size_t kWide = 2 * kGroupDigits;
-  const auto head = static_cast<std::ptrdiff_t>(fields.size());
-  // Groups are cut from the right, where they have a fixed size.
-  while (run.longest > kWide) {
-    const bool wide = run.shortest > kWide;
-    const std::uint32_t digits = wide ? kWide : kGroupDigits;
-    fields.insert(fields.begin() + head, {"", digits, wide});
-    run.longest -= digits;
-    run.shortest -= std::min<std::size_t>(run.shortest, digits);
-    run.padded_to -= std::min<std::size_t>(run.padded_to - 1, digits);
+PatternField read_field(ByteReader& payload) {
+  PatternField field{.before = std::string(payload.text())};
+  field.width = payload.read<std::uint8_t>();
+  const unsigned form = payload.read<std::uint8_t>();
+  field.notation = static_cast<Notation>(form / kNotationUnit);
+  field.wide = form % kNotationUnit == kUint64.width;
+  require_sound(field.notation <= Notation::word, "a field of a template has an unknown notation");
+  bool possible = field.width >= 1 && field.width <= field.most_digits();
+  if (field.notation == Notation::fraction) {
+    field.scale = payload.read<std::uint8_t>();
+    possible = field.width < field.scale && field.scale < field.most_digits() &&
+               field.wide == (field.scale >= kGroupDigits);
+  } else if (field.notation == Notation::word) {
+    field.words = read_words(payload);
+    possible = field.width == 1 && !field.wide;
   }
-  fields.insert(
-      fields.begin() + head,
-      {std::move(before), static_cast<std::uint32_t>(run.padded_to), run.longest > kGroupDigits});
+  require_sound(possible && form % kNotationUnit == field.type().width,
+                "a field of a template has an impossible width");
+  return field;
+}
+
+Join read_join(ByteReader& payload, const std::vector<PatternField>& fields, FieldSet& joined) {
+  Join join;
+  std::uint64_t room = Join::kMaxProduct;
+  for (std::size_t left = payload.read<std::uint8_t>(); left > 0; --left) {
+    const Place place{payload.read<std::uint8_t>(), payload.varint(), payload.varint()};
+    require_sound(place.field < fields.size() && !joined[place.field],
+                  "a template joins a field that it lacks, or one field twice");
+    const std::uint64_t highest = fields[place.field].highest();
+    require_sound(place.radix >= 2 && place.radix <= room && place.least <= highest &&
+                      place.radix - 1 <= highest - place.least,
+                  "a joined field of a template has an impossible range");
+    room /= place.radix;
+    joined.set(place.field);
+    join.places.push_back(place);
+  }
+  require_sound(join.places.size() >= 2, "a template joins fewer than two fields");
+  return join;
 }
 
 }  // namespace
+
+std::uint64_t PatternField::highest() const {
+  switch (notation) {
+    case Notation::decimal:
+      return power(10, most_digits()) - 1;
+    case Notation::fraction:
+      return power(10, scale) - 1;
+    case Notation::word:
+      return words.size() - 1;
+    default:
+      return wide ? std::numeric_limits<std::uint64_t>::max()
+                  : std::numeric_limits<std::uint32_t>::max();
+  }
+}
+
+std::uint64_t Join::product() const {
+  std::uint64_t product = 1;
+  for (const Place& place : places) {
+    product *= place.radix;
+  }
+  return product;
+}
 
 std::size_t Pattern::text_size() const {
   std::size_t size = suffix.size();
@@ -104,72 +123,57 @@ std::size_t Pattern::text_size() const {
   return size;
 }
 
-std::optional<Pattern> infer_pattern(std::span<const std::string_view> examples) {
-  std::string_view shape = commonest_shape(examples);
-  std::array<Run, kMaxRuns> runs;
-  std::size_t followers = 0;
-  for (std::string_view rest : examples) {
-    if (!same_shape(shape, rest)) {
-      continue;
-    }
-    ++followers;
-    take(rest, false);
-    for (std::size_t run = 0; !rest.empty(); ++run) {
-      if (run == kMaxRuns) {
-        return std::nullopt;
-      }
-      runs[run].see(take(rest, true));
-      take(rest, false);
+std::vector<std::size_t> Pattern::lone_fields() const {
+  FieldSet joined;
+  for (const Join& join : joins) {
+    for (const Place& place : join.places) {
+      joined.set(place.field);
     }
   }
-  if (2 * followers <= examples.size()) {
-    return std::nullopt;
-  }
-
-  Pattern pattern{.fields = {}, .suffix = std::string(take(shape, false))};
-  for (std::size_t run = 0; !shape.empty(); ++run) {
-    const std::string_view digits = take(shape, true);
-    if (runs[run].varies) {
-      add_fields(runs[run], std::exchange(pattern.suffix, {}), pattern.fields);
-    } else {
-      pattern.suffix += digits;
+  std::vector<std::size_t> lone;
+  for (std::size_t index = 0; index < fields.size(); ++index) {
+    if (!joined[index]) {
+      lone.push_back(index);
     }
-    pattern.suffix += take(shape, false);
   }
-  if (pattern.fields.empty() || pattern.fields.size() > Pattern::kMaxFields ||
-      pattern.text_size() > Pattern::kMaxText) {
-    return std::nullopt;
-  }
-  return pattern;
+  return lone;
 }
 
 void write_pattern(const Pattern& pattern, Buffer& out) {
-  out.push(static_cast<std::uint8_t>(pattern.fields.size()));
+  const std::size_t flags =
+      (pattern.joins.empty() ? 0 : kHasJoins) + (pattern.has_tail ? kHasTail : 0);
+  out.push(static_cast<std::uint8_t>(pattern.fields.size() + flags));
   for (const PatternField& field : pattern.fields) {
-    write_text(out, field.before);
-    out.push(static_cast<std::uint8_t>(field.width));
-    out.push(field.type().width);
+    write_field(field, out);
   }
   write_text(out, pattern.suffix);
+  if (!pattern.joins.empty()) {
+    out.push(static_cast<std::uint8_t>(pattern.joins.size()));
+    for (const Join& join : pattern.joins) {
+      write_join(join, out);
+    }
+  }
 }
 
 Pattern read_pattern(ByteReader& payload) {
-  const std::size_t count = payload.read<std::uint8_t>();
+  const std::size_t first = payload.read<std::uint8_t>();
+  const std::size_t count = first % kHasJoins;
   require_sound(count >= 1 && count <= Pattern::kMaxFields,
                 "a template has no fields, or too many");
   Pattern pattern;
-  pattern.fields.resize(count);
-  for (PatternField& field : pattern.fields) {
-    field.before = payload.text();
-    field.width = payload.read<std::uint8_t>();
-    const auto bytes = payload.read<std::uint8_t>();
-    field.wide = bytes == kUint64.width;
-    require_sound(
-        bytes == field.type().width && field.width >= 1 && field.width <= field.most_digits(),
-        "a field of a template has an impossible width");
+  pattern.has_tail = (first & kHasTail) != 0;
+  pattern.fields.reserve(count);
+  while (pattern.fields.size() < count) {
+    pattern.fields.push_back(read_field(payload));
   }
   pattern.suffix = payload.text();
   require_sound(pattern.text_size() <= Pattern::kMaxText, "a template has too much text");
+  if ((first & kHasJoins) != 0) {
+    FieldSet joined;
+    for (std::size_t left = payload.read<std::uint8_t>(); left > 0; --left) {
+      pattern.joins.push_back(read_join(payload, pattern.fields, joined));
+    }
+  }
   return pattern;
 }
 

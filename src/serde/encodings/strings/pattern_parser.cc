@@ -5,8 +5,12 @@
 #include <utility>
 
 #include "serde/encodings/strings/digit_kernels.h"
+#include "serde/encodings/strings/field_batch.h"
+#include "serde/encodings/strings/join_kernels.h"
+#include "serde/encodings/strings/pattern_inference.h"
 #include "serde/encodings/strings/range_decoder.h"
 #include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
 namespace {
@@ -30,73 +34,143 @@ void set_aside(std::span<const std::uint32_t> misfits, std::size_t begin, Parsed
       parsed.exception_positions.push(static_cast<std::uint32_t>(begin + i));
     }
   }
-  for (std::size_t index = 0; index < parsed.numbers.size(); ++index) {
-    if (parsed.pattern.fields[index].wide) {
-      drop_misfits<std::uint64_t>(misfits, parsed.numbers[index]);
+  for (Parsed::Stream& stream : parsed.streams) {
+    if (stream.type.width == kUint64.width) {
+      drop_misfits<std::uint64_t>(misfits, stream.values);
     } else {
-      drop_misfits<std::uint32_t>(misfits, parsed.numbers[index]);
+      drop_misfits<std::uint32_t>(misfits, stream.values);
     }
   }
+}
+
+// `tails` has room for all the text.
+void keep_tails(const Strings& strings, std::size_t begin, std::size_t count,
+                const ParsedBatch& batch, StringList& tails) {
+  std::uint32_t* ends =
+      tails.extend(static_cast<std::size_t>(std::count(batch.misfits, batch.misfits + count, 0)));
+  char* text = tails.bytes().data<char>();
+  std::size_t end = tails.bytes().size();
+  for (std::size_t i = 0; i < count; ++i) {
+    if (batch.misfits[i] == 0) {
+      const std::size_t length = strings.offsets[begin + i + 1] - batch.tails[i];
+      copy_blocks(text + end, strings.bytes + batch.tails[i], length);
+      end += length;
+      *ends++ = static_cast<std::uint32_t>(end);
+    }
+  }
+  tails.bytes().resize(end);
+}
+
+class Parser {
+ public:
+  Parser(Pattern pattern, const Strings& strings, Reservation* scratch)
+      : strings_(strings),
+        parsed_{std::move(pattern), {}, StringList(scratch), Buffer(scratch)},
+        lone_fields_(parsed_.pattern.lone_fields()),
+        batch_(scratch) {
+    const auto add_stream = [&](NumberType type) {
+      parsed_.streams.push_back({type, Buffer(scratch)});
+      parsed_.streams.back().values.reserve(strings.count * type.width);
+    };
+    for (const Join& join : parsed_.pattern.joins) {
+      add_stream(join.type());
+    }
+    for (const std::size_t field : lone_fields_) {
+      add_stream(parsed_.pattern.fields[field].type());
+    }
+    if (!parsed_.pattern.joins.empty()) {
+      batch_.allocate(parsed_.pattern, std::min(strings.count, kDigitBatch));
+    }
+    if (parsed_.pattern.has_tail) {
+      parsed_.tails.bytes().reserve(text_size(strings));
+    }
+  }
+
+  Parsed parse() && {
+    for_each_tile(
+        strings_.count, [&](std::size_t begin, std::size_t count) { parse_batch(begin, count); },
+        kDigitBatch);
+    return std::move(parsed_);
+  }
+
+ private:
+  std::byte* extend(std::size_t index, std::size_t count) {
+    Parsed::Stream& stream = parsed_.streams[index];
+    return stream.values.extend(count * stream.type.width);
+  }
+
+  void parse_batch(std::size_t begin, std::size_t count) {
+    const Pattern& pattern = parsed_.pattern;
+    for (std::size_t index = 0; index < lone_fields_.size(); ++index) {
+      batch_.fields()[lone_fields_[index]] = extend(pattern.joins.size() + index, count);
+    }
+    std::array<std::uint32_t, kDigitBatch> misfits;
+    std::array<std::uint32_t, kDigitBatch> tails;
+    const ParsedBatch batch{batch_.fields(), misfits.data(), tails.data()};
+    bool all_fit = parse_fields(pattern, strings_, begin, count, batch);
+    if (all_fit && !pattern.is_simple()) {
+      misfits.fill(0);
+    }
+    for (std::size_t index = 0; index < pattern.joins.size(); ++index) {
+      all_fit &= join_fields(pattern, pattern.joins[index], batch.fields, count,
+                             extend(index, count), batch.misfits);
+    }
+    if (!all_fit) {
+      set_aside({misfits.data(), count}, begin, parsed_);
+    }
+    if (pattern.has_tail) {
+      keep_tails(strings_, begin, count, batch, parsed_.tails);
+    }
+  }
+
+  const Strings& strings_;
+  Parsed parsed_;
+  std::vector<std::size_t> lone_fields_;
+  FieldBatch batch_;
+};
+
+// The sample may have missed padding, longer numbers, a word, or a number that seldom changes.
+std::optional<Pattern> with_hints(Examples examples, const Strings& strings, const Parsed& parsed) {
+  constexpr std::size_t kHints = 12;
+  const Positions exceptions = parsed.exceptions();
+  const std::size_t hints = std::min(kHints, exceptions.size());
+  for (std::size_t pick = 0; pick < hints; ++pick) {
+    examples.add_hint(strings[exceptions[spread(pick, hints, exceptions.size())]]);
+  }
+  std::optional<Shape> shape = infer_shape(examples);
+  if (!shape || shape->pattern == parsed.pattern) {
+    return std::nullopt;
+  }
+  return std::move(shape->pattern);
 }
 
 }  // namespace
 
 Parsed parse(Pattern pattern, const Strings& strings, Reservation* scratch) {
-  Parsed parsed{std::move(pattern), {}, Buffer(scratch)};
-  const std::vector<PatternField>& fields = parsed.pattern.fields;
-  for (const PatternField& field : fields) {
-    parsed.numbers.emplace_back(scratch).reserve(strings.count * field.type().width);
-  }
-  const auto parse_batch = [&](std::size_t begin, std::size_t count) {
-    std::array<std::byte*, Pattern::kMaxFields> numbers{};
-    for (std::size_t index = 0; index < fields.size(); ++index) {
-      numbers[index] = parsed.numbers[index].extend(count * fields[index].type().width);
-    }
-    std::array<std::uint32_t, kDigitBatch> misfits;
-    if (!parse_fields(parsed.pattern, strings, begin, count, numbers, misfits.data())) {
-      set_aside({misfits.data(), count}, begin, parsed);
-    }
-  };
-  for_each_tile(strings.count, parse_batch, kDigitBatch);
-  return parsed;
+  return Parser(std::move(pattern), strings, scratch).parse();
 }
 
 std::optional<Parsed> infer_and_parse(const Strings& strings, Reservation* scratch) {
-  constexpr std::size_t kPicks = 24;
-  constexpr std::size_t kExceptionPicks = 8;
   constexpr std::size_t kRare = 128;
-  // The ends show how far numbers in order go.
-  std::vector<std::string_view> examples;
-  examples.reserve(2 + kPicks + kExceptionPicks);
-  examples.assign({strings[0], strings[strings.count - 1]});
-  const std::size_t picks = std::min(kPicks, strings.count);
-  for (std::size_t pick = 0; pick < picks; ++pick) {
-    examples.push_back(strings[spread(pick, picks, strings.count)]);
-  }
-  std::optional<Pattern> pattern = infer_pattern(examples);
-  if (!pattern) {
+  const Examples examples = Examples::of(strings);
+  std::optional<Shape> shape = infer_shape(examples);
+  if (!shape) {
     return std::nullopt;
   }
-  Parsed parsed = parse(*std::move(pattern), strings, scratch);
-
-  // The sample may have missed padding, longer numbers, or a number that seldom changes.
-  if (const Positions exceptions = parsed.exceptions(); exceptions.size() > strings.count / kRare) {
-    const std::size_t more = std::min(kExceptionPicks, exceptions.size());
-    for (std::size_t pick = 0; pick < more; ++pick) {
-      examples.push_back(strings[exceptions[spread(pick, more, exceptions.size())]]);
-    }
-    pattern = infer_pattern(examples);
-    if (pattern && *pattern != parsed.pattern) {
-      Parsed again = parse(*std::move(pattern), strings, scratch);
-      if (again.exceptions().size() < exceptions.size()) {
-        parsed = std::move(again);
-      }
+  std::optional<Parsed> parsed = parse(shape->pattern, strings, scratch);
+  const std::size_t exceptions = parsed->exceptions().size();
+  if (std::optional<Pattern> other = exceptions > strings.count / kRare
+                                         ? with_hints(examples, strings, *parsed)
+                                         : std::nullopt) {
+    parsed.reset();
+    parsed = parse(*std::move(other), strings, scratch);
+    if (parsed->exceptions().size() > exceptions) {
+      parsed.reset();
+      parsed = parse(std::move(shape->pattern), strings, scratch);
     }
   }
-  if (parsed.exceptions().size() > strings.count / 2) {
-    return std::nullopt;
-  }
-  return parsed;
+  const std::size_t followers = strings.count - parsed->exceptions().size();
+  return 8 * followers >= strings.count ? std::move(parsed) : std::nullopt;
 }
 
 }  // namespace colstash::detail::strings

@@ -1,6 +1,8 @@
 #include "serde/encodings/strings/pattern_printer.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "serde/encodings/strings/digit_kernels.h"
@@ -26,6 +28,47 @@ struct Column {
   std::size_t stride;
   const std::uint32_t* lengths;
 };
+
+// Makes each fraction's digits a point and those that it keeps, and moves these to the end.
+template <class Digits>
+std::size_t trim_fractions(const PatternField& field, std::size_t count, char* digits,
+                           std::uint32_t* lengths) {
+  constexpr auto kZeros = static_cast<Digits>(~Digits{0} / 0xFF * '0');
+  const std::uint32_t scale = field.scale;
+  const std::uint32_t most_dropped = scale - field.width;
+  const Digits point = Digits{'0' ^ '.'} << 8 * (sizeof(Digits) - 1 - scale);
+  std::size_t size = 0;
+  for (std::size_t i = 0; i < count; ++i, digits += sizeof(Digits)) {
+    const Digits text = load<Digits>(digits) ^ point;
+    const Digits others = text ^ kZeros;
+    const auto last = static_cast<std::uint64_t>(others >> 8 * (sizeof(Digits) - kWord));
+    const int zero_bits = last != 0 ? std::countl_zero(last)
+                                    : 64 + std::countl_zero(static_cast<std::uint64_t>(others));
+    const std::uint32_t dropped = std::min(static_cast<std::uint32_t>(zero_bits) / 8, most_dropped);
+    store(digits, text << 8 * dropped);
+    lengths[i] = dropped == scale ? 0 : scale + 1 - dropped;
+    size += lengths[i];
+  }
+  return size;
+}
+
+std::size_t print_words(const PatternField& field, const std::uint32_t* indices, std::size_t count,
+                        char* out, std::uint32_t* lengths) {
+  std::array<Block, PatternField::kMaxWords> blocks{};
+  std::array<std::uint32_t, PatternField::kMaxWords> sizes{};
+  for (std::size_t index = 0; index < field.words.size(); ++index) {
+    const std::string& word = field.words[index];
+    std::ranges::copy_backward(word, blocks[index].end());
+    sizes[index] = static_cast<std::uint32_t>(word.size());
+  }
+  std::size_t size = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint32_t index = indices[i];
+    store(out + i * kBlock, blocks[index]);
+    size += lengths[i] = sizes[index];
+  }
+  return size;
+}
 
 bool all_equal(const std::uint32_t* lengths, std::size_t count) {
   std::uint32_t differences = 0;
@@ -102,6 +145,48 @@ void join_one(const Column column, std::string_view suffix, std::size_t count, c
   });
 }
 
+// Copies kSize bytes from each end of the column's texts, which have at most twice as many.
+template <std::size_t kSize>
+void fill_column(const Column column, std::size_t count, char* out, std::size_t row_size) {
+  const std::size_t length = column.lengths[0];
+  const char* from = column.first_end - length;
+  const auto copy = [=](std::size_t offset) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+      std::memcpy(out + offset + i * row_size, from + offset + i * column.stride, kSize);
+    }
+  };
+  copy(0);
+  if (length > kSize) {
+    copy(length - kSize);
+  }
+}
+
+// Where each field is as long in every row, the rows are one text with columns filled in.
+void join_even(std::span<const Column> columns, std::string_view suffix, std::size_t count,
+               char* text, std::size_t end, std::uint32_t* ends) {
+  constexpr std::array kFillers{fill_column<1>, fill_column<2>, fill_column<4>, fill_column<8>,
+                                fill_column<kBlock>};
+  std::array<char, Pattern::kMaxText + Pattern::kMaxFields * kBlock + Buffer::kPadding> row{};
+  std::size_t size = 0;
+  for (const Column& column : columns) {
+    size += column.before.copy(&row[size], column.before.size()) + column.lengths[0];
+  }
+  size += suffix.copy(&row[size], suffix.size());
+  write_even_ends(size, count, end, ends);
+  char* out = text + end;
+  for (std::size_t i = 0; i < count; ++i) {
+    copy_blocks<2 * kBlock>(out + i * size, row.data(), size);
+  }
+  for (const Column& column : columns) {
+    out += column.before.size();
+    if (const std::uint32_t length = column.lengths[0]; length > 0) {
+      kFillers[static_cast<std::size_t>(std::bit_width(length)) - 1](column, count, out, size);
+      out += length;
+    }
+  }
+}
+
 void join_any(std::span<const Column> columns, std::string_view suffix, std::size_t count,
               char* text, std::size_t end, std::uint32_t* ends) {
   for (std::size_t i = 0; i < count; ++i) {
@@ -142,7 +227,19 @@ std::uint32_t* PatternPrinter::lengths(std::size_t field) {
 }
 
 std::size_t PatternPrinter::convert(std::size_t field, const void* numbers, std::size_t count) {
-  return print_field(pattern_.fields[field], numbers, count, digits(field), lengths(field));
+  const PatternField& form = pattern_.fields[field];
+  char* text = reinterpret_cast<char*>(digits(field));
+  if (form.notation == Notation::word) {
+    return print_words(form, static_cast<const std::uint32_t*>(numbers), count, text,
+                       lengths(field));
+  }
+  const std::size_t size = print_field(form, numbers, count, digits(field), lengths(field));
+  if (form.notation != Notation::fraction) {
+    return size;
+  }
+  __extension__ using TwoGroups = unsigned __int128;
+  return form.wide ? trim_fractions<TwoGroups>(form, count, text, lengths(field))
+                   : trim_fractions<std::uint64_t>(form, count, text, lengths(field));
 }
 
 void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uint32_t* ends,
@@ -152,15 +249,19 @@ void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uin
   std::string_view rest(text_.data<char>(), text_.size());
   for (std::size_t index = 0; index < fields; ++index) {
     const PatternField& field = pattern_.fields[index];
+    const std::size_t stride = field.notation == Notation::word ? kBlock : field.most_digits();
     columns[index] = {rest.substr(0, field.before.size()),
-                      reinterpret_cast<const char*>(digits(index)) + field.most_digits(),
-                      field.most_digits(), lengths(index)};
+                      reinterpret_cast<const char*>(digits(index)) + stride, stride,
+                      lengths(index)};
     rest.remove_prefix(field.before.size());
   }
   const std::size_t base = bytes.size();
   bytes.extend(count * text_.size() + digit_bytes);
   if (fields > 1 || columns[0].before.size() > kBlock || rest.size() > kBlock) {
-    join_any({columns.data(), fields}, rest, count, bytes.data<char>(), base, ends);
+    const std::span<const Column> all(columns.data(), fields);
+    const auto is_even = [&](const Column& column) { return all_equal(column.lengths, count); };
+    (std::ranges::all_of(all, is_even) ? join_even : join_any)(all, rest, count, bytes.data<char>(),
+                                                               base, ends);
   } else if (rest.empty()) {
     join_one<false>(columns[0], rest, count, bytes.data<char>(), base, ends);
   } else {

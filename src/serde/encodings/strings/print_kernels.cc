@@ -1,5 +1,6 @@
 // Prints a template's numbers as digits.
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "serde/encodings/simd_targets.h"
@@ -52,18 +53,35 @@ void write_digits(const std::uint32_t* highs, const std::uint32_t* lows, std::si
   }
 }
 
-// Returns their sum.
-template <bool kWide>
-std::size_t write_lengths(const std::uint32_t* highs, const std::uint32_t* lows, std::size_t count,
-                          std::uint32_t width, std::uint32_t* lengths) {
-  // Numbers that lie close together are usually all as long.
-  const std::uint32_t* leading = kWide ? highs : lows;
+void write_short_digits(const std::uint32_t* numbers, std::size_t count, std::uint32_t* digits) {
+  for (std::size_t i = 0; i < count; i += kLanes) {
+    hn::StoreInterleaved2(all(0x30303030), to_four_digits(hn::LoadU(kTag, numbers + i)), kTag,
+                          digits + 2 * i);
+  }
+}
+
+struct Extremes {
+  std::uint32_t least;
+  std::uint32_t most;
+};
+
+Extremes extremes_of(const std::uint32_t* groups, std::size_t count) {
   std::uint32_t least = kGroupLimit;
   std::uint32_t most = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    least = std::min(least, leading[i]);
-    most = std::max(most, leading[i]);
+    least = std::min(least, groups[i]);
+    most = std::max(most, groups[i]);
   }
+  return {least, most};
+}
+
+// Returns their sum. `leading` are the numbers' first groups, which have those `extremes`.
+template <bool kWide>
+std::size_t write_lengths(const std::uint32_t* leading, Extremes extremes,
+                          const std::uint32_t* lows, std::size_t count, std::uint32_t width,
+                          std::uint32_t* lengths) {
+  // Numbers that lie close together are usually all as long.
+  const auto [least, most] = extremes;
   const Vector length = printed_length<kWide>(all(most), all(most), all(width));
   const bool even =
       (!kWide || least > 0) &&
@@ -80,12 +98,67 @@ std::size_t write_lengths(const std::uint32_t* highs, const std::uint32_t* lows,
   return std::accumulate(lengths, lengths + count, std::uint32_t{0});
 }
 
+// Each byte becomes two digits, and the bytes of a number come highest first.
+template <class Number>
+void write_hex_digits(const Number* numbers, std::size_t count, Notation notation,
+                      std::uint32_t* digits) {
+  const hn::CappedTag<std::uint8_t, 32> bytes;
+  const hn::Repartition<Number, decltype(bytes)> lanes;
+  const char* letters = notation == Notation::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";
+  HWY_ALIGN std::array<std::uint8_t, 32> table;
+  HWY_ALIGN std::array<std::uint8_t, 32> reversal;
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    table[i] = static_cast<std::uint8_t>(letters[i % 16]);
+    reversal[i] = static_cast<std::uint8_t>(i % 16 ^ (sizeof(Number) - 1));
+  }
+  const auto letter_of = hn::LoadU(bytes, table.data());
+  const auto order = hn::LoadU(bytes, reversal.data());
+  auto* out = reinterpret_cast<std::uint8_t*>(digits);
+  for (std::size_t i = 0; i < count; i += hn::Lanes(lanes)) {
+    const auto both =
+        hn::TableLookupBytes(hn::BitCast(bytes, hn::LoadU(lanes, numbers + i)), order);
+    hn::StoreInterleaved2(hn::TableLookupBytes(letter_of, hn::ShiftRight<4>(both)),
+                          hn::TableLookupBytes(letter_of, both & hn::Set(bytes, 15)), bytes,
+                          out + 2 * sizeof(Number) * i);
+  }
+}
+
+template <class Number>
+std::size_t print_hex(const PatternField& field, const Number* numbers, std::size_t count,
+                      std::uint32_t* digits, std::uint32_t* lengths) {
+  write_hex_digits(numbers, count, field.notation, digits);
+  const auto length_of = [width = field.width](Number number) {
+    return std::max(width, (static_cast<std::uint32_t>(std::bit_width(number | 1U)) + 3) / 4);
+  };
+  Number any = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    any |= numbers[i];
+  }
+  if (length_of(any) == field.width) {
+    std::fill_n(lengths, count, field.width);
+    return count * field.width;
+  }
+  std::transform(numbers, numbers + count, lengths, length_of);
+  return std::accumulate(lengths, lengths + count, std::uint32_t{0});
+}
+
 std::size_t print_field_kernel(const PatternField& field, const void* numbers, std::size_t count,
                                std::uint32_t* digits, std::uint32_t* lengths) {
+  if (is_hex(field.notation)) {
+    return field.wide ? print_hex(field, static_cast<const std::uint64_t*>(numbers), count, digits,
+                                  lengths)
+                      : print_hex(field, static_cast<const std::uint32_t*>(numbers), count, digits,
+                                  lengths);
+  }
   if (!field.wide) {
     const auto* lows = static_cast<const std::uint32_t*>(numbers);
-    write_digits<false>(nullptr, lows, count, digits);
-    return write_lengths<false>(nullptr, lows, count, field.width, lengths);
+    const Extremes extremes = extremes_of(lows, count);
+    if (extremes.most < kHalfGroupLimit) {
+      write_short_digits(lows, count, digits);
+    } else {
+      write_digits<false>(nullptr, lows, count, digits);
+    }
+    return write_lengths<false>(lows, extremes, lows, count, field.width, lengths);
   }
   Batch<std::uint32_t> highs;
   Batch<std::uint32_t> lows;
@@ -98,7 +171,8 @@ std::size_t print_field_kernel(const PatternField& field, const void* numbers, s
     highs[i] = lows[i] = 0;
   }
   write_digits<true>(highs.data(), lows.data(), count, digits);
-  return write_lengths<true>(highs.data(), lows.data(), count, field.width, lengths);
+  return write_lengths<true>(highs.data(), extremes_of(highs.data(), count), lows.data(), count,
+                             field.width, lengths);
 }
 
 }  // namespace

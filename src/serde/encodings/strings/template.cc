@@ -1,12 +1,12 @@
 // Template: constant text around numbers, stored as the numbers. The idea is that of white-box
 // compression (Ghita, Tomé and Boncz, CIDR 2020).
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <string>
 
 #include "serde/encodings/strings/bounds.h"
 #include "serde/encodings/strings/choose.h"
+#include "serde/encodings/strings/pattern_inference.h"
 #include "serde/encodings/strings/pattern_parser.h"
 #include "serde/encodings/strings/sample.h"
 #include "serde/encodings/strings/string_list.h"
@@ -15,62 +15,91 @@
 namespace colstash::detail::strings {
 namespace {
 
-// A field has a slot for each type that it may have, after these.
-enum Slot : std::uint8_t { kPositionsSlot, kExceptionsSlot, kFirstFieldSlot };
+// A stream of numbers has a slot for each type that it may have, after these.
+enum Slot : std::uint8_t { kPositionsSlot, kExceptionsSlot, kTailsSlot, kFirstNumbersSlot };
 
-// The sample is runs of neighbours, so that it shows whether numbers are in order.
-constexpr std::size_t kRuns = 16;
-constexpr std::size_t kRunLength = 4;
+// Nanoseconds for each value: to unpack a number, to print a field, and to copy a part into place.
+constexpr double kStreamTime = 1.0;
+constexpr double kFieldTime = 1.2;
+constexpr double kCopyTime = 3;
 
-// Bits for each number, packed as they are or as differences.
-double bits_per_number(const Parsed& parsed, std::size_t field) {
-  const std::size_t count = parsed.field(field).count;
-  std::array<std::uint64_t, kRuns * kRunLength> steps{};
-  std::uint64_t lowest = parsed.number(field, 0);
-  std::uint64_t highest = lowest;
-  for (std::size_t i = 1; i < count; ++i) {
-    const auto [less, more] = std::minmax({parsed.number(field, i - 1), parsed.number(field, i)});
-    steps[i - 1] = more - less;
-    lowest = std::min(lowest, less);
-    highest = std::max(highest, more);
+// A second shape in a tail would have been part of the first.
+constexpr IdSet kForTails = IdSet::all_but({Id::number_template});
+
+Estimate estimate_numbers(const Shape& shape, double count) {
+  const Pattern& pattern = shape.pattern;
+  Estimate total{static_cast<double>(pattern.text_size()),
+                 count * kFieldTime * static_cast<double>(pattern.fields.size())};
+  for (const PerRow<std::uint64_t>& numbers : shape.numbers) {
+    total = total + Estimate{kStreamOverhead + count * packed_bits(numbers, shape.followers) / 8,
+                             count * kStreamTime};
   }
-  // The longest steps are those between runs.
-  const auto usual = steps.begin() + static_cast<std::ptrdiff_t>(count * 2 / 3);
-  std::nth_element(steps.begin(), usual, steps.begin() + static_cast<std::ptrdiff_t>(count));
-  return static_cast<double>(
-      std::min(std::bit_width(highest - lowest), std::bit_width(*usual * 2)));
+  return total;
+}
+
+// Tails are judged as the whole strings are, so that the two compare fairly.
+std::optional<Estimate> estimate_tails(const Pattern& pattern, const Sample& sample) {
+  const Parsed parsed = parse(pattern, sample.strings(), sample.scratch());
+  if (parsed.tails.count() == 0) {
+    return std::nullopt;
+  }
+  const Strings tails = parsed.tails.view();
+  Sample of_tails(tails, sample.scratch());
+  Estimate best{of_tails.text_bytes() + of_tails.count() * sizeof(std::uint32_t)};
+  for (const Encoding* encoding : encodings()) {
+    const std::optional<Estimate> estimate =
+        kForTails.contains(encoding->id) ? encoding->estimate(of_tails) : std::nullopt;
+    best = estimate && estimate->cost() < best.cost() ? *estimate : best;
+  }
+  return best + Estimate{0, of_tails.count() * kCopyTime};
+}
+
+// The strings that the voters stand for, `weight` each, as exceptions with a shape or without.
+Estimate estimate_exceptions(Examples examples, double weight, Sample& sample) {
+  constexpr std::size_t kFewestForAShape = 6;
+  const double count = weight * static_cast<double>(size_of(examples.voters));
+  const double rarity = std::bit_width(static_cast<std::uint64_t>(sample.count() / count));
+  const Estimate positions{kStreamOverhead + count * (rarity + 2) / 8, sample.count() * kCopyTime};
+  double bytes = 0;
+  for_each_row(examples.voters, [&](std::size_t row) {
+    bytes += weight * static_cast<double>(examples.values[row].size());
+  });
+  const Estimate as_text = positions + sample.packed_lengths(count) + sample.compressed_text(bytes);
+  const std::optional<Shape> shape =
+      size_of(examples.voters) >= kFewestForAShape ? infer_shape(examples) : std::nullopt;
+  if (!shape || shape->pattern.has_tail) {
+    return as_text;
+  }
+  Estimate as_shape =
+      positions + estimate_numbers(*shape, weight * static_cast<double>(size_of(shape->followers)));
+  examples.all = examples.voters &= ~shape->followers;
+  if (examples.voters != 0) {
+    as_shape = as_shape + estimate_exceptions(examples, weight, sample);
+  }
+  return as_shape.cost() < as_text.cost() ? as_shape : as_text;
 }
 
 std::optional<Estimate> estimate(Sample& sample) {
-  const Strings& strings = sample.strings();
   if (sample.text_bytes() > kMostTextToCopy) {
     return std::nullopt;
   }
-  Strings picked = strings;
-  StringList copies(sample.scratch());
-  if (std::array<std::uint32_t, kRuns * kRunLength> positions{}; strings.count > positions.size()) {
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      const std::size_t run = spread(i / kRunLength, kRuns, strings.count / kRunLength);
-      positions[i] = static_cast<std::uint32_t>(run * kRunLength + i % kRunLength);
-    }
-    picked = copies.select(strings, positions);
-  }
-  const std::optional<Parsed> parsed = infer_and_parse(picked, sample.scratch());
-  if (!parsed) {
+  Examples examples = Examples::of(sample.strings());
+  const std::optional<Shape> shape = infer_shape(examples);
+  if (!shape) {
     return std::nullopt;
   }
-  Estimate total{static_cast<double>(parsed->pattern.text_size())};
-  for (std::size_t field = 0; field < parsed->numbers.size(); ++field) {
-    total = total + Estimate{kStreamOverhead + sample.count() * bits_per_number(*parsed, field) / 8,
-                             sample.count() * 2.5};
+  const double weight = sample.count() / static_cast<double>(size_of(examples.voters));
+  Estimate total =
+      estimate_numbers(*shape, weight * static_cast<double>(size_of(shape->followers)));
+  if (shape->pattern.has_tail) {
+    const std::optional<Estimate> tails = estimate_tails(shape->pattern, sample);
+    if (!tails) {
+      return std::nullopt;
+    }
+    total = total + *tails;
   }
-  // Each exception in the sample stands for this many, which take a position and a length too.
-  const double weight = sample.count() / static_cast<double>(picked.count);
-  for (const std::uint32_t position : parsed->exceptions()) {
-    total = total + sample.compressed_text(weight * static_cast<double>(picked[position].size())) +
-            Estimate{weight * 2, weight * 8};
-  }
-  return total;
+  examples.all = examples.voters &= ~shape->followers;
+  return examples.voters == 0 ? total : total + estimate_exceptions(examples, weight, sample);
 }
 
 std::string printed(const Pattern& pattern, std::uint64_t number) {
@@ -80,7 +109,7 @@ std::string printed(const Pattern& pattern, std::uint64_t number) {
   return field.before + std::string(zeros, '0') + digits + pattern.suffix;
 }
 
-// The bounds of the strings that follow a pattern of one field, if the range of its numbers tells
+// The bounds of the strings that follow a simple pattern, if the range of its numbers tells
 // nearly as much as comparing them would.
 std::optional<StringBounds> bounds_from(const Parsed& parsed, const KeyRange& range) {
   const std::string lowest = printed(parsed.pattern, range.low.narrow<std::uint64_t>());
@@ -93,7 +122,7 @@ std::optional<StringBounds> bounds_from(const Parsed& parsed, const KeyRange& ra
   constexpr std::size_t kMostPicks = 32;
   constexpr int kManyDigits = 3;
   const PatternField& field = parsed.pattern.fields.front();
-  const std::size_t count = parsed.field(0).count;
+  const std::size_t count = parsed.numbers(0).count;
   const std::size_t picks = std::min(kMostPicks, count);
   unsigned first_digits = 0;
   for (std::size_t pick = 0; pick < picks; ++pick) {
@@ -126,14 +155,19 @@ bool encode(Attempt& attempt, Buffer& out) {
   }
   write_varint(out, parsed->exceptions().size());
   write_pattern(parsed->pattern, out);
-  const std::vector<PatternField>& fields = parsed->pattern.fields;
-  for (std::size_t index = 0; index < fields.size(); ++index) {
-    const std::size_t slot = kFirstFieldSlot + 2 * index + (fields[index].wide ? 1 : 0);
-    const KeyRange range = encode_numbers(parsed->field(index), attempt.inner(slot), out);
-    if (fields.size() == 1) {
+  for (std::size_t index = 0; index < parsed->streams.size(); ++index) {
+    const Numbers numbers = parsed->numbers(index);
+    const std::size_t slot = kFirstNumbersSlot + 2 * index + numbers.type.width / kUint64.width;
+    const KeyRange range = encode_numbers(numbers, attempt.inner(slot), out);
+    if (parsed->pattern.is_simple()) {
       attempt.bounds = bounds_from(*parsed, range);
     }
-    parsed->numbers[index].reset();
+    parsed->streams[index].values.reset();
+  }
+  if (parsed->pattern.has_tail) {
+    const StringList tails = std::move(parsed->tails);
+    write_varint(out, text_size(tails.view()));
+    write_strings(tails.view(), kForTails, attempt.inner(kTailsSlot), out);
   }
   if (!parsed->exceptions().empty()) {
     write_exceptions(parsed->exceptions(), attempt, out);

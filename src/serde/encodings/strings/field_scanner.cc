@@ -1,0 +1,173 @@
+#include "serde/encodings/strings/field_scanner.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "serde/encodings/strings/words.h"
+
+namespace colstash::detail::strings {
+namespace {
+
+constexpr std::uint64_t each_byte(unsigned byte) {
+  return 0x0101'0101'0101'0101 * byte;
+}
+
+// Sets the top bit of each byte that is one of the `count` from `first`.
+std::uint64_t among(std::uint64_t word, unsigned first, unsigned count) {
+  const std::uint64_t low = word & each_byte(0x7F);
+  return (low + each_byte(0x80 - first)) & ~(low + each_byte(0x80 - first - count)) & ~word &
+         each_byte(0x80);
+}
+
+// Sets the top bit of each byte that is not a digit. `letters` is 0 for decimal.
+std::uint64_t non_digits(std::uint64_t word, unsigned ten, unsigned letters) {
+  return (among(word, '0', 10) | among(word, ten, letters)) ^ each_byte(0x80);
+}
+
+// The digits that `text` begins with, counted no further than `most`.
+std::uint32_t run_length(const char* text, std::uint32_t most, unsigned ten, unsigned letters) {
+  for (std::uint32_t length = 0; length < most; length += kGroupDigits) {
+    if (const std::uint64_t others = non_digits(load<std::uint64_t>(text + length), ten, letters)) {
+      return std::min(most, length + static_cast<std::uint32_t>(std::countr_zero(others)) / 8);
+    }
+  }
+  return most;
+}
+
+// Of eight digits, the first in the lowest byte.
+std::uint64_t hex_value(std::uint64_t word) {
+  std::uint64_t digits =
+      ((word & each_byte(0x0F)) + (word >> 6 & each_byte(1)) * 9) & each_byte(0x0F);
+  digits = (digits * (16 << 8 | 1)) >> 8 & 0x00FF'00FF'00FF'00FF;
+  digits = (digits * (256 << 16 | 1)) >> 16 & 0x0000'FFFF'0000'FFFF;
+  return (digits << 16 | digits >> 32) & 0xFFFF'FFFF;
+}
+
+std::uint64_t decimal_value(std::uint64_t word) {
+  std::uint64_t digits = ((word & each_byte(0x0F)) * (10 << 8 | 1)) >> 8 & 0x00FF'00FF'00FF'00FF;
+  digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000'FFFF'0000'FFFF;
+  return (digits * (std::uint64_t{10'000} << 32 | 1)) >> 32;
+}
+
+struct Scanned {
+  std::uint64_t number;
+  std::uint32_t length;  // No more than the string has left.
+  bool fits;
+};
+
+// `scan(text, bytes left)` may read two words and a byte, however few are left.
+template <class Number, class Scan>
+void scan_each(const Cursors cursors, std::byte* out, Scan scan) {
+  auto* numbers = reinterpret_cast<Number*>(out);
+  for (std::size_t i = 0; i < cursors.count; ++i) {
+    const std::uint32_t at = cursors.at[i];
+    const Scanned found = scan(cursors.text + at, std::max(cursors.ends[i], at) - at);
+    numbers[i] = static_cast<Number>(found.number);
+    cursors.at[i] = at + found.length;
+    cursors.misfits[i] |= found.fits ? 0 : 1;
+  }
+}
+
+template <class Number>
+void scan_hex_as(const Cursors& cursors, const PatternField& field, std::uint32_t spared,
+                 std::byte* out) {
+  constexpr std::uint32_t kMost = 2 * sizeof(Number);
+  const unsigned ten = field.notation == Notation::lower_hex ? 'a' : 'A';
+  const std::uint32_t width = field.width;
+  // `length` is from 1 to kMost.
+  const auto value = [](const char* text, std::uint32_t length) {
+    std::uint64_t number = hex_value(load<std::uint64_t>(text));
+    if constexpr (kMost > kGroupDigits) {
+      number = number << 32 | hex_value(load<std::uint64_t>(text + kWord));
+    }
+    return number >> 4 * (kMost - length);
+  };
+  if (field.exact) {
+    const std::array masks{word_mask(width, 0), word_mask(width, 1)};
+    scan_each<Number>(cursors, out, [=](const char* text, std::uint32_t left) {
+      std::uint64_t others = non_digits(load<std::uint64_t>(text), ten, 6) & masks[0];
+      if constexpr (kMost > kGroupDigits) {
+        others |= non_digits(load<std::uint64_t>(text + kWord), ten, 6) & masks[1];
+      }
+      return Scanned{value(text, width), std::min(width, left), others == 0 && width <= left};
+    });
+    return;
+  }
+  scan_each<Number>(cursors, out, [=](const char* text, std::uint32_t left) {
+    const std::uint32_t run = run_length(text, std::min(left, spared + kMost), ten, 6);
+    const std::uint32_t length = std::max(run, spared) - spared;
+    const bool fits = length == width || (length > width && text[0] != '0');
+    return Scanned{value(text, std::max(length, 1U)), length, fits};
+  });
+}
+
+template <class Number>
+void scan_fraction_as(const Cursors& cursors, const PatternField& field, std::byte* out) {
+  constexpr bool kWide = sizeof(Number) == sizeof(std::uint64_t);
+  const std::uint32_t width = field.width;
+  const std::uint32_t scale = field.scale;
+  // Shifting the last group up to its end scales it.
+  const std::uint32_t in_last = scale - (kWide ? std::min(scale, kGroupDigits) : 0);
+  const std::uint64_t first_weight = power(10, in_last);
+  const auto last_value = [in_last](std::uint64_t word) {
+    return decimal_value(word << 8 << 8 * (kGroupDigits - 1 - in_last));
+  };
+  scan_each<Number>(cursors, out, [=](const char* text, std::uint32_t left) {
+    const char* digits = text + 1;
+    const bool point = left > 0 && text[0] == '.';
+    const std::uint32_t length = point ? run_length(digits, std::min(left - 1, scale), 0, 0) : 0;
+    const std::uint64_t first = masked_word(digits, length, 0);
+    const std::uint64_t number =
+        kWide ? decimal_value(first) * first_weight + last_value(masked_word(digits, length, 1))
+              : last_value(first);
+    const bool fits = length == width || (length > width && text[length] != '0');
+    return Scanned{number, length == 0 ? 0 : length + 1, fits};
+  });
+}
+
+}  // namespace
+
+void scan_hex(const Cursors& cursors, const PatternField& field, std::uint32_t spared,
+              std::byte* numbers) {
+  (field.wide ? scan_hex_as<std::uint64_t> : scan_hex_as<std::uint32_t>)(cursors, field, spared,
+                                                                         numbers);
+}
+
+void scan_fraction(const Cursors& cursors, const PatternField& field, std::byte* numbers) {
+  (field.wide ? scan_fraction_as<std::uint64_t> : scan_fraction_as<std::uint32_t>)(cursors, field,
+                                                                                   numbers);
+}
+
+void scan_word(const Cursors& cursors, const PatternField& field, std::byte* numbers) {
+  struct Word {
+    std::array<std::uint64_t, 2> text;
+    std::array<std::uint64_t, 2> masks;
+    std::uint32_t size;
+  };
+  std::array<Word, PatternField::kMaxWords> words{};
+  const auto count = static_cast<std::uint32_t>(field.words.size());
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::string& word = field.words[index];
+    std::memcpy(words[index].text.data(), word.data(), word.size());
+    words[index].masks = {word_mask(word.size(), 0), word_mask(word.size(), 1)};
+    words[index].size = static_cast<std::uint32_t>(word.size());
+  }
+  scan_each<std::uint32_t>(cursors, numbers, [&](const char* text, std::uint32_t left) {
+    // Ranks order the matches by size, and 0 is none.
+    constexpr std::uint32_t kUnit = PatternField::kMaxWords;
+    const auto found = load<std::array<std::uint64_t, 2>>(text);
+    std::uint32_t rank = 0;
+    for (std::uint32_t index = 0; index < count; ++index) {
+      const Word& word = words[index];
+      const std::uint64_t differences = ((found[0] ^ word.text[0]) & word.masks[0]) |
+                                        ((found[1] ^ word.text[1]) & word.masks[1]) |
+                                        (word.size > left ? 1 : 0);
+      const auto matches = static_cast<std::uint32_t>(opaque(differences == 0 ? 1 : 0));
+      rank = std::max(rank, matches * ((word.size + 1) * kUnit + index));
+    }
+    return Scanned{rank % kUnit, std::max(rank / kUnit, 1U) - 1, rank != 0};
+  });
+}
+
+}  // namespace colstash::detail::strings
