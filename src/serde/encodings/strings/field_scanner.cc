@@ -13,37 +13,19 @@ constexpr std::uint64_t each_byte(unsigned byte) {
   return 0x0101'0101'0101'0101 * byte;
 }
 
-// Sets the top bit of each byte that is one of the `count` from `first`.
-std::uint64_t among(std::uint64_t word, unsigned first, unsigned count) {
-  const std::uint64_t low = word & each_byte(0x7F);
-  return (low + each_byte(0x80 - first)) & ~(low + each_byte(0x80 - first - count)) & ~word &
-         each_byte(0x80);
-}
-
-// Sets the top bit of each byte that is not a digit. `letters` is 0 for decimal.
-std::uint64_t non_digits(std::uint64_t word, unsigned ten, unsigned letters) {
-  return (among(word, '0', 10) | among(word, ten, letters)) ^ each_byte(0x80);
-}
-
 // The digits that `text` begins with, counted no further than `most`.
-std::uint32_t run_length(const char* text, std::uint32_t most, unsigned ten, unsigned letters) {
-  for (std::uint32_t length = 0; length < most; length += kGroupDigits) {
-    if (const std::uint64_t others = non_digits(load<std::uint64_t>(text + length), ten, letters)) {
-      return std::min(most, length + static_cast<std::uint32_t>(std::countr_zero(others)) / 8);
-    }
-  }
-  return most;
+template <bool kWide>
+std::uint32_t run_length(const char* text, std::uint32_t most) {
+  const auto in_word = [](const char* at) {
+    const std::uint64_t digits = load<std::uint64_t>(at) ^ each_byte('0');
+    const std::uint64_t others = ((digits + each_byte(0x76)) | digits) & each_byte(0x80);
+    return static_cast<std::uint32_t>(std::countr_zero(others)) / 8;
+  };
+  const std::uint32_t first = in_word(text);
+  return std::min(most, kWide && first == kGroupDigits ? first + in_word(text + kWord) : first);
 }
 
 // Of eight digits, the first in the lowest byte.
-std::uint64_t hex_value(std::uint64_t word) {
-  std::uint64_t digits =
-      ((word & each_byte(0x0F)) + (word >> 6 & each_byte(1)) * 9) & each_byte(0x0F);
-  digits = (digits * (16 << 8 | 1)) >> 8 & 0x00FF'00FF'00FF'00FF;
-  digits = (digits * (256 << 16 | 1)) >> 16 & 0x0000'FFFF'0000'FFFF;
-  return (digits << 16 | digits >> 32) & 0xFFFF'FFFF;
-}
-
 std::uint64_t decimal_value(std::uint64_t word) {
   std::uint64_t digits = ((word & each_byte(0x0F)) * (10 << 8 | 1)) >> 8 & 0x00FF'00FF'00FF'00FF;
   digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000'FFFF'0000'FFFF;
@@ -70,39 +52,6 @@ void scan_each(const Cursors cursors, std::byte* out, Scan scan) {
 }
 
 template <class Number>
-void scan_hex_as(const Cursors& cursors, const PatternField& field, std::uint32_t spared,
-                 std::byte* out) {
-  constexpr std::uint32_t kMost = 2 * sizeof(Number);
-  const unsigned ten = field.notation == Notation::lower_hex ? 'a' : 'A';
-  const std::uint32_t width = field.width;
-  // `length` is from 1 to kMost.
-  const auto value = [](const char* text, std::uint32_t length) {
-    std::uint64_t number = hex_value(load<std::uint64_t>(text));
-    if constexpr (kMost > kGroupDigits) {
-      number = number << 32 | hex_value(load<std::uint64_t>(text + kWord));
-    }
-    return number >> 4 * (kMost - length);
-  };
-  if (field.exact) {
-    const std::array masks{word_mask(width, 0), word_mask(width, 1)};
-    scan_each<Number>(cursors, out, [=](const char* text, std::uint32_t left) {
-      std::uint64_t others = non_digits(load<std::uint64_t>(text), ten, 6) & masks[0];
-      if constexpr (kMost > kGroupDigits) {
-        others |= non_digits(load<std::uint64_t>(text + kWord), ten, 6) & masks[1];
-      }
-      return Scanned{value(text, width), std::min(width, left), others == 0 && width <= left};
-    });
-    return;
-  }
-  scan_each<Number>(cursors, out, [=](const char* text, std::uint32_t left) {
-    const std::uint32_t run = run_length(text, std::min(left, spared + kMost), ten, 6);
-    const std::uint32_t length = std::max(run, spared) - spared;
-    const bool fits = length == width || (length > width && text[0] != '0');
-    return Scanned{value(text, std::max(length, 1U)), length, fits};
-  });
-}
-
-template <class Number>
 void scan_fraction_as(const Cursors& cursors, const PatternField& field, std::byte* out) {
   constexpr bool kWide = sizeof(Number) == sizeof(std::uint64_t);
   const std::uint32_t width = field.width;
@@ -116,7 +65,7 @@ void scan_fraction_as(const Cursors& cursors, const PatternField& field, std::by
   scan_each<Number>(cursors, out, [=](const char* text, std::uint32_t left) {
     const char* digits = text + 1;
     const bool point = left > 0 && text[0] == '.';
-    const std::uint32_t length = point ? run_length(digits, std::min(left - 1, scale), 0, 0) : 0;
+    const std::uint32_t length = point ? run_length<kWide>(digits, std::min(left - 1, scale)) : 0;
     const std::uint64_t first = masked_word(digits, length, 0);
     const std::uint64_t number =
         kWide ? decimal_value(first) * first_weight + last_value(masked_word(digits, length, 1))
@@ -127,12 +76,6 @@ void scan_fraction_as(const Cursors& cursors, const PatternField& field, std::by
 }
 
 }  // namespace
-
-void scan_hex(const Cursors& cursors, const PatternField& field, std::uint32_t spared,
-              std::byte* numbers) {
-  (field.wide ? scan_hex_as<std::uint64_t> : scan_hex_as<std::uint32_t>)(cursors, field, spared,
-                                                                         numbers);
-}
 
 void scan_fraction(const Cursors& cursors, const PatternField& field, std::byte* numbers) {
   (field.wide ? scan_fraction_as<std::uint64_t> : scan_fraction_as<std::uint32_t>)(cursors, field,

@@ -1,4 +1,4 @@
-// Parses the fields of a template that are not decimal, a batch of strings at a time.
+// Parses the fields of a template that are fractions or words, a batch of strings at a time.
 #pragma once
 
 #include <cstddef>
@@ -20,9 +20,6 @@ struct Cursors {
 
 // Each moves the cursors past the field, and writes its numbers as its type.
 
-/// Leaves the last `spared` digits of a run to later fields.
-void scan_hex(const Cursors& cursors, const PatternField& field, std::uint32_t spared,
-              std::byte* numbers);
 void scan_fraction(const Cursors& cursors, const PatternField& field, std::byte* numbers);
 /// Takes the longest word that matches.
 void scan_word(const Cursors& cursors, const PatternField& field, std::byte* numbers);

@@ -59,6 +59,14 @@ void take_digit(Number* HWY_RESTRICT numbers, std::size_t count, const Place pla
   }
 }
 
+template <class From, class To>
+void convert(const From* HWY_RESTRICT from, std::size_t count, std::uint64_t added,
+             To* HWY_RESTRICT to) {
+  for (std::size_t i = 0; i < count; ++i) {
+    to[i] = static_cast<To>(from[i]) + static_cast<To>(added);
+  }
+}
+
 class Splitter {
  public:
   Splitter(const Pattern& pattern, const Join& join, std::size_t count,
@@ -84,8 +92,7 @@ class Splitter {
       return;
     }
     Batch<std::uint32_t> narrow;
-    std::transform(numbers, numbers + count_, narrow.begin(),
-                   [](Number number) { return static_cast<std::uint32_t>(number); });
+    convert(numbers, count_, 0, narrow.data());
     while (places_.size() > 1) {
       take_lowest<Divider<std::uint32_t, std::uint64_t>>(narrow.data());
     }
@@ -115,10 +122,8 @@ class Splitter {
   template <class Number>
   void take_top(const Number* numbers) {
     const Place place = places_.front();
-    as_type(pattern_.fields[place.field].type(), fields_[place.field], [&]<class T>(T* field) {
-      std::transform(numbers, numbers + count_, field,
-                     [&](Number number) { return static_cast<T>(number + place.least); });
-    });
+    as_type(pattern_.fields[place.field].type(), fields_[place.field],
+            [&](auto* field) { convert(numbers, count_, place.least, field); });
   }
 
   const Pattern& pattern_;

@@ -28,26 +28,31 @@ HWY_INLINE std::uint64_t word_at(const char* text, std::size_t offset) {
   return opaque(load<std::uint64_t>(text + offset));
 }
 
-// Sets bits of `misfits` where a byte is above 9.
-HWY_INLINE Vector from_four_digits(Vector digits, Vector& misfits) {
-  misfits = misfits | (((digits + all(0x76767676)) | digits) & all(0x80808080));
-  const Vector pairs = hn::ShiftRight<8>(digits * all(10 << 8 | 1)) & all(0x00FF00FF);
-  return hn::ShiftRight<16>(pairs * all(100 << 16 | 1));
+template <class Digits>
+HWY_INLINE Vector from_four_digits(Vector bytes, Vector& misfits) {
+  constexpr std::uint32_t kBase = Digits::kBase;
+  const Vector digits = Digits::values_of(bytes, misfits);
+  const Vector pairs = hn::ShiftRight<8>(digits * all(kBase << 8 | 1)) & all(0x00FF00FF);
+  return hn::ShiftRight<16>(pairs * all(kBase * kBase << 16 | 1));
 }
 
+template <class Digits>
 HWY_INLINE Vector from_group(const std::uint32_t* digits, Vector& misfits) {
+  constexpr auto kHalf = static_cast<std::uint32_t>(power(Digits::kBase, kGroupDigits / 2));
   Vector first;
   Vector second;
   hn::LoadInterleaved2(kTag, digits, first, second);
-  return from_four_digits(first, misfits) * all(kHalfGroupLimit) +
-         from_four_digits(second, misfits);
+  return from_four_digits<Digits>(first, misfits) * all(kHalf) +
+         from_four_digits<Digits>(second, misfits);
 }
 
+template <class Digits>
 void join_groups(const Batch<std::uint32_t>& highs, const Batch<std::uint32_t>& lows,
                  std::size_t count, std::byte* out) {
+  constexpr std::uint64_t kLimit = power(Digits::kBase, kGroupDigits);
   auto* numbers = reinterpret_cast<std::uint64_t*>(out);
   for (std::size_t i = 0; i < count; ++i) {
-    numbers[i] = std::uint64_t{highs[i]} * kGroupLimit + lows[i];
+    numbers[i] = highs[i] * kLimit + lows[i];
   }
 }
 
@@ -91,14 +96,16 @@ class BatchParser {
                  &lengths_[i]);
     }
   }
+  template <class Digits>
   void expect_run_but_last(std::uint32_t digits) {
     for (std::size_t i = 0; i < padded_; ++i) {
       const std::uint32_t left = i < count_ ? ends_[i] - cursors_[i] : 0;
-      lengths_[i] = std::min(run_length(cursors_[i], digits + 2 * kGroupDigits), left) - digits;
+      lengths_[i] =
+          std::min(run_length<Digits>(cursors_[i], digits + 2 * kGroupDigits), left) - digits;
     }
   }
 
-  template <bool kWide>
+  template <class Digits, bool kWide>
   void read_number(const PatternField& field, std::byte* out) {
     Batch<std::uint32_t> highs;
     Batch<std::uint32_t> lows;
@@ -118,30 +125,25 @@ class BatchParser {
       if constexpr (kWide) {
         const auto two_groups = length > all(kGroupDigits);
         Vector high_misfits = hn::Zero(kTag);
-        high = hn::IfThenElseZero(two_groups, from_group(&high_digits[2 * i], high_misfits));
+        high =
+            hn::IfThenElseZero(two_groups, from_group<Digits>(&high_digits[2 * i], high_misfits));
         misfits = misfits | hn::IfThenElseZero(two_groups, high_misfits);
         hn::StoreU(high, kTag, &highs[i]);
       }
-      const Vector low = from_group(&low_digits[2 * i], misfits);
+      const Vector low = from_group<Digits>(&low_digits[2 * i], misfits);
       hn::StoreU(low, kTag, low_out + i);
       // This also catches too few digits, too many, and zeros that are not padding.
-      misfits = misfits | (printed_length<kWide>(high, low, width) ^ length);
+      misfits = misfits | (printed_length<kWide, Digits>(high, low, width) ^ length);
       hn::StoreU(misfits, kTag, all_misfits + i);
     }
     if constexpr (kWide) {
-      join_groups(highs, lows, count_, out);
+      join_groups<Digits>(highs, lows, count_, out);
     }
   }
 
-  void read_other(const PatternField& field, std::uint32_t spared, std::byte* out) {
+  void read_other(const PatternField& field, std::byte* out) {
     const Cursors cursors{text_, cursors_.data(), ends_, misfits_, count_};
-    if (field.notation == Notation::word) {
-      scan_word(cursors, field, out);
-    } else if (field.notation == Notation::fraction) {
-      scan_fraction(cursors, field, out);
-    } else {
-      scan_hex(cursors, field, spared, out);
-    }
+    (field.notation == Notation::word ? scan_word : scan_fraction)(cursors, field, out);
   }
 
   void expect_end() {
@@ -173,10 +175,11 @@ class BatchParser {
   }
 
   // Stops soon after `enough`.
+  template <class Digits>
   HWY_INLINE std::uint32_t run_length(std::uint32_t cursor, std::uint32_t enough) const {
     for (std::uint32_t length = 0;; length += kGroupDigits) {
-      const std::uint64_t digits = load<std::uint64_t>(text_ + cursor + length) ^ kZeroDigits;
-      const std::uint64_t others = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+      const std::uint64_t others =
+          Digits::others_in(load<std::uint64_t>(text_ + cursor + length) ^ kZeroDigits);
       if (others != 0 || length > enough || cursor + length > beyond_) {
         return length + static_cast<std::uint32_t>(std::countr_zero(others)) / 8;
       }
@@ -215,8 +218,8 @@ class BatchParser {
 };
 
 // The same walk for strings of one length whose numbers all lie where the first one's do, as with
-// padded numbers or those in order. It does half the work, but knows only decimal fields, and tells
-// only whether all fit.
+// padded numbers or those in order. It does half the work, but knows no fractions, words or tails,
+// and tells only whether all fit.
 class EvenParser {
  public:
   EvenParser(const Strings& strings, std::size_t begin, std::size_t count)
@@ -238,11 +241,19 @@ class EvenParser {
 
   void expect_digits(std::uint32_t digits) { digits_ = digits; }
   void expect_digits_until_last(std::uint32_t bytes) { digits_ = first_.size() - at_ - bytes; }
+  template <class Digits>
   void expect_run_but_last(std::uint32_t digits) {
-    digits_ = first_.find_first_not_of("0123456789", at_) - at_ - digits;
+    const auto is_digit = [](char byte) {
+      return Digits::others_in(static_cast<std::uint8_t>(byte ^ '0')) == 0;
+    };
+    std::size_t end = at_;
+    while (end < first_.size() && is_digit(first_[end])) {
+      ++end;
+    }
+    digits_ = end - at_ - digits;
   }
 
-  template <bool kWide>
+  template <class Digits, bool kWide>
   void read_number(const PatternField& field, std::byte* out) {
     fits_ = fits_ && digits_ >= field.width && digits_ <= field.most_digits();
     const bool padded = digits_ == field.width;
@@ -250,20 +261,18 @@ class EvenParser {
       Batch<std::uint32_t> highs{};
       Batch<std::uint32_t> lows{};
       if (digits_ > kGroupDigits) {
-        read_group(digits_ - kGroupDigits, padded, highs.data());
-        read_group(kGroupDigits, true, lows.data());
+        read_group<Digits>(digits_ - kGroupDigits, padded, highs.data());
+        read_group<Digits>(kGroupDigits, true, lows.data());
       } else {
-        read_group(digits_, padded, lows.data());
+        read_group<Digits>(digits_, padded, lows.data());
       }
-      join_groups(highs, lows, count_, out);
+      join_groups<Digits>(highs, lows, count_, out);
     } else {
-      read_group(digits_, padded, reinterpret_cast<std::uint32_t*>(out));
+      read_group<Digits>(digits_, padded, reinterpret_cast<std::uint32_t*>(out));
     }
   }
 
-  void read_other(const PatternField& /*field*/, std::uint32_t /*spared*/, std::byte* /*out*/) {
-    fits_ = false;
-  }
+  void read_other(const PatternField& /*field*/, std::byte* /*out*/) { fits_ = false; }
   void expect_end() { fits_ = fits_ && at_ == first_.size(); }
   void expect_tail(std::uint32_t* /*tails*/) { fits_ = false; }
 
@@ -286,6 +295,7 @@ class EvenParser {
     at_ += size;
   }
 
+  template <class Digits>
   void read_group(std::size_t digits, bool may_begin_with_zero, std::uint32_t* out) {
     Groups groups;
     const std::size_t shift = 8 * (kGroupDigits - digits);
@@ -300,14 +310,14 @@ class EvenParser {
       store(&groups[2 * i], load<std::uint64_t>(groups.data()));
     }
     Vector misfits = hn::Zero(kTag);
-    Vector least = all(kGroupLimit - 1);
+    Vector least = all(~0U);
     for (std::size_t i = 0; i < padded; i += kLanes) {
-      const Vector group = from_group(&groups[2 * i], misfits);
+      const Vector group = from_group<Digits>(&groups[2 * i], misfits);
       least = hn::Min(least, group);
       hn::StoreU(group, kTag, out + i);
     }
     const bool leading_zero =
-        !hn::AllTrue(kTag, digit_count(least) == all(static_cast<std::uint32_t>(digits))) ||
+        !hn::AllTrue(kTag, Digits::count_in(least) == all(static_cast<std::uint32_t>(digits))) ||
         !hn::AllFalse(kTag, least == hn::Zero(kTag));
     fits_ = hn::AllTrue(kTag, misfits == hn::Zero(kTag)) && (may_begin_with_zero || !leading_zero);
   }
@@ -337,34 +347,47 @@ std::span<const PatternField> rest_of_run(std::span<const PatternField> fields, 
           })};
 }
 
+// Returns whether it takes the field to end where the suffix must begin.
+template <class Digits, class Parser>
+bool read_digits(Parser& parser, const Pattern& pattern, std::size_t index, std::byte* out) {
+  const PatternField& field = pattern.fields[index];
+  const std::span<const PatternField> rest = rest_of_run(pattern.fields, index);
+  std::uint32_t spared = 0;
+  for (const PatternField& later : rest) {
+    spared += later.width;
+  }
+  const bool reaches_end =
+      !field.exact && index + 1 + rest.size() == pattern.fields.size() && !pattern.has_tail;
+  if (field.exact) {
+    parser.expect_digits(field.width);
+  } else if (reaches_end) {
+    parser.expect_digits_until_last(spared + static_cast<std::uint32_t>(pattern.suffix.size()));
+  } else {
+    parser.template expect_run_but_last<Digits>(spared);
+  }
+  if (field.wide) {
+    parser.template read_number<Digits, true>(field, out);
+  } else {
+    parser.template read_number<Digits, false>(field, out);
+  }
+  return reaches_end;
+}
+
 template <class Parser>
 bool walk(Parser& parser, const Pattern& pattern, const ParsedBatch& out) {
-  const std::span<const PatternField> fields = pattern.fields;
   bool reaches_end = false;
-  for (std::size_t index = 0; index < fields.size(); ++index) {
-    const PatternField& field = fields[index];
-    const std::span<const PatternField> rest = rest_of_run(fields, index);
-    std::uint32_t spared = 0;
-    for (const PatternField& later : rest) {
-      spared += later.width;
-    }
+  for (std::size_t index = 0; index < pattern.fields.size(); ++index) {
+    const PatternField& field = pattern.fields[index];
+    std::byte* numbers = out.fields[index];
     expect(parser, field.before);
-    if (field.notation != Notation::decimal) {
-      parser.read_other(field, spared, out.fields[index]);
-      continue;
-    }
-    if (field.exact) {
-      parser.expect_digits(field.width);
-    } else if (index + 1 + rest.size() == fields.size() && !pattern.has_tail) {
-      parser.expect_digits_until_last(spared + static_cast<std::uint32_t>(pattern.suffix.size()));
-      reaches_end = true;
+    if (field.notation == Notation::decimal) {
+      reaches_end |= read_digits<Decimal>(parser, pattern, index, numbers);
+    } else if (field.notation == Notation::lower_hex) {
+      reaches_end |= read_digits<Hex<'a'>>(parser, pattern, index, numbers);
+    } else if (field.notation == Notation::upper_hex) {
+      reaches_end |= read_digits<Hex<'A'>>(parser, pattern, index, numbers);
     } else {
-      parser.expect_run_but_last(spared);
-    }
-    if (field.wide) {
-      parser.template read_number<true>(field, out.fields[index]);
-    } else {
-      parser.template read_number<false>(field, out.fields[index]);
+      parser.read_other(field, numbers);
     }
   }
   expect(parser, pattern.suffix);

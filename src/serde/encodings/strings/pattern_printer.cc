@@ -187,19 +187,39 @@ void join_even(std::span<const Column> columns, std::string_view suffix, std::si
   }
 }
 
+// `copy(to, constant text)` may write a block too much.
+template <class Copy>
+void join_uneven(std::span<const Column> columns, std::string_view suffix, std::size_t count,
+                 char* text, std::size_t end, std::uint32_t* ends, Copy copy) {
+  char* out = text + end;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (const Column& column : columns) {
+      const std::string_view before = column.before;
+      const std::size_t length = column.lengths[i];
+      const auto digits = load<Block>(column.first_end + i * column.stride - length);
+      copy(out, before);
+      store(out + before.size(), digits);
+      out += before.size() + length;
+    }
+    copy(out, suffix);
+    out += suffix.size();
+    ends[i] = static_cast<std::uint32_t>(out - text);
+  }
+}
+
 void join_any(std::span<const Column> columns, std::string_view suffix, std::size_t count,
               char* text, std::size_t end, std::uint32_t* ends) {
-  for (std::size_t i = 0; i < count; ++i) {
-    for (const Column column : columns) {
-      const std::size_t length = column.lengths[i];
-      copy_blocks<kBlock>(text + end, column.before.data(), column.before.size());
-      end += column.before.size();
-      std::memcpy(text + end, column.first_end + i * column.stride - length, kBlock);
-      end += length;
-    }
-    copy_blocks<kBlock>(text + end, suffix.data(), suffix.size());
-    end += suffix.size();
-    ends[i] = static_cast<std::uint32_t>(end);
+  const auto is_even = [&](const Column& column) { return all_equal(column.lengths, count); };
+  const auto is_short = [](const Column& column) { return column.before.size() <= kBlock; };
+  if (std::ranges::all_of(columns, is_even)) {
+    join_even(columns, suffix, count, text, end, ends);
+  } else if (std::ranges::all_of(columns, is_short) && suffix.size() <= kBlock) {
+    join_uneven(columns, suffix, count, text, end, ends,
+                [](char* to, std::string_view from) { store(to, load<Block>(from.data())); });
+  } else {
+    join_uneven(columns, suffix, count, text, end, ends, [](char* to, std::string_view from) {
+      copy_blocks<kBlock>(to, from.data(), from.size());
+    });
   }
 }
 
@@ -258,10 +278,7 @@ void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uin
   const std::size_t base = bytes.size();
   bytes.extend(count * text_.size() + digit_bytes);
   if (fields > 1 || columns[0].before.size() > kBlock || rest.size() > kBlock) {
-    const std::span<const Column> all(columns.data(), fields);
-    const auto is_even = [&](const Column& column) { return all_equal(column.lengths, count); };
-    (std::ranges::all_of(all, is_even) ? join_even : join_any)(all, rest, count, bytes.data<char>(),
-                                                               base, ends);
+    join_any({columns.data(), fields}, rest, count, bytes.data<char>(), base, ends);
   } else if (rest.empty()) {
     join_one<false>(columns[0], rest, count, bytes.data<char>(), base, ends);
   } else {

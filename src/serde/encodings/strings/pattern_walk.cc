@@ -132,8 +132,12 @@ class Walker {
   void step() {
     const Rows alike = examples_.commonest(live_, [&](std::size_t row) { return next_of(row); });
     const int next = next_of(first_of(alike));
-    if (take_month(next) || take_hex(Notation::lower_hex, 'a') ||
-        take_hex(Notation::upper_hex, 'A') || (alike != live_ && take_sign()) ||
+    const bool agreed = alike == live_;
+    const auto may_be_hex = [&](char ten) {
+      return !agreed || next == '0' || (next >= ten && next < ten + 6);
+    };
+    if (take_month(next) || (may_be_hex('a') && take_hex(Notation::lower_hex, 'a')) ||
+        (may_be_hex('A') && take_hex(Notation::upper_hex, 'A')) || (!agreed && take_sign()) ||
         (!nearly_all(alike) && take_word())) {
       return;
     }
@@ -184,22 +188,28 @@ class Walker {
         std::mem_fn(&std::string_view::size), index_of);
   }
 
-  // The distinct tokens of `rows`, commonest first, unless more are likely to be unseen.
+  // The distinct tokens of `rows`, or none if one will do or more are likely to be unseen.
   std::vector<std::string> few_words(Rows rows) const {
     std::vector<std::string> words;
-    Rows recurring = 0;
     std::size_t common_words = 0;
-    rows &= tokens_where([](auto token) { return token.size() <= PatternField::kLongestWord; });
-    while (rows != 0 && words.size() < PatternField::kMaxWords) {
-      const Rows alike = examples_.commonest(rows, [&](std::size_t row) { return tokens_[row]; });
-      words.emplace_back(tokens_[first_of(alike)]);
-      if (votes(alike) > 1) {
-        recurring |= alike;
+    Rows covered = rows;
+    while (rows != 0 && nearly_all(covered)) {
+      const std::string_view word = tokens_[first_of(rows)];
+      const Rows alike = rows_where(rows, [&](std::size_t row) { return tokens_[row] == word; });
+      const bool fits =
+          words.size() < PatternField::kMaxWords && word.size() <= PatternField::kLongestWord;
+      if (fits) {
+        words.emplace_back(word);
+      }
+      if (fits && votes(alike) > 1) {
         ++common_words;
+      } else {
+        covered &= ~alike;
       }
       rows &= ~alike;
     }
-    return common_words > 1 && nearly_all(recurring) ? words : std::vector<std::string>();
+    std::ranges::sort(words);
+    return common_words > 1 && nearly_all(covered) ? words : std::vector<std::string>();
   }
 
   bool take_word() {

@@ -102,9 +102,17 @@ std::size_t write_lengths(const std::uint32_t* leading, Extremes extremes,
 template <class Number>
 void write_hex_digits(const Number* numbers, std::size_t count, Notation notation,
                       std::uint32_t* digits) {
+  const char* letters = notation == Notation::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";
+  auto* out = reinterpret_cast<std::uint8_t*>(digits);
+#if HWY_TARGET == HWY_SCALAR
+  for (std::size_t i = 0; i < count; ++i) {
+    for (std::size_t left = 2 * sizeof(Number); left > 0; --left) {
+      *out++ = static_cast<std::uint8_t>(letters[numbers[i] >> 4 * (left - 1) & 15]);
+    }
+  }
+#else
   const hn::CappedTag<std::uint8_t, 32> bytes;
   const hn::Repartition<Number, decltype(bytes)> lanes;
-  const char* letters = notation == Notation::lower_hex ? "0123456789abcdef" : "0123456789ABCDEF";
   HWY_ALIGN std::array<std::uint8_t, 32> table;
   HWY_ALIGN std::array<std::uint8_t, 32> reversal;
   for (std::size_t i = 0; i < table.size(); ++i) {
@@ -113,7 +121,6 @@ void write_hex_digits(const Number* numbers, std::size_t count, Notation notatio
   }
   const auto letter_of = hn::LoadU(bytes, table.data());
   const auto order = hn::LoadU(bytes, reversal.data());
-  auto* out = reinterpret_cast<std::uint8_t*>(digits);
   for (std::size_t i = 0; i < count; i += hn::Lanes(lanes)) {
     const auto both =
         hn::TableLookupBytes(hn::BitCast(bytes, hn::LoadU(lanes, numbers + i)), order);
@@ -121,6 +128,7 @@ void write_hex_digits(const Number* numbers, std::size_t count, Notation notatio
                           hn::TableLookupBytes(letter_of, both & hn::Set(bytes, 15)), bytes,
                           out + 2 * sizeof(Number) * i);
   }
+#endif
 }
 
 template <class Number>
@@ -138,7 +146,9 @@ std::size_t print_hex(const PatternField& field, const Number* numbers, std::siz
     std::fill_n(lengths, count, field.width);
     return count * field.width;
   }
-  std::transform(numbers, numbers + count, lengths, length_of);
+  for (std::size_t i = 0; i < count; ++i) {
+    lengths[i] = length_of(numbers[i]);
+  }
   return std::accumulate(lengths, lengths + count, std::uint32_t{0});
 }
 
