@@ -9,6 +9,7 @@
 #include "serde/encodings/strings/choose.h"
 #include "serde/encodings/strings/distinct.h"
 #include "serde/encodings/strings/entry_order.h"
+#include "serde/encodings/strings/entry_table.h"
 #include "serde/encodings/strings/range_decoder.h"
 #include "serde/encodings/strings/sample.h"
 
@@ -80,20 +81,23 @@ class DictionaryDecoder final : public StringDecoder {
 
  private:
   Strings entries() {
-    if (!entries_read_) {
-      lengths_ = length_range(entries_.read(*stored_entries_, 0, entry_count_));
-      entries_read_ = true;
-    }
+    table();
     return entries_.view();
+  }
+
+  EntryTable& table() {
+    if (!table_) {
+      table_.emplace(entries_.read(*stored_entries_, 0, entry_count_), count_, tile_.reservation());
+    }
+    return *table_;
   }
 
   // A few rows are not worth decoding every entry for.
   void append(std::span<const Code> codes, std::uint32_t* ends, Buffer& bytes) {
     constexpr std::size_t kEntriesPerLookUp = 64;
     looked_up_ += codes.size();
-    if (entries_read_ || looked_up_ * kEntriesPerLookUp >= entry_count_) {
-      const Strings all = entries();
-      append_entries(all, lengths_, codes, ends, bytes);
+    if (table_ || looked_up_ * kEntriesPerLookUp >= entry_count_) {
+      table().append(codes, ends, bytes);
       return;
     }
     std::vector<std::uint32_t> used(codes.begin(), codes.end());
@@ -130,8 +134,7 @@ class DictionaryDecoder final : public StringDecoder {
   std::unique_ptr<NumberDecoder> codes_;
   std::unique_ptr<StringDecoder> stored_entries_;
   StringList entries_;
-  bool entries_read_ = false;
-  LengthRange lengths_{};  // Of the entries, once they are read.
+  std::optional<EntryTable> table_;  // Once all the entries are read.
   std::size_t looked_up_ = 0;
   Buffer tile_;
 };

@@ -19,45 +19,6 @@ void copy_selected(const Strings strings, std::span<const Index> indices, char* 
   }
 }
 
-// Calls `visit` with each code. They are loaded four at a time, since loads limit the speed.
-template <class Visit>
-void for_each_code(std::span<const std::uint16_t> codes, Visit visit) {
-  constexpr std::size_t kGroup = 4;
-  for (; codes.size() >= kGroup; codes = codes.subspan(kGroup)) {
-    const auto group = load<std::uint64_t>(codes.data());
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < kGroup; ++i) {
-      visit(group >> 16 * i & 0xFFFF);
-    }
-  }
-  std::ranges::for_each(codes, visit);
-}
-
-// For entries that are no longer than a block. There must be room for a longest one for each code.
-template <std::size_t kBlock>
-void copy_entries(const Strings entries, LengthRange lengths, std::span<const std::uint16_t> codes,
-                  std::uint32_t* ends, Buffer& bytes) {
-  char* text = bytes.data<char>();
-  std::size_t end = bytes.size();
-  if (lengths.shortest == lengths.longest) {
-    const std::size_t length = lengths.longest;
-    write_even_ends(length, codes.size(), end, ends);
-    for_each_code(codes, [&](std::size_t code) {
-      std::memcpy(text + end, entries.bytes + code * length, kBlock);
-      end += length;
-    });
-  } else {
-    for_each_code(codes, [&](std::size_t code) {
-      const auto offsets = load<std::uint64_t>(entries.offsets + code);
-      const auto begin = static_cast<std::uint32_t>(offsets);
-      std::memcpy(text + end, entries.bytes + begin, kBlock);
-      end += (offsets >> 32) - begin;
-      *ends++ = static_cast<std::uint32_t>(end);
-    });
-  }
-  bytes.resize(end);
-}
-
 }  // namespace
 
 LengthRange length_range(const Strings& strings) {
@@ -113,23 +74,6 @@ void append_selected(const Strings& strings, std::span<const Index> indices, std
     copy_selected(strings, indices, out, [](char* to, const char* from, std::size_t length) {
       copy_blocks<Buffer::kPadding>(to, from, length);
     });
-  }
-}
-
-void append_entries(const Strings& entries, LengthRange lengths,
-                    std::span<const std::uint16_t> codes, std::uint32_t* ends, Buffer& bytes) {
-  bytes.reserve(bytes.size() + codes.size() * lengths.shortest);
-  const bool has_room = codes.size() * lengths.longest <= bytes.capacity() - bytes.size();
-  if (!has_room || lengths.longest > Buffer::kPadding) {
-    append_selected(entries, codes, ends, bytes);
-  } else if (lengths.longest <= 4) {
-    copy_entries<4>(entries, lengths, codes, ends, bytes);
-  } else if (lengths.longest <= 16) {
-    copy_entries<16>(entries, lengths, codes, ends, bytes);
-  } else if (lengths.longest <= 32) {
-    copy_entries<32>(entries, lengths, codes, ends, bytes);
-  } else {
-    copy_entries<Buffer::kPadding>(entries, lengths, codes, ends, bytes);
   }
 }
 

@@ -27,10 +27,6 @@ template <class Index>
 void append_selected(const Strings& strings, std::span<const Index> indices, std::uint32_t* ends,
                      Buffer& bytes);
 
-/// The same, but quicker for knowing the `lengths` of all the strings.
-void append_entries(const Strings& entries, LengthRange lengths,
-                    std::span<const std::uint16_t> codes, std::uint32_t* ends, Buffer& bytes);
-
 void append_repeated(std::string_view value, std::size_t count, std::uint32_t* ends, Buffer& bytes);
 
 /// Writes the ends of `count` strings, given their `count` + 1 offsets, as if they began at `base`.
