@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "serde/encodings/strings.h"
@@ -26,11 +27,18 @@ struct ParsedBatch {
 bool parse_fields(const Pattern& pattern, const Strings& strings, std::size_t begin,
                   std::size_t count, const ParsedBatch& out);
 
-/// For a field that is not a word, writes field.most_digits() digits for each number, and to
-/// `lengths` how many of the last of them it prints as. Returns the sum of those. A fraction gets
-/// the digits of its decimal number. Both outputs have room for `count` rounded up to a multiple of
-/// 16, and Buffer::kPadding readable bytes follow `numbers`.
-std::size_t print_field(const PatternField& field, const void* numbers, std::size_t count,
-                        std::uint32_t* digits, std::uint32_t* lengths);
+/// A batch of one field as text. Each number has `stride` bytes, and its text is the last of them.
+struct Printed {
+  std::size_t size = 0;  ///< Of all the texts.
+  std::uint32_t stride = 0;
+  /// That of every text, if they are known to be alike. The `lengths` are then not written.
+  std::optional<std::uint32_t> length{};
+};
+
+/// Not for words. A fraction gets field.most_digits() digits of its number, and no lengths. Both
+/// outputs have room for `count` rounded up to a multiple of 16, and Buffer::kPadding readable
+/// bytes follow `numbers`.
+Printed print_field(const PatternField& field, const void* numbers, std::size_t count,
+                    std::uint32_t* digits, std::uint32_t* lengths);
 
 }  // namespace colstash::detail::strings

@@ -26,13 +26,14 @@ struct Column {
   std::string_view before;
   const char* first_end;  // Of the first number's digits.
   std::size_t stride;
-  const std::uint32_t* lengths;
+  std::uint32_t* lengths;
+  std::optional<std::uint32_t> length;  // As in Printed.
 };
 
 // Makes each fraction's digits a point and those that it keeps, and moves these to the end.
 template <class Digits>
-std::size_t trim_fractions(const PatternField& field, std::size_t count, char* digits,
-                           std::uint32_t* lengths) {
+Printed trim_fractions(const PatternField& field, std::size_t count, char* digits,
+                       std::uint32_t* lengths) {
   constexpr auto kZeros = static_cast<Digits>(~Digits{0} / 0xFF * '0');
   const std::uint32_t scale = field.scale;
   const std::uint32_t most_dropped = scale - field.width;
@@ -49,11 +50,11 @@ std::size_t trim_fractions(const PatternField& field, std::size_t count, char* d
     lengths[i] = dropped == scale ? 0 : scale + 1 - dropped;
     size += lengths[i];
   }
-  return size;
+  return {size, sizeof(Digits)};
 }
 
-std::size_t print_words(const PatternField& field, const std::uint32_t* indices, std::size_t count,
-                        char* out, std::uint32_t* lengths) {
+Printed print_words(const PatternField& field, const std::uint32_t* indices, std::size_t count,
+                    char* out, std::uint32_t* lengths) {
   std::array<Block, PatternField::kMaxWords> blocks{};
   std::array<std::uint32_t, PatternField::kMaxWords> sizes{};
   for (std::size_t index = 0; index < field.words.size(); ++index) {
@@ -67,15 +68,9 @@ std::size_t print_words(const PatternField& field, const std::uint32_t* indices,
     store(out + i * kBlock, blocks[index]);
     size += lengths[i] = sizes[index];
   }
-  return size;
-}
-
-bool all_equal(const std::uint32_t* lengths, std::size_t count) {
-  std::uint32_t differences = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    differences |= lengths[i] ^ lengths[0];
-  }
-  return differences == 0;
+  const auto alike = static_cast<std::size_t>(std::ranges::count(sizes, sizes[0]));
+  const bool even = sizes[0] > 0 && alike == field.words.size();
+  return {size, kBlock, even ? std::optional(sizes[0]) : std::nullopt};
 }
 
 // The usual identifier, whose text stays in registers. `length_of(i)` counts a number's digits.
@@ -131,8 +126,8 @@ void join_one(const Column column, std::string_view suffix, std::size_t count, c
       join_each<kHasSuffix>(column, suffix, count, out, length_of);
     }
   };
-  if (all_equal(column.lengths, count)) {
-    const std::size_t length = column.lengths[0];
+  if (column.length) {
+    const std::size_t length = *column.length;
     write_even_ends(constant + length, count, end, ends);
     join(length, [length](std::size_t) { return length; });
     return;
@@ -147,13 +142,15 @@ void join_one(const Column column, std::string_view suffix, std::size_t count, c
 
 // Copies kSize bytes from each end of the column's texts, which have at most twice as many.
 template <std::size_t kSize>
-void fill_column(const Column column, std::size_t count, char* out, std::size_t row_size) {
-  const std::size_t length = column.lengths[0];
+void fill_column(const Column column, std::size_t length, std::size_t count, char* out,
+                 std::size_t row_size) {
   const char* from = column.first_end - length;
   const auto copy = [=](std::size_t offset) {
+    char* to = out + offset;
+    const char* source = from + offset;
 #pragma GCC unroll 8
-    for (std::size_t i = 0; i < count; ++i) {
-      std::memcpy(out + offset + i * row_size, from + offset + i * column.stride, kSize);
+    for (std::size_t i = 0; i < count; ++i, to += row_size, source += column.stride) {
+      std::memcpy(to, source, kSize);
     }
   };
   copy(0);
@@ -167,21 +164,24 @@ void join_even(std::span<const Column> columns, std::string_view suffix, std::si
                char* text, std::size_t end, std::uint32_t* ends) {
   constexpr std::array kFillers{fill_column<1>, fill_column<2>, fill_column<4>, fill_column<8>,
                                 fill_column<kBlock>};
-  std::array<char, Pattern::kMaxText + Pattern::kMaxFields * kBlock + Buffer::kPadding> row{};
+  std::array<char, Pattern::kMaxText + Pattern::kMaxFields * kBlock + 1> row{};
   std::size_t size = 0;
   for (const Column& column : columns) {
-    size += column.before.copy(&row[size], column.before.size()) + column.lengths[0];
+    size += column.before.copy(&row[size], column.before.size()) + column.length.value_or(0);
   }
   size += suffix.copy(&row[size], suffix.size());
   write_even_ends(size, count, end, ends);
   char* out = text + end;
-  for (std::size_t i = 0; i < count; ++i) {
-    copy_blocks<2 * kBlock>(out + i * size, row.data(), size);
+  // The rows so far are copied onto the next, which takes few and long moves.
+  std::memcpy(out, row.data(), size);
+  for (std::size_t done = 1; done < count; done *= 2) {
+    std::memcpy(out + done * size, out, std::min(done, count - done) * size);
   }
   for (const Column& column : columns) {
     out += column.before.size();
-    if (const std::uint32_t length = column.lengths[0]; length > 0) {
-      kFillers[static_cast<std::size_t>(std::bit_width(length)) - 1](column, count, out, size);
+    if (const std::uint32_t length = column.length.value_or(0); length > 0) {
+      kFillers[static_cast<std::size_t>(std::bit_width(length)) - 1](column, length, count, out,
+                                                                     size);
       out += length;
     }
   }
@@ -209,11 +209,18 @@ void join_uneven(std::span<const Column> columns, std::string_view suffix, std::
 
 void join_any(std::span<const Column> columns, std::string_view suffix, std::size_t count,
               char* text, std::size_t end, std::uint32_t* ends) {
-  const auto is_even = [&](const Column& column) { return all_equal(column.lengths, count); };
+  const auto is_even = [&](const Column& column) { return column.length.has_value(); };
   const auto is_short = [](const Column& column) { return column.before.size() <= kBlock; };
   if (std::ranges::all_of(columns, is_even)) {
     join_even(columns, suffix, count, text, end, ends);
-  } else if (std::ranges::all_of(columns, is_short) && suffix.size() <= kBlock) {
+    return;
+  }
+  for (const Column& column : columns) {
+    if (column.length) {
+      std::fill_n(column.lengths, count, *column.length);
+    }
+  }
+  if (std::ranges::all_of(columns, is_short) && suffix.size() <= kBlock) {
     join_uneven(columns, suffix, count, text, end, ends,
                 [](char* to, std::string_view from) { store(to, load<Block>(from.data())); });
   } else {
@@ -249,17 +256,17 @@ std::uint32_t* PatternPrinter::lengths(std::size_t field) {
 std::size_t PatternPrinter::convert(std::size_t field, const void* numbers, std::size_t count) {
   const PatternField& form = pattern_.fields[field];
   char* text = reinterpret_cast<char*>(digits(field));
-  if (form.notation == Notation::word) {
-    return print_words(form, static_cast<const std::uint32_t*>(numbers), count, text,
-                       lengths(field));
+  Printed& printed = printed_[field];
+  printed = form.notation == Notation::word
+                ? print_words(form, static_cast<const std::uint32_t*>(numbers), count, text,
+                              lengths(field))
+                : print_field(form, numbers, count, digits(field), lengths(field));
+  if (form.notation == Notation::fraction) {
+    __extension__ using TwoGroups = unsigned __int128;
+    printed = form.wide ? trim_fractions<TwoGroups>(form, count, text, lengths(field))
+                        : trim_fractions<std::uint64_t>(form, count, text, lengths(field));
   }
-  const std::size_t size = print_field(form, numbers, count, digits(field), lengths(field));
-  if (form.notation != Notation::fraction) {
-    return size;
-  }
-  __extension__ using TwoGroups = unsigned __int128;
-  return form.wide ? trim_fractions<TwoGroups>(form, count, text, lengths(field))
-                   : trim_fractions<std::uint64_t>(form, count, text, lengths(field));
+  return printed.size;
 }
 
 void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uint32_t* ends,
@@ -269,10 +276,10 @@ void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uin
   std::string_view rest(text_.data<char>(), text_.size());
   for (std::size_t index = 0; index < fields; ++index) {
     const PatternField& field = pattern_.fields[index];
-    const std::size_t stride = field.notation == Notation::word ? kBlock : field.most_digits();
+    const std::size_t stride = printed_[index].stride;
     columns[index] = {rest.substr(0, field.before.size()),
-                      reinterpret_cast<const char*>(digits(index)) + stride, stride,
-                      lengths(index)};
+                      reinterpret_cast<const char*>(digits(index)) + stride, stride, lengths(index),
+                      printed_[index].length};
     rest.remove_prefix(field.before.size());
   }
   const std::size_t base = bytes.size();

@@ -1,9 +1,11 @@
 // Prints the numbers of a pattern as strings.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
+#include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/pattern.h"
 
 namespace colstash::detail::strings {
@@ -27,6 +29,7 @@ class PatternPrinter {
   std::size_t batch_;
   Buffer text_;  // The pattern's constant text, end to end, where padding follows it.
   Buffer fields_;
+  std::array<Printed, Pattern::kMaxFields> printed_{};
 };
 
 }  // namespace colstash::detail::strings

@@ -132,12 +132,7 @@ class Walker {
   void step() {
     const Rows alike = examples_.commonest(live_, [&](std::size_t row) { return next_of(row); });
     const int next = next_of(first_of(alike));
-    const bool agreed = alike == live_;
-    const auto may_be_hex = [&](char ten) {
-      return !agreed || next == '0' || (next >= ten && next < ten + 6);
-    };
-    if (take_month(next) || (may_be_hex('a') && take_hex(Notation::lower_hex, 'a')) ||
-        (may_be_hex('A') && take_hex(Notation::upper_hex, 'A')) || (!agreed && take_sign()) ||
+    if (take_month(next) || take_hex() || (alike != live_ && take_sign()) ||
         (!nearly_all(alike) && take_word())) {
       return;
     }
@@ -260,6 +255,19 @@ class Walker {
   }
 
   // Hex has letters that differ from row to row, among digits, and is not the start of a word.
+  bool take_hex() {
+    std::size_t lower = 0;
+    std::size_t upper = 0;
+    for_each_row(live_, [&](std::size_t row) {
+      const std::string_view rest = rests_[row];
+      const std::size_t at = leading(rest, is_digit).size();
+      lower += has_at(rest, at, [](char byte) { return byte >= 'a' && byte <= 'f'; }) ? 1 : 0;
+      upper += has_at(rest, at, [](char byte) { return byte >= 'A' && byte <= 'F'; }) ? 1 : 0;
+    });
+    return lower + upper > 0 && (lower >= upper ? take_hex(Notation::lower_hex, 'a')
+                                                : take_hex(Notation::upper_hex, 'A'));
+  }
+
   bool take_hex(Notation notation, char ten) {
     const auto is_hex_letter = [ten](char byte) { return byte >= ten && byte < ten + 6; };
     scan([&](char byte) { return is_digit(byte) || is_hex_letter(byte); });

@@ -55,8 +55,7 @@ void write_digits(const std::uint32_t* highs, const std::uint32_t* lows, std::si
 
 void write_short_digits(const std::uint32_t* numbers, std::size_t count, std::uint32_t* digits) {
   for (std::size_t i = 0; i < count; i += kLanes) {
-    hn::StoreInterleaved2(all(0x30303030), to_four_digits(hn::LoadU(kTag, numbers + i)), kTag,
-                          digits + 2 * i);
+    hn::StoreU(to_four_digits(hn::LoadU(kTag, numbers + i)), kTag, digits + i);
   }
 }
 
@@ -75,11 +74,11 @@ Extremes extremes_of(const std::uint32_t* groups, std::size_t count) {
   return {least, most};
 }
 
-// Returns their sum. `leading` are the numbers' first groups, which have those `extremes`.
+// `leading` are the numbers' first groups, which have those `extremes`.
 template <bool kWide>
-std::size_t write_lengths(const std::uint32_t* leading, Extremes extremes,
-                          const std::uint32_t* lows, std::size_t count, std::uint32_t width,
-                          std::uint32_t* lengths) {
+Printed write_lengths(const std::uint32_t* leading, Extremes extremes, const std::uint32_t* lows,
+                      std::size_t count, std::uint32_t width, std::uint32_t* lengths) {
+  constexpr std::uint32_t kStride = kWide ? 2 * kGroupDigits : kGroupDigits;
   // Numbers that lie close together are usually all as long.
   const auto [least, most] = extremes;
   const Vector length = printed_length<kWide>(all(most), all(most), all(width));
@@ -87,15 +86,14 @@ std::size_t write_lengths(const std::uint32_t* leading, Extremes extremes,
       (!kWide || least > 0) &&
       hn::AllTrue(kTag, length == printed_length<kWide>(all(least), all(least), all(width)));
   if (even) {
-    std::fill_n(lengths, count, hn::GetLane(length));
-    return count * lengths[0];
+    return {count * hn::GetLane(length), kStride, hn::GetLane(length)};
   }
   for (std::size_t i = 0; i < count; i += kLanes) {
     hn::StoreU(
         printed_length<kWide>(hn::LoadU(kTag, leading + i), hn::LoadU(kTag, lows + i), all(width)),
         kTag, lengths + i);
   }
-  return std::accumulate(lengths, lengths + count, std::uint32_t{0});
+  return {std::accumulate(lengths, lengths + count, std::uint32_t{0}), kStride};
 }
 
 // Each byte becomes two digits, and the bytes of a number come highest first.
@@ -132,8 +130,8 @@ void write_hex_digits(const Number* numbers, std::size_t count, Notation notatio
 }
 
 template <class Number>
-std::size_t print_hex(const PatternField& field, const Number* numbers, std::size_t count,
-                      std::uint32_t* digits, std::uint32_t* lengths) {
+Printed print_hex(const PatternField& field, const Number* numbers, std::size_t count,
+                  std::uint32_t* digits, std::uint32_t* lengths) {
   write_hex_digits(numbers, count, field.notation, digits);
   const auto length_of = [width = field.width](Number number) {
     return std::max(width, (static_cast<std::uint32_t>(std::bit_width(number | 1U)) + 3) / 4);
@@ -143,17 +141,16 @@ std::size_t print_hex(const PatternField& field, const Number* numbers, std::siz
     any |= numbers[i];
   }
   if (length_of(any) == field.width) {
-    std::fill_n(lengths, count, field.width);
-    return count * field.width;
+    return {count * field.width, field.most_digits(), field.width};
   }
   for (std::size_t i = 0; i < count; ++i) {
     lengths[i] = length_of(numbers[i]);
   }
-  return std::accumulate(lengths, lengths + count, std::uint32_t{0});
+  return {std::accumulate(lengths, lengths + count, std::uint32_t{0}), field.most_digits()};
 }
 
-std::size_t print_field_kernel(const PatternField& field, const void* numbers, std::size_t count,
-                               std::uint32_t* digits, std::uint32_t* lengths) {
+Printed print_field_kernel(const PatternField& field, const void* numbers, std::size_t count,
+                           std::uint32_t* digits, std::uint32_t* lengths) {
   if (is_hex(field.notation)) {
     return field.wide ? print_hex(field, static_cast<const std::uint64_t*>(numbers), count, digits,
                                   lengths)
@@ -162,13 +159,19 @@ std::size_t print_field_kernel(const PatternField& field, const void* numbers, s
   }
   if (!field.wide) {
     const auto* lows = static_cast<const std::uint32_t*>(numbers);
+    if (field.notation == Notation::fraction) {
+      write_digits<false>(nullptr, lows, count, digits);
+      return {.stride = kGroupDigits};
+    }
     const Extremes extremes = extremes_of(lows, count);
-    if (extremes.most < kHalfGroupLimit) {
+    Printed printed = write_lengths<false>(lows, extremes, lows, count, field.width, lengths);
+    if (extremes.most < kHalfGroupLimit && field.width <= kGroupDigits / 2) {
       write_short_digits(lows, count, digits);
+      printed.stride = kGroupDigits / 2;
     } else {
       write_digits<false>(nullptr, lows, count, digits);
     }
-    return write_lengths<false>(lows, extremes, lows, count, field.width, lengths);
+    return printed;
   }
   Batch<std::uint32_t> highs;
   Batch<std::uint32_t> lows;
@@ -181,6 +184,9 @@ std::size_t print_field_kernel(const PatternField& field, const void* numbers, s
     highs[i] = lows[i] = 0;
   }
   write_digits<true>(highs.data(), lows.data(), count, digits);
+  if (field.notation == Notation::fraction) {
+    return {.stride = 2 * kGroupDigits};
+  }
   return write_lengths<true>(highs.data(), extremes_of(highs.data(), count), lows.data(), count,
                              field.width, lengths);
 }
@@ -194,8 +200,8 @@ namespace colstash::detail::strings {
 
 HWY_EXPORT(print_field_kernel);
 
-std::size_t print_field(const PatternField& field, const void* numbers, std::size_t count,
-                        std::uint32_t* digits, std::uint32_t* lengths) {
+Printed print_field(const PatternField& field, const void* numbers, std::size_t count,
+                    std::uint32_t* digits, std::uint32_t* lengths) {
   return HWY_DYNAMIC_DISPATCH(print_field_kernel)(field, numbers, count, digits, lengths);
 }
 

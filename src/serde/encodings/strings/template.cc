@@ -20,7 +20,7 @@ enum Slot : std::uint8_t { kPositionsSlot, kExceptionsSlot, kTailsSlot, kFirstNu
 
 // Nanoseconds for each value: to unpack a number, to print a field, and to copy a part into place.
 constexpr double kStreamTime = 1.0;
-constexpr double kFieldTime = 1.2;
+constexpr double kFieldTime = 1.5;
 constexpr double kCopyTime = 3;
 
 // A second shape in a tail would have been part of the first.
@@ -31,8 +31,10 @@ Estimate estimate_numbers(const Shape& shape, double count) {
   Estimate total{static_cast<double>(pattern.text_size()),
                  count * kFieldTime * static_cast<double>(pattern.fields.size())};
   for (const PerRow<std::uint64_t>& numbers : shape.numbers) {
-    total = total + Estimate{kStreamOverhead + count * packed_bits(numbers, shape.followers) / 8,
-                             count * kStreamTime};
+    // Where the only number takes few values, so do the strings, and their dictionary is quicker.
+    const double bits =
+        (shape.numbers.size() > 1 ? coded_bits : packed_bits)(numbers, shape.followers);
+    total = total + Estimate{kStreamOverhead + count * bits / 8, count * kStreamTime};
   }
   return total;
 }

@@ -91,6 +91,12 @@ class TemplateDecoder final : public RangeDecoder {
     pool_.read(*exceptions_, skipped, odd.size());
     followers_->read(begin - skipped, count - odd.size(), pool_.extend(count - odd.size()),
                      pool_.bytes());
+    // Copying a stretch takes about as long as copying this many strings one by one.
+    constexpr std::size_t kShortestStretch = 8;
+    if (odd.size() * kShortestStretch < count) {
+      append_stretches(begin, count, odd, ends, bytes);
+      return;
+    }
     std::array<std::uint32_t, kTile> order;
     std::size_t seen = 0;
     for (std::size_t i = 0; i < count; ++i) {
@@ -98,6 +104,19 @@ class TemplateDecoder final : public RangeDecoder {
       order[i] = static_cast<std::uint32_t>(is_odd ? seen++ : odd.size() + i - seen);
     }
     append_selected(pool_.view(), Positions(order.data(), count), ends, bytes);
+  }
+
+  void append_stretches(std::size_t begin, std::size_t count, Positions odd, std::uint32_t* ends,
+                        Buffer& bytes) const {
+    const Strings pool = pool_.view();
+    std::size_t done = 0;
+    for (std::size_t seen = 0; seen < odd.size(); ++seen) {
+      const std::size_t at = odd[seen] - begin;
+      append_range(pool, odd.size() + done - seen, at - done, ends + done, bytes);
+      append_range(pool, seen, 1, ends + at, bytes);
+      done = at + 1;
+    }
+    append_range(pool, done, count - done, ends + done, bytes);
   }
 
   std::unique_ptr<StringDecoder> followers_;
