@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "serde/encodings/strings/encoding.h"
+#include "serde/encodings/strings/line_kernels.h"
 #include "serde/encodings/strings/range_decoder.h"
 
 namespace colstash::detail::strings {
@@ -35,13 +36,7 @@ class LineDecoder : public RangeDecoder {
             before(piece + 1).bytes - before(piece).bytes};
   }
 
-  /// Where decoded pieces go. Buffer::kPadding bytes past their text and ends may be overwritten.
-  struct Target {
-    char* text;
-    std::size_t size;     ///< Of `text` so far.
-    std::uint32_t* ends;  ///< Gets the size at each separator.
-  };
-  virtual void read_pieces(std::size_t first, std::size_t count, Target target) = 0;
+  virtual void read_pieces(std::size_t first, std::size_t count, LineTarget target) = 0;
 
  private:
   LineSpan before(std::size_t piece) const { return totals_.data<LineSpan>()[piece]; }

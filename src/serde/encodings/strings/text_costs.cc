@@ -98,7 +98,7 @@ Estimate tokens_cost(const Matches& far, const TextSize& size) {
   const double literals = far.literal_bytes * (1.43 - 0.105 * far.doublings(size.bytes, 256));
   const double bytes =
       table + size.bytes * (0.03 + literals + 0.8 * far.matches) + 0.7 * size.lengths.bytes;
-  return {bytes, 11000 + 3 * bytes + 0.15 * size.bytes + 2.5 * size.count};
+  return {bytes, 10000 + 2.6 * bytes + 0.15 * size.bytes + 2.5 * size.count};
 }
 
 Estimate least_text_cost(const Matches& near, const Matches& far, const TextSize& size) {

@@ -13,13 +13,6 @@ namespace {
 // Each rank is used about half as often as the one before. The last is for unused tokens.
 constexpr std::size_t kRanks = 16;
 
-// What a token adds to the output, in bytes.
-struct Step {
-  std::uint8_t text;
-  std::uint8_t ends;
-};
-constexpr std::uint8_t kEnd = sizeof(std::uint32_t);
-
 // Codes count up through the ranks, and within a rank in the order of the table.
 Buffer codes_by_rank(std::span<const std::uint8_t> ranks, Reservation* scratch) {
   std::array<Token, kRanks> next{};
@@ -98,55 +91,34 @@ TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
   const Buffer storage = codes_by_rank(ranks.view<std::uint8_t>(), options.scratch);
   const auto* codes = storage.data<Token>();
   auto* bytes = bytes_.extend<TokenBytes>(size);
-  auto* steps = steps_.extend<Step>(size);
+  auto* steps = steps_.extend<std::uint8_t>(size);
   for (std::size_t byte = 0; byte < kByteTokens; ++byte) {
     bytes[codes[byte]] = byte;
-    steps[codes[byte]] = {1, 0};
+    steps[codes[byte]] = 1;
   }
   bytes[codes[separator]] = 0;
-  steps[codes[separator]] = {0, kEnd};
+  steps[codes[separator]] = kEndsValue;
   std::size_t token = kByteTokens;
   for (const TokenPair pair : pairs.view<TokenPair>()) {
     require_sound(std::max(pair.left, pair.right) < token, "a token is made of a later one");
-    const Step left = steps[codes[pair.left]];
-    const Step right = steps[codes[pair.right]];
-    const std::size_t length = left.text + right.text;
-    require_sound(left.ends == 0 && length + right.ends / kEnd <= kLongestToken,
+    const std::size_t left = steps[codes[pair.left]];
+    const std::size_t right = steps[codes[pair.right]];
+    require_sound(left + right % kEndsValue + right / kEndsValue <= kLongestToken,
                   "a token is too long, or runs past the end of a value");
-    bytes[codes[token]] = bytes[codes[pair.left]] | bytes[codes[pair.right]] << 8 * left.text;
-    steps[codes[token++]] = {static_cast<std::uint8_t>(length), right.ends};
+    bytes[codes[token]] = bytes[codes[pair.left]] | bytes[codes[pair.right]] << 8 * left;
+    steps[codes[token++]] = static_cast<std::uint8_t>(left + right);
   }
 }
 
 LineSpan TokenExpander::span_of(std::span<const Token> codes) const {
-  const std::span<const Step> steps = steps_.view<Step>();
+  const std::span<const std::uint8_t> steps = steps_.view<std::uint8_t>();
   LineSpan span;
   for (const Token code : codes) {
     require_sound(code < steps.size(), "a code is not in its table of tokens");
-    span.ends += steps[code].ends / kEnd;
-    span.bytes += steps[code].text;
+    span.ends += steps[code] / kEndsValue;
+    span.bytes += steps[code] % kEndsValue;
   }
   return span;
-}
-
-void TokenExpander::expand(std::span<const Token> codes, char* text, std::size_t& size,
-                           std::uint32_t*& ends) const {
-  const auto* bytes = bytes_.data<TokenBytes>();
-  const auto* steps = steps_.data<Step>();
-  std::size_t at = size;
-  auto* end = reinterpret_cast<char*>(ends);
-  // Every token writes an end, which the next overwrites unless this one ends a value.
-#pragma GCC unroll 8
-  for (const std::size_t code : codes) {
-    const std::size_t text_step = steps[code].text;
-    const std::size_t end_step = steps[code].ends;
-    std::memcpy(text + at, bytes + code, kLongestToken);
-    at += text_step;
-    store(end, static_cast<std::uint32_t>(at));
-    end += end_step;
-  }
-  size = at;
-  ends = reinterpret_cast<std::uint32_t*>(end);
 }
 
 }  // namespace colstash::detail::strings

@@ -29,10 +29,9 @@ class TokenExpander {
   /// Throws ErrorCode::corrupt if a code has no token.
   LineSpan span_of(std::span<const Token> codes) const;
 
-  /// Appends to the `size` bytes of `text`, and writes the size at each separator to `ends`. Both
-  /// move on. May overwrite kLongestToken bytes, and one end, more.
-  void expand(std::span<const Token> codes, char* text, std::size_t& size,
-              std::uint32_t*& ends) const;
+  void expand(std::span<const Token> codes, LineTarget& target) const {
+    expand_tokens(codes, bytes_.data<char>(), steps_.data<std::uint8_t>(), target);
+  }
 
  private:
   // By code.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 
+#include "serde/encodings/strings/line_kernels.h"
 #include "serde/encodings/strings/lines.h"
 #include "serde/encodings/strings/words.h"
 
@@ -16,7 +17,6 @@ using Token = std::uint16_t;
 
 inline constexpr std::size_t kByteTokens = 256;
 inline constexpr std::size_t kMaxTokens = 4096;
-inline constexpr std::size_t kLongestToken = 16;
 
 struct TokenPair {
   Token left;

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "serde/encodings/strings/sample.h"
 
 namespace colstash::detail::strings {
 namespace {
 
-constexpr std::size_t kStretchBytes = 256;
+constexpr std::size_t kStretchBytes = 512;
 
 // A short part of the lines.
 class Stretch {
@@ -38,43 +39,63 @@ class Stretch {
 // Codes text with the table so far, and joins two tokens once they have been neighbours often.
 class Trainer {
  public:
-  Trainer(TokenTable& table, std::uint8_t often, Reservation* scratch)
-      : table_(table), often_(often), counts_(scratch) {
+  Trainer(TokenTable& table, char separator, std::uint8_t often, Reservation* scratch)
+      : table_(table),
+        room_(table.capacity() - table.size()),
+        separator_(static_cast<std::uint8_t>(separator)),
+        often_(often),
+        counts_(scratch) {
     constexpr std::size_t kCountsPerToken = 32;
     const std::size_t counts = std::bit_floor(table.capacity() * kCountsPerToken);
     std::fill_n(counts_.extend<std::uint8_t>(counts), counts, 0);
     shift_ = std::countl_zero(static_cast<std::uint32_t>(counts - 1));
   }
 
-  bool full() const { return table_.size() == table_.capacity(); }
+  bool full() const { return room_ < 2; }
 
+  // Each token waits for the length of the one before, so the halves are read side by side.
   void learn(const Stretch& stretch) {
     const TokenTable::Matcher matcher = table_.matcher();
-    std::size_t previous = matcher.token_at(stretch.begin());
-    for (const char* text = stretch.begin() + matcher.length_of(previous); text < stretch.end();) {
-      const std::size_t token = matcher.token_at(text);
-      text += matcher.length_of(token);
-      // Pairs that share a count bring each other forward, which does little harm.
-      const auto pair = static_cast<std::uint32_t>(previous * kMaxTokens + token);
-      std::uint8_t& count = counts_.data<std::uint8_t>()[pair * 0x9E3779B1U >> shift_];
-      const bool fits = matcher.length_of(previous) + matcher.length_of(token) <= kLongestToken;
-      count +=
-          static_cast<std::uint8_t>(fits) & static_cast<std::uint8_t>(!table_.ends_value(previous));
-      if (count < often_) [[likely]] {
-        previous = token;
-        continue;
-      }
-      count = 0;
-      const bool added = table_.add({static_cast<Token>(previous), static_cast<Token>(token)});
-      if (full()) {
-        return;
-      }
-      previous = added ? table_.size() - 1 : token;
+    const char* middle = stretch.begin() + (stretch.end() - stretch.begin()) / 2;
+    Cursor first{stretch.begin(), separator_};
+    Cursor second{middle, separator_};
+    while (first.text < middle && second.text < stretch.end() && !full()) {
+      const std::size_t first_token = matcher.token_at(first.text);
+      const std::size_t second_token = matcher.token_at(second.text);
+      pass(matcher, first, first_token);
+      pass(matcher, second, second_token);
     }
   }
 
  private:
+  struct Cursor {
+    const char* text;
+    std::size_t previous;
+  };
+
+  [[gnu::always_inline]] void pass(const TokenTable::Matcher& matcher, Cursor& cursor,
+                                   std::size_t token) {
+    const std::size_t previous = std::exchange(cursor.previous, token);
+    cursor.text += matcher.length_of(token);
+    // Pairs that share a count bring each other forward, which does little harm.
+    const auto pair = static_cast<std::uint32_t>(previous * kMaxTokens + token);
+    std::uint8_t& count = counts_.data<std::uint8_t>()[pair * 0x9E3779B1U >> shift_];
+    const std::size_t length =
+        matcher.length_of(previous) + matcher.length_of(token) +
+        kLongestToken * static_cast<std::size_t>(table_.ends_value(previous));
+    count += static_cast<std::uint8_t>(length <= kLongestToken);
+    if (count == often_) [[unlikely]] {
+      count = 0;
+      if (table_.add({static_cast<Token>(previous), static_cast<Token>(token)})) {
+        cursor.previous = table_.size() - 1;
+        --room_;
+      }
+    }
+  }
+
   TokenTable& table_;
+  std::size_t room_;
+  std::uint8_t separator_;
   std::uint8_t often_;
   Buffer counts_;
   int shift_ = 0;
@@ -84,19 +105,19 @@ class Trainer {
 
 std::size_t token_capacity(std::size_t text_bytes) {
   constexpr std::size_t kBytesPerToken = 64;
-  return std::min(kMaxTokens, kByteTokens + 1 + text_bytes / kBytesPerToken);
+  return std::min(kMaxTokens, kByteTokens + 2 + text_bytes / kBytesPerToken);
 }
 
 void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
   // Waiting longer to join a pair makes a better table, from more text.
   constexpr std::size_t kMiB = std::size_t{1} << 20;
-  const auto often = static_cast<std::uint8_t>(std::min<std::size_t>(4 + lines.size() / kMiB, 8));
+  const auto often = static_cast<std::uint8_t>(std::min<std::size_t>(3 + lines.size() / kMiB, 6));
   const std::size_t stretches = Stretch::count_in(lines);
   const std::size_t most_bytes = std::clamp(lines.size() / 2, kMiB / 32, kMiB);
   // Steps of the golden ratio visit every stretch, and are spread evenly wherever they stop.
   const std::size_t cycle = std::bit_ceil(stretches);
   const std::size_t step = cycle * 633 / 1024 | 1;
-  Trainer trainer(table, often, scratch);
+  Trainer trainer(table, lines.separator(), often, scratch);
   std::size_t left = std::min(stretches, most_bytes / kStretchBytes);
   for (std::size_t index = 0; left != 0 && !trainer.full(); index = (index + step) & (cycle - 1)) {
     if (index < stretches) {
@@ -108,7 +129,7 @@ void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
 
 double sampled_tokens_per_byte(const Lines& lines, const TokenTable& table) {
   const std::size_t stretches = Stretch::count_in(lines);
-  const std::size_t picks = std::clamp<std::size_t>(stretches / 16, 1, 64);
+  const std::size_t picks = std::clamp<std::size_t>(stretches / 24, 1, 48);
   const TokenTable::Matcher matcher = table.matcher();
   std::size_t tokens = 0;
   std::size_t bytes = 0;

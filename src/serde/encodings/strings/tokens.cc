@@ -56,10 +56,9 @@ class TokensDecoder final : public LineDecoder {
     });
   }
 
-  void read_pieces(std::size_t first, std::size_t count, Target target) override {
-    for_each_batch(first, count, [&](std::span<const Token> codes) {
-      expander_.expand(codes, target.text, target.size, target.ends);
-    });
+  void read_pieces(std::size_t first, std::size_t count, LineTarget target) override {
+    for_each_batch(first, count,
+                   [&](std::span<const Token> codes) { expander_.expand(codes, target); });
   }
 
   TokenExpander expander_;
@@ -138,8 +137,8 @@ Buffer measure_pieces(const Buffer& tokens, const TokenTable& table) {
 std::optional<Buffer> write_table(const Lines& lines, const Attempt& attempt, Buffer& out) {
   const auto [table, tokens_per_byte] = prepare(lines, attempt);
   const double expected = tokens_per_byte * static_cast<double>(lines.size());
-  // Common tokens have small codes, which saves about a bit.
-  const double bits = std::log2(static_cast<double>(table.size())) - 1;
+  // Common tokens have small codes, which saves about a bit and a half.
+  const double bits = std::log2(static_cast<double>(table.size())) - 1.5;
   if ((expected + 2 * static_cast<double>(table.pairs().size())) * bits / 8 > attempt.byte_limit) {
     return std::nullopt;
   }

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "serde/encodings/strings/line_decoder.h"
+#include "serde/encodings/strings/line_kernels.h"
 #include "serde/encodings/strings/lines.h"
 #include "serde/encodings/strings/sample.h"
-#include "serde/encodings/strings/split_kernel.h"
 #include "serde/encodings/strings/zstd_frames.h"
 
 namespace colstash::detail::strings {
@@ -37,11 +37,9 @@ class ZstdLinesDecoder final : public LineDecoder {
     return {lines_.data<char>(), lines_.size()};
   }
 
-  void read_pieces(std::size_t first, std::size_t count, Target target) override {
+  void read_pieces(std::size_t first, std::size_t count, LineTarget target) override {
     for (std::size_t piece = first; piece < first + count; ++piece) {
-      split_lines(decode(piece), separator_, target.text, target.size, target.ends);
-      target.size += span_of(piece).bytes;
-      target.ends += span_of(piece).ends;
+      split_lines(decode(piece), separator_, target);
     }
   }
 
