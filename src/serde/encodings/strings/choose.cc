@@ -20,10 +20,19 @@ constexpr std::size_t kFewValues = 16;
 constexpr std::size_t kLittleText = 512;
 constexpr IdSet kWithoutCascade{Id::plain, Id::constant, Id::fixed_length};
 
-// These spend more on a value than a short code does, so where a dictionary costs no more than
-// that, the text need not be probed for them.
+// These spend more on a value than a short code or a number does, so where a dictionary or a
+// template costs no more than that, the text need not be probed for them.
 constexpr IdSet kCompressors{Id::shared_prefix, Id::lz4, Id::tokens, Id::zstd, Id::zstd_lines};
-constexpr double kShortCodeBytes = 1.5;
+
+// For each value. Zero for an encoding that never spares the probes.
+double cost_that_spares_probes(Id id) {
+  constexpr double kShortCodeBytes = 1.5;
+  constexpr double kNumberBytes = 3;
+  if (id == Id::dictionary) {
+    return kShortCodeBytes;
+  }
+  return id == Id::number_template ? kNumberBytes : 0;
+}
 
 struct Candidate {
   const Encoding* encoding;
@@ -93,7 +102,7 @@ class Chooser {
   }
 
   // Cheapest first.
-  std::vector<Candidate> rank(bool tiny, bool trust_dictionary) const {
+  std::vector<Candidate> rank(bool tiny) const {
     Sample sample(strings_, options_.scratch);
     std::vector<Candidate> ranked;
     ranked.reserve(encodings().size());
@@ -101,8 +110,7 @@ class Chooser {
     for (const Encoding* encoding : encodings()) {
       const Id id = encoding->id;
       if (!candidates_.contains(id) || (tiny && !kWithoutCascade.contains(id)) ||
-          (short_codes && kCompressors.contains(id)) ||
-          (id == Id::dictionary && !trust_dictionary)) {
+          (short_codes && kCompressors.contains(id)) || std::ranges::count(failed_, id) > 0) {
         continue;
       }
       if (const std::optional<Estimate> estimate = encoding->estimate(sample)) {
@@ -113,7 +121,7 @@ class Chooser {
         if (id == Id::constant) {
           break;
         }
-        short_codes |= id == Id::dictionary && estimate->cost() <= kShortCodeBytes * sample.count();
+        short_codes |= estimate->cost() < cost_that_spares_probes(id) * sample.count();
       }
     }
     return ranked;
@@ -128,10 +136,10 @@ class Chooser {
     return std::make_shared<History>();
   }
 
-  void write_best(bool trust_dictionary = true) {
+  void write_best() {
     const bool tiny = strings_.count < kFewValues && text_size(strings_) < kLittleText;
     const bool remember = options_.history != nullptr && !tiny;
-    const std::vector<Candidate> ranked = rank(tiny, trust_dictionary);
+    const std::vector<Candidate> ranked = rank(tiny);
     for (std::size_t i = 0; i < ranked.size(); ++i) {
       const Encoding& encoding = *ranked[i].encoding;
       // Past this many bytes, the runner-up is expected to cost less.
@@ -140,8 +148,9 @@ class Chooser {
                                                  : plain_size();
       const std::shared_ptr<History> history = remember ? history_for(encoding) : nullptr;
       const std::optional<double> size = write_within(encoding, history.get(), limit, plain_size());
-      if (!size && encoding.id == Id::dictionary) {
-        write_best(false);
+      if (!size && cost_that_spares_probes(encoding.id) > 0) {
+        failed_.push_back(encoding.id);
+        write_best();
         return;
       }
       if (!size) {
@@ -162,6 +171,7 @@ class Chooser {
   const EncodeOptions& options_;
   Buffer& out_;
   std::optional<StringBounds> bounds_;
+  std::vector<Id> failed_;  // Those that the rest were ranked again without.
 };
 
 }  // namespace

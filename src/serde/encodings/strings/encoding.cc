@@ -6,9 +6,10 @@
 namespace colstash::detail::strings {
 namespace {
 
+// The compressors come after the encodings that may spare their estimates.
 constexpr std::array kEncodings{
-    &kPlain, &kConstant, &kFixedLength, &kVariableLength, &kDictionary, &kSharedPrefix,
-    &kLz4,   &kTemplate, &kAlphabet,    &kTokens,         &kZstd,       &kZstdLines,
+    &kPlain,        &kConstant, &kFixedLength, &kVariableLength, &kDictionary, &kTemplate,
+    &kSharedPrefix, &kLz4,      &kAlphabet,    &kTokens,         &kZstd,       &kZstdLines,
 };
 
 }  // namespace

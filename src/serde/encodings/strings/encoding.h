@@ -106,7 +106,7 @@ std::unique_ptr<StringDecoder> open_as(ByteReader& payload, std::size_t count,
   return std::make_unique<Decoder>(payload, count, options);
 }
 
-/// Every encoding that is written, in order of id.
+/// Every encoding that is written, in the order that they are estimated.
 std::span<const Encoding* const> encodings();
 
 /// Also finds those that are only read, which have no `estimate` or `encode`. Null if there is
