@@ -17,6 +17,7 @@
 namespace colstash::detail::strings {
 
 class Sample;
+struct Pattern;
 struct TrainedTokens;
 
 /// Permanent.
@@ -67,6 +68,7 @@ struct History {
   int reuses = 0;
   std::vector<EncodingHistory> inner;
   std::shared_ptr<const TrainedTokens> tokens;
+  std::shared_ptr<const Pattern> pattern;
 };
 
 /// One attempt to encode one stream.

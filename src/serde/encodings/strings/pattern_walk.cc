@@ -25,6 +25,8 @@ constexpr std::array<std::string_view, 12> kMonths{"January",   "February", "Mar
 
 constexpr auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
 constexpr auto is_letter = [](char byte) { return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'; };
+constexpr auto is_lower_hex = [](char byte) { return byte >= 'a' && byte <= 'f'; };
+constexpr auto is_upper_hex = [](char byte) { return byte >= 'A' && byte <= 'F'; };
 constexpr auto is_sign = [](char byte) { return byte == '-' || byte == '+' || byte == ' '; };
 
 template <class Test>
@@ -234,8 +236,14 @@ class Walker {
     return !signs.empty();
   }
 
+  template <class Test>
+  bool follows(Test test) const {
+    return !walk_.suffix.empty() && test(walk_.suffix.back());
+  }
+
   bool take_month(int next) {
-    if (std::ranges::none_of(kMonths, [&](auto month) { return month.front() == next; })) {
+    if (follows(is_letter) ||
+        std::ranges::none_of(kMonths, [&](auto month) { return month.front() == next; })) {
       return false;
     }
     scan(is_letter);
@@ -254,22 +262,25 @@ class Walker {
     return false;
   }
 
-  // Hex has letters that differ from row to row, among digits, and is not the start of a word.
   bool take_hex() {
+    if (follows([](char byte) { return is_lower_hex(byte) || is_upper_hex(byte); })) {
+      return false;  // The run was refused at its start.
+    }
     std::size_t lower = 0;
     std::size_t upper = 0;
     for_each_row(live_, [&](std::size_t row) {
       const std::string_view rest = rests_[row];
       const std::size_t at = leading(rest, is_digit).size();
-      lower += has_at(rest, at, [](char byte) { return byte >= 'a' && byte <= 'f'; }) ? 1 : 0;
-      upper += has_at(rest, at, [](char byte) { return byte >= 'A' && byte <= 'F'; }) ? 1 : 0;
+      lower += has_at(rest, at, is_lower_hex) ? 1 : 0;
+      upper += has_at(rest, at, is_upper_hex) ? 1 : 0;
     });
-    return lower + upper > 0 && (lower >= upper ? take_hex(Notation::lower_hex, 'a')
-                                                : take_hex(Notation::upper_hex, 'A'));
+    return lower + upper > 0 && (lower >= upper ? take_hex(Notation::lower_hex, is_lower_hex)
+                                                : take_hex(Notation::upper_hex, is_upper_hex));
   }
 
-  bool take_hex(Notation notation, char ten) {
-    const auto is_hex_letter = [ten](char byte) { return byte >= ten && byte < ten + 6; };
+  // Hex has letters that differ from row to row, among digits, and is not the start of a word.
+  template <class Test>
+  bool take_hex(Notation notation, Test is_hex_letter) {
     scan([&](char byte) { return is_digit(byte) || is_hex_letter(byte); });
     const Rows rows = rows_where(live_, [&](std::size_t row) {
       const std::size_t size = tokens_[row].size();

@@ -147,11 +147,28 @@ void write_exceptions(Positions positions, Attempt& attempt, Buffer& out) {
   }
 }
 
+// A simple pattern that had no exceptions is kept for as long as it has none.
+std::optional<Parsed> parse_chunk(const Attempt& attempt) {
+  History* history = attempt.history;
+  if (history != nullptr && history->pattern) {
+    Parsed parsed = parse(*history->pattern, attempt.strings, attempt.scratch);
+    if (parsed.exceptions().empty()) {
+      return parsed;
+    }
+  }
+  std::optional<Parsed> parsed = infer_and_parse(attempt.strings, attempt.scratch);
+  if (history != nullptr) {
+    const bool keep = parsed && parsed->pattern.is_simple() && parsed->exceptions().empty();
+    history->pattern = keep ? std::make_shared<Pattern>(parsed->pattern) : nullptr;
+  }
+  return parsed;
+}
+
 bool encode(Attempt& attempt, Buffer& out) {
   if (text_size(attempt.strings) > kMostTextToCopy) {
     return false;
   }
-  std::optional<Parsed> parsed = infer_and_parse(attempt.strings, attempt.scratch);
+  std::optional<Parsed> parsed = parse_chunk(attempt);
   if (!parsed) {
     return false;
   }

@@ -5,6 +5,7 @@
 
 #include "serde/encodings/simd_targets.h"
 #include "serde/encodings/strings/pattern_inference.h"
+#include "serde/encodings/strings/pattern_parser.h"
 #include "serde/encodings/strings/sample.h"
 #include "serde/encodings/strings/stream_checks.h"
 
@@ -180,6 +181,32 @@ TEST_F(StringShapes, LongRunsOfDigitsInOneIdOfAHundredAddTheirOwnBytes) {
   });
   // 19 bits for most, and 100 bits and a position for the rest.
   EXPECT_LE(bytes_of(values) / 20'000, 2.52);
+}
+
+TEST_F(StringShapes, FractionsOfEveryLengthHaveNoExceptions) {
+  for (std::size_t scale = 2; scale <= 15; ++scale) {
+    for (const std::size_t least : {0, 1}) {
+      const Values values = generate(600, [&](auto i) {
+        std::string digits =
+            random_text(random_, i % 2 == 0 ? scale : random_() % scale, "0123456789");
+        digits.resize(std::max(least, digits.find_last_not_of('0') + 1), '0');
+        return message(random_() % 100, digits.empty() ? "" : ".", digits, "s");
+      });
+      const StringList list = to_list(values);
+      EXPECT_TRUE(infer_and_parse(list.view(), nullptr).value().exceptions().empty()) << values[0];
+      EXPECT_TRUE(read_values(*force(kTemplate, list.view()).value().open(), 0, 600) == values);
+    }
+  }
+}
+
+TEST_F(StringShapes, APatternThatStopsFittingIsInferredAgain) {
+  EncodingHistory history;
+  for (const char* prefix : {"id-", "id-", "key-", "key-"}) {
+    const Values values = generate(kValues, [&](auto i) { return message(prefix, i); });
+    const auto encoded = choose(values, {.history = &history});
+    EXPECT_EQ(encoded.open()->describe(), "template(sequence)");
+    EXPECT_TRUE(read_values(*encoded.open(), 0, kValues) == values);
+  }
 }
 
 TEST_F(StringShapes, ProseAndNamesHaveNone) {
