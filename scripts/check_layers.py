@@ -10,7 +10,7 @@ from pathlib import Path
 LAYERS = ("memory", "serde", "blockstore", "everything")
 # The folders of a layer, lowest first. Its loose files are above them all.
 FOLDERS = {
-    "serde": "encodings schema column format block read write arrow records",
+    "serde": "encodings schema column format predict block read write arrow records",
     "blockstore": (
         "tasks disk index catalog eviction cache write core read batches datasets shared saved jobs"
     ),

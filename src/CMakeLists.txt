@@ -46,7 +46,8 @@ colstash_layer(memory "Threads::Threads;${CMAKE_DL_LIBS}" memory/*.cc)
 colstash_layer(encodings "colstash_memory;colstash_headers;colstash::lz4;colstash::zstd"
                serde/encodings/*.cc serde/encodings/*/*.cc)
 colstash_layer(serde colstash_encodings serde/schema/*.cc serde/column/*.cc serde/format/*.cc
-               serde/block/*.cc serde/read/*.cc serde/write/*.cc serde/arrow/*.cc serde/records/*.cc)
+               serde/predict/*.cc serde/block/*.cc serde/read/*.cc serde/write/*.cc serde/arrow/*.cc
+               serde/records/*.cc)
 # Every byte that is written, or read from a file, is hashed, and AVX2 does that twice as fast.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(serde/format/checksum.cc PROPERTIES COMPILE_DEFINITIONS COLSTASH_AVX2_CHECKSUM

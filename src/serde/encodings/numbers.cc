@@ -5,6 +5,7 @@
 
 #include "memory/float_state.h"
 #include "serde/encodings/numbers/chooser.h"
+#include "serde/encodings/numbers/substitute.h"
 
 namespace colstash::detail {
 namespace {
@@ -70,6 +71,9 @@ KeyRange encode_numbers(const Numbers& numbers, const EncodeOptions& options, Bu
 std::unique_ptr<NumberDecoder> open_numbers(ByteReader& reader, NumberType type, std::size_t count,
                                             const DecodeOptions& options) {
   const Stream stream = read_stream(reader);
+  if (stream.payload.data() == options.substitute_for) {
+    return options.substitute->take({type, count});
+  }
   const auto* found =
       std::ranges::find(kEncodings, static_cast<Id>(stream.encoding), &Encoding::id);
   require_sound(found != kEncodings.end(), "a stream of numbers has an unknown encoding");

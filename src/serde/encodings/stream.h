@@ -80,6 +80,8 @@ struct EncodeOptions {
   UsedEncodings* used = nullptr;
 };
 
+struct Substitute;
+
 struct DecodeOptions {
   /// Pays for all that a decoder keeps, and must outlive it.
   Reservation* scratch = nullptr;
@@ -93,6 +95,10 @@ struct DecodeOptions {
   /// With `untrusted`: checks restart points, which takes a pass over their stream. Otherwise they
   /// are ignored, and the bytes must not be trusted later on the strength of this opening.
   bool check_restarts = true;
+  /// The stream of numbers whose payload is here cannot be decoded without other columns, and so is
+  /// already open. May be null.
+  const std::byte* substitute_for = nullptr;
+  Substitute* substitute = nullptr;
 };
 
 /// Positions in a stream or column, in strictly ascending order.

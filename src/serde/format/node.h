@@ -42,6 +42,8 @@ inline std::uint64_t decoded_bytes(const Field& field, std::uint64_t rows) {
          (has_offsets ? sizeof(std::uint32_t) : std::max<std::size_t>(value_width(field), 1));
 }
 
+class RecordFields;
+
 /// A node, split into its streams but not decoded. Its field must outlive it.
 struct Node {
   /// Reads the node of `field` that comes next, children and all.
@@ -64,6 +66,17 @@ struct Node {
   Bytes values{};          ///< A whole stream, or empty.
   Bytes children{};
   std::optional<Outline> outline{};  ///< Set, in the place of `children`, if that leads to them.
+  RecordFields* record = nullptr;    ///< If it is a field of one. Its streams may need the others.
+};
+
+/// Finds the nodes of a record's fields.
+class RecordFields {
+ public:
+  virtual std::size_t size() const = 0;
+  virtual Node at(std::size_t index) = 0;
+
+ protected:
+  ~RecordFields() = default;
 };
 
 /// Steps over the node that comes next.

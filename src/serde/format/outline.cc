@@ -11,6 +11,7 @@ constexpr std::uint64_t kHasLow = 1;
 constexpr std::uint64_t kHasHigh = 2;
 constexpr std::uint64_t kHasPart = 4;
 constexpr std::uint64_t kHasChildren = 8;
+constexpr std::uint64_t kHasSources = 16;
 constexpr unsigned kFlagBitsInVersion1 = 2;
 
 bool is_signed(NumberType type) {
@@ -45,7 +46,8 @@ ColumnSummary read_bounds(ByteReader& reader, std::uint64_t head, unsigned flag_
 
 std::uint64_t flags_of(const NodeSummary& node) {
   return (node.column.low ? kHasLow : 0) | (node.column.high ? kHasHigh : 0) |
-         (node.part ? kHasPart : 0) | (node.children.empty() ? 0 : kHasChildren);
+         (node.part ? kHasPart : 0) | (node.children.empty() ? 0 : kHasChildren) |
+         (node.part && !node.sources.empty() ? kHasSources : 0);
 }
 
 Part read_part(ByteReader& reader, const Part& chunk) {
@@ -90,6 +92,12 @@ void write_outline(Buffer& out, const NodeSummary& node) {
     write_varint(out, node.part->size / kFormatAlignment);
     out.push(node.part->checksum);
   }
+  if ((flags_of(node) & kHasSources) != 0) {
+    out.push(static_cast<std::uint8_t>(node.sources.size()));
+    for (const std::size_t source : node.sources) {
+      out.push(static_cast<std::uint32_t>(source));
+    }
+  }
   if (!node.children.empty()) {
     write_varint(out, node.rows);
     write_varint(out, node.children.size());
@@ -114,6 +122,9 @@ Outline::Outline(Bytes bytes, const Part& chunk) : bytes_(bytes), chunk_(chunk) 
   head_ = reader.varint();
   if ((head_ & kHasPart) != 0) {
     part_ = read_part(reader, chunk);
+  }
+  if ((head_ & kHasSources) != 0) {
+    sources_ = reader.take(reader.read<std::uint8_t>() * sizeof(std::uint32_t));
   }
   if ((head_ & kHasChildren) != 0) {
     rows_ = reader.varint();
@@ -144,6 +155,14 @@ Outline Outline::from_version_1(ByteReader& columns, bool of_table, const Part& 
 ColumnSummary Outline::summary() const {
   ByteReader reader(bounds_);
   return read_bounds(reader, head_, kFlagBits);
+}
+
+std::vector<std::size_t> Outline::sources() const {
+  std::vector<std::size_t> fields;
+  for (ByteReader reader(sources_); !reader.rest().empty();) {
+    fields.push_back(reader.read<std::uint32_t>());
+  }
+  return fields;
 }
 
 Outline Outline::child(std::size_t index) const {

@@ -45,6 +45,7 @@ struct NodeSummary {
   std::uint64_t rows = 0;
   std::optional<Part> part{};  ///< Its offset is from the start of the chunk.
   std::vector<NodeSummary> children{};
+  std::vector<std::size_t> sources{};  ///< The fields of its record that it is predicted from.
 };
 
 void write_outline(Buffer& out, const NodeSummary& node);
@@ -65,6 +66,9 @@ class Outline {
   /// has, and the chunk can only be loaded whole.
   const std::optional<Part>& part() const { return part_; }
 
+  /// The other fields of its record, whose parts are needed to read its own.
+  std::vector<std::size_t> sources() const;
+
   /// In version 1, only a table's columns are outlined.
   std::size_t child_count() const { return children_.size() / sizeof(std::uint32_t); }
   Outline child(std::size_t index) const;
@@ -74,7 +78,7 @@ class Outline {
   /// The parts of a whole chunk, which are end to end.
   std::vector<Part> chunk_parts() const;
 
-  static constexpr unsigned kFlagBits = 4;
+  static constexpr unsigned kFlagBits = 5;
 
  private:
   void add_parts(std::size_t depth, std::vector<Part>& parts) const;
@@ -84,6 +88,7 @@ class Outline {
   std::shared_ptr<const Buffer> owner_;  // null unless it was converted
   std::uint64_t head_ = 0;
   std::optional<Part> part_;
+  Bytes sources_;
   std::uint64_t rows_ = 0;
   Bytes children_;  // where each begins in `bytes_`
   Bytes bounds_;    // and all that follows them

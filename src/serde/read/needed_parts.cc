@@ -37,7 +37,11 @@ void add_parts(const ReadPlan& plan, const Outline& outline, std::vector<Part>& 
   }
   for (const ReadPlan& child : plan.children) {
     if (child.step != Step::absent && child.source < outline.child_count()) {
-      add_parts(child, outline.child(child.source), parts);
+      const Outline inner = outline.child(child.source);
+      add_parts(child, inner, parts);
+      for (const std::size_t sibling : inner.sources()) {
+        parts.push_back(outline.child(sibling).part().value());
+      }
     }
   }
 }

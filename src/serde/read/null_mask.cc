@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "serde/encodings/numbers.h"
+#include "serde/predict/prediction.h"
 
 namespace colstash::detail {
 namespace {
@@ -27,18 +27,8 @@ NullMask::NullMask(const Node& node, const DecodeOptions& options)
   if (node.nulls == 0) {
     return;
   }
-  auto* flags = validity_.renew<std::uint8_t>(node.rows);
-  if (node.valid_rows() == 0) {
-    std::memset(flags, 0, node.rows);
-  } else {
-    ByteReader reader(node.null_mask);
-    open_numbers(reader, kUint8, node.rows, options)->read(0, node.rows, flags);
-  }
-  std::memset(flags + node.rows, 0, kGroup);  // in the padding, so that the last group is whole
-  if (options.untrusted) {
-    require_sound(are_flags(validity()) && count_valid(validity()) == node.valid_rows(),
-                  "a null mask disagrees with its count of nulls");
-  }
+  predict::read_validity(node, options, validity_);
+  std::memset(validity_.data() + node.rows, 0, kGroup);  // padding, so that the last group is whole
 }
 
 // Multiplying eight flags by a one in every byte gives their running totals.

@@ -131,10 +131,27 @@ Node SegmentNodes::node_at(const Outline& outline, const Field& stored) {
   return node;
 }
 
+RecordFields* SegmentNodes::fields_of(const Node& record) {
+  std::unique_ptr<Children>& fields = records_[record.field];
+  if (!fields) {
+    fields = std::make_unique<Children>(*this, record);
+  }
+  return fields.get();
+}
+
 SegmentNodes::Children::Children(SegmentNodes& segment, const Node& parent)
     : segment_(segment), parent_(parent), size_(parent.child_count()), rest_(parent.children) {}
 
 Node SegmentNodes::Children::at(std::size_t index) {
+  if (lasting_ == nullptr && parent_.field->type == Type::record) {
+    lasting_ = segment_.fields_of(parent_);
+  }
+  Node child = find(index);
+  child.record = lasting_;
+  return child;
+}
+
+Node SegmentNodes::Children::find(std::size_t index) {
   require_sound(index < size_, "a chunk lacks the type of its records");
   const Field& stored = parent_.field->children[index];
   if (parent_.outline) {

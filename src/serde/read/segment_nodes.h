@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
@@ -48,6 +49,7 @@ class SegmentNodes {
   void load(std::vector<Part> parts);
   Bytes bytes_of(const Part& part);
   Node node_at(const Outline& outline, const Field& stored);
+  RecordFields* fields_of(const Node& record);
 
   const BlockData& data_;
   SegmentLoader& loader_;
@@ -61,6 +63,7 @@ class SegmentNodes {
   bool in_place_;
   std::unordered_map<std::uint64_t, Bytes> loaded_;  // by offset
   std::vector<Buffer> buffers_;
+  std::unordered_map<const Field*, std::unique_ptr<Children>> records_;
 
   std::unordered_set<const Field*> counted_;
   std::uint64_t used_bytes_ = 0;  // of those
@@ -68,20 +71,23 @@ class SegmentNodes {
 };
 
 /// Finds the children of one node, in any order.
-class SegmentNodes::Children {
+class SegmentNodes::Children final : public RecordFields {
  public:
   Children(SegmentNodes& segment, const Node& parent);
 
   /// A union lacks the alternatives that were added after its chunk.
-  std::size_t size() const { return size_; }
-  Node at(std::size_t index);
+  std::size_t size() const override { return size_; }
+  Node at(std::size_t index) override;
 
  private:
+  Node find(std::size_t index);
+
   SegmentNodes& segment_;
   Node parent_;
   std::size_t size_;
-  ByteReader rest_;           // with no outline: those not yet stepped over,
-  std::vector<Bytes> found_;  // and those that have been
+  RecordFields* lasting_ = nullptr;  // the segment's own for this record, once a child needs it
+  ByteReader rest_;                  // with no outline: those not yet stepped over,
+  std::vector<Bytes> found_;         // and those that have been
 };
 
 }  // namespace colstash::detail

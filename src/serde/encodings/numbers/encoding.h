@@ -32,7 +32,13 @@ enum class Id : EncodingId {
   /// Not in the table, since it is never chosen or opened by itself: see running_totals.h.
   restarts = 14,
   bins = 15,
+  /// These are not in the table either, since they need other columns: see serde/predict.
+  mapped = 32,
+  formula = 33,
 };
+
+inline constexpr std::string_view kMappedName = "mapped";
+inline constexpr std::string_view kFormulaName = "formula";
 
 /// One bit for each Id.
 using EncodingSet = std::uint64_t;

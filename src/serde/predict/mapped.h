@@ -1,0 +1,31 @@
+// The encoding `mapped`: for each key of one or two other columns, a list of the values that go
+// with it, commonest first; and for each row, its value's rank in that list.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "serde/predict/siblings.h"
+
+namespace colstash::detail::predict {
+
+struct Mapping {
+  static constexpr std::size_t kMostKeys = 2;
+  /// Of all the keys together, null included.
+  static constexpr std::size_t kMostCombinations = 65536;
+  static constexpr std::size_t kLongestList = 256;
+
+  std::vector<StreamName> keys;
+
+  /// The time that it adds for each value.
+  double nanoseconds() const { return 0.6 + 0.6 * static_cast<double>(keys.size()); }
+};
+
+/// Appends the stream that replaces `core`, or returns false if there are too many combinations.
+bool write_mapped(const Mapping& mapping, const CoreStream& core, Siblings& siblings,
+                  const numbers::Choice& choice, Buffer& out);
+
+std::unique_ptr<NumberDecoder> open_mapped(ByteReader& payload, numbers::Shape shape,
+                                           Siblings& siblings);
+
+}  // namespace colstash::detail::predict
