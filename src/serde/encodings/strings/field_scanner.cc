@@ -75,6 +75,31 @@ void scan_fraction_as(const Cursors& cursors, const PatternField& field, std::by
   });
 }
 
+struct Word {
+  std::array<std::uint64_t, 2> text;
+  std::array<std::uint64_t, 2> masks;
+  std::uint32_t size;
+  bool begins_another;
+
+  static Word of(const std::string& text, const std::vector<std::string>& all) {
+    const auto goes_on = [&](const std::string& other) {
+      return other.size() > text.size() && other.starts_with(text);
+    };
+    Word word{{},
+              {word_mask(text.size(), 0), word_mask(text.size(), 1)},
+              static_cast<std::uint32_t>(text.size()),
+              std::ranges::any_of(all, goes_on)};
+    std::memcpy(word.text.data(), text.data(), text.size());
+    return word;
+  }
+
+  bool begins(const char* rest, std::uint32_t left) const {
+    const auto found = load<std::array<std::uint64_t, 2>>(rest);
+    return (((found[0] ^ text[0]) & masks[0]) | ((found[1] ^ text[1]) & masks[1]) |
+            (size > left ? 1 : 0)) == 0;
+  }
+};
+
 }  // namespace
 
 void scan_fraction(const Cursors& cursors, const PatternField& field, std::byte* numbers) {
@@ -83,33 +108,28 @@ void scan_fraction(const Cursors& cursors, const PatternField& field, std::byte*
 }
 
 void scan_word(const Cursors& cursors, const PatternField& field, std::byte* numbers) {
-  struct Word {
-    std::array<std::uint64_t, 2> text;
-    std::array<std::uint64_t, 2> masks;
-    std::uint32_t size;
-  };
   std::array<Word, PatternField::kMaxWords> words{};
   const auto count = static_cast<std::uint32_t>(field.words.size());
   for (std::size_t index = 0; index < count; ++index) {
-    const std::string& word = field.words[index];
-    std::memcpy(words[index].text.data(), word.data(), word.size());
-    words[index].masks = {word_mask(word.size(), 0), word_mask(word.size(), 1)};
-    words[index].size = static_cast<std::uint32_t>(word.size());
+    words[index] = Word::of(field.words[index], field.words);
   }
+  std::uint32_t last = 0;
   scan_each<std::uint32_t>(cursors, numbers, [&](const char* text, std::uint32_t left) {
+    // Months and days come in runs. Among a few words, guessing costs more than it saves.
+    constexpr std::uint32_t kFewWords = 4;
+    if (count > kFewWords && !words[last].begins_another && words[last].begins(text, left)) {
+      return Scanned{last, words[last].size, true};
+    }
     // Ranks order the matches by size, and 0 is none.
     constexpr std::uint32_t kUnit = PatternField::kMaxWords;
-    const auto found = load<std::array<std::uint64_t, 2>>(text);
     std::uint32_t rank = 0;
     for (std::uint32_t index = 0; index < count; ++index) {
-      const Word& word = words[index];
-      const std::uint64_t differences = ((found[0] ^ word.text[0]) & word.masks[0]) |
-                                        ((found[1] ^ word.text[1]) & word.masks[1]) |
-                                        (word.size > left ? 1 : 0);
-      const auto matches = static_cast<std::uint32_t>(opaque(differences == 0 ? 1 : 0));
-      rank = std::max(rank, matches * ((word.size + 1) * kUnit + index));
+      const auto matches =
+          static_cast<std::uint32_t>(opaque(words[index].begins(text, left) ? 1 : 0));
+      rank = std::max(rank, matches * ((words[index].size + 1) * kUnit + index));
     }
-    return Scanned{rank % kUnit, std::max(rank / kUnit, 1U) - 1, rank != 0};
+    last = rank % kUnit;
+    return Scanned{last, std::max(rank / kUnit, 1U) - 1, rank != 0};
   });
 }
 
