@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::uint64_t kKiB = 1024;
 constexpr std::uint64_t kMiB = 1024 * kKiB;
+// Each column of each chunk pays about 60 bytes for its headers and its outline. So that those stay
+// a small share, a wide table's chunks may take more of a small budget, to give each this many.
+constexpr std::uint64_t kBytesPerField = 4 * kKiB;
 // Encoding needs about this many bytes of output and scratch for each byte staged.
 constexpr std::uint64_t kScratchPerByte = 2;
 // Or, if that is more: the output, this many for each byte of the largest column of strings, and
@@ -53,7 +56,15 @@ std::uint64_t ChunkSizing::target(const Memory& memory) const {
     return limits_.bytes;
   }
   const std::uint64_t largest = std::clamp(fields_ * 8 * kKiB, 8 * kMiB, kLargest);
-  return memory.manager ? std::clamp(memory.manager->limit() / 32, smallest(), largest) : largest;
+  if (!memory.manager) {
+    return largest;
+  }
+  const std::uint64_t limit = memory.manager->limit();
+  return std::clamp(std::max(limit / 32, for_width(limit)), smallest(), largest);
+}
+
+std::uint64_t ChunkSizing::for_width(std::uint64_t limit) const {
+  return std::min(fields_ * kBytesPerField, limit / 4);
 }
 
 // A few rows do not need room for the tables, which would evict far more than they come to.

@@ -24,6 +24,8 @@ class ChunkSizing {
   std::uint64_t smallest() const;
   /// The size to aim for. A budget's limit may change between calls.
   std::uint64_t target(const Memory& memory) const;
+  /// What the schema's width alone asks for, if that is to be had under a memory limit.
+  std::uint64_t for_width(std::uint64_t limit) const;
 
  private:
   ChunkLimits limits_;
