@@ -43,7 +43,7 @@ class Sample {
   static std::uint64_t dictionaries(const ColumnInfo& info, const Field& field, Measure measure) {
     std::uint64_t bytes = 0;
     for (std::size_t index = 0; index < info.children.size(); ++index) {
-      bytes += field.type == Type::dictionary
+      bytes += field.type == Type::dictionary || layout_of(field.type) == Layout::bytes
                    ? info.children[index].*measure
                    : dictionaries(info.children[index], field.children[index], measure);
     }

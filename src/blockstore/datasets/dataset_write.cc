@@ -6,6 +6,7 @@
 #include "blockstore/core/store_core.h"
 #include "blockstore/read/dataset_read.h"
 #include "colstash/detail/stager.h"
+#include "serde/write/chunk_sizing.h"
 
 namespace colstash {
 namespace detail {
@@ -23,9 +24,15 @@ std::uint64_t default_partition_bytes(const StoreCore& core) {
                     kLargestPartition);
 }
 
+// Values that a block shares would be stored again in the next, so a partition may grow for them.
+std::uint64_t room_for_shared_values(const StoreCore& core) {
+  return std::min(core.ledger().limit() / 8, kLargestPartition);
+}
+
 // A chunk must not be larger than the partitions that were asked for.
-ChunkLimits chunk_limits(const StoreCore& core, std::uint64_t asked) {
-  const bool small = asked != 0 && asked < default_partition_bytes(core) / 2;
+ChunkLimits chunk_limits(const StoreCore& core, const Schema& schema, std::uint64_t asked) {
+  const std::uint64_t for_width = ChunkSizing(schema, {}).for_width(core.ledger().limit() / 2);
+  const bool small = asked != 0 && asked < std::max(default_partition_bytes(core) / 2, for_width);
   return {.bytes = small ? std::min<std::size_t>(asked, std::size_t{8} << 20) : 0};
 }
 
@@ -39,9 +46,11 @@ DatasetWrite::DatasetWrite(std::shared_ptr<StoreCore> core, std::string name, Sc
       level_(options.level),
       partition_bytes_(options.partition_bytes != 0 ? options.partition_bytes
                                                     : default_partition_bytes(*core_)),
-      chunk_limits_(chunk_limits(*core_, options.partition_bytes)),
+      room_for_shared_(options.partition_bytes != 0 ? 0 : room_for_shared_values(*core_)),
+      chunk_limits_(chunk_limits(*core_, schema_, options.partition_bytes)),
       on_written_(std::move(on_written)),
-      watch_(core_->watch(std::move(options.control))) {
+      watch_(core_->watch(std::move(options.control))),
+      notes_(core_->reader_memory()) {
   draft_.emplace(core_, name_,
                  DatasetOptions{.level = level_, .replace = options.replace, .schema = schema_}, 0,
                  nullptr);
@@ -49,6 +58,16 @@ DatasetWrite::DatasetWrite(std::shared_ptr<StoreCore> core, std::string name, Sc
 }
 
 // Rows that are staged are taken to encode as the partition's earlier ones did.
+std::uint64_t DatasetWrite::rows_that_fit(std::uint64_t encoded_rows) {
+  const auto rows_in = [&](std::uint64_t room, std::uint64_t bytes) {
+    const __uint128_t rows = __uint128_t{room} * encoded_rows / std::max<std::uint64_t>(1, bytes);
+    return static_cast<std::uint64_t>(std::min<__uint128_t>(rows, kMostRows));
+  };
+  const std::uint64_t bytes = writer().encoded_bytes();
+  return std::min(rows_in(partition_bytes_, bytes - notes_.shared_bytes),
+                  rows_in(partition_bytes_ + room_for_shared_, bytes));
+}
+
 std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows, std::uint64_t first_rows) {
   require_open();
   if (watch_.stopping()) {
@@ -56,12 +75,7 @@ std::uint64_t DatasetWrite::prepare(std::uint64_t most_rows, std::uint64_t first
   }
   const std::uint64_t rows = writer().rows();
   const std::uint64_t encoded_rows = rows - Stager(writer()).staging().rows;
-  std::uint64_t wanted = kMostRows;
-  if (encoded_rows != 0) {
-    const std::uint64_t encoded_bytes = std::max<std::uint64_t>(1, writer().encoded_bytes());
-    const __uint128_t fitting = __uint128_t{partition_bytes_} * encoded_rows / encoded_bytes;
-    wanted = static_cast<std::uint64_t>(std::min<__uint128_t>(fitting, kMostRows));
-  }
+  const std::uint64_t wanted = encoded_rows != 0 ? rows_that_fit(encoded_rows) : kMostRows;
   if (rows != 0 && rows >= wanted) {
     finish_partition();
     start_partition();
@@ -98,6 +112,7 @@ Dataset DatasetWrite::commit() {
   require_open();
   block_->outlook().expected_rows = outlook_.rows + writer().rows();
   finish_partition();
+  notes_.forget();
   try {
     check_widening(draft_->unpublished(), narrow_, watch_);
     watch_.check();
@@ -136,7 +151,8 @@ void DatasetWrite::require_open() const {
 
 void DatasetWrite::start_partition() {
   block_.emplace(core_, WritePlan{.address = draft_->address(partitions_), .level = level_},
-                 schema_, watch_, chunk_limits_);
+                 schema_, watch_, chunk_limits_, &notes_);
+  notes_.shared_bytes = 0;
   block_->outlook() = outlook_;
 }
 
@@ -162,6 +178,7 @@ void DatasetWrite::finish_partition() {
 
 void DatasetWrite::abandon() {
   block_.reset();
+  notes_.forget();
   draft_.reset();
 }
 

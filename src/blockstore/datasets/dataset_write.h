@@ -12,6 +12,7 @@
 #include "blockstore/datasets/draft.h"
 #include "blockstore/write/block_write.h"
 #include "colstash/dataset.h"
+#include "serde/block/sharing_notes.h"
 
 namespace colstash::detail {
 
@@ -39,6 +40,7 @@ class DatasetWrite {
 
  private:
   void require_open() const;
+  std::uint64_t rows_that_fit(std::uint64_t encoded_rows);
   void start_partition();
   void finish_partition();
 
@@ -47,6 +49,7 @@ class DatasetWrite {
   Schema schema_;
   const Level level_;
   const std::uint64_t partition_bytes_;
+  const std::uint64_t room_for_shared_;  // beyond that, in a partition
   const ChunkLimits chunk_limits_;
   const BlockHook on_written_;
   const CallWatch watch_;
@@ -55,6 +58,7 @@ class DatasetWrite {
   std::size_t partitions_ = 0;  // that are finished
   std::size_t narrow_ = 0;      // of those, the first that have an older schema
   Outlook outlook_;             // after those
+  SharingNotes notes_;
   std::optional<BlockWrite> block_;
 };
 

@@ -19,7 +19,7 @@ class StagingMemory final : public WorkingMemory {
     return reserve_by(bytes, pending_->staging_claim(bytes));
   }
   // A writer works in about an eighth of what this says. So however many there are, they work in a
-  // sixteenth of the budget together, which is the headroom.
+  // sixteenth of the budget together, which is the headroom. Only very wide tables take more.
   std::uint64_t limit() const noexcept override {
     return WorkingMemory::limit() / (2 * std::max<std::size_t>(1, pending_->storage()->writers()));
   }
@@ -51,15 +51,17 @@ class BlockWrite::Sink final : public BlockSink {
     return write_.pending_->abandon(footer);
   }
   bool unbounded() const override { return write_.pending_->unbounded(); }
+  SharingNotes* sharing_notes() override { return write_.notes_; }
 
  private:
   BlockWrite& write_;
 };
 
 BlockWrite::BlockWrite(std::shared_ptr<Storage> storage, WritePlan plan, Schema schema,
-                       CallWatch watch, ChunkLimits limits)
+                       CallWatch watch, ChunkLimits limits, SharingNotes* notes)
     : pending_(std::make_shared<SpillingSink>(std::move(storage), std::move(plan))),
-      watch_(std::move(watch)) {
+      watch_(std::move(watch)),
+      notes_(notes) {
   Storage& store = *pending_->storage();
   const Memory staging{std::make_shared<StagingMemory>(pending_), store.options().allocator};
   writer_ = Internals::make<BlockWriter>(std::move(schema), staging, limits,

@@ -18,8 +18,9 @@ namespace colstash::detail {
 class BlockWrite {
  public:
   /// `watch` is checked for each chunk, and is told of the rows unless the block is computed.
+  /// Any `notes` must outlive it.
   BlockWrite(std::shared_ptr<Storage> storage, WritePlan plan, Schema schema, CallWatch watch,
-             ChunkLimits limits = {});
+             ChunkLimits limits = {}, SharingNotes* notes = nullptr);
   ~BlockWrite();
 
   /// Throws ErrorCode::invalid_argument once the write has ended.
@@ -45,6 +46,7 @@ class BlockWrite {
 
   std::shared_ptr<SpillingSink> pending_;
   CallWatch watch_;
+  SharingNotes* notes_;
   std::uint64_t rows_ = 0;  // that have reached the sink
   std::optional<BlockWriter> writer_;
   std::optional<Block> unpublished_;  // set aside, or the index had no room for it

@@ -15,6 +15,7 @@
 
 namespace colstash::detail {
 
+struct SharingNotes;
 class ValidationRecord;
 
 /// Reads parts of a block from its file, for one pass and one thread at a time. Its block must
@@ -74,6 +75,8 @@ class BlockSink {
   /// Whether the sink can take more than the budget holds, as a disk can. The writer then
   /// overdraws to stage one record that the budget could never hold.
   virtual bool unbounded() const { return false; }
+  /// Null, unless the block is one of a series that are cut from one stream.
+  virtual SharingNotes* sharing_notes() { return nullptr; }
 };
 
 /// Bytes that can be read at any offset, from any thread: a file, in practice.

@@ -33,6 +33,7 @@ class FooterBuilder {
   /// Frees the directory.
   void reset() noexcept;
 
+  SegmentEntry dictionary(std::uint64_t id) const { return dictionaries_.view<SegmentEntry>()[id]; }
   std::uint64_t rows() const { return rows_; }
   /// Where the next segment will begin in the file.
   std::uint64_t offset() const { return offset_; }

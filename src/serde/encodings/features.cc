@@ -5,6 +5,7 @@
 
 #include "serde/encodings/numbers/running_totals.h"
 #include "serde/encodings/strings/encoding.h"
+#include "serde/encodings/strings/shared.h"
 
 namespace colstash::detail {
 namespace {
@@ -29,6 +30,9 @@ std::vector<std::string> feature_names(const UsedEncodings& used) {
 std::string feature_name(EncodingId id) {
   if (numbers::Id{id} == numbers::Id::restarts) {
     return message("numbers.", numbers::kRestartsName);
+  }
+  if (id == strings::kSharedId) {
+    return message("strings.", strings::kSharedName);
   }
   for (const numbers::Encoding* encoding : numbers::all_encodings()) {
     if (encoding->id == numbers::Id{id} && encoding->id > kLastOldForNumbers) {

@@ -4,6 +4,7 @@
 
 #include "serde/block/error_context.h"
 #include "serde/column/keys.h"
+#include "serde/encodings/strings/shared.h"
 #include "serde/read/segment_reader.h"
 #include "serde/schema/types.h"
 
@@ -105,7 +106,24 @@ class Inspector {
     return std::ranges::count(counted_, dictionary) == 1;
   }
 
-  ColumnInfo describe(const Node& node, const Field& field, SegmentReader& segment) {
+  // Those that no earlier chunk uses. Arrow would hold nothing for them apart from the rows.
+  void add_shared_values(const Node& node, ColumnInfo& info) {
+    ByteReader stream(node.values);
+    ByteReader payload(read_stream(stream).payload);
+    const Field field{.name = "shared", .type = Type::binary};
+    for (const std::uint64_t id : strings::read_shared_segments(payload)) {
+      if (first_to_use(id)) {
+        const SegmentEntry entry = dictionary_entry(detail::data_of(block_)->footer(), id);
+        SegmentReader segment(context_, entry, field);
+        const Node values = segment.nodes().root();
+        ColumnInfo& child = info.children.emplace_back(describe_node(values, field, segment));
+        child.plain_bytes = 0;
+      }
+    }
+  }
+
+  // Without its children, though its bytes include theirs.
+  static ColumnInfo describe_node(const Node& node, const Field& field, SegmentReader& segment) {
     ColumnInfo info;
     info.name = field.name;
     info.type = type_text(field);
@@ -121,7 +139,14 @@ class Inspector {
       info.null_encoding =
           open_numbers(reader, kUint8, node.rows, segment.decode_options())->describe();
     }
+    return info;
+  }
 
+  ColumnInfo describe(const Node& node, const Field& field, SegmentReader& segment) {
+    ColumnInfo info = describe_node(node, field, segment);
+    if (layout_of(field.type) == Layout::bytes && strings::is_shared(node.values)) {
+      add_shared_values(node, info);
+    }
     const std::vector<Node> children = node.read_children();
     for (std::size_t i = 0; i < children.size(); ++i) {
       info.children.push_back(describe(children[i], field.children[i], segment));

@@ -5,7 +5,9 @@
 #include "serde/block/validation_record.h"
 #include "serde/column/column_filling.h"
 #include "serde/column/column_rows.h"
+#include "serde/encodings/strings/shared.h"
 #include "serde/read/batch_check.h"
+#include "serde/read/shared_decoder.h"
 
 namespace colstash::detail {
 namespace {
@@ -113,6 +115,9 @@ std::shared_ptr<NumberDecoder> SegmentReader::numbers_of(const Node& node, Numbe
 std::shared_ptr<StringDecoder> SegmentReader::strings_of(const Node& node) {
   return decoder_of<StringDecoder>(node, [&](ByteReader& reader, DecodeOptions options) {
     options.max_bytes = node.word;
+    if (strings::is_shared(node.values)) {
+      return open_shared(reader, node.valid_rows(), options, context_);
+    }
     return open_strings(reader, node.valid_rows(), options);
   });
 }

@@ -39,6 +39,10 @@ struct ReadContext {
   std::unordered_map<const ReadPlan*, CachedDictionary> dictionaries;
   /// Set if other passes are reading other chunks for the same consumer.
   std::shared_ptr<SharedEntries> shared_entries;
+  /// Null until a chunk has shared values.
+  std::shared_ptr<SharedValueCache> shared_values;
+  /// The shared values that were read without the rest of their segments.
+  std::size_t single_fetches = 0;
 };
 
 class SegmentReader {

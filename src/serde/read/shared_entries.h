@@ -8,6 +8,7 @@
 
 #include "colstash/column.h"
 #include "serde/read/read_plan.h"
+#include "serde/read/shared_value_cache.h"
 
 namespace colstash::detail {
 
@@ -25,6 +26,8 @@ class SharedEntries {
     return latest.entries;
   }
 
+  const std::shared_ptr<SharedValueCache>& values() const { return values_; }
+
  private:
   struct Latest {
     std::uint64_t id = 0;
@@ -33,6 +36,7 @@ class SharedEntries {
 
   std::recursive_mutex mutex_;  // entries may have dictionaries of their own
   std::unordered_map<const Field*, Latest> latest_;
+  std::shared_ptr<SharedValueCache> values_ = std::make_shared<SharedValueCache>();
 };
 
 }  // namespace colstash::detail

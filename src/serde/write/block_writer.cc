@@ -107,17 +107,17 @@ class BlockWriter::State {
     }
   }
 
-  bool end_chunk() {
+  bool end_chunk(bool is_last = false) {
     require_writable();
     if (full() || staging.rows == 0) {
       return !full();
     }
     const bool oversized = staging.root.bytes() > 2 * chunk_bytes();
-    const bool written = write_or_fill([this] {
+    const bool written = write_or_fill([&] {
       detail::seal(staging.root, staging.rows);
       const std::uint64_t staged = staging.root.bytes();
       const bool plain = staged > 2 * chunk_bytes() && !hold_scratch();
-      segments_.write_chunk(staging.root, plain ? 0 : detail::kMaxCascade, *sink_);
+      segments_.write_chunk(staging.root, plain ? 0 : detail::kMaxCascade, is_last, *sink_);
     });
     if (written) {
       detail::clear_rows(staging.root);
@@ -134,7 +134,7 @@ class BlockWriter::State {
 
   std::optional<Block> finish() {
     staging.reservation.trim();
-    if (!end_chunk()) {
+    if (!end_chunk(true)) {
       return std::nullopt;
     }
     release_staging();

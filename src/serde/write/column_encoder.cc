@@ -40,7 +40,7 @@ NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
     out_.push(history.dictionary_ids.empty() ? kNoDictionary : history.dictionary_ids.back());
   }
   if (column.layout() == Layout::bytes) {
-    encode_bytes(column, valid, history.values, summary);
+    encode_bytes(column, valid, history, summary);
   } else if (valid != 0 && column.layout() == Layout::list) {
     encode_lengths(column, valid, history.values);
   } else if (valid != 0 && column.layout() != Layout::record) {
@@ -78,7 +78,7 @@ KeyRange ColumnEncoder::encode_valid(const Column& column, NumberType type, cons
   return encode_numbers({type, values, valid}, options(history), out_);
 }
 
-void ColumnEncoder::encode_bytes(const Column& column, std::size_t valid, EncodingHistory& history,
+void ColumnEncoder::encode_bytes(const Column& column, std::size_t valid, FieldHistory& history,
                                  ColumnSummary& summary) {
   const std::uint64_t total = valid == 0 ? 0 : column.offsets().back();
   out_.push(total);
@@ -98,7 +98,10 @@ void ColumnEncoder::encode_bytes(const Column& column, std::size_t valid, Encodi
   }
   static constexpr std::array<char, Buffer::kPadding> kNoBytes{};
   const char* bytes = total == 0 ? kNoBytes.data() : reinterpret_cast<const char*>(column.data());
-  StringBounds bounds = encode_strings({offsets, bytes, valid}, options(history), out_);
+  const Strings values{offsets, bytes, valid};
+  StringBounds bounds = history.shared
+                            ? encode_shared(values, *history.shared, options(history.values), out_)
+                            : encode_strings(values, options(history.values), out_);
   summary.low = std::move(bounds.low);
   summary.high = std::move(bounds.high);
 }

@@ -7,6 +7,7 @@
 
 #include "colstash/column.h"
 #include "serde/encodings/stream.h"
+#include "serde/encodings/strings/shared.h"
 #include "serde/format/node.h"
 
 namespace colstash::detail {
@@ -16,6 +17,10 @@ struct FieldHistory {
   EncodingHistory null_mask;
   EncodingHistory values;
   std::vector<FieldHistory> children;
+
+  /// For strings whose long values are shared, while their chunk is being written.
+  std::shared_ptr<const strings::SharedCodes> shared;
+  EncodingHistory shared_segments;
 
   /// For a dictionary column: its entries as last stored, and the ids of the segments that they
   /// need, their own being the last.
@@ -40,7 +45,7 @@ class ColumnEncoder {
   EncodeOptions options(EncodingHistory& history) const;
   KeyRange encode_valid(const Column& column, NumberType type, const void* values,
                         std::size_t valid, EncodingHistory& history);
-  void encode_bytes(const Column& column, std::size_t valid, EncodingHistory& history,
+  void encode_bytes(const Column& column, std::size_t valid, FieldHistory& history,
                     ColumnSummary& summary);
   void encode_lengths(const Column& column, std::size_t valid, EncodingHistory& history);
 

@@ -65,7 +65,7 @@ Scan hand_back(Staging& staging, SegmentWriter& segments, BlockSink& sink) {
   TailSink tail(std::make_shared<RefusedBlock>(head, segments.footer().offset(), head->memory()));
   if (staging.rows != 0) {
     seal(staging.root, staging.rows);
-    segments.write_chunk(staging.root, 0, tail);
+    segments.write_chunk(staging.root, 0, true, tail);
   }
   segments.write_footer(schema, footer);
   return scan_of(scan_as_written(block_of(tail.finish(footer.view()))));

@@ -30,17 +30,9 @@ class ComparingSink final : public BlockSink {
   bool same_ = true;
 };
 
-}  // namespace
-
 // Where chunks end depends on the memory that was free, so the rows are encoded again with the
 // earlier ends. The encoder gives the same chunks the same bytes.
-bool has_same_rows(const Block& block, const Footer& earlier) {
-  if (data_of(block)->footer().checksum() == earlier.checksum()) {
-    return true;
-  }
-  if (block.count() != earlier.rows() || block.schema() != earlier.schema()) {
-    return false;
-  }
+bool encodes_alike(const Block& block, const Footer& earlier, bool last_chunk_was_known) {
   Scan scan = scan_of(scan_as_written(block));
   ChargedBuffer scratch(data_of(block)->memory());
   SegmentWriter segments(&scratch.reservation);
@@ -60,9 +52,23 @@ bool has_same_rows(const Block& block, const Footer& earlier) {
       taken += count;
       left -= count;
     }
-    segments.write_chunk(chunk, kMaxCascade, sink);
+    const bool is_last = last_chunk_was_known && index + 1 == earlier.chunk_count();
+    segments.write_chunk(chunk, kMaxCascade, is_last, sink);
   }
   return sink.same();
+}
+
+}  // namespace
+
+bool has_same_rows(const Block& block, const Footer& earlier) {
+  if (data_of(block)->footer().checksum() == earlier.checksum()) {
+    return true;
+  }
+  if (block.count() != earlier.rows() || block.schema() != earlier.schema()) {
+    return false;
+  }
+  // The last chunk may have been ended before its writer knew that it was the last.
+  return encodes_alike(block, earlier, true) || encodes_alike(block, earlier, false);
 }
 
 }  // namespace colstash::detail

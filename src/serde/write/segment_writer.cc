@@ -1,5 +1,6 @@
 #include "serde/write/segment_writer.h"
 
+#include "serde/block/sharing_notes.h"
 #include "serde/encodings/features.h"
 #include "serde/format/checksum.h"
 #include "serde/schema/schema_codec.h"
@@ -26,14 +27,17 @@ void finish_parts(NodeSummary& node, Bytes chunk) {
 
 }  // namespace
 
-void SegmentWriter::write_chunk(const Column& root, int depth, BlockSink& sink) {
+void SegmentWriter::write_chunk(const Column& root, int depth, bool is_last, BlockSink& sink) {
   check_sizes(root);
   ChunkSummary summary;
   write_dictionaries(root, history_, depth, sink, summary.dictionaries);
 
-  encoded_.clear();
+  const auto write_values = [&](const Strings& values, EncodingHistory& history) {
+    return write_shared_values(values, history, depth, sink);
+  };
   ColumnEncoder encoder(encoded_, depth, used_);
-  NodeSummary nodes = encoder.encode(root, history_);
+  NodeSummary nodes = encode_rows(
+      root, encoder, {is_last, footer_, sink.sharing_notes(), write_values, summary.dictionaries});
   finish_parts(nodes, encoded_.view());
   Buffer outline(encoded_.reservation());
   write_outline(outline, nodes);
@@ -46,6 +50,39 @@ void SegmentWriter::write_chunk(const Column& root, int depth, BlockSink& sink) 
                     outline.view(), sink);
 }
 
+NodeSummary SegmentWriter::encode_rows(const Column& root, ColumnEncoder& encoder,
+                                       const ValueSharing::Chunk& chunk) {
+  try {
+    sharing_.share(root, history_, chunk);
+    encoded_.clear();
+    NodeSummary nodes = encoder.encode(root, history_);
+    forget_shared_codes(history_);
+    return nodes;
+  } catch (...) {
+    forget_shared_codes(history_);
+    throw;
+  }
+}
+
+// They are one node of binary, with no nulls.
+std::uint64_t SegmentWriter::write_shared_values(const Strings& values, EncodingHistory& history,
+                                                 int depth, BlockSink& sink) {
+  const std::uint64_t text = values.offsets[values.count];
+  encoded_.renew(sizeof(NodeHeader));
+  encoded_.push(text);
+  encode_strings(
+      values,
+      {.scratch = encoded_.reservation(), .depth = depth, .history = &history, .used = &used_},
+      encoded_);
+  store(encoded_.data(), NodeHeader{encoded_.size(), static_cast<std::uint32_t>(values.count), 0});
+  const SegmentSize size{values.count, decoded_bytes({.type = Type::binary}, values.count) + text};
+  const std::uint64_t id = footer_.add_dictionary(encoded_.view(), size, sink);
+  if (SharingNotes* notes = sink.sharing_notes()) {
+    notes->shared_bytes += encoded_.size();
+  }
+  return id;
+}
+
 void SegmentWriter::write_footer(const Schema& schema, Buffer& out) const {
   Buffer type_table(out.reservation());
   write_features(type_table, used_);
@@ -56,6 +93,7 @@ void SegmentWriter::write_footer(const Schema& schema, Buffer& out) const {
 void SegmentWriter::release_history() noexcept {
   history_ = {};
   dictionary_ids_.clear();
+  sharing_.reset();
 }
 
 // Adds to `ids` those of every dictionary below `column`.
