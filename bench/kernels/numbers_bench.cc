@@ -139,6 +139,8 @@ bool add_kinds() {
   add_kind<std::int64_t>("skewed", [](std::size_t, auto& random) {
     return std::lognormal_distribution(2.0, 1.2)(random);
   });
+  add_kind<std::int8_t>("uneven_flags",
+                        [](std::size_t, auto& random) { return random() % 6 == 0; });
   add_kind<std::int64_t>("timestamps", [now = 1'700'000'000ULL](std::size_t, auto& random) mutable {
     return (now += random() % 30) * 1'000'000;
   });

@@ -103,6 +103,9 @@ void add_integers(std::vector<Sample>& samples) {
   add("mostly-zero", [](Row row) { return noise(row) % 50 == 0 ? noise(row, 1) : 0; });
   add("few", [](Row row) { return noise(noise(row) % 7); });
   add("cycle", [](Row row) { return noise(row % 211); });
+  add("skewed", [](Row row) { return noise(row) % (2U << noise(row, 1) % 12); });
+  samples.push_back(numbers<std::uint8_t>(
+      "three-way", Type::uint8, [](Row row) { return (row + noise(row) % 5 / 4) % 3; }, 4000));
   // Long enough for restart points among differences, and among the ends of runs.
   samples.push_back(numbers<std::uint64_t>(
       "long-rising", Type::int64, [](Row row) { return row * 1'000'003 + noise(row) % 4; }, 4200));
@@ -121,6 +124,9 @@ void add_floats(std::vector<Sample>& samples) {
   };
   samples.push_back(numbers<double>("prices", Type::float64, price));
   samples.push_back(numbers<float>("float-prices", Type::float32, price));
+  samples.push_back(numbers<double>(
+      "roots", Type::float64,
+      [](std::size_t row) { return std::sqrt(static_cast<double>(noise(row) % 1'000'000)); }, 400));
   samples.push_back(numbers<double>("widened", Type::float64, single, 400));
 }
 

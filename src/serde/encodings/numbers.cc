@@ -12,13 +12,13 @@ namespace {
 
 using namespace numbers;
 
-constexpr std::array kEncodings{&kPlain,   &kConstant, &kSequence,        &kBitPacked,  &kWords,
-                                &kPatched, &kBins,     &kDivisor,         &kRuns,       &kSparse,
-                                &kAlp,     &kDelta,    &kSinglePrecision, &kDictionary, &kRepeats};
+constexpr std::array kEncodings{
+    &kPlain, &kConstant,        &kSequence,   &kBitPacked, &kWords,  &kPatched,
+    &kBins,  &kTuples,          &kDivisor,    &kRuns,      &kSparse, &kAlp,
+    &kDelta, &kSinglePrecision, &kDictionary, &kExponents, &kRepeats};
 
-// Real measurements and embeddings shrink by a few bits of exponent at most. They are worth more
-// plain, when they can be lent.
-constexpr double kLeastFloatSaving = 0.25;
+// Floats of full precision shrink by less than this.
+constexpr double kLeastSavingOverLending = 0.25;
 
 bool is_numeric(EncodingId id) {
   return id < std::numeric_limits<EncodingSet>::digits;
@@ -43,7 +43,7 @@ KeyRange encode_numbers(const Numbers& numbers, const EncodeOptions& options, Bu
   Input input{numbers};
   Choice choice{.scratch = options.scratch, .depth = options.depth, .used = options.used};
   if (is_floating(numbers.type)) {
-    choice.least_saving = kLeastFloatSaving;
+    choice.least_saving = options.prefer_lending ? kLeastSavingOverLending : choice.least_saving;
   } else if (fits_lane(numbers.type) ||
              (keys.low.fits<std::int64_t>() && keys.high.fits<std::int64_t>())) {
     const std::uint64_t mask = lane_mask(std::min<std::size_t>(numbers.type.width, 8));

@@ -78,6 +78,8 @@ struct EncodeOptions {
   EncodingHistory* history = nullptr;
   /// Gains the id of every stream that ends up in the output, inner ones included. May be null.
   UsedEncodings* used = nullptr;
+  /// Floats stay plain, and can be lent, unless they shrink by much more than their exponents.
+  bool prefer_lending = false;
 };
 
 struct Substitute;

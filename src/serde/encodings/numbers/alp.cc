@@ -1,4 +1,6 @@
 // Floats that were once decimals, as their digits and one power of ten. After ALP (SIGMOD 2024).
+#include <array>
+
 #include "serde/encodings/numbers/approximation.h"
 #include "serde/encodings/numbers/sampling.h"
 
@@ -17,22 +19,36 @@ Approximation decimals(NumberType type, unsigned exponent) {
           std::int64_t{1} << (precision - 2)};
 }
 
-// One more decimal place costs every value its bits, and saves those of some exceptions.
+// One more decimal place costs every value its bits, and saves those of some exceptions. An
+// exception that only needs more places is stored as a decimal too, in about half its bits.
 Approximation best_decimals(const Numbers& floats) {
   constexpr std::size_t kPolled = 128;
   constexpr double kBitsPerPlace = 3.32;
+  // Well short of the half that a stream may have, since the poll is rough.
+  constexpr double kMostExceptions = 0.35;
   const double exception_bits = 8.0 * floats.type.width;
   Tile storage;
   const Numbers polled = spread_out(floats, kPolled, storage);
   unsigned best = 0;
   double least_bits = kUnsuited;
+  std::array<double, std::numeric_limits<double>::digits> shares{};
   for (unsigned exponent = 0; exponent <= float_kernels(floats.type.width).max_exponent &&
                               exponent * kBitsPerPlace < least_bits;
        ++exponent) {
     const std::size_t exceptions = count_exceptions(polled, decimals(floats.type, exponent));
     const double share = static_cast<double>(exceptions) / static_cast<double>(polled.count);
+    shares.at(exponent) = share;
     const double bits = exponent * kBitsPerPlace + share * exception_bits;
     if (2 * exceptions <= polled.count && bits < least_bits) {
+      best = exponent;
+      least_bits = bits;
+    }
+  }
+  const double never_decimal = shares[best];
+  for (unsigned exponent = best; exponent-- > 0 && shares[exponent] <= kMostExceptions;) {
+    const double bits =
+        exponent * kBitsPerPlace + (shares[exponent] + never_decimal) / 2 * exception_bits;
+    if (bits < least_bits) {
       best = exponent;
       least_bits = bits;
     }
@@ -59,6 +75,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kAlp{Id::alp, "alp", accepts, 0.25, estimate, encode, open};
+const Encoding kAlp{Id::alp, "alp", accepts, 0.35, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

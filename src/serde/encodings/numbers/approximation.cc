@@ -13,10 +13,13 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForStandIns = ~EncodingSet{0};
+// A dictionary of the floats themselves would be as small, and quicker.
+constexpr EncodingSet kForStandIns = ~set_of(Id::dictionary);
+// The floats' own estimates have covered these.
+constexpr EncodingSet kSeenAlready = set_of(Id::runs, Id::sparse);
 constexpr EncodingSet kForExceptions = ~EncodingSet{0};
 constexpr std::size_t kStandInSlot = 2;
-constexpr double kTollPerException = 2;
+constexpr double kNanosecondsPerException = 3;
 
 class ApproximatedDecoder final : public MappedDecoder {
  public:
@@ -161,10 +164,11 @@ double estimate_approximated(const Sample& sample, const Approximation& approxim
   if (!result) {
     return kUnsuited;
   }
-  return estimate_derived({result->stand_ins.view()}, static_cast<double>(sample.population),
-                          choice.child(kStandInSlot, kForStandIns)) +
-         estimate_marks(sample, result->exceptions, kTollPerException, choice,
-                        set_of(Id::dictionary));
+  return estimate_derived(
+             {result->stand_ins.view()}, static_cast<double>(sample.population),
+             choice.child(kStandInSlot, kForStandIns & ~(kSeenAlready & choice.allowed))) +
+         estimate_marks(sample, result->exceptions, kNanosecondsPerException, choice,
+                        set_of(Id::dictionary, Id::alp));
 }
 
 bool write_approximated(const Numbers& floats, const Approximation& approximation,

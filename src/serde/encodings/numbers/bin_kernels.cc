@@ -37,6 +37,17 @@ std::size_t count_ones(const std::uint8_t* bitmap, std::size_t begin, std::size_
   return ones + ones_in(load<std::uint64_t>(next) & ((std::uint64_t{1} << left) - 1));
 }
 
+// For lanes of two bytes Highway uses pext, which is slow on some CPUs.
+template <class Tag, class Mask>
+HWY_INLINE void store_bits(Tag tag, Mask mask, std::uint8_t* out) {
+  if constexpr (sizeof(hn::TFromD<Tag>) == 2) {
+    const hn::Rebind<std::int8_t, Tag> bytes;
+    hn::StoreMaskBits(bytes, hn::MaskFromVec(hn::DemoteTo(bytes, hn::VecFromMask(tag, mask))), out);
+  } else {
+    hn::StoreMaskBits(tag, mask, out);
+  }
+}
+
 // Signed comparisons are the quick ones, so both sides are shifted by half the lanes' range.
 template <class Lane>
 void select(const void* values, std::size_t count, std::span<const LaneInterval> intervals,
@@ -72,7 +83,7 @@ void select(const void* values, std::size_t count, std::span<const LaneInterval>
     HWY_UNROLL(8)
     for (std::size_t i = 0; i < outside.size(); ++i) {
       std::uint8_t* bits = out + i * kLanes / 8;
-      hn::StoreMaskBits(tag, hn::Not(outside[i]), bits);
+      store_bits(tag, hn::Not(outside[i]), bits);
       short_masks |= kLanes < 8 ? std::size_t{*bits} << (i * kLanes) : 0;
     }
     if constexpr (kLanes < 8) {
@@ -148,7 +159,7 @@ void merge(const void* zeros, const void* ones, const std::uint8_t* bitmap, std:
     next += sizeof(Shuffle);
   };
   // Each turn writes 64 bytes.
-  for (const std::uint8_t* end = next + count * kWidth; next < end; bitmap += 8 / kWidth) {
+  for (const std::uint8_t* end = bitmap + (count + 7) / 8; bitmap < end; bitmap += 8 / kWidth) {
     HWY_UNROLL(4)
     for (std::size_t i = 0; i < 4; ++i) {
       if constexpr (kWidth == 1) {

@@ -13,8 +13,8 @@ namespace colstash::detail::numbers {
 namespace {
 
 // Nanoseconds for a value to pass one fork, by the bytes of its lane.
-constexpr double kForkNanoseconds = 0.03;
-constexpr double kForkNanosecondsPerByte = 0.055;
+constexpr double kForkNanoseconds = 0.01;
+constexpr double kForkNanosecondsPerByte = 0.075;
 // Each bin, with its fork, has a header, and starts two loops in every tile that is decoded.
 constexpr double kBinBytes = 7;
 constexpr double kBinNanosecondsPerTile = 30;

@@ -170,11 +170,16 @@ class BinsDecoder final : public TiledDecoder {
         ahead_(options.scratch) {}
 
   void read(std::size_t begin, std::size_t count, void* out) override {
-    const bool scanning = (begin == next_ || begin == 0) && count >= Tile::capacity(8);
+    // Every node takes time to start, so a scan in short reads decodes ahead, and keeps that.
+    // So does any read, a little: the steps before a row are followed by the row's own.
+    constexpr std::size_t kMostReadsAhead = 32;
+    scan_begin_ = begin == next_ || begin + 1 == next_ ? std::min(scan_begin_, begin) : begin;
     next_ = begin + count;
+    const std::size_t ahead = std::min(2 * (begin - scan_begin_), kMostReadsAhead * count);
+    const std::size_t limit = std::min(next_ + std::max(ahead, kGroup), size());
     Room room;
     for (std::size_t at = begin; at < next_;) {
-      const Stretch stretch = stretch_with(at, scanning, room);
+      const Stretch stretch = stretch_with(at, limit, room);
       const std::size_t some = std::min(stretch.end, next_) - at;
       map_kernels(width()).widen(advance(stretch.lanes, at - stretch.begin, tree_.width()),
                                  tree_.width(), some, {base_, 1},
@@ -205,14 +210,13 @@ class BinsDecoder final : public TiledDecoder {
     std::size_t end = 0;
   };
 
-  // Every node takes time to start, so a scan in short reads decodes whole tiles and keeps them.
-  Stretch stretch_with(std::size_t position, bool scanning, Room& room) {
+  // It ends by `limit`, unless it was kept.
+  Stretch stretch_with(std::size_t position, std::size_t limit, Room& room) {
     if (position >= kept_.begin && position < kept_.end) {
       return kept_;
     }
     const std::size_t begin = position - position % kGroup;
-    const std::size_t end =
-        std::min(begin + Tile::capacity(tree_.width()), scanning ? size() : next_);
+    const std::size_t end = std::min(begin + Tile::capacity(tree_.width()), limit);
     if (end <= next_) {
       tree_.decode(begin, end, room.bytes.data());
       return {room.bytes.data(), begin, end};
@@ -225,8 +229,10 @@ class BinsDecoder final : public TiledDecoder {
   std::uint64_t base_;
   BinTree tree_;
   Buffer ahead_;
-  Stretch kept_;          // in ahead_
-  std::size_t next_ = 0;  // the end of the latest read
+  Stretch kept_;  // in ahead_
+  // Where the latest reads that followed one another began and ended.
+  std::size_t scan_begin_ = 0;
+  std::size_t next_ = 0;
 };
 
 }  // namespace

@@ -28,6 +28,10 @@ double plain_bytes(NumberType type, std::size_t count) {
   return static_cast<double>(count * type.width);
 }
 
+double toll_of(const Encoding& encoding, std::size_t count) {
+  return bytes_worth(encoding.toll * static_cast<double>(count));
+}
+
 // At this cost or more, a stream stays plain.
 double cost_limit(NumberType type, std::size_t count, const Choice& choice) {
   return plain_bytes(type, count) * (1 - choice.least_saving);
@@ -50,7 +54,7 @@ double estimate_each(const Sample& sample, const Choice& choice, Visit&& visit) 
         !is_allowed(*encoding, sample.type, sample.population, choice)) {
       continue;
     }
-    const double toll = sample.bytes_at(encoding->toll);
+    const double toll = toll_of(*encoding, sample.population);
     const double ceiling = best - toll;
     const double cost = ceiling > 0 ? encoding->estimate(sample, choice, ceiling) : kUnsuited;
     if (cost + toll < limit) {
@@ -146,8 +150,8 @@ class Contest {
     trial.used = &used;
     if (write_as(encoding, input_, trial, out_)) {
       const std::size_t size = out_.size() - end;
-      const double toll = encoding.toll * static_cast<double>(input_.count) / 8;
-      const double cost = static_cast<double>(size) - kHeaderBytes + toll;
+      const double cost =
+          static_cast<double>(size) - kHeaderBytes + toll_of(encoding, input_.count);
       if (cost < cost_) {
         if (end != start_) {
           std::memmove(out_.data() + start_, out_.data() + end, size);

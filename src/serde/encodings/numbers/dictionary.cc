@@ -12,10 +12,11 @@
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForEntries = kPackings | set_of(Id::delta, Id::alp, Id::single_precision);
+constexpr EncodingSet kForEntries =
+    kPackings | set_of(Id::delta, Id::alp, Id::single_precision, Id::exponents);
 constexpr EncodingSet kForCodes = kPackings | set_of(Id::delta, Id::runs, Id::sparse, Id::repeats);
-// For the time that an entry takes to find, sort and decode.
-constexpr double kTollPerEntry = 4;
+// To find, sort and decode an entry.
+constexpr double kNanosecondsPerEntry = 6;
 
 NumberType code_type(std::size_t entries) {
   return unsigned_type(width_for(entries - 1));
@@ -122,7 +123,7 @@ Ordering best_ordering(const Distinct& distinct, const Sample& codes, const Choi
 
   OwnedLanes sorted = codes_up_to(entries, choice.scratch);
   sort_by(distinct.entries.view(), sorted);
-  const double sorted_cost = cost_in(sorted, kForCodes);
+  const double sorted_cost = cost_in(sorted, kPackings | set_of(Id::delta, Id::runs));
   constexpr std::size_t kLeastUsesForSkew = 4;
   if (entries * kLeastUsesForSkew > distinct.codes.count()) {
     return {std::move(sorted), sorted_cost};
@@ -138,7 +139,7 @@ Ordering best_ordering(const Distinct& distinct, const Sample& codes, const Choi
   by_use.buffer.append(sorted.data(), sorted.buffer.size());
   sort_by({signed_type(sizeof(*rarities)), rarities, entries}, by_use);
   const double unsorted_entries = static_cast<double>(entries * bits_for(entries)) / 8;
-  const double by_use_cost = cost_in(by_use, kPackings) + unsorted_entries;
+  const double by_use_cost = cost_in(by_use, set_of(Id::bins, Id::sparse)) + unsorted_entries;
   if (by_use_cost < sorted_cost) {
     return {std::move(by_use), by_use_cost};
   }
@@ -163,16 +164,20 @@ Diversity estimate_diversity(const Sample& sample, const Distinct& distinct, Res
   auto* windows = storage.renew<std::uint8_t>(entries);
   std::fill_n(windows, entries, 0);
   const Code* codes = distinct.codes.buffer.data<Code>();
-  for (std::size_t i = 0; i < sample.count; ++i) {
-    windows[codes[i]] |= static_cast<std::uint8_t>(1U << (i * 8 / sample.count));
+  for (std::size_t window = 0, i = 0; window < 8; ++window) {
+    for (const std::size_t end = sample.count * (window + 1) / 8; i < end; ++i) {
+      windows[codes[i]] |= static_cast<std::uint8_t>(1U << window);
+    }
   }
-  double once = 0;
-  double twice = 0;
+  std::uint32_t in_one = 0;
+  std::uint32_t in_one_or_two = 0;
   for (std::size_t code = 0; code < entries; ++code) {
     const unsigned others = windows[code] & (windows[code] - 1U);
-    once += others == 0 ? 1 : 0;
-    twice += std::has_single_bit(others) ? 1 : 0;
+    in_one += others == 0 ? 1 : 0;
+    in_one_or_two += (others & (others - 1)) == 0 ? 1 : 0;
   }
+  const double once = in_one;
+  const double twice = in_one_or_two - in_one;
   const double missed = once * std::max(once - 1, 0.0) / (2 * (twice + 1));
   return {seen + std::min(missed, sample.extrapolate(once) - once),
           once / static_cast<double>(sample.count)};
@@ -183,9 +188,12 @@ std::size_t most_entries(std::size_t count) {
 }
 
 double estimate(const Sample& sample, const Choice& choice, double ceiling) {
-  const auto distinct =
-      choice.depth < 2 ? std::nullopt
-                       : find_distinct(sample, sample.count - sample.count / 64, choice.scratch);
+  // In so small a range, every value can have a bin of its own.
+  constexpr std::uint64_t kSmallRange = 16;
+  if (choice.depth < 2 || spread(sample.extent(), sample.type.width) < kSmallRange) {
+    return kUnsuited;
+  }
+  const auto distinct = find_distinct(sample, sample.count - sample.count / 64, choice.scratch);
   if (!distinct) {
     return kUnsuited;
   }
@@ -201,7 +209,7 @@ double estimate(const Sample& sample, const Choice& choice, double ceiling) {
                                            choice.child(0, set_of(Id::alp, Id::single_precision)));
   const double saved_bits = std::max(0.0, std::log2(diversity.entries) - kGapWaste);
   const double entries_cost = std::max(unsorted - diversity.entries * saved_bits / 8, 0.0) +
-                              diversity.entries * kTollPerEntry / 8;
+                              bytes_worth(diversity.entries * kNanosecondsPerEntry);
   const double wider_codes =
       sample.bytes_at(std::log2(diversity.entries / seen) * std::min(1.0, 2 * diversity.unseen));
   // Codes are hardly ever smaller than half of their bits unless runs or sparse would do as well.
@@ -250,6 +258,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kDictionary{Id::dictionary, "dictionary", fits_lane, 0.6, estimate, encode, open};
+const Encoding kDictionary{Id::dictionary, "dictionary", fits_lane, 0.65, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -8,9 +8,12 @@ bool has_divisor(const Input& input) {
   return common_divisor(input, input.extent()) > 1;
 }
 
+// These divide their own inner streams, so they would gain nothing here.
+constexpr EncodingSet kDivideAnyway = set_of(Id::dictionary, Id::runs, Id::sparse, Id::delta);
+
 double estimate(const Sample& sample, const Choice& choice, double /*ceiling*/) {
   return has_divisor(sample) ? estimate_derived(sample, static_cast<double>(sample.population),
-                                                choice.child(0, choice.allowed))
+                                                choice.child(0, choice.allowed & ~kDivideAnyway))
                              : kUnsuited;
 }
 
@@ -21,7 +24,7 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 
 }  // namespace
 
-const Encoding kDivisor{Id::divisor, "divisor", is_integer_lane, 0.05,
+const Encoding kDivisor{Id::divisor, "divisor", is_integer_lane, 0.1,
                         estimate,    encode,    open_derived};
 
 }  // namespace colstash::detail::numbers

@@ -9,6 +9,7 @@
 #include <span>
 #include <string_view>
 
+#include "serde/encodings/cost.h"
 #include "serde/encodings/numbers/lanes.h"
 
 namespace colstash::detail::numbers {
@@ -32,6 +33,8 @@ enum class Id : EncodingId {
   /// Not in the table, since it is never chosen or opened by itself: see running_totals.h.
   restarts = 14,
   bins = 15,
+  tuples = 16,
+  exponents = 17,
   /// These are not in the table either, since they need other columns: see serde/predict.
   mapped = 32,
   formula = 33,
@@ -48,8 +51,8 @@ constexpr EncodingSet set_of(Ids... ids) {
   return ((EncodingSet{1} << static_cast<unsigned>(ids)) | ...);
 }
 
-/// The encodings that hold no other stream, and suit values that are not spread evenly.
-inline constexpr EncodingSet kPackings = set_of(Id::patched, Id::bins);
+/// The encodings that end a cascade, for values that are not spread evenly.
+inline constexpr EncodingSet kPackings = set_of(Id::patched, Id::bins, Id::tuples);
 
 /// What a stream's owner knows about it.
 struct Shape {
@@ -102,15 +105,16 @@ struct Choice {
   Choice child(std::size_t slot, EncodingSet allowed_to_child) const;
 };
 
-/// The cost of an encoding that does not suit. Costs are in bytes: those stored, and more to stand
-/// for the time that decoding takes.
+/// The cost of an encoding that does not suit. Costs are in bytes: those stored, and what the time
+/// is worth, as in cost.h.
 inline constexpr double kUnsuited = std::numeric_limits<double>::infinity();
 
 struct Encoding {
   Id id;
   std::string_view name;
   bool (*accepts)(NumberType type);
-  /// The bits that each value must save to pay for this step of decoding.
+  /// What this step takes for each value, beyond its inner streams and beyond bit_packed, in the
+  /// nanoseconds of Estimate.
   double toll;
   /// The payload's cost, without the toll. It may give up on seeing that it cannot beat `ceiling`,
   /// the best cost so far. Null if the encoding is not chosen by cost.
@@ -144,6 +148,8 @@ extern const Encoding kSinglePrecision;
 extern const Encoding kWords;
 extern const Encoding kRepeats;
 extern const Encoding kBins;
+extern const Encoding kTuples;
+extern const Encoding kExponents;
 
 /// Every encoding, in the order of their estimates: each may use the best so far to give up early.
 std::span<const Encoding* const> all_encodings();

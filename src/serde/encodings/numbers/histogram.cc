@@ -9,6 +9,9 @@
 namespace colstash::detail::numbers {
 namespace {
 
+// A sample looks more skewed than its stream, by this much for each outcome (Miller and Madow).
+constexpr float kBiasBits = std::numbers::log2e_v<float> / 2;
+
 // Where a few polled lanes lie closest together.
 template <class Lane>
 std::uint64_t densest(const Numbers& sample, Lane lowest) {
@@ -32,14 +35,6 @@ std::uint64_t densest(const Numbers& sample, Lane lowest) {
     best = reach(i) < reach(best) ? i : best;
   }
   return polled[best + kNeighbours / 2];
-}
-
-// Exact for powers of two, and otherwise within 0.001.
-float quick_log2(float value) {
-  const auto bits = std::bit_cast<std::int32_t>(value);
-  const float rest = std::bit_cast<float>((bits & 0x7F'FFFF) | 0x3F80'0000) - 1;
-  return static_cast<float>((bits >> 23) - 127) + rest +
-         rest * (1 - rest) * (0.4228F - 0.1564F * rest);
 }
 
 }  // namespace
@@ -77,7 +72,7 @@ std::span<const Bucket> Histogram::buckets(Buckets& storage) const {
   return std::span(storage).first(kept);
 }
 
-float Histogram::breadth(std::size_t bucket) const {
+inline float Histogram::breadth(std::size_t bucket) const {
   const bool below = bucket < middle_;
   const auto step = static_cast<std::int32_t>(below ? middle_ - 1 - bucket : bucket - middle_);
   const auto start = std::bit_cast<float>((step + (127 << 3)) << 20);
@@ -97,25 +92,52 @@ Entropy Histogram::entropy(bool partial) const {
     ++middle[places_[i + 1]][1];
   }
   const auto total = static_cast<float>(std::max<std::size_t>(sample_.count / 2 * 2, 1));
-  float bits = 0;
-  float filled = 0;
-  float most = 0;
+  std::array<std::uint16_t, kMostBuckets> used;
+  std::size_t size = 0;
   for (std::size_t bucket = 0; bucket < size_; ++bucket) {
-    if (const int tally = tallies[bucket][0] + tallies[bucket][1]; tally != 0) {
-      const auto count = static_cast<float>(tally);
-      bits += count * quick_log2(breadth(bucket) / count * total);
-      most = std::max(most, count);
-      ++filled;
-    }
+    used[size] = static_cast<std::uint16_t>(bucket);
+    size += tallies[bucket][0] + tallies[bucket][1] != 0 ? 1 : 0;
+  }
+  const auto filled = static_cast<float>(size);
+  float bits = 0;
+  float most = 0;
+  for (const std::size_t bucket : std::span(used).first(size)) {
+    const auto count = static_cast<float>(tallies[bucket][0] + tallies[bucket][1]);
+    bits += count * quick_log2(breadth(bucket) / count * total);
+    most = std::max(most, count);
   }
   if (2 * most > total) {
     const float others = total - most;
     bits += total + most * quick_log2(most / total) +
             others * quick_log2(std::max(others, 1.0F) / total);
   }
-  // A sample looks more skewed than its stream: Miller and Madow's correction.
-  const double unseen = partial ? filled / 2 * std::numbers::log2e : 0;
-  return {(bits + unseen) / total, filled};
+  return {(bits + (partial ? filled * kBiasBits : 0)) / total, filled};
+}
+
+DigitEntropy digit_entropy(std::span<const std::uint8_t> digits, std::size_t radix) {
+  constexpr std::size_t kRow = 16;
+  std::array<std::array<std::uint16_t, 2>, kRow * kRow> pairs{};
+  for (std::size_t i = 0; i + 2 < digits.size(); i += 2) {
+    ++pairs[digits[i] * kRow + digits[i + 1]][0];
+    ++pairs[digits[i + 1] * kRow + digits[i + 2]][1];
+  }
+  const auto bits_of = [](float count) {
+    return count == 0 ? 0 : kBiasBits - count * quick_log2(count);
+  };
+  float total = 0;
+  float first_bits = 0;
+  float pair_bits = 0;
+  for (std::size_t first = 0; first < radix; ++first) {
+    float row = 0;
+    for (const auto [even, odd] : std::span(pairs).subspan(first * kRow, radix)) {
+      row += static_cast<float>(even + odd);
+      pair_bits += bits_of(static_cast<float>(even + odd));
+    }
+    first_bits += bits_of(row);
+    total += row;
+  }
+  total = std::max(total, 1.0F);
+  return {(first_bits - bits_of(total)) / total, (pair_bits - first_bits) / total};
 }
 
 }  // namespace colstash::detail::numbers

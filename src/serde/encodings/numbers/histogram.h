@@ -10,6 +10,14 @@
 
 namespace colstash::detail::numbers {
 
+/// Exact for powers of two, and otherwise within 0.001.
+inline float quick_log2(float value) {
+  const auto bits = std::bit_cast<std::int32_t>(value);
+  const float rest = std::bit_cast<float>((bits & 0x7F'FFFF) | 0x3F80'0000) - 1;
+  return static_cast<float>((bits >> 23) - 127) + rest +
+         rest * (1 - rest) * (0.4228F - 0.1564F * rest);
+}
+
 /// Sampled lanes that lie close together, as distances above the stream's lowest.
 struct Bucket {
   std::uint64_t low;
@@ -53,5 +61,14 @@ class Histogram {
   std::size_t size_;
   std::array<std::int16_t, kMostLanes> places_;  // each lane's bucket, less the middle
 };
+
+/// In bits, for a digit by itself and for one whose predecessor is known.
+struct DigitEntropy {
+  double alone;
+  double following;
+};
+
+/// For a sample of under 65,536 digits, in a radix of at most 16.
+DigitEntropy digit_entropy(std::span<const std::uint8_t> digits, std::size_t radix);
 
 }  // namespace colstash::detail::numbers

@@ -41,7 +41,7 @@ double estimate_marks(const Sample& sample, const Buffer& positions, double toll
                                        choice.child(0, kPackings));
   const double values = estimate_derived({lanes_at(sample, marked, choice.scratch).view()}, count,
                                          choice.child(1, allowed_to_values));
-  return gaps + values + count * toll / 8;
+  return gaps + values + bytes_worth(count * toll);
 }
 
 void write_marks(const Numbers& input, Buffer positions, const Choice& choice,

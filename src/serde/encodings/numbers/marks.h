@@ -15,7 +15,7 @@ inline bool marks_fit(std::size_t count, const Numbers& input) {
   return count * (width + 2 * sizeof(std::uint32_t)) <= 2 * input.count * width + kAlwaysAffordable;
 }
 
-/// `positions` holds ascending 32-bit positions in `sample`. Each mark also pays `toll` bits.
+/// `positions` holds ascending 32-bit positions in `sample`. Each mark also pays `toll` ns.
 double estimate_marks(const Sample& sample, const Buffer& positions, double toll,
                       const Choice& choice, EncodingSet allowed_to_values);
 

@@ -122,8 +122,9 @@ struct FramePlan {
   std::size_t cost;
 };
 
-// A patch costs its position, and a little more for the time it takes, beyond its upper bits.
-constexpr std::size_t kPatchBits = 8 + 3;
+// Beyond its upper bits, a patch costs its position and its time.
+constexpr double kNanosecondsPerPatch = 2;
+constexpr auto kPatchBits = static_cast<std::size_t>(8 + 8 * bytes_worth(kNanosecondsPerPatch));
 
 std::uint64_t median(std::uint64_t first, std::uint64_t second, std::uint64_t third) {
   return std::clamp(third, std::min(first, second), std::max(first, second));
@@ -257,6 +258,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 }  // namespace
 
 const Encoding kPatched{
-    Id::patched, "patched", fits_lane, 0.12, estimate, encode, open_as<PatchedDecoder>};
+    Id::patched, "patched", fits_lane, 0.2, estimate, encode, open_as<PatchedDecoder>};
 
 }  // namespace colstash::detail::numbers

@@ -14,8 +14,8 @@ namespace {
 constexpr EncodingSet kForLiterals = ~set_of(Id::repeats);
 constexpr EncodingSet kForFields = kPackings | set_of(Id::sparse, Id::runs);
 constexpr std::size_t kLiteralSlot = 3;
-// What a copy costs: its three fields, and its time.
-constexpr double kCopyBytes = 8;
+// What a copy costs: its three fields, and 20 ns.
+constexpr double kCopyBytes = 6 + bytes_worth(20);
 
 // A copy follows `literals` values, and repeats `length` values from `distance` before.
 enum Field : std::size_t { kLiterals, kLength, kDistance };
@@ -150,6 +150,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 
 }  // namespace
 
-const Encoding kRepeats{Id::repeats, "repeats", fits_lane, 0.6, estimate, encode, open_repeats};
+const Encoding kRepeats{Id::repeats, "repeats", fits_lane, 1.2, estimate, encode, open_repeats};
 
 }  // namespace colstash::detail::numbers

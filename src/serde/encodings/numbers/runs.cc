@@ -10,7 +10,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForValues = ~set_of(Id::runs);
-constexpr double kTollPerRun = 4;
+constexpr double kNanosecondsPerRun = 3;
 constexpr double kMostRunsPerValue = 0.7;
 
 class RunsDecoder final : public TiledDecoder {
@@ -100,11 +100,11 @@ double estimate(const Sample& sample, const Choice& choice, double ceiling) {
   const std::size_t runs = count_runs(sample);
   const auto found = static_cast<double>(runs);
   if (found > kMostRunsPerValue * static_cast<double>(sample.count) ||
-      sample.extrapolate(found) * (kTollPerRun + 1) / 8 >= ceiling) {
+      sample.extrapolate(found) * (bytes_worth(kNanosecondsPerRun) + 1.0 / 8) >= ceiling) {
     return kUnsuited;
   }
-  return estimate_marks(sample, last_positions(sample, runs, choice.scratch), kTollPerRun, choice,
-                        kForValues);
+  return estimate_marks(sample, last_positions(sample, runs, choice.scratch), kNanosecondsPerRun,
+                        choice, kForValues);
 }
 
 bool encode(const Input& input, const Choice& choice, Buffer& out) {

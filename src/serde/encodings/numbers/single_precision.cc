@@ -32,6 +32,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 }  // namespace
 
 const Encoding kSinglePrecision{
-    Id::single_precision, "single_precision", accepts, 0.25, estimate, encode, open};
+    Id::single_precision, "single_precision", accepts, 0.15, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -14,7 +14,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForExceptions = ~EncodingSet{0};
-constexpr double kTollPerException = 3;
+constexpr double kNanosecondsPerException = 1.5;
 constexpr double kMostExceptionsPerValue = 0.6;
 
 class SparseDecoder final : public TiledDecoder {
@@ -107,11 +107,11 @@ double estimate(const Sample& sample, const Choice& choice, double ceiling) {
   const Split split(sample);
   const auto found = static_cast<double>(split.exceptions);
   if (found > kMostExceptionsPerValue * static_cast<double>(sample.count) ||
-      sample.extrapolate(found) * (kTollPerException + 2) / 8 >= ceiling) {
+      sample.extrapolate(found) * (bytes_worth(kNanosecondsPerException) + 2.0 / 8) >= ceiling) {
     return kUnsuited;
   }
-  return kTypicalHeader + estimate_marks(sample, split.positions(choice.scratch), kTollPerException,
-                                         choice, kForExceptions);
+  return kTypicalHeader + estimate_marks(sample, split.positions(choice.scratch),
+                                         kNanosecondsPerException, choice, kForExceptions);
 }
 
 bool encode(const Input& input, const Choice& choice, Buffer& out) {

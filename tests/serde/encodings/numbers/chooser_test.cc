@@ -52,9 +52,46 @@ TEST_F(NumberChooser, RandomIntegersCostTheirBits) {
   expect<std::int64_t>("plain", 64.01, [&](auto) { return random(); });
 }
 
-TEST_F(NumberChooser, RandomFloatsStayPlain) {
-  expect<double>("plain", 64.01, [&](auto) { return uniform(); });
-  expect<float>("plain", 32.01, [&](auto) { return std::normal_distribution()(random); });
+TEST_F(NumberChooser, RandomFloatsLoseTheirExponents) {
+  expect<double>("exponents", 54.3, [&](auto) { return uniform(); });
+  expect<float>("exponents", 26.9, [&](auto) { return std::normal_distribution()(random); });
+}
+
+TEST_F(NumberChooser, RandomFloatsThatAreBetterLentStayPlain) {
+  const auto normal = [&](auto) { return std::normal_distribution()(random); };
+  EXPECT_EQ(encode(column_of<double>(kChunk, normal), {.prefer_lending = true}).cascade, "plain");
+  EXPECT_EQ(encode(column_of<float>(kChunk, normal), {.prefer_lending = true}).cascade, "plain");
+}
+
+// The entropies are 4.44, 11.41 and 4.05 bits.
+TEST_F(NumberChooser, SkewedIntegersCostAboutTheirEntropy) {
+  const auto waiting = [&](double mean) { return std::exponential_distribution(1 / mean)(random); };
+  expect<std::uint16_t>("bins", 4.6, [&](auto) { return waiting(8); });
+  expect<std::int64_t>("bins", 11.65, [&](auto) { return waiting(1000); });
+  expect<std::int32_t>(
+      "bins", 4.25, [&](auto) { return std::lround(std::normal_distribution(0.0, 4.0)(random)); });
+}
+
+// The entropies are 0.72 and 0.81 bits.
+TEST_F(NumberChooser, FlagsCostLessThanABit) {
+  expect<std::uint8_t>("", 0.8, [&](auto) { return random() % 5 == 0; });
+  std::uint64_t state = 0;
+  expect<std::uint8_t>("tuples", 1.1,
+                       [&](auto) { return state = (state + (random() % 4 == 0 ? 2 : 1)) % 3; });
+}
+
+TEST_F(NumberChooser, SmoothSeriesCostTheirChangesOfSlope) {
+  std::uint64_t slope = 0;
+  std::uint64_t at = 0;
+  expect<std::int64_t>("delta(restarts(delta", 3.4,
+                       [&](auto) { return at += slope += random() % 8 - 3; });
+}
+
+TEST_F(NumberChooser, AFewLongDecimalsDoNotWidenTheRest) {
+  expect<double>("alp", 15, [&](auto) {
+    return random() % 10 == 0 ? static_cast<double>(random() % 10'000'000) / 1e6
+                              : static_cast<double>(random() % 1000) / 100;
+  });
 }
 
 TEST_F(NumberChooser, RegularIntegersCostNothing) {

@@ -83,6 +83,15 @@ std::vector<std::pair<std::string, Source>> patterns(NumberType type, Random& ra
       {"constant", [=](std::size_t) { return base; }},
       {"sequence", [=](std::size_t i) { return base + Int256(i * step); }},
       {"narrow", [=, &random](std::size_t) { return base + Int256(random() & mask); }},
+      {"few",
+       [=, &random, radix = 2 + step % 15](std::size_t) {
+         return base + Int256(std::min(random() % radix, random() % radix));
+       }},
+      {"skewed",
+       [=, &random](std::size_t) {
+         const std::uint64_t bits = random() & mask;
+         return base + Int256(bits >> (random() % bits_for(mask)));
+       }},
       {"outliers", with_outliers(small)},
       {"sparse", with_outliers([=](std::size_t) { return base; })},
       {"multiples", [=, factor = 2 + static_cast<int>(step % 11)](

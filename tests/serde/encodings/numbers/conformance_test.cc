@@ -181,12 +181,34 @@ TEST(NumberConformance, AFewRowsOfAnyStreamAreExact) {
   Random random = seeded_random();
   const auto count = [&] { return random() % 3 == 0 ? 17'000 + random() % 3000 : 600; };
   for_each_column(random, count, [&](const TestColumn& column) {
-    for (const Encoding* encoding : {&kDelta, &kRuns, &kSparse, &kDictionary, &kRepeats, &kAlp}) {
+    for (const Encoding* encoding : {&kDelta, &kRuns, &kSparse, &kDictionary, &kRepeats, &kAlp,
+                                     &kBins, &kTuples, &kExponents}) {
       if (const Buffer bytes = forced(*encoding, column); !bytes.empty()) {
         expect_look_ups(bytes, column, {}, random);
       }
     }
   });
+}
+
+// Long enough for stored ranks, and read in pieces as the encodings above them do.
+TEST(NumberConformance, BinsAreExactInPiecesOfAnySize) {
+  Random random = seeded_random();
+  for (const double mean : {0.3, 5.0, 900.0, 1e6, 1e15}) {
+    const TestColumn column = column_of<std::uint64_t>(3 * 8192 + random() % 2, [&](auto) {
+      return std::exponential_distribution(1 / mean)(random);
+    });
+    const Buffer bytes = forced(kBins, column);
+    for_each_target([&] { expect_look_ups(bytes, column, {.untrusted = true}, random); });
+    for (const std::size_t longest : {3, 300, 5000}) {
+      const auto decoder = open_untrusted(bytes, column.type, column.count());
+      Buffer out;
+      for (std::size_t begin = 0, some = 0; begin < column.count(); begin += some) {
+        some = std::min<std::size_t>(1 + random() % longest, column.count() - begin);
+        decoder->read(begin, some, out.renew(some * column.type.width));
+        ASSERT_EQ(std::memcmp(out.data(), column.at(begin), out.size()), 0) << begin;
+      }
+    }
+  }
 }
 
 TEST(NumberConformance, AFewRowsOfRepeatsNeedNoRoomForTheRest) {
@@ -215,7 +237,9 @@ void check_every_number_of_bits(Random& random) {
     const TestColumn column = column_of<T>(600, [&](std::size_t i) {
       return i % 2 == 0 ? low_bits(bits) : random() & low_bits(bits);
     });
-    conforms(column, Answers(column, random), [&] { return forced(kBitPacked, column); });
+    for (const Encoding* encoding : {&kBitPacked, &kBins}) {
+      conforms(column, Answers(column, random), [&] { return forced(*encoding, column); });
+    }
   }
 }
 

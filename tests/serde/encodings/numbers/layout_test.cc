@@ -163,5 +163,44 @@ TEST(NumberLayout, ACascadeThatIsTooDeepIsRefused) {
   EXPECT_TRUE(is_refused(stream(Id::delta, {{0, 0}, bytes}), 1));
 }
 
+// A fork, a bin of two bits above 1, and a bin that holds only 50.
+Octets bins(std::uint8_t ones, std::uint8_t bitmap, std::uint8_t width = 1) {
+  return stream(Id::bins, {{20, width, ones, 0, 2, 1, 0, 0, 50, bitmap, 0b10'00'11}});
+}
+
+TEST(NumberLayout, BinsAreMergedByTheirForks) {
+  EXPECT_EQ(decode<std::uint8_t>(bins(2, 0b10010), 5), (Octets{14, 60, 11, 13, 60}));
+  EXPECT_TRUE(is_refused(bins(2, 0b10011), 5));
+  EXPECT_TRUE(is_refused(bins(5, 0b11111), 5));
+  EXPECT_TRUE(is_refused(bins(2, 0b10010, 0), 5));
+  EXPECT_TRUE(is_refused(bins(2, 0b10010, 2), 5));
+}
+
+TEST(NumberLayout, AWrongRankIsRefused) {
+  const auto with_rank = [](std::uint8_t rank) {
+    Octets bitmap(1025);
+    bitmap.front() = bitmap.back() = 1;
+    return stream(Id::bins, {after(after({0, 1, 2, 0, 0, 7, 0, 0, 9}, bitmap), {rank, 0, 0, 0})});
+  };
+  const Octets values = decode<std::uint8_t>(with_rank(1), 8193);
+  EXPECT_EQ((Octets{values[0], values[1], values[8191], values[8192]}), (Octets{9, 7, 7, 9}));
+  EXPECT_TRUE(is_refused(with_rank(2), 8193));
+}
+
+TEST(NumberLayout, TuplesAreListedAndThenInOrder) {
+  const auto tuples = [](std::uint8_t radix) {
+    return stream(Id::tuples, {{2, radix, 2, 42, 1}, plain({0, 1, 2, 3})});
+  };
+  EXPECT_EQ(decode<std::uint8_t>(tuples(10), 8), (Octets{5, 3, 1, 2, 1, 1, 1, 3}));
+  EXPECT_TRUE(is_refused(tuples(1), 8));
+  EXPECT_TRUE(is_refused(tuples(17), 8));
+}
+
+TEST(NumberLayout, ExponentsHaveTheirSignLast) {
+  const Octets floats =
+      stream(Id::exponents, {{0}, plain({0x00, 0x7F, 0x01, 0x80}), {0, 0x40, 0, 0}});
+  EXPECT_EQ(decode<float>(floats, 2), (std::vector{1.001953125F, -2.0F}));
+}
+
 }  // namespace
 }  // namespace colstash::detail::numbers
