@@ -56,16 +56,22 @@ NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
   NodeSummary node{std::move(summary), rows, Part{.offset = start, .size = out_.size() - start}};
   node.children.reserve(column.children().size());
   history.children.resize(column.children().size());
+  const bool was_in_list = std::exchange(in_list_, in_list_ || column.layout() == Layout::list);
   for (std::size_t i = 0; i < column.children().size(); ++i) {
     node.children.push_back(encode(column.child(i), history.children[i]));
   }
+  in_list_ = was_in_list;
   store(out_.data() + start, NodeHeader{out_.size() - start, static_cast<std::uint32_t>(rows),
                                         static_cast<std::uint32_t>(rows - valid)});
   return node;
 }
 
 EncodeOptions ColumnEncoder::options(EncodingHistory& history) const {
-  return {.scratch = out_.reservation(), .depth = depth_, .history = &history, .used = &used_};
+  return {.scratch = out_.reservation(),
+          .depth = depth_,
+          .history = &history,
+          .used = &used_,
+          .prefer_lending = in_list_};
 }
 
 KeyRange ColumnEncoder::encode_valid(const Column& column, NumberType type, const void* values,

@@ -53,6 +53,8 @@ class ColumnEncoder {
   int depth_;
   UsedEncodings& used_;
   std::uint64_t decoded_bytes_ = 0;
+  // Floats in lists are vectors, which arithmetic reads in place, again and again.
+  bool in_list_ = false;
 };
 
 /// Throws ErrorCode::limit_exceeded if a column holds more than a node can.

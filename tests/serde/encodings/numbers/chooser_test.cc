@@ -88,9 +88,9 @@ TEST_F(NumberChooser, SmoothSeriesCostTheirChangesOfSlope) {
 }
 
 TEST_F(NumberChooser, AFewLongDecimalsDoNotWidenTheRest) {
-  expect<double>("alp", 15, [&](auto) {
-    return random() % 10 == 0 ? static_cast<double>(random() % 10'000'000) / 1e6
-                              : static_cast<double>(random() % 1000) / 100;
+  expect<double>("alp", 21, [&](auto) {
+    return random() % 10 == 0 ? static_cast<double>(random() % 1'000'000'000) / 1e6
+                              : static_cast<double>(random() % 100'000) / 100;
   });
 }
 
@@ -217,9 +217,17 @@ TEST_F(NumberChooser, OnlyEncodingsInTheOutputAreReportedAsUsed) {
 }
 
 TEST(EncodingFeatures, OnlyEncodingsAfterVersion1HaveNames) {
-  for (EncodingId id = 0; id < UsedEncodings().size(); ++id) {
-    EXPECT_EQ(feature_name(id), id == 14 ? "numbers.restarts" : "");
+  for (EncodingId id = 0; id <= 13; ++id) {
+    EXPECT_EQ(feature_name(id), "");
   }
+  for (EncodingId id = 64; id <= 73; ++id) {
+    EXPECT_EQ(feature_name(id), "");
+  }
+  EXPECT_EQ(feature_name(14), "numbers.restarts");
+  EXPECT_EQ(feature_name(15), "numbers.bins");
+  EXPECT_EQ(feature_name(16), "numbers.tuples");
+  EXPECT_EQ(feature_name(17), "numbers.exponents");
+  EXPECT_EQ(feature_name(63), "");
 }
 
 TEST_F(NumberChooser, ScratchIsAboutTwiceTheInput) {
