@@ -150,6 +150,18 @@ void add_strings(std::vector<Sample>& samples) {
     return row == 100 ? "readme"
                       : message("img_", 1000 + noise(row) % 9000, "_0", noise(row, 1) % 10, ".png");
   }));
+  samples.push_back(strings("log-lines", [](Row row) {
+    constexpr std::array kMonths{"Jan", "Feb", "Mar"};
+    return message(kMonths[row / 100], " ", 1 + row / 4 % 25, " ", row % 4 * 6, ":",
+                   10 + noise(row) % 50, ":", 10 + noise(row, 1) % 50, " ",
+                   drawn_from("0123456789ABCDEF", 20, row), " ", sentence(row));
+  }));
+  samples.push_back(strings("amounts", [](Row row) {
+    return message(noise(row) % 2 == 0 ? "-" : "", noise(row, 1) % 1000, ".",
+                   drawn_from("123456789", 1 + noise(row, 2) % 3, row), " USD");
+  }));
+  samples.push_back(
+      strings("letters", [](Row row) { return drawn_from("ghijklmnopqrstuv", 16, row); }));
   samples.push_back(strings("sorted-paths", [](Row row) {
     return random_bytes(30, row / 20) + random_bytes(noise(row) % 4, row);
   }));
