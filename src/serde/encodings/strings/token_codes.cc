@@ -13,17 +13,25 @@ namespace {
 // Each rank is used about half as often as the one before. The last is for unused tokens.
 constexpr std::size_t kRanks = 16;
 
+using Text [[gnu::vector_size(kLongestToken)]] = std::uint8_t;
+
+// Reads the `length` bytes before `right`, and discards them.
+Text joined(const Text& left, std::size_t length, const Text* right) {
+  const auto moved = load<Text>(reinterpret_cast<const char*>(right) - length);
+  return moved ^ ((moved ^ left) & load<Text>(kOnesThenZeros.data() + kMaskedBytes - length));
+}
+
 // Codes count up through the ranks, and within a rank in the order of the table.
 Buffer codes_by_rank(std::span<const std::uint8_t> ranks, Reservation* scratch) {
-  std::array<Token, kRanks> next{};
+  std::array<std::uint32_t, kRanks> next{};
   for (const std::uint8_t rank : ranks) {
     require_sound(rank < kRanks, "a token's rank is out of range");
     ++next[rank];
   }
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), Token{0});
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
   Buffer codes(scratch);
   std::ranges::transform(ranks, codes.extend<Token>(ranks.size()),
-                         [&](std::uint8_t rank) { return next[rank]++; });
+                         [&](std::uint8_t rank) { return static_cast<Token>(next[rank]++); });
   return codes;
 }
 
@@ -90,13 +98,13 @@ TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
 
   const Buffer storage = codes_by_rank(ranks.view<std::uint8_t>(), options.scratch);
   const auto* codes = storage.data<Token>();
-  auto* bytes = bytes_.extend<TokenBytes>(size);
+  std::fill_n(bytes_.extend((size + 1) * kLongestToken), (size + 1) * kLongestToken, std::byte{0});
+  Text* texts = bytes_.data<Text>() + 1;
   auto* steps = steps_.extend<std::uint8_t>(size);
   for (std::size_t byte = 0; byte < kByteTokens; ++byte) {
-    bytes[codes[byte]] = byte;
+    texts[codes[byte]] = Text{static_cast<std::uint8_t>(byte)};
     steps[codes[byte]] = 1;
   }
-  bytes[codes[separator]] = 0;
   steps[codes[separator]] = kEndsValue;
   std::size_t token = kByteTokens;
   for (const TokenPair pair : pairs.view<TokenPair>()) {
@@ -105,7 +113,7 @@ TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
     const std::size_t right = steps[codes[pair.right]];
     require_sound(left + right % kEndsValue + right / kEndsValue <= kLongestToken,
                   "a token is too long, or runs past the end of a value");
-    bytes[codes[token]] = bytes[codes[pair.left]] | bytes[codes[pair.right]] << 8 * left;
+    texts[codes[token]] = joined(texts[codes[pair.left]], left, texts + codes[pair.right]);
     steps[codes[token++]] = static_cast<std::uint8_t>(left + right);
   }
 }

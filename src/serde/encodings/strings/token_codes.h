@@ -30,11 +30,11 @@ class TokenExpander {
   LineSpan span_of(std::span<const Token> codes) const;
 
   void expand(std::span<const Token> codes, LineTarget& target) const {
-    expand_tokens(codes, bytes_.data<char>(), steps_.data<std::uint8_t>(), target);
+    expand_tokens(codes, bytes_.data<char>() + kLongestToken, steps_.data<std::uint8_t>(), target);
   }
 
  private:
-  // By code.
+  // By code. The bytes begin with those of one token more, so that the first has some before it.
   Buffer bytes_;
   Buffer steps_;
 };

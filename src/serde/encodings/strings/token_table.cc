@@ -6,6 +6,9 @@
 namespace colstash::detail::strings {
 namespace {
 
+// The bytes of a token, the first lowest, and then zeros.
+__extension__ using TokenBytes = unsigned __int128;
+
 // Each step waits for the length found by the one before, so stretches are coded side by side.
 constexpr std::size_t kLanes = 4;
 constexpr std::size_t kStretch = 2048;

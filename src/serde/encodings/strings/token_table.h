@@ -23,9 +23,6 @@ struct TokenPair {
   Token right;
 };
 
-/// The bytes of a token, the first lowest, and then zeros.
-__extension__ using TokenBytes = unsigned __int128;
-
 /// Finds a long token at a place in a text, without a branch. A separator only ever ends a token.
 class TokenTable {
  public:
