@@ -40,11 +40,13 @@ class Sample {
   std::string_view stretch(std::size_t bytes) const;
 
   TextSize size() const { return {count(), text_bytes(), packed_lengths(count())}; }
-  /// What LZ4 finds in a stretch of the text, and in fragments from all over it.
+  /// What LZ4 finds in a few long stretches of the text, and in fragments from all over it.
   const Matches& near();
   const Matches& far();
-  /// The same in fragments of what `value(i)` makes of each value.
-  Matches far(const std::function<std::string_view(std::size_t)>& value) const;
+  /// The same, if each value were cut down to a part of it. An empty function keeps them whole.
+  using Part = std::function<std::string_view(std::size_t index)>;
+  Matches near(const Part& part_of) const;
+  Matches far(const Part& part_of) const;
   /// `bytes` of text like this, without lengths, in whichever encoding suits it.
   Estimate compressed_text(double bytes);
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <numeric>
-#include <span>
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/choose.h"
@@ -167,22 +166,20 @@ std::size_t prefix_of(const Strings& strings, std::size_t i) {
   return i % kGroup == 0 ? 0 : shared_length(strings[i - 1], strings[i]);
 }
 
-// Writes the prefixes of `count` values from `begin`, and puts the rest of each in `suffixes`.
-void split(const Strings strings, std::size_t begin, std::size_t count, std::uint32_t* prefixes,
-           StringList& suffixes) {
+// Writes the prefixes of the values, and puts the rest of each in `suffixes`.
+void split(const Strings strings, std::uint32_t* prefixes, StringList& suffixes) {
   std::size_t shared = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    prefixes[i] = static_cast<std::uint32_t>(prefix_of(strings, begin + i));
+  for (std::size_t i = 0; i < strings.count; ++i) {
+    prefixes[i] = static_cast<std::uint32_t>(prefix_of(strings, i));
     shared += prefixes[i];
   }
-  std::uint32_t* ends = suffixes.extend(count);
-  char* text = suffixes.bytes().extend<char>(strings.offsets[begin + count] -
-                                             strings.offsets[begin] - shared);
+  std::uint32_t* ends = suffixes.extend(strings.count);
+  char* text = suffixes.bytes().extend<char>(text_size(strings) - shared);
   std::size_t end = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::string_view suffix = strings[begin + i].substr(prefixes[i]);
-    copy_blocks(text + end, suffix.data(), suffix.size());
-    end += suffix.size();
+  for (std::size_t i = 0; i < strings.count; ++i) {
+    const std::size_t length = strings[i].size() - prefixes[i];
+    copy_blocks(text + end, strings[i].data() + prefixes[i], length);
+    end += length;
     ends[i] = static_cast<std::uint32_t>(end);
   }
 }
@@ -204,47 +201,28 @@ bool neighbours_share_more(const Strings& strings) {
   return shared >= picks * least_each + common * 3 / 4;
 }
 
-double entropy_bits(std::span<const std::uint32_t> prefixes) {
-  std::array<std::uint32_t, 256> counts{};
-  for (const std::uint32_t prefix : prefixes) {
-    ++counts[prefix % counts.size()];
-  }
-  return 8 * entropy_bytes(counts) / static_cast<double>(prefixes.size());
-}
-
-// Splits the values that the sample probes, so that both ways are judged by the same text.
+// Cuts the values that the sample probes, so that both ways are judged by the same text.
 std::optional<Estimate> estimate(Sample& sample) {
   const Strings& strings = sample.strings();
   if (sample.text_bytes() > kMostTextToCopy || !neighbours_share_more(strings)) {
     return std::nullopt;
   }
-  const std::string_view stretch =
-      sample.stretch(Sample::probe_size(sample.count(), sample.text_bytes()));
-  const auto value_at = [&](const char* byte) {
-    const std::span<const std::uint32_t> ends(strings.offsets + 1, strings.count);
-    const auto offset = static_cast<std::uint32_t>(byte - strings.bytes);
-    return static_cast<std::size_t>(std::ranges::upper_bound(ends, offset) - ends.begin());
+  std::array<std::uint32_t, 256> prefixes{};
+  double values = 0;
+  const auto suffix_of = [&](std::size_t i) {
+    const std::size_t prefix = prefix_of(strings, i);
+    ++prefixes[prefix % prefixes.size()];
+    ++values;
+    return strings[i].substr(prefix);
   };
-  const std::size_t begin = value_at(&stretch.front());
-  const std::size_t count = value_at(&stretch.back()) + 1 - begin;
-  Buffer prefixes(sample.scratch());
-  StringList list(sample.scratch());
-  split(strings, begin, count, prefixes.extend<std::uint32_t>(count), list);
-  const Strings suffixes = list.view();
-  const double left = static_cast<double>(text_size(suffixes)) /
-                      (strings.offsets[begin + count] - strings.offsets[begin]);
-  const double prefix_bytes =
-      sample.count() * (entropy_bits(prefixes.view<std::uint32_t>()) + 0.5) / 8;
-  Sample rest(suffixes, sample.scratch());
-  const TextSize size{sample.count(), sample.text_bytes() * left,
-                      rest.packed_lengths(sample.count())};
-  const auto suffix_of = [&](std::size_t i) { return strings[i].substr(prefix_of(strings, i)); };
-  const Matches far = size.bytes < kLeastTextForTokens ? Matches{} : sample.far(suffix_of);
-  return Estimate{kStreamOverhead + prefix_bytes,
+  const Matches near = sample.near(suffix_of);
+  TextSize rest = sample.size();
+  rest.bytes *= near.seen / sample.near().seen;
+  const Matches far = rest.bytes < kLeastTextForTokens ? Matches{} : sample.far(suffix_of);
+  return Estimate{kStreamOverhead + sample.count() * entropy_bytes(prefixes) / values,
                   sample.count() * kNanosecondsPerValue +
                       sample.text_bytes() * kNanosecondsPerTextByte} +
-         least_text_cost(Matches::in(text_of(suffixes).substr(0, stretch.size()), sample.scratch()),
-                         far, size);
+         least_text_cost(near, far, rest);
 }
 
 bool encode(Attempt& attempt, Buffer& out) {
@@ -254,7 +232,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   }
   Buffer prefixes(attempt.scratch);
   StringList suffixes(attempt.scratch);
-  split(strings, 0, strings.count, prefixes.extend<std::uint32_t>(strings.count), suffixes);
+  split(strings, prefixes.extend<std::uint32_t>(strings.count), suffixes);
   encode_numbers({kUint32, prefixes.data(), strings.count}, attempt.inner(0), out);
   prefixes.reset();
   write_strings(suffixes.view(), kForSuffixes, attempt.inner(1), out);

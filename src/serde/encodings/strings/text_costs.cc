@@ -88,7 +88,7 @@ Estimate matching_cost(Id id, const Matches& near, const TextSize& size) {
     return text + size.lengths;
   }
   // A separator mostly joins a match, and otherwise tells what a length would.
-  return text + Estimate{3 * kStreamOverhead + 0.4 * size.lengths.bytes + size.count / 16,
+  return text + Estimate{3 * kStreamOverhead + 0.25 * size.lengths.bytes + size.count / 16,
                          4.5 * size.count + 0.04 * size.bytes};
 }
 

@@ -155,6 +155,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   if (text_size(attempt.strings) > kMostTextToCopy) {
     return false;
   }
+  const std::size_t start = out.size();
   const std::optional<Lines> lines = Lines::of(attempt.strings);
   const std::optional<Buffer> codes = lines ? write_table(*lines, attempt, out) : std::nullopt;
   if (!codes) {
@@ -163,7 +164,9 @@ bool encode(Attempt& attempt, Buffer& out) {
   const std::size_t count = codes->view<Token>().size();
   write_varint(out, count);
   write_codes({kTokenType, codes->data(), count}, attempt, out);
-  return true;
+  // Starting again is worth its time only for a clear gain.
+  constexpr double kTolerance = 1.03;
+  return static_cast<double>(out.size() - start) <= attempt.byte_limit * kTolerance;
 }
 
 }  // namespace
