@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "serde/encodings/strings/lz4_block.h"
+#include "serde/encodings/strings/zstd_frames.h"
 
 namespace colstash::detail::strings {
 namespace {
@@ -33,10 +34,10 @@ double entropy_bytes(const std::array<std::uint32_t, 256>& counts) {
   return total == 0 ? 0 : (bits + total * std::log2(total)) / 8;
 }
 
-double Matches::doublings(double bytes, double most_kib) const {
+double Matches::doublings(double bytes, std::size_t most) const {
   // Text with almost no matches is noise, however much of it there is.
   constexpr double kFewMatches = 0.04;
-  const double growth = std::min(bytes, most_kib * 1024) / std::max(seen, 1.0);
+  const double growth = std::min(bytes, static_cast<double>(most)) / std::max(seen, 1.0);
   return std::log2(std::max(growth, 1.0)) * std::min(matches / kFewMatches, 1.0);
 }
 
@@ -75,12 +76,14 @@ Matches Matches::in(std::string_view stretch, Reservation* scratch) {
 
 Estimate matching_cost(Id id, const Matches& near, const TextSize& size) {
   if (id == Id::lz4) {
-    const double bytes = near.lz4_bytes - 0.05 * near.literals * near.doublings(size.bytes, 64);
+    const double bytes =
+        near.lz4_bytes - 0.05 * near.literals * near.doublings(size.bytes, 64 << 10);
     return size.lengths + Estimate{kStreamOverhead + size.bytes * bytes,
                                    300 + size.bytes * (0.2 + 2.3 * near.matches)};
   }
   // Longer text turns some literals into matches.
-  const double literals = near.literal_bytes * (1.28 - 0.055 * near.doublings(size.bytes, 128));
+  const std::size_t piece = id == Id::zstd ? zstd_piece_for(size.count, size.bytes) : kZstdPiece;
+  const double literals = near.literal_bytes * (1.26 - 0.053 * near.doublings(size.bytes, piece));
   const double bytes = std::min(literals, near.literals) + 1.6 * near.matches;
   const Estimate text{2 * kStreamOverhead + size.bytes * bytes,
                       8000 + size.bytes * (0.35 + 7 * near.matches + 2.3 * near.literal_bytes)};
@@ -95,7 +98,7 @@ Estimate matching_cost(Id id, const Matches& near, const TextSize& size) {
 Estimate tokens_cost(const Matches& far, const TextSize& size) {
   // The table is a larger share of a smaller text, and makes up less for being small.
   const double table = 10 * std::sqrt(size.bytes);
-  const double literals = far.literal_bytes * (1.43 - 0.105 * far.doublings(size.bytes, 256));
+  const double literals = far.literal_bytes * (1.43 - 0.105 * far.doublings(size.bytes, 256 << 10));
   const double bytes =
       table + size.bytes * (0.03 + literals + 0.8 * far.matches) + 0.7 * size.lengths.bytes;
   return {bytes, 10000 + 2.6 * bytes + 0.15 * size.bytes + 2.5 * size.count};

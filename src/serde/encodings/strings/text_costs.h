@@ -20,8 +20,8 @@ struct Matches {
   /// `stretch` is at most 64 KiB.
   static Matches in(std::string_view stretch, Reservation* scratch);
 
-  /// From the stretch to `bytes` of text, of which a compressor sees `most_kib` at a time.
-  double doublings(double bytes, double most_kib) const;
+  /// From the stretch to `bytes` of text, of which a compressor sees `most` at a time.
+  double doublings(double bytes, std::size_t most) const;
 
   double seen = 0;  ///< The size of the stretch.
   // For each byte of it:

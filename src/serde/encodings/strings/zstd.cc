@@ -6,10 +6,18 @@
 namespace colstash::detail::strings {
 namespace {
 
+std::size_t read_piece_size(ByteReader& payload) {
+  const std::uint64_t size = payload.varint();
+  require_sound(size >= kZstdPiece && size <= kLongestZstdPiece,
+                "the pieces of a text are too short or too long");
+  return size;
+}
+
 class ZstdDecoder final : public PieceDecoder {
  public:
   ZstdDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
-      : PieceDecoder(payload, count, options, kZstdPiece), frames_(payload, pieces()) {
+      : PieceDecoder(payload, count, options, read_piece_size(payload)),
+        frames_(payload, pieces()) {
     for (std::size_t piece = 0; options.untrusted && piece < pieces(); ++piece) {
       cached(piece);
     }
@@ -22,7 +30,8 @@ class ZstdDecoder final : public PieceDecoder {
  private:
   void read_pieces(std::size_t first, std::size_t count, char* out) override {
     for (std::size_t piece = first; piece < first + count; ++piece) {
-      frames_.decode(piece, out + (piece - first) * kZstdPiece, size_of(piece));
+      frames_.decode(piece, out, size_of(piece));
+      out += size_of(piece);
     }
   }
 
@@ -35,10 +44,13 @@ std::optional<Estimate> estimate(Sample& sample) {
 
 bool encode(Attempt& attempt, Buffer& out) {
   const std::string_view text = text_of(attempt.strings);
+  const std::size_t piece =
+      zstd_piece_for(static_cast<double>(attempt.strings.count), static_cast<double>(text.size()));
+  write_varint(out, piece);
   write_lengths(attempt, out);
-  ZstdWriter writer(text.size(), attempt.scratch, out);
-  for (std::size_t from = 0; from < text.size(); from += kZstdPiece) {
-    if (!writer.append(text.substr(from, kZstdPiece))) {
+  ZstdWriter writer(text.size(), piece, attempt.scratch, out);
+  for (std::size_t from = 0; from < text.size(); from += piece) {
+    if (!writer.append(text.substr(from, piece))) {
       return false;
     }
   }

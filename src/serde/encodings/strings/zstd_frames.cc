@@ -16,14 +16,15 @@ constexpr int kLevel = 3;
 
 // Of the larger of the level's two hash tables. The other is half as large.
 int hash_bits(std::size_t piece) {
-  return std::clamp(static_cast<int>(std::bit_width(piece)) - 2, 8, 15);
+  const auto bits = static_cast<int>(std::bit_width(piece));
+  return std::max(std::clamp(bits - 2, 8, 15), bits - 4);
 }
 
 // The stable interface takes no allocator, so this is held in the reservation while the library
-// allocates for itself: its tables, its list of a piece's matches and literals, and its coders.
+// allocates for itself: its tables, its list of a block's matches and literals, and its coders.
 std::size_t working_memory(std::size_t piece) {
   constexpr std::size_t kFixed = std::size_t{32} << 10;
-  return kFixed + (std::size_t{6} << hash_bits(piece)) + 4 * piece;
+  return kFixed + (std::size_t{6} << hash_bits(piece)) + 4 * std::min(piece, kZstdPiece);
 }
 
 void require_memory(bool granted) {
@@ -38,16 +39,22 @@ bool ran_out_of_memory(std::size_t result) {
 
 }  // namespace
 
+std::size_t zstd_piece_for(double count, double text_bytes) {
+  constexpr double kValues = 256;
+  const auto wanted = static_cast<std::size_t>(kValues * text_bytes / std::max(count, 1.0));
+  return std::bit_ceil(std::clamp(wanted, kZstdPiece, kLongestZstdPiece));
+}
+
 void ZstdWriter::Free::operator()(ZSTD_CCtx* context) const {
   ZSTD_freeCCtx(context);
 }
 
-ZstdWriter::ZstdWriter(std::size_t size, Reservation* scratch, Buffer& out)
-    : longest_piece_(std::min(size, kZstdPiece)),
+ZstdWriter::ZstdWriter(std::size_t size, std::size_t piece_size, Reservation* scratch, Buffer& out)
+    : longest_piece_(std::min(size, piece_size)),
       scratch_(scratch),
       out_(out),
       next_offset_(out.size() + sizeof(std::uint32_t)) {
-  const std::size_t frames = (size + kZstdPiece - 1) / kZstdPiece;
+  const std::size_t frames = (size + piece_size - 1) / piece_size;
   store(out.extend<std::uint32_t>(frames + 1), std::uint32_t{0});
   frames_start_ = out.size();
 }

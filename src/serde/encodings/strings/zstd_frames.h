@@ -14,11 +14,15 @@ namespace colstash::detail::strings {
 
 /// Zstandard's own block size. Half of it would make text about 5% larger, and a row half as dear.
 inline constexpr std::size_t kZstdPiece = std::size_t{128} << 10;
+inline constexpr std::size_t kLongestZstdPiece = std::size_t{1} << 20;
 
-/// Appends the frames of `size` bytes of text, which is given piece by piece.
+/// Long values repeat further apart, and get longer pieces: a row then costs no more for its size.
+std::size_t zstd_piece_for(double count, double text_bytes);
+
+/// Appends the frames of `size` bytes of text, which is given in pieces of `piece_size`.
 class ZstdWriter {
  public:
-  ZstdWriter(std::size_t size, Reservation* scratch, Buffer& out);
+  ZstdWriter(std::size_t size, std::size_t piece_size, Reservation* scratch, Buffer& out);
 
   /// False if the scratch cannot cover the library's working memory.
   bool append(std::string_view piece);

@@ -70,7 +70,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   }
   write_pieces(measure_pieces(*lines, attempt.scratch).view<LineSpan>(), attempt, out);
   out.push(lines->separator());
-  ZstdWriter writer(lines->size(), attempt.scratch, out);
+  ZstdWriter writer(lines->size(), kZstdPiece, attempt.scratch, out);
   Buffer piece(attempt.scratch);
   for (std::size_t from = 0; from < lines->size(); from += kZstdPiece) {
     const std::size_t size = std::min(kZstdPiece, lines->size() - from);

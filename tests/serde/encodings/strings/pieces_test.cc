@@ -39,6 +39,14 @@ TEST(StringPieces, AValueMayEndAtEitherSideOfTheEdgeOfAPiece) {
   }
 }
 
+TEST(StringPieces, LongValuesShareWhatLiesFarApart) {
+  Random random(test_seed());
+  const Values texts = generate(10, [&](auto) { return random_bytes(random, 20'000); });
+  const Values values = generate(60, [&](auto i) { return message(i, texts[i % 10]); });
+  EXPECT_LT(force(kZstd, to_list(values).view()).value().bytes.size(), 600'000);
+  expect_held(kZstd, values, random);
+}
+
 TEST(StringPieces, AnyByteThatTheTextLacksSeparatesItsValues) {
   Random random(test_seed());
   for (const std::size_t lacking : {0, 1, 200, 255}) {
