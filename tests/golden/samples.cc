@@ -173,6 +173,16 @@ void add_strings(std::vector<Sample>& samples) {
       100));
 }
 
+// Some values are in segments of their own, and some in their chunks.
+Sample of_shared_values() {
+  const auto value = [](std::size_t row) {
+    return row % 4 == 0 ? sentence(row) : random_bytes(300, noise(row) % 3 + row / 30);
+  };
+  Sample sample = strings("long-repeats", value, 80);
+  sample.chunk_rows = 20;
+  return sample;
+}
+
 void add_nested(std::vector<Sample>& samples) {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     const auto data = std::make_shared<RandomData>(seed);
@@ -226,6 +236,7 @@ std::vector<Sample> make_samples() {
   add_integers(samples);
   add_floats(samples);
   add_strings(samples);
+  samples.push_back(of_shared_values());
   add_nested(samples);
   add_nested_in_parts(samples);
   samples.push_back(of_every_type());
