@@ -193,6 +193,59 @@ TEST_F(Writing, AListPastTheLimitIsRefusedAtOnce) {
   EXPECT_EQ(writer.finish().value().count(), 0U);
 }
 
+TEST_F(Writing, ASmallBudgetAddsLittleToAWideTable) {
+  std::vector<Field> columns;
+  for (int column = 0; column < 200; ++column) {
+    columns.push_back(field(std::to_string(column), Type::uint64));
+  }
+  schema_ = table(columns);
+  const auto bytes_with = [&](std::uint64_t limit) {
+    BlockWriter writer = unbounded(limit);
+    while (writer.rows() < 2000) {
+      detail::Stager(writer).stage(1, [&](Column& root, std::size_t /*count*/) {
+        for (std::size_t column = 0; column < columns.size(); ++column) {
+          detail::buffers_of(root.child(column)).values.push(random_() % 65'536);
+        }
+      });
+    }
+    return bytes_of(writer.finish().value()).size();
+  };
+  const std::size_t small = bytes_with(2048 * kKiB);
+  EXPECT_EQ(budget_->peak_overdraft(), 0U);
+  EXPECT_LT(small, bytes_with(1024 * kKiB * kKiB) * 5 / 4);
+}
+
+TEST(Unions, AnOddRecordCostsAboutItself) {
+  constexpr std::size_t kRows = 2000;
+  const Field odd =
+      field("Odd", Type::record, false,
+            {field("a", Type::string), field("b", Type::string), field("c", Type::string)});
+  const Field usual = field("Usual", Type::uint64);
+  const auto make = [&](const std::vector<Field>& kinds, std::size_t odd_row) {
+    const std::size_t usual_tag = kinds[0] == usual ? 0 : 1;
+    const auto fill = [&](Column& root, std::size_t row) {
+      const std::size_t tag = row == odd_row ? 1 - usual_tag : usual_tag;
+      detail::buffers_of(root).values.push(static_cast<std::uint8_t>(tag));
+      Column& kind = root.child(tag);
+      if (row != odd_row) {
+        detail::buffers_of(kind).values.push(std::uint64_t{7});
+      }
+      for (std::size_t index = 0; index < kind.children().size(); ++index) {
+        push_string(kind.child(index), "odd");
+      }
+    };
+    return make_block(field("", Type::dense_union, false, kinds), kRows, fill,
+                      {.rows = kRows / 20});
+  };
+  const std::size_t without = bytes_of(make({usual}, kRows)).size();
+  const Block last = make({usual, odd}, 0);
+  const Block first = make({odd, usual}, 0);
+  EXPECT_LT(bytes_of(last).size(), without + 400);
+  EXPECT_LT(bytes_of(first).size(), without + 400 + 24 * first.chunk_count());
+  EXPECT_EQ(read_lines(adopt(bytes_of(first)).scan({.as = last.schema()})),
+            read_lines(adopt(bytes_of(last)).scan({.as = last.schema()})));
+}
+
 TEST(Schemas, NestingIsLimited) {
   Field column = field("item", Type::int32);
   for (std::size_t level = 0; level < limits::kNesting; ++level) {

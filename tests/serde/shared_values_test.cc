@@ -216,6 +216,22 @@ TEST(SharedValues, AFullWriterHandsThemBackAndKeepsToItsBudget) {
   }
 }
 
+TEST(SharedValues, TheyAreFreedAsRowsAreHandedBack) {
+  const auto budget = std::make_shared<detail::Budget>(2 << 20);
+  BlockWriter writer(table({field("x", Type::binary)}), {budget});
+  const auto fill = [&](Column& root, std::size_t) {
+    push_string(root.child(0), noise(writer.rows() / 2, 2000));
+  };
+  while (detail::Stager(writer).stage(1, fill) == 1) {
+  }
+  const std::uint64_t rows = writer.rows();
+  Scan rest = std::move(writer).take_back();
+  while (rest.stats().rows < rows * 9 / 10) {
+    ASSERT_NE(rest.next(), nullptr);
+  }
+  EXPECT_LT(budget->used(), 1U << 20);
+}
+
 TEST(SharedValues, TheyAreCountedInTheFirstChunkThatUsesThem) {
   const Block block = binary_block(drawn_from(5, 1000, 200), 50);
   const ColumnInfo first = inspect_chunk(block, 0).columns[0];

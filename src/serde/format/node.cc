@@ -19,6 +19,10 @@ Node read_streams(Bytes bytes, const Field& field) {
   require_sound(layout != Layout::alternatives || header.nulls == 0, "a union has a null mask");
 
   Node node{.field = &field, .size = header.size, .rows = header.rows, .nulls = header.nulls};
+  if (node.is_bare()) {
+    node.children = body.rest();
+    return node;
+  }
   if (node.nulls != 0 && node.valid_rows() != 0) {
     node.null_mask = take_stream(body);
   }
@@ -56,7 +60,7 @@ std::size_t Node::child_count() const {
     require_sound(word <= field->children.size(), "a union has more alternatives than its type");
     return word;
   }
-  return field->type == Type::dictionary ? 0 : field->children.size();
+  return field->type == Type::dictionary || is_bare() ? 0 : field->children.size();
 }
 
 std::vector<Node> Node::read_children() const {

@@ -52,7 +52,9 @@ struct Node {
   static Node read_part(Bytes part, const Field& field);
 
   std::size_t valid_rows() const { return rows - nulls; }
-  /// A union lacks the alternatives that were added after its chunk.
+  /// An alternative that has no rows may be just a header.
+  bool is_bare() const { return rows == 0 && size == sizeof(NodeHeader); }
+  /// A union may lack its last alternatives, if they have no rows.
   std::size_t child_count() const;
   /// Of a node that was read with them.
   std::vector<Node> read_children() const;

@@ -24,7 +24,8 @@ class AlternativesReader final : public NodeReader {
     }
     decode_tags(nodes, wanted_tags(plan, nodes));
     for (const ReadPlan& child : plan.children) {
-      alternatives_.push_back(open_child(child, children, segment));
+      const bool bare = child.source < nodes.size() && nodes[child.source].is_bare();
+      alternatives_.push_back(bare ? open_absent_column() : open_child(child, children, segment));
     }
   }
 

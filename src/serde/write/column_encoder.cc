@@ -7,6 +7,31 @@
 #include "serde/write/entry_bounds.h"
 
 namespace colstash::detail {
+namespace {
+
+// A dictionary keeps its entries even if no row uses them.
+bool holds_nothing(const Column& column) {
+  return column.size() == 0 && column.layout() != Layout::dictionary &&
+         std::ranges::all_of(column.children(), holds_nothing);
+}
+
+// A union leaves out its last alternatives if they hold nothing.
+std::size_t children_to_write(const Column& column) {
+  std::size_t count = column.children().size();
+  while (column.layout() == Layout::alternatives && count > 1 &&
+         holds_nothing(column.child(count - 1))) {
+    --count;
+  }
+  return count;
+}
+
+NodeSummary write_bare_node(Buffer& out) {
+  const Part part{.offset = out.size(), .size = sizeof(NodeHeader)};
+  out.push(NodeHeader{part.size, 0, 0});
+  return {.part = part};
+}
+
+}  // namespace
 
 void check_sizes(const Column& column) {
   const bool has_ends = column.layout() == Layout::bytes || column.layout() == Layout::list;
@@ -34,8 +59,9 @@ NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
   }
 
   ColumnSummary summary{.nulls = rows - valid};
+  const std::size_t children = children_to_write(column);
   if (column.layout() == Layout::alternatives) {
-    out_.push(std::uint64_t{column.children().size()});
+    out_.push(std::uint64_t{children});
   } else if (column.layout() == Layout::dictionary) {
     out_.push(history.dictionary_ids.empty() ? kNoDictionary : history.dictionary_ids.back());
   }
@@ -57,8 +83,10 @@ NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
   node.children.reserve(column.children().size());
   history.children.resize(column.children().size());
   const bool was_in_list = std::exchange(in_list_, in_list_ || column.layout() == Layout::list);
-  for (std::size_t i = 0; i < column.children().size(); ++i) {
-    node.children.push_back(encode(column.child(i), history.children[i]));
+  for (std::size_t i = 0; i < children; ++i) {
+    const bool bare = column.layout() == Layout::alternatives && holds_nothing(column.child(i));
+    node.children.push_back(bare ? write_bare_node(out_)
+                                 : encode(column.child(i), history.children[i]));
   }
   in_list_ = was_in_list;
   store(out_.data() + start, NodeHeader{out_.size() - start, static_cast<std::uint32_t>(rows),

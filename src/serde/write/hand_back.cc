@@ -1,5 +1,9 @@
 #include "serde/write/hand_back.h"
 
+#include <algorithm>
+#include <limits>
+#include <map>
+
 #include "serde/block/charged_buffer.h"
 #include "serde/column/column_filling.h"
 #include "serde/read/block_scan.h"
@@ -15,13 +19,21 @@ class RefusedBlock final : public BlockData {
       : head_(std::move(head)), tail_offset_(tail_offset), tail_(memory), footer_(memory) {}
 
   Buffer& tail() { return tail_.buffer; }
-  Buffer& footer_bytes() { return footer_.buffer; }
+  void set_footer(Bytes bytes) {
+    footer_.buffer.append(bytes.data(), bytes.size());
+    std::uint64_t earliest = std::numeric_limits<std::uint64_t>::max();
+    for (std::size_t index = footer().chunk_count(); index-- > 0;) {
+      const SegmentEntry chunk = footer().chunk(index);
+      for (const std::uint64_t id : footer().summary(chunk).dictionaries) {
+        earliest = std::min(earliest, footer().dictionary(id).offset);
+      }
+      needed_from_.emplace(chunk.whole().end(), earliest);
+    }
+  }
 
   Footer footer() const override { return Footer(footer_.buffer.view()); }
   const std::byte* find(const Part& part) const override {
-    if (footer().dictionary_count() == 0) {  // a later chunk might need an earlier dictionary
-      head_->discard_before(part.offset);
-    }
+    head_->discard_before(still_needed(part));
     if (part.offset < tail_offset_) {
       return head_->find(part);
     }
@@ -34,6 +46,13 @@ class RefusedBlock final : public BlockData {
   std::string name() const override { return "the records handed back"; }
 
  private:
+  // Chunks are read in order, but this one or a later one may need an earlier dictionary.
+  std::uint64_t still_needed(const Part& part) const {
+    const auto next = needed_from_.upper_bound(part.offset);
+    return next == needed_from_.end() ? 0 : std::min(next->second, part.offset);
+  }
+
+  std::map<std::uint64_t, std::uint64_t> needed_from_;  // by where each chunk ends
   std::shared_ptr<const BlockData> head_;
   std::uint64_t tail_offset_;
   ChargedBuffer tail_;
@@ -46,7 +65,7 @@ class TailSink final : public BlockSink {
 
   void append(Bytes segment) override { block_->tail().append(segment.data(), segment.size()); }
   std::shared_ptr<const BlockData> finish(Bytes footer) override {
-    block_->footer_bytes().append(footer.data(), footer.size());
+    block_->set_footer(footer);
     return block_;
   }
 

@@ -42,8 +42,8 @@ void SegmentWriter::write_chunk(const Column& root, int depth, bool is_last, Blo
   Buffer outline(encoded_.reservation());
   write_outline(outline, nodes);
   if (root.layout() == Layout::alternatives) {
-    for (const Column& alternative : root.children()) {
-      summary.alternative_rows.push_back(alternative.size());
+    for (const NodeSummary& alternative : nodes.children) {
+      summary.alternative_rows.push_back(alternative.rows);
     }
   }
   footer_.add_chunk(encoded_.view(), {root.size(), encoder.decoded_bytes()}, summary,
