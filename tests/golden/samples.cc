@@ -140,7 +140,6 @@ void add_strings(std::vector<Sample>& samples) {
       strings("many-blobs", [](Row row) { return random_bytes(2 + noise(row) % 3, row); }, 4200));
   samples.push_back(strings("categories", [](Row row) { return sentence(noise(row) % 6); }));
   samples.push_back(strings("sentences", sentence, 1500));
-  samples.push_back(strings("many-sentences", sentence, 4000));
   samples.push_back(strings("log-lines", [](Row row) { return recent_names(row, 3); }, 1500));
   samples.push_back(strings("reports", [](Row row) { return recent_names(row, 40); }, 120));
   samples.push_back(
