@@ -34,6 +34,10 @@ std::string feature_name(EncodingId id) {
   if (id == strings::kSharedId) {
     return message("strings.", strings::kSharedName);
   }
+  if (const numbers::Id known{id}; known == numbers::Id::mapped || known == numbers::Id::formula) {
+    return message("numbers.",
+                   known == numbers::Id::mapped ? numbers::kMappedName : numbers::kFormulaName);
+  }
   for (const numbers::Encoding* encoding : numbers::all_encodings()) {
     if (encoding->id == numbers::Id{id} && encoding->id > kLastOldForNumbers) {
       return message("numbers.", encoding->name);

@@ -63,20 +63,19 @@ class FormulaSearch::Pursuit {
   }
 
   std::optional<Relation> run() {
-    constexpr int kMostRounds = 6;
     constexpr double kLeastProgress = 0.15;  // bits
     const double bytes_per_bit = static_cast<double>(target_.count) / 8;
     // If the column takes more than its changes suggest, so will what is left of it.
     const double shortfall = std::max(target_.bytes / (bits_ * bytes_per_bit + 1), 1.0);
     const double bytes_per_left = bytes_per_bit * std::sqrt(shortfall);
     std::optional<Relation> best;
-    for (int round = 0; round < kMostRounds && bits_ > kLeastProgress; ++round) {
+    while (bits_ > kLeastProgress) {
       const std::optional<Candidate> next = best_term();
       if (!next || next->bits > bits_ - kLeastProgress) {
         break;
       }
       take(*next);
-      Relation relation{{target_.field}, formula_};
+      Relation relation{{target_.field}, formula()};
       relation.expected_gain =
           target_.bytes - bits_ * bytes_per_left - relation.toll(target_.count);
       if (relation.expected_gain > (best ? best->expected_gain : 0)) {
@@ -93,7 +92,8 @@ class FormulaSearch::Pursuit {
   struct Candidate {
     Formula::Term term;
     Steps changes;  // of the term, before its coefficient
-    double bits;    // that each value would take with it
+    double resolution;
+    double bits;  // that each value would take with it
   };
 
   // A float's bits, as an integer, are close to its logarithm.
@@ -113,7 +113,8 @@ class FormulaSearch::Pursuit {
   Candidate fit(std::vector<std::size_t> fields, const Steps& changes, double resolution) const {
     constexpr double kPreference = 0.1;  // bits
     const double ratio = typical_ratio(left_, changes, target_.known);
-    Candidate best{{ratio, std::move(fields)}, changes, bits_after(ratio, changes) + kPreference};
+    Candidate best{
+        {ratio, std::move(fields)}, changes, resolution, bits_after(ratio, changes) + kPreference};
     const double scale = target_.resolution / resolution;
     for (const double simple : {simplest_near(ratio / scale) * scale, std::copysign(1.0, ratio)}) {
       if (const double bits = bits_after(simple, changes); bits < best.bits) {
@@ -150,20 +151,22 @@ class FormulaSearch::Pursuit {
     return likely;
   }
 
-  std::size_t new_operands(const Formula::Term& term) const {
-    return std::ranges::count(formula_.terms, term.fields, &Formula::Term::fields) != 0
-               ? 0
-               : term.fields.size();
+  Formula formula() const {
+    Formula taken;
+    for (const Candidate& each : terms_) {
+      taken.terms.push_back(each.term);
+    }
+    return taken;
   }
 
   std::optional<Candidate> best_term() const {
     std::optional<Candidate> best;
     const auto cost = [&](const Candidate& candidate) {
-      const auto operands = static_cast<double>(new_operands(candidate.term));
+      const auto operands = static_cast<double>(candidate.term.fields.size());
       return candidate.bits + 8 * bytes_worth(operands * Formula::kNanosecondsPerOperand);
     };
     const auto offer = [&](Candidate candidate) {
-      if (formula_.operand_count() + new_operands(candidate.term) <= Formula::kMostOperands &&
+      if (operands_ + candidate.term.fields.size() <= Formula::kMostOperands &&
           (!best || cost(candidate) < cost(*best))) {
         best = std::move(candidate);
       }
@@ -175,24 +178,35 @@ class FormulaSearch::Pursuit {
       offer(fit({operand.field}, operand.changes, operand.resolution));
       if (surest == nullptr) {
         surest = &operand;
-      } else if (formula_.terms.empty()) {
+      } else if (terms_.empty()) {
         offer(fit_product(*surest, operand));
       }
     }
     return best;
   }
 
-  void take(const Candidate& next) {
-    const auto same = std::ranges::find(formula_.terms, next.term.fields, &Formula::Term::fields);
-    if (same == formula_.terms.end()) {
-      formula_.terms.push_back(next.term);
-    } else {
-      same->coefficient += next.term.coefficient;
-    }
+  void subtract(double coefficient, const Steps& changes) {
     for (std::size_t i = 0; i < kSteps; ++i) {
-      left_[i] -= target_.known[i] ? next.term.coefficient * next.changes[i] : 0;
+      left_[i] -= target_.known[i] ? coefficient * changes[i] : 0;
     }
+  }
+
+  // The earlier coefficients were blurred by the term that was missing, so they are fitted again.
+  void take(const Candidate& next) {
+    subtract(next.term.coefficient, next.changes);
     bits_ = bits_after(0, left_);
+    terms_.push_back(next);
+    operands_ += next.term.fields.size();
+    for (std::size_t refits = terms_.size() == 1 ? 0 : 2 * terms_.size(), i = 0; i < refits; ++i) {
+      Candidate& old = terms_[i % terms_.size()];
+      subtract(-old.term.coefficient, old.changes);
+      if (Candidate better = fit(old.term.fields, old.changes, old.resolution);
+          better.bits < bits_) {
+        old = std::move(better);
+      }
+      subtract(old.term.coefficient, old.changes);
+      bits_ = bits_after(0, left_);
+    }
   }
 
   const FormulaSearch& search_;
@@ -200,7 +214,8 @@ class FormulaSearch::Pursuit {
   const Roles& roles_;
   double known_;
   Steps weights_;
-  Formula formula_;
+  std::vector<Candidate> terms_;
+  std::size_t operands_ = 0;
   Steps left_;   // the target's changes, less the formula's
   double bits_;  // that each value takes with the formula
 };

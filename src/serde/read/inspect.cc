@@ -5,6 +5,7 @@
 #include "serde/block/error_context.h"
 #include "serde/column/keys.h"
 #include "serde/encodings/strings/shared.h"
+#include "serde/predict/prediction.h"
 #include "serde/read/segment_reader.h"
 #include "serde/schema/types.h"
 
@@ -135,9 +136,7 @@ class Inspector {
       info.encoding = describe_values(node, field, segment);
     }
     if (!node.null_mask.empty()) {
-      ByteReader reader(node.null_mask);
-      info.null_encoding =
-          open_numbers(reader, kUint8, node.rows, segment.decode_options())->describe();
+      info.null_encoding = predict::open_null_mask(node, segment.decode_options())->describe();
     }
     return info;
   }
@@ -147,10 +146,11 @@ class Inspector {
     if (layout_of(field.type) == Layout::bytes && strings::is_shared(node.values)) {
       add_shared_values(node, info);
     }
-    const std::vector<Node> children = node.read_children();
+    SegmentNodes::Children children(segment.nodes(), node);
     for (std::size_t i = 0; i < children.size(); ++i) {
-      info.children.push_back(describe(children[i], field.children[i], segment));
-      info.bytes -= children[i].size;
+      const Node child = children.at(i);
+      info.children.push_back(describe(child, field.children[i], segment));
+      info.bytes -= child.size;
     }
     if (field.type == Type::dictionary && node.word != kNoDictionary && first_to_use(node.word)) {
       const SegmentEntry entry = dictionary_entry(detail::data_of(block_)->footer(), node.word);

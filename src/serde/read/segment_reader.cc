@@ -6,6 +6,7 @@
 #include "serde/column/column_filling.h"
 #include "serde/column/column_rows.h"
 #include "serde/encodings/strings/shared.h"
+#include "serde/predict/prediction.h"
 #include "serde/read/batch_check.h"
 #include "serde/read/shared_decoder.h"
 
@@ -96,7 +97,8 @@ std::shared_ptr<Decoder> SegmentReader::decoder_of(const Node& node, Open open) 
     options.untrusted = !validated->has(node.outline->part().value());
     options.check_restarts = true;
   }
-  std::shared_ptr<Decoder> decoder = open(reader, options);
+  const predict::Prediction prediction(node, predict::Side::values, options);
+  std::shared_ptr<Decoder> decoder = open(reader, prediction.options());
   if (validated != nullptr && options.untrusted) {
     validated->add(node.outline->part().value());
   }

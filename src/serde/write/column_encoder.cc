@@ -5,6 +5,7 @@
 #include "serde/encodings/strings.h"
 #include "serde/schema/types.h"
 #include "serde/write/entry_bounds.h"
+#include "serde/write/predicted_fields.h"
 
 namespace colstash::detail {
 namespace {
@@ -89,6 +90,9 @@ NodeSummary ColumnEncoder::encode(const Column& column, FieldHistory& history) {
                                  : encode(column.child(i), history.children[i]));
   }
   in_list_ = was_in_list;
+  if (column.layout() == Layout::record && depth_ != 0) {
+    write_predictions(column.field(), node.children, history.predictions, used_, out_);
+  }
   store(out_.data() + start, NodeHeader{out_.size() - start, static_cast<std::uint32_t>(rows),
                                         static_cast<std::uint32_t>(rows - valid)});
   return node;

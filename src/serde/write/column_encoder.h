@@ -9,6 +9,7 @@
 #include "serde/encodings/stream.h"
 #include "serde/encodings/strings/shared.h"
 #include "serde/format/node.h"
+#include "serde/predict/history.h"
 
 namespace colstash::detail {
 
@@ -16,6 +17,7 @@ namespace colstash::detail {
 struct FieldHistory {
   EncodingHistory null_mask;
   EncodingHistory values;
+  predict::History predictions;  ///< Of a record's fields.
   std::vector<FieldHistory> children;
 
   /// For strings whose long values are shared, while their chunk is being written.
