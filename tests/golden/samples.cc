@@ -149,7 +149,7 @@ void add_strings(std::vector<Sample>& samples) {
     return row == 100 ? "readme"
                       : message("img_", 1000 + noise(row) % 9000, "_0", noise(row, 1) % 10, ".png");
   }));
-  samples.push_back(strings("log-lines", [](Row row) {
+  samples.push_back(strings("timed-lines", [](Row row) {
     constexpr std::array kMonths{"Jan", "Feb", "Mar"};
     return message(kMonths[row / 100], " ", 1 + row / 4 % 25, " ", row % 4 * 6, ":",
                    10 + noise(row) % 50, ":", 10 + noise(row, 1) % 50, " ",
