@@ -124,9 +124,9 @@ void add_floats(std::vector<Sample>& samples) {
   };
   samples.push_back(numbers<double>("prices", Type::float64, price));
   samples.push_back(numbers<float>("float-prices", Type::float32, price));
-  samples.push_back(numbers<double>(
-      "roots", Type::float64,
-      [](std::size_t row) { return std::sqrt(static_cast<double>(noise(row) % 1'000'000)); }, 400));
+  samples.push_back(numbers<double>("measurements", Type::float64, [](std::size_t row) {
+    return static_cast<double>(static_cast<std::int64_t>(noise(row))) / 3e18;
+  }));
   samples.push_back(numbers<double>("widened", Type::float64, single, 400));
 }
 
