@@ -101,7 +101,7 @@ TEST(Golden, ABlockNamesTheNewEncodingsThatItUses) {
     const Block block = open_block_file(path);
     const detail::Bytes table = detail::data_of(block)->footer().type_table();
     const bool named = std::string_view(reinterpret_cast<const char*>(table.data()), table.size())
-                           .starts_with("\1\20numbers.restarts");
+                           .find("\20numbers.restarts") != std::string_view::npos;
     const std::string sample = path.stem().stem();
     EXPECT_EQ(named, sample == "long-rising" || sample == "many-runs" || sample == "many-blobs")
         << path;

@@ -1,5 +1,7 @@
 #include "serde/write/column_encoder.h"
 
+#include <utility>
+
 #include "serde/column/nulls.h"
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings.h"
