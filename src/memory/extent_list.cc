@@ -8,6 +8,7 @@
 #include "colstash/detail/buffer.h"
 #include "memory/pages.h"
 #include "memory/refusals.h"
+#include "memory/size_classes.h"
 
 namespace colstash::detail {
 namespace {
@@ -43,10 +44,15 @@ std::uint64_t bytes_in(std::span<const Extent> extents) {
   return extents.back().end() - extents.front().offset;
 }
 
+// Whether so few bytes can be allocated without rounding up to a page.
+bool is_tiny(std::uint64_t bytes) {
+  return bytes < std::max(page_size(), kSmallestPagedClass);
+}
+
 // Whether one exact extent would be worth the copy. A page's remainder cannot be avoided.
 bool is_wasteful(std::span<const Extent> run) {
   const std::uint64_t bytes = bytes_in(run);
-  const std::size_t unavoidable = bytes < page_size() ? Allocator::kAlignment : page_size();
+  const std::size_t unavoidable = is_tiny(bytes) ? Allocator::kAlignment : page_size();
   return padding_of(run) >= std::max<std::uint64_t>(bytes / 200, unavoidable);
 }
 
@@ -81,11 +87,11 @@ class ExtentList::State {
     if (extents_.empty()) {
       return;
     }
-    // A block below a page is always merged: there may be millions of them.
+    // A tiny block is always merged: there may be millions of them.
     const std::uint64_t bytes = bytes_in(extents_);
-    const bool tiny = bytes < page_size();
     close(extents_.back());
-    if (tiny || padding_of(extents_) >= std::max<std::uint64_t>(bytes / 100, page_size())) {
+    if (is_tiny(bytes) ||
+        padding_of(extents_) >= std::max<std::uint64_t>(bytes / 100, page_size())) {
       try {
         merge_wasteful_runs();
       } catch (...) {

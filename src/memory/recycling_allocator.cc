@@ -11,8 +11,10 @@
 namespace colstash::detail {
 namespace {
 
+constexpr std::size_t kSmallestRecycled = 4096;
+
 bool is_recycled(std::size_t size) noexcept {
-  return size >= kSmallestPagedClass && size <= kLargestClass;
+  return size >= kSmallestRecycled && size <= kLargestClass;
 }
 
 std::size_t alignment_of(std::size_t size) noexcept {
@@ -77,6 +79,9 @@ void RecyclingAllocator::deallocate(void* memory, std::size_t bytes) noexcept {
 
 std::size_t RecyclingAllocator::shrink(void* memory, std::size_t bytes, std::size_t kept) noexcept {
   const std::size_t size = class_size(bytes);
+  if (size < kSmallestPagedClass) {
+    return size;  // it shares its pages
+  }
   const std::size_t needed = std::min(round_up(kept, page_size()), size);
   if (needed == size || kAddressSanitizer) {
     return needed;

@@ -11,7 +11,7 @@
 namespace colstash::detail {
 
 /// Classes from here up are whole pages, and are aligned to a page.
-inline constexpr std::size_t kSmallestPagedClass = 4096;
+inline constexpr std::size_t kSmallestPagedClass = 8192;
 /// Above this, sizes are only rounded up to a page.
 inline constexpr std::size_t kLargestClass = std::size_t{8} << 20;
 

@@ -110,8 +110,8 @@ void Slabs::unlink(Slab& slab, std::size_t size) noexcept {
   }
 }
 
-// Slots below a page cannot be discarded one by one, so their slabs are small: they are themselves
-// slots of the large slabs.
+// Slots that are not whole pages cannot be discarded one by one, so their slabs are small: they are
+// themselves slots of the large slabs.
 std::unique_ptr<Backend> with_slabs(std::unique_ptr<Backend> source) {
   auto paged = std::make_unique<Slabs>(std::move(source), kLargestSlab);
   return std::make_unique<Slabs>(std::move(paged), kMostSlots * Allocator::kAlignment);

@@ -11,7 +11,7 @@
 namespace colstash::detail {
 
 /// The size, and the alignment, of the slabs that with_slabs() asks its source for.
-inline constexpr std::size_t kLargestSlab = 1024 * kSmallestPagedClass;
+inline constexpr std::size_t kLargestSlab = std::size_t{4} << 20;
 
 /// Serves sizes up to an eighth of a slab from slabs of equal slots, and passes the rest on. Any
 /// thread can free a slab, and does so by freeing its last slot.

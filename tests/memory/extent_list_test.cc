@@ -93,6 +93,15 @@ TEST(ExtentList, KeepsPiecesOfAnySizeWithLittlePadding) {
   }
 }
 
+TEST(ExtentList, ALittleOverAPageIsNotChargedForTwo) {
+  Filler filler({std::make_shared<Budget>(kMiB)});
+  filler.append(4000);
+  filler.append(200);
+  filler.list.finish();
+  EXPECT_TRUE(filler.intact());
+  EXPECT_LT(filler.list.charged(), 5120 + kBookkeeping);
+}
+
 TEST(ExtentList, ChargesInStepsThatAreSmallBesideTheLimit) {
   for (const std::uint64_t limit : {kMiB, 8 * kMiB, 64 * kMiB}) {
     Filler filler({std::make_shared<Budget>(limit)});
