@@ -35,7 +35,7 @@ def test_each_is_stored_once_and_reads_in_every_way(table, level, threads, tmp_p
             for rows in [[1499], [3, 1400, 700, 3], list(range(0, 1500, 17))]:
                 assert dataset.take(rows).equals(table.take(rows))
             condition = pc.field("text") == wanted
-            assert dataset.to_arrow(filter=condition).equals(table.filter(condition))
+            assert dataset.scan(filter=condition).to_arrow().equals(table.filter(condition))
 
 
 def test_a_small_budget_stores_each_at_most_about_twice(table, texts):
@@ -61,3 +61,11 @@ def test_a_small_budget_adds_little_to_a_wide_table():
         with colstash.Store(memory_limit=limit) as store:
             sizes.append(store.persist("wide", wide).nbytes)
     assert sizes[0] < 1.3 * sizes[1]
+
+
+def test_the_sizes_of_columns_add_up_to_the_dataset(texts):
+    in_turn = pa.table({"text": texts.take(np.arange(1500) % len(texts))})
+    with colstash.Store(memory_limit="128MiB") as store:
+        dataset = store.persist("texts", in_turn)
+        size, _ = dataset._native.column_sizes()["text"]
+        assert size == pytest.approx(dataset.nbytes, rel=0.01)

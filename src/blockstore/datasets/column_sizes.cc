@@ -7,6 +7,7 @@
 #include "blockstore/cache/pin.h"
 #include "blockstore/core/store_core.h"
 #include "colstash/inspect.h"
+#include "serde/encodings/strings/shared.h"
 
 namespace colstash {
 namespace detail {
@@ -21,6 +22,11 @@ std::vector<BlockInfo> blocks_with_rows(const Dataset& dataset) {
   return present;
 }
 
+bool shares_values(const ColumnInfo& column) {
+  return column.encoding.starts_with(message(strings::kSharedName, "(")) ||
+         std::ranges::any_of(column.children, shares_values);
+}
+
 // The first chunk of a block stands for the others, except that they share its dictionaries.
 class Sample {
  public:
@@ -28,7 +34,11 @@ class Sample {
       : chunk_(inspect_chunk(block, 0)),
         table_(table_schema(block.schema())),
         chunks_(static_cast<double>(block.count()) / static_cast<double>(chunk_.rows)),
-        block_bytes_(static_cast<double>(info.bytes)) {}
+        block_bytes_(static_cast<double>(info.bytes)) {
+    if (block.chunk_count() > 1 && data_of(block)->footer().dictionary_count() != 0) {
+      last_ = inspect_chunk(block, block.chunk_count() - 1).columns;
+    }
+  }
 
   const std::vector<ColumnInfo>& columns() const { return chunk_.columns; }
   double block_bytes() const { return block_bytes_; }
@@ -37,6 +47,27 @@ class Sample {
     const ColumnInfo& info = chunk_.columns[column];
     const auto shared = static_cast<double>(dictionaries(info, table_.children[column], measure));
     return shared + (static_cast<double>(info.*measure) - shared) * chunks_;
+  }
+  /// The stored bytes of each column. No chunk stands for one that has shared values, so those
+  /// divide what the others leave of the block.
+  std::vector<double> stored_bytes() const {
+    std::vector<double> bytes;
+    std::vector<std::size_t> sharing;
+    double left = block_bytes_;
+    double claimed = 0;
+    for (std::size_t column = 0; column < columns().size(); ++column) {
+      bytes.push_back(estimate(column, &ColumnInfo::bytes));
+      if (!last_.empty() && (shares_values(columns()[column]) || shares_values(last_[column]))) {
+        sharing.push_back(column);
+        claimed += bytes.back();
+      } else {
+        left -= bytes.back();
+      }
+    }
+    for (const std::size_t column : sharing) {
+      bytes[column] *= std::max(left, 0.0) / claimed;
+    }
+    return bytes;
   }
 
  private:
@@ -51,6 +82,7 @@ class Sample {
   }
 
   ChunkInfo chunk_;
+  std::vector<ColumnInfo> last_;  // of the last chunk, if the block may have shared values
   Schema table_;
   double chunks_;
   double block_bytes_;
@@ -86,9 +118,10 @@ std::vector<ColumnSize> column_sizes(const Dataset& dataset) {
   double sampled = 0;
   for_each_sample(dataset, present, [&](const Sample& sample) {
     sampled += sample.block_bytes();
+    const std::vector<double> bytes = sample.stored_bytes();
     for (std::size_t index = 0; index < sample.columns().size(); ++index) {
       ColumnSize& size = by_name[sample.columns()[index].name];
-      size.bytes += static_cast<std::uint64_t>(sample.estimate(index, &ColumnInfo::bytes));
+      size.bytes += static_cast<std::uint64_t>(bytes[index]);
       add_encodings(sample.columns()[index], size.encodings);
     }
   });
