@@ -143,9 +143,9 @@ class Chooser {
     for (std::size_t i = 0; i < ranked.size(); ++i) {
       const Encoding& encoding = *ranked[i].encoding;
       // Past this many bytes, the runner-up is expected to cost less.
-      const double limit = i + 1 < ranked.size() ? ranked[i + 1].estimate.cost() -
-                                                       bytes_worth(ranked[i].estimate.nanoseconds)
-                                                 : plain_size();
+      const double limit = i + 1 < ranked.size()
+                               ? ranked[i + 1].estimate.cost() - ranked[i].estimate.toll()
+                               : plain_size();
       const std::shared_ptr<History> history = remember ? history_for(encoding) : nullptr;
       const std::optional<double> size = write_within(encoding, history.get(), limit, plain_size());
       if (!size && cost_that_spares_probes(encoding.id) > 0) {
