@@ -18,13 +18,12 @@ using namespace numbers;
 
 constexpr EncodingSet kForResiduals = ~set_of(Id::repeats);
 constexpr std::size_t kIntegerSize = sizeof(std::int64_t);
-constexpr unsigned kLongestShift = 126;
 
-// The product of its operands, times `multiplier / 2^shift`, rounded.
+// The product of its operands, times `whole + fraction / 2^64`, rounded.
 struct StoredTerm {
   std::vector<Operand> operands;
-  std::int64_t multiplier = 0;
-  unsigned shift = 0;
+  std::uint64_t whole = 0;
+  std::uint64_t fraction = 0;  // signed
 };
 
 // The sum of the terms is multiplied by `step`.
@@ -36,8 +35,8 @@ struct StoredFormula {
     write_varint(out, step);
     write_varint(out, terms.size());
     for (const StoredTerm& term : terms) {
-      write_lane(out, static_cast<std::uint64_t>(term.multiplier), kIntegerSize);
-      write_varint(out, term.shift);
+      write_lane(out, term.whole, kIntegerSize);
+      write_lane(out, term.fraction, kIntegerSize);
       write_varint(out, term.operands.size());
       for (const Operand& operand : term.operands) {
         write_varint(out, operand.stream.field);
@@ -52,8 +51,8 @@ struct StoredFormula {
     formula.terms.resize(read_count(payload, Formula::kMostOperands));
     std::size_t operands_left = Formula::kMostOperands;
     for (StoredTerm& term : formula.terms) {
-      term.multiplier = static_cast<std::int64_t>(read_lane(payload, kIntegerSize));
-      term.shift = static_cast<unsigned>(read_count(payload, kLongestShift));
+      term.whole = read_lane(payload, kIntegerSize);
+      term.fraction = read_lane(payload, kIntegerSize);
       term.operands.resize(read_count(payload, operands_left));
       require_sound(!term.operands.empty(), "a formula has a term of nothing");
       operands_left -= term.operands.size();
@@ -88,10 +87,10 @@ class Evaluator {
         multiply(rows, **operand++, values);
       }
       std::uint64_t factor = sign * formula_.step;
-      if (term.shift == 0) {
-        factor *= static_cast<std::uint64_t>(term.multiplier);
+      if (term.fraction == 0) {
+        factor *= term.whole;
       } else {
-        scale(term.multiplier, term.shift, values);
+        scale(term.whole, static_cast<std::int64_t>(term.fraction), values);
       }
       row_kernels(width).add_multiples(values.data(), values.size(), factor, lanes);
     }
@@ -108,11 +107,11 @@ class Evaluator {
     }
   }
 
-  static void scale(std::int64_t multiplier, unsigned shift, std::span<std::uint64_t> values) {
-    const __int128_t half = __int128_t{1} << (shift - 1);
+  static void scale(std::uint64_t whole, std::int64_t fraction, std::span<std::uint64_t> values) {
+    constexpr __int128_t kHalf = __int128_t{1} << 63;
     for (std::uint64_t& value : values) {
-      const __int128_t product = __int128_t{static_cast<std::int64_t>(value)} * multiplier;
-      value = static_cast<std::uint64_t>((product + half) >> shift);
+      const __int128_t part = __int128_t{static_cast<std::int64_t>(value)} * fraction;
+      value = value * whole + static_cast<std::uint64_t>((part + kHalf) >> 64);
     }
   }
 
@@ -187,15 +186,14 @@ Quantity from_zero(const Quantity& quantity) {
 
 bool set_ratio(double ratio, StoredTerm& term) {
   constexpr double kRoundingError = 1e-12;
-  constexpr int kMultiplierBits = 53;
-  if (!(std::abs(ratio) < 0x1p52)) {
+  if (!(std::abs(ratio) < 0x1p51)) {
     return false;
   }
-  if (std::abs(ratio - std::round(ratio)) > kRoundingError * std::abs(ratio)) {
-    term.shift =
-        std::min(static_cast<unsigned>(kMultiplierBits - std::ilogb(ratio)), kLongestShift);
+  const double whole = std::floor(ratio + 0.5);
+  term.whole = static_cast<std::uint64_t>(std::llround(whole));
+  if (std::abs(ratio - whole) > kRoundingError * std::abs(ratio)) {
+    term.fraction = static_cast<std::uint64_t>(std::llround((ratio - whole) * 0x1p64));
   }
-  term.multiplier = std::llround(std::ldexp(ratio, static_cast<int>(term.shift)));
   return true;
 }
 

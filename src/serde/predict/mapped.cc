@@ -8,6 +8,7 @@
 #include "serde/encodings/numbers/distinct.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
+#include "serde/predict/row_kernels.h"
 #include "serde/predict/stretch.h"
 
 namespace colstash::detail::predict {
@@ -116,19 +117,21 @@ class MappingDecoder final : public StretchDecoder {
     if (entries_.empty()) {
       load_lists();
     }
-    Tile keys;
-    combinations_.fetch(rows, static_cast<KeyLane*>(keys.data()));
-    if (!ranks_) {
-      map_kernels(width()).look_up(entries_.data(), keys.data(), sizeof(KeyLane), 0, rows.size(),
-                                   out);
-      return;
+    Tile tile;
+    auto* keys = static_cast<KeyLane*>(tile.data());
+    combinations_.fetch(rows, keys);
+    if (ranks_) {
+      Tile ranks;
+      rows.fetch(*ranks_, ranks.data());
+      with_lane(width(), [&]<class Lane>(Lane) {
+        look_up(keys, static_cast<std::uint8_t*>(ranks.data()), rows.size(),
+                static_cast<Lane*>(out));
+      });
+    } else if (list_count_ <= kFewKeys) {
+      row_kernels(width()).look_up_few(entries_.data(), keys, rows.size(), out);
+    } else {
+      map_kernels(width()).look_up(entries_.data(), keys, sizeof(KeyLane), 0, rows.size(), out);
     }
-    Tile ranks;
-    rows.fetch(*ranks_, ranks.data());
-    with_lane(width(), [&]<class Lane>(Lane) {
-      look_up(static_cast<const KeyLane*>(keys.data()),
-              static_cast<const std::uint8_t*>(ranks.data()), rows.size(), static_cast<Lane*>(out));
-    });
   }
 
   template <class Lane>
@@ -265,7 +268,12 @@ std::optional<Lists> make_lists(const Distinct& pairs, const OwnedLanes& values,
 
 }  // namespace
 
-bool write_mapped(const Mapping& mapping, const CoreStream& core, Siblings& siblings,
+double Mapping::nanoseconds() const {
+  const double look_up = combinations <= kFewKeys ? 0.1 : 0.35;
+  return (has_ranks ? 0.9 : look_up) + 0.4 * static_cast<double>(keys.size() - 1);
+}
+
+bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
                   const Choice& choice, Buffer& out) {
   const std::size_t rows = core.shape.count;
   const std::optional<std::vector<Key>> keys = find_keys(mapping, siblings);
@@ -282,6 +290,8 @@ bool write_mapped(const Mapping& mapping, const CoreStream& core, Siblings& sibl
     return false;
   }
 
+  mapping.combinations = Combinations::count(*keys);
+  mapping.has_ranks = lists->has_ranks;
   write_stream(out, static_cast<EncodingId>(Id::mapped), [&] {
     write_keys(*keys, out);
     write_varint(out, lists->entries.count());

@@ -16,13 +16,17 @@ struct Mapping {
   static constexpr std::size_t kLongestList = 256;
 
   std::vector<StreamName> keys;
+  std::size_t combinations = 0;
+  /// Whether some combination has several values.
+  bool has_ranks = false;
 
   /// The time that it adds for each value.
-  double nanoseconds() const { return 0.6 + 0.6 * static_cast<double>(keys.size()); }
+  double nanoseconds() const;
 };
 
-/// Appends the stream that replaces `core`, or returns false if there are too many combinations.
-bool write_mapped(const Mapping& mapping, const CoreStream& core, Siblings& siblings,
+/// Appends the stream that replaces `core`, and corrects what `mapping` says of its keys. Returns
+/// false if there are too many combinations.
+bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
                   const numbers::Choice& choice, Buffer& out);
 
 std::unique_ptr<NumberDecoder> open_mapped(ByteReader& payload, numbers::Shape shape,

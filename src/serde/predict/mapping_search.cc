@@ -129,6 +129,9 @@ void MappingSearch::add(const Node& field, StreamName name, RowSample& sample) {
   const auto count = static_cast<double>(variable.count);
   const Diversity& diversity = variable.diversity;
   variable.room = variable.bytes - Relation{name, Mapping{{name}}}.toll(variable.count);
+  variable.room_with_ranks =
+      variable.bytes -
+      Relation{name, Mapping{.keys = {name}, .has_ranks = true}}.toll(variable.count);
   variable.bytes_per_surprise =
       count * diversity.entropy / 8 / std::max(-std::log2(diversity.collision), 0.01);
   variable.bytes_per_entry = std::max(variable.bytes / count, std::log2(diversity.fewest) / 8);
@@ -158,7 +161,8 @@ void MappingSearch::shortlist(std::size_t key) {
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     Variable& target = variables_[i];
     const float surprise = log_of_count(agreements.known[i]) - log_of_count(agreements.equal[i]);
-    const auto saving = static_cast<float>(target.room - surprise * target.bytes_per_surprise -
+    const double room = surprise == 0 ? target.room : target.room_with_ranks;
+    const auto saving = static_cast<float>(room - surprise * target.bytes_per_surprise -
                                            source.diversity.fewest * target.bytes_per_entry);
     if (target.keys.would_take(saving) && agreements.known[i] >= kFewestPairs &&
         target.name.field != source.name.field) {
@@ -231,6 +235,8 @@ Relation MappingSearch::estimate(const Variable& target,
   const double entries = of_keys.fewest + std::max(of_pairs.most - of_keys.most, 0.0);
   const double bytes = rank_bits * static_cast<double>(target.count) / 8 +
                        entries * target.bytes_per_entry + lists * kBytesPerList;
+  mapping.combinations = static_cast<std::size_t>(lists);
+  mapping.has_ranks = of_pairs.most != of_keys.most;
   Relation relation{target.name, std::move(mapping)};
   relation.expected_gain = target.bytes - bytes - relation.toll(target.count);
   return relation;

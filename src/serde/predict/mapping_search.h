@@ -34,6 +34,7 @@ class MappingSearch {
     Shortlist keys{4, 0};
     // As a target: the most that a key could save, and what would be left of that.
     double room = 0;
+    double room_with_ranks = 0;
     double bytes_per_surprise = 0;
     double bytes_per_entry = 0;
   };

@@ -1,6 +1,7 @@
 #include "serde/predict/row_kernels.h"
 
 #include <algorithm>
+#include <array>
 
 #include "serde/encodings/numbers/lanes.h"
 #include "serde/encodings/simd_targets.h"
@@ -51,6 +52,19 @@ void add_multiples(const std::uint64_t* HWY_RESTRICT integers, std::size_t count
 }
 
 template <class Lane>
+void look_up_few(const void* table, const std::uint16_t* HWY_RESTRICT keys, std::size_t count,
+                 void* HWY_RESTRICT out) {
+  const auto lanes = load<std::array<Lane, kFewKeys>>(table);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto key = static_cast<Lane>(keys[i]);
+    const auto odd = static_cast<Lane>(0 - (key & 1));
+    const auto low = static_cast<Lane>((lanes[1] & odd) | (lanes[0] & ~odd));
+    const auto high = static_cast<Lane>((lanes[3] & odd) | (lanes[2] & ~odd));
+    static_cast<Lane*>(out)[i] = key < 2 ? low : high;
+  }
+}
+
+template <class Lane>
 void add_constant(std::uint64_t constant, std::size_t count, void* lanes) {
   auto* sums = static_cast<Lane*>(lanes);
   for (std::size_t i = 0; i < count; ++i) {
@@ -60,7 +74,7 @@ void add_constant(std::uint64_t constant, std::size_t count, void* lanes) {
 
 template <class Lane>
 constexpr RowKernels kKernels{to_keys<Lane>, to_integers<Lane>, add_multiples<Lane>,
-                              add_constant<Lane>};
+                              look_up_few<Lane>, add_constant<Lane>};
 
 const RowKernels* select_rows(std::size_t width) {
   return numbers::with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });

@@ -6,6 +6,9 @@
 
 namespace colstash::detail::predict {
 
+/// As many as a null mask gives, and one more.
+inline constexpr std::size_t kFewKeys = 4;
+
 /// Outputs must not overlap inputs.
 struct RowKernels {
   /// Writes `1 + min(lane - low, keys - 1)`.
@@ -17,6 +20,8 @@ struct RowKernels {
   /// Adds `integer * factor` to each lane.
   void (*add_multiples)(const std::uint64_t* integers, std::size_t count, std::uint64_t factor,
                         void* lanes);
+  /// Writes `table[key]`, where keys are under kFewKeys.
+  void (*look_up_few)(const void* table, const std::uint16_t* keys, std::size_t count, void* out);
   void (*add_constant)(std::uint64_t constant, std::size_t count, void* lanes);
 };
 

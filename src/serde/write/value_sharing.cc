@@ -36,7 +36,7 @@ constexpr double kNanosecondsToCopyByte = 0.1;
 constexpr double kNanosecondsToDecodeByte = 0.3;
 
 bool pays(std::uint64_t saved_text, double nanoseconds) {
-  return static_cast<double>(saved_text) * kEncodedShare > bytes_worth(nanoseconds);
+  return static_cast<double>(saved_text) * kEncodedShare > Estimate{0, nanoseconds}.toll();
 }
 
 std::uint64_t text_below(const Column& column) {
