@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <regex>
 #include <set>
 
 #include "blockstore/disk/scratch_directory.h"
@@ -13,6 +15,7 @@
 #include "golden_records.h"
 #include "golden_schema.h"
 #include "serde/block/block_data.h"
+#include "serde/encodings/features.h"
 #include "serde/encodings/numbers/encoding.h"
 #include "serde/encodings/strings/encoding.h"
 #include "serde/schema/types.h"
@@ -95,19 +98,43 @@ TEST(Golden, AChangedByteIsAnErrorInEveryVersion) {
   }
 }
 
+bool announces(const Block& block, const std::string& feature) {
+  const detail::Bytes table = detail::data_of(block)->footer().type_table();
+  return std::string_view(reinterpret_cast<const char*>(table.data()), table.size())
+             .find(static_cast<char>(feature.size()) + feature) != std::string_view::npos;
+}
+
+bool shows(const Block& block, const std::string& encoding) {
+  const std::regex word("\\b" + encoding + "\\b");
+  for (std::size_t chunk = 0; chunk < block.chunk_count(); ++chunk) {
+    const ChunkInfo info = inspect_chunk(block, chunk);
+    if (std::ranges::any_of(info.columns, [&](const ColumnInfo& column) {
+          return std::regex_search(column.encoding, word);
+        })) {
+      return true;
+    }
+  }
+  return false;
+}
+
 TEST(Golden, ABlockNamesTheNewEncodingsThatItUses) {
-  std::size_t with_restarts = 0;
+  std::map<std::string, std::size_t> files;  // that show each feature
+  for (std::size_t id = 0; id < detail::UsedEncodings().size(); ++id) {
+    files[detail::feature_name(static_cast<detail::EncodingId>(id))] = 0;
+  }
+  files.erase("");
   for (const Path& path : golden_blocks()) {
     const Block block = open_block_file(path);
-    const detail::Bytes table = detail::data_of(block)->footer().type_table();
-    const bool named = std::string_view(reinterpret_cast<const char*>(table.data()), table.size())
-                           .find("\20numbers.restarts") != std::string_view::npos;
-    const std::string sample = path.stem().stem();
-    EXPECT_EQ(named, sample == "long-rising" || sample == "many-runs" || sample == "many-blobs")
-        << path;
-    with_restarts += named ? 1 : 0;
+    const bool needs_none = format_version(block) == 1 || path.stem().stem() == "ints";
+    for (auto& [feature, count] : files) {
+      const bool shown = shows(block, feature.substr(feature.find('.') + 1));
+      EXPECT_TRUE(announces(block, feature) ? !needs_none : !shown) << path << ": " << feature;
+      count += shown ? 1 : 0;
+    }
   }
-  EXPECT_EQ(with_restarts, 3U);
+  for (const auto& [feature, count] : files) {
+    EXPECT_NE(count, 0U) << feature << " has no file";
+  }
 }
 
 TEST(Golden, SavedRecordsReadBack) {

@@ -182,6 +182,47 @@ Sample of_shared_values() {
   return sample;
 }
 
+// A code fixes the region, and nearly the town; with the kind, it fixes the rate. Nulls go
+// together.
+Sample of_mappings() {
+  const auto fill = [](Column& root, std::size_t row) {
+    const std::uint64_t code = noise(row) % 40;
+    const std::uint64_t kind = noise(row, 1) % 2;
+    const std::uint64_t town = noise(row, 2) % 200 == 0 ? noise(row, 3) % 40 : code;
+    const auto unless = [](bool null, auto value) {
+      return null ? std::nullopt : std::optional(value);
+    };
+    push(root.child(0), unless(row % 500 == 9, static_cast<std::int16_t>(code)));
+    push(root.child(1), std::optional(static_cast<std::uint8_t>(kind)));
+    push(root.child(2), std::optional(message("region ", noise(code) % 30)));
+    push(root.child(3), unless(row % 300 == 7, static_cast<std::int16_t>(noise(town) % 9000)));
+    push(root.child(4), std::optional(static_cast<std::int16_t>(noise(2 * code + kind) % 9000)));
+    push(root.child(5), unless(kind == 0, std::int8_t{1}));
+  };
+  return {"mappings",
+          table({field("code", Type::int16, true), field("kind", Type::boolean, true),
+                 field("region", Type::string, true), field("town", Type::int16, true),
+                 field("rate", Type::int16, true), field("extra", Type::int8, true)}),
+          8000, fill};
+}
+
+Sample of_formulas() {
+  const auto fill = [](Column& root, std::size_t row) {
+    const auto price = static_cast<std::int64_t>(100'000 + noise(row) % 900'000);
+    const auto count = static_cast<std::int32_t>(1 + noise(row, 1) % 50);
+    push(root.child(0), std::optional(static_cast<double>(price) / 100));
+    push(root.child(1), row % 400 == 3 ? std::nullopt : std::optional(count));
+    push(root.child(2), std::optional(price * count));
+    push(root.child(3), row % 90 == 1 ? std::nullopt : std::optional(price * 825 / 10'000));
+    push(root.child(4), std::optional(static_cast<double>(price + noise(row, 2) % 4) / 100));
+  };
+  return {"formulas",
+          table({field("price", Type::float64, true), field("count", Type::int32, true),
+                 field("cents", Type::int64, true), field("tax", Type::int64, true),
+                 field("paid", Type::float64, true)}),
+          kNumberRows, fill};
+}
+
 void add_nested(std::vector<Sample>& samples) {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
     const auto data = std::make_shared<RandomData>(seed);
@@ -236,6 +277,8 @@ std::vector<Sample> make_samples() {
   add_floats(samples);
   add_strings(samples);
   samples.push_back(of_shared_values());
+  samples.push_back(of_mappings());
+  samples.push_back(of_formulas());
   add_nested(samples);
   add_nested_in_parts(samples);
   samples.push_back(of_every_type());

@@ -207,7 +207,7 @@ TEST(Prediction, NullsMayFallAnywhereInTheSourceAndTheTarget) {
       const auto in_source = [=](Row row) { return Row(draw(row, 5, 100)) < source_nulls; };
       const auto in_target = [=](Row row) { return Row(draw(row, 6, 100)) < target_nulls; };
       const Block block =
-          checked(Table()
+          checked(Table(12'000)
                       .add("shipped", shipped, in_source)
                       .add("received", received, in_target)
                       .add(
@@ -215,8 +215,8 @@ TEST(Prediction, NullsMayFallAnywhereInTheSourceAndTheTarget) {
                       .add<std::string>(
                           "name", Type::string, [](Row row) { return name_of(draw(row, 3, 64)); },
                           in_target));
-      EXPECT_THAT(encodings(block), HasSubstr("mapped["));
-      EXPECT_TRUE(source_nulls > 3 || encodings(block).find("formula[") != std::string::npos);
+      EXPECT_THAT(encodings(block), HasSubstr("formula["));
+      EXPECT_TRUE(source_nulls > 3 || encodings(block).find("mapped[") != std::string::npos);
     }
   }
 }
@@ -250,7 +250,7 @@ TEST(Prediction, UnrelatedColumnsAreLeftAlone) {
 
 TEST(Prediction, RelativesAreFoundFarApartAmongManyColumns) {
   constexpr std::uint64_t kColumns = 1200;
-  Table table(1024);
+  Table table(3000);
   table.add("wide", [](Row row) { return draw(row, 1, 1 << 20); });
   table.add("code", [](Row row) { return draw(row, 2, 32); });
   for (std::uint64_t column = 3; column < kColumns; ++column) {

@@ -12,7 +12,7 @@ namespace colstash::detail::predict {
 /// In the columns' own units, so that it holds however a chunk scales them.
 struct Formula {
   static constexpr std::size_t kMostOperands = 4;
-  static constexpr double kNanosecondsPerOperand = 0.7;
+  static constexpr double kNanosecondsPerOperand = 1.1;
 
   struct Term {
     double coefficient;
@@ -24,7 +24,7 @@ struct Formula {
   std::size_t operand_count() const;
   /// The time that it adds for each value.
   double nanoseconds() const {
-    return 0.1 + kNanosecondsPerOperand * static_cast<double>(operand_count());
+    return kNanosecondsPerOperand * static_cast<double>(operand_count());
   }
 };
 

@@ -269,8 +269,9 @@ std::optional<Lists> make_lists(const Distinct& pairs, const OwnedLanes& values,
 }  // namespace
 
 double Mapping::nanoseconds() const {
-  const double look_up = combinations <= kFewKeys ? 0.1 : 0.35;
-  return (has_ranks ? 0.9 : look_up) + 0.4 * static_cast<double>(keys.size() - 1);
+  const double look_up = combinations <= kFewKeys ? 0.15 : 0.7;
+  const double with_ranks = 1 + 0.8 * std::min(rank_bits, 1.0);
+  return (rank_bits == 0 ? look_up : with_ranks) + 0.6 * static_cast<double>(keys.size() - 1);
 }
 
 bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
@@ -291,7 +292,7 @@ bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
   }
 
   mapping.combinations = Combinations::count(*keys);
-  mapping.has_ranks = lists->has_ranks;
+  mapping.rank_bits = 0;
   write_stream(out, static_cast<EncodingId>(Id::mapped), [&] {
     write_keys(*keys, out);
     write_varint(out, lists->entries.count());
@@ -302,7 +303,9 @@ bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
       OwnedLanes ranks(kUint8, rows, choice.scratch);
       map_kernels(1).look_up(lists->ranks.data(), pairs->codes.data(), sizeof(Code), 0, rows,
                              ranks.data());
+      const std::size_t start = out.size();
       write_best({ranks.view()}, choice.child(2, kForRanks), out);
+      mapping.rank_bits = 8 * static_cast<double>(out.size() - start) / static_cast<double>(rows);
     }
   });
   note_use(choice.used, static_cast<EncodingId>(Id::mapped));

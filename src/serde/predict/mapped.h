@@ -17,8 +17,8 @@ struct Mapping {
 
   std::vector<StreamName> keys;
   std::size_t combinations = 0;
-  /// Whether some combination has several values.
-  bool has_ranks = false;
+  /// For each row. It is 0 if no combination has several values.
+  double rank_bits = 0;
 
   /// The time that it adds for each value.
   double nanoseconds() const;

@@ -131,7 +131,7 @@ void MappingSearch::add(const Node& field, StreamName name, RowSample& sample) {
   variable.room = variable.bytes - Relation{name, Mapping{{name}}}.toll(variable.count);
   variable.room_with_ranks =
       variable.bytes -
-      Relation{name, Mapping{.keys = {name}, .has_ranks = true}}.toll(variable.count);
+      Relation{name, Mapping{.keys = {name}, .rank_bits = 0.1}}.toll(variable.count);
   variable.bytes_per_surprise =
       count * diversity.entropy / 8 / std::max(-std::log2(diversity.collision), 0.01);
   variable.bytes_per_entry = std::max(variable.bytes / count, std::log2(diversity.fewest) / 8);
@@ -236,7 +236,7 @@ Relation MappingSearch::estimate(const Variable& target,
   const double bytes = rank_bits * static_cast<double>(target.count) / 8 +
                        entries * target.bytes_per_entry + lists * kBytesPerList;
   mapping.combinations = static_cast<std::size_t>(lists);
-  mapping.has_ranks = of_pairs.most != of_keys.most;
+  mapping.rank_bits = rank_bits;
   Relation relation{target.name, std::move(mapping)};
   relation.expected_gain = target.bytes - bytes - relation.toll(target.count);
   return relation;
