@@ -54,7 +54,7 @@ class Table {
         fills_[i](root.child(i), row);
       }
     };
-    return make_block(table(fields_), rows_, fill, {.rows = chunk_rows});
+    return make_block(table(fields_), rows_, fill, {.rows = chunk_rows, .bytes = 64 << 20});
   }
   /// In chunks that are too short for any prediction.
   Block unpredicted() const { return block(500); }

@@ -41,7 +41,7 @@ Diversity diversity_of(const Buffer& lanes, std::size_t population) {
 }
 
 // Each row with the last that had its code, thinned evenly.
-std::vector<RowPair> pair_up(std::span<const Code> codes) {
+std::vector<RowPair> pair_up(std::span<const Code> codes, std::size_t most) {
   constexpr std::uint16_t kNone = 0xFFFF;
   std::vector<std::uint16_t> last(codes.size() + 1, kNone);
   std::vector<RowPair> pairs(codes.size());
@@ -51,7 +51,7 @@ std::vector<RowPair> pair_up(std::span<const Code> codes) {
     found += last[code] != kNone ? 1 : 0;
     last[code] = row++;
   }
-  std::vector<RowPair> kept(found < kFewestPairs ? 0 : std::min(found, kMostPairs));
+  std::vector<RowPair> kept(found < kFewestPairs ? 0 : std::min(found, most));
   for (std::size_t i = 0; i < kept.size(); ++i) {
     kept[i] = pairs[i * found / kept.size()];
   }
@@ -77,15 +77,19 @@ MappingSearch::MappingSearch(RecordFields& fields, std::size_t first, std::size_
     : scratch_(scratch),
       rows_(fields.at(first).rows),
       sampled_(std::clamp<std::size_t>(rows_ / 16, 256, 2048)),
+      // Fewer where the fields outnumber the rows, since each key is tried on every field.
+      most_pairs_(std::clamp(32 * rows_ / (end - first), kMostPairs / 4, kMostPairs)),
       table_(scratch) {
   RowSample sample(fields, sampled_, 1, scratch);
   for (std::size_t field = first; field < end; ++field) {
     add(fields.at(field), {field, Side::nulls}, sample);
     add(fields.at(field), {field, Side::values}, sample);
   }
-  fill_table();
-  for (std::size_t key = 0; key < variables_.size(); ++key) {
-    shortlist(key);
+  if (const std::vector<Target> targets = find_targets(); !targets.empty()) {
+    fill_table();
+    for (std::size_t key = 0; key < variables_.size(); ++key) {
+      shortlist(key, targets);
+    }
   }
 }
 
@@ -124,18 +128,33 @@ void MappingSearch::add(const Node& field, StreamName name, RowSample& sample) {
                     .diversity = estimate_diversity(std::span(uses).subspan(1), core->shape.count),
                     .codes = std::move(distinct.codes.buffer)};
   if (variable.key_range <= static_cast<double>(std::min(2 * rows_, Mapping::kMostCombinations))) {
-    variable.pairs = pair_up(codes);
+    variable.pairs = pair_up(codes, most_pairs_);
   }
-  const auto count = static_cast<double>(variable.count);
-  const Diversity& diversity = variable.diversity;
-  variable.room = variable.bytes - Relation{name, Mapping{{name}}}.toll(variable.count);
-  variable.room_with_ranks =
-      variable.bytes -
-      Relation{name, Mapping{.keys = {name}, .rank_bits = 0.1}}.toll(variable.count);
-  variable.bytes_per_surprise =
-      count * diversity.entropy / 8 / std::max(-std::log2(diversity.collision), 0.01);
-  variable.bytes_per_entry = std::max(variable.bytes / count, std::log2(diversity.fewest) / 8);
   variables_.push_back(std::move(variable));
+}
+
+double MappingSearch::Variable::bytes_per_entry() const {
+  return std::max(bytes / static_cast<double>(count), std::log2(diversity.fewest) / 8);
+}
+
+// A key is taken to leave the same share of a target's entropy as it does of the surprise in two
+// values being equal.
+std::vector<MappingSearch::Target> MappingSearch::find_targets() const {
+  std::vector<Target> targets;
+  for (std::uint32_t i = 0; i < variables_.size(); ++i) {
+    const Variable& variable = variables_[i];
+    const auto room_after = [&](double rank_bits) {
+      const Relation cheapest{variable.name, Mapping{{variable.name}, 0, rank_bits}};
+      return static_cast<float>(variable.bytes - cheapest.toll(variable.count));
+    };
+    const double entropy = static_cast<double>(variable.count) * variable.diversity.entropy / 8;
+    const double surprise = std::max(-std::log2(variable.diversity.collision), 0.01);
+    if (room_after(0) > 0) {
+      targets.push_back({i, room_after(0), room_after(0.1), static_cast<float>(entropy / surprise),
+                         static_cast<float>(variable.bytes_per_entry())});
+    }
+  }
+  return targets;
 }
 
 void MappingSearch::fill_table() {
@@ -150,23 +169,23 @@ void MappingSearch::fill_table() {
   }
 }
 
-// The key is taken to leave the same share of a target's entropy as it does of the surprise in two
-// values being equal.
-void MappingSearch::shortlist(std::size_t key) {
+void MappingSearch::shortlist(std::size_t key, std::span<const Target> targets) {
   const Variable& source = variables_[key];
   if (source.pairs.empty()) {
     return;
   }
   const Agreements agreements(table_, variables_.size(), source.pairs);
-  for (std::size_t i = 0; i < variables_.size(); ++i) {
-    Variable& target = variables_[i];
-    const float surprise = log_of_count(agreements.known[i]) - log_of_count(agreements.equal[i]);
-    const double room = surprise == 0 ? target.room : target.room_with_ranks;
-    const auto saving = static_cast<float>(room - surprise * target.bytes_per_surprise -
-                                           source.diversity.fewest * target.bytes_per_entry);
-    if (target.keys.would_take(saving) && agreements.known[i] >= kFewestPairs &&
-        target.name.field != source.name.field) {
-      target.keys.add(key, saving);
+  const auto entries = static_cast<float>(source.diversity.fewest);
+  for (const Target& target : targets) {
+    const std::size_t known = agreements.known[target.variable];
+    const float surprise = log_of_count(known) - log_of_count(agreements.equal[target.variable]);
+    const float saving = (surprise == 0 ? target.room : target.room_with_ranks) -
+                         surprise * target.bytes_per_surprise - entries * target.bytes_per_entry;
+    if (saving > 0 && known >= kFewestPairs) {
+      Variable& variable = variables_[target.variable];
+      if (variable.keys.would_take(saving) && variable.name.field != source.name.field) {
+        variable.keys.add(key, saving);
+      }
     }
   }
 }
@@ -234,7 +253,7 @@ Relation MappingSearch::estimate(const Variable& target,
   const double rank_bits = kRankWaste * std::max(of_pairs.entropy - of_keys.entropy, 0.0);
   const double entries = of_keys.fewest + std::max(of_pairs.most - of_keys.most, 0.0);
   const double bytes = rank_bits * static_cast<double>(target.count) / 8 +
-                       entries * target.bytes_per_entry + lists * kBytesPerList;
+                       entries * target.bytes_per_entry() + lists * kBytesPerList;
   mapping.combinations = static_cast<std::size_t>(lists);
   mapping.rank_bits = rank_bits;
   Relation relation{target.name, std::move(mapping)};

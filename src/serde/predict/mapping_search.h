@@ -32,16 +32,23 @@ class MappingSearch {
     Buffer codes;  // a uint16 for each row of the sample: 0 for null, and then as they appear
     std::vector<RowPair> pairs{};  // none unless it can be a key
     Shortlist keys{4, 0};
-    // As a target: the most that a key could save, and what would be left of that.
-    double room = 0;
-    double room_with_ranks = 0;
-    double bytes_per_surprise = 0;
-    double bytes_per_entry = 0;
+
+    double bytes_per_entry() const;
+  };
+
+  // A variable that is large enough to gain from a key: by how much at most, and at what prices.
+  struct Target {
+    std::uint32_t variable;
+    float room;
+    float room_with_ranks;
+    float bytes_per_surprise;
+    float bytes_per_entry;
   };
 
   void add(const Node& field, StreamName name, RowSample& sample);
   void fill_table();
-  void shortlist(std::size_t key);
+  std::vector<Target> find_targets() const;
+  void shortlist(std::size_t key, std::span<const Target> targets);
   std::optional<std::size_t> second_key(const Variable& target, const Variable& first,
                                         const Roles& roles) const;
   Relation estimate(const Variable& target, std::span<const Variable* const> keys) const;
@@ -49,6 +56,7 @@ class MappingSearch {
   Reservation* scratch_;
   std::size_t rows_;
   std::size_t sampled_;
+  std::size_t most_pairs_;
   std::vector<Variable> variables_;  // in order of their names
   Buffer table_;                     // a byte for each of them, for each row of the sample
 };
