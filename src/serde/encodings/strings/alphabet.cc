@@ -7,6 +7,7 @@
 
 #include "serde/encodings/strings/sample.h"
 #include "serde/encodings/strings/text_decoder.h"
+#include "serde/encodings/strings/translate_kernels.h"
 
 namespace colstash::detail::strings {
 namespace {
@@ -20,7 +21,8 @@ class AlphabetDecoder final : public TextDecoder {
       : TextDecoder(payload, count, options) {
     const std::string_view letters = payload.text();
     require_sound(letters.size() <= kByteValues && text_size() > 0, "an alphabet is malformed");
-    letters.copy(letters_.data(), letters.size());
+    std::ranges::copy(letters, letters_.to.begin());
+    letters_.size = letters.size();
     ranks_ = open_numbers(payload, kUint8, text_size(), options);
   }
 
@@ -31,14 +33,10 @@ class AlphabetDecoder final : public TextDecoder {
  private:
   void read_text(std::size_t from, std::size_t size, char* out) override {
     ranks_->read(from, size, out);
-    const char* letters = letters_.data();
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < size; ++i) {
-      out[i] = letters[static_cast<std::uint8_t>(out[i])];
-    }
+    translate_bytes(letters_, out, size, out);
   }
 
-  std::array<char, kByteValues> letters_{};  // Every rank has one, so ranks need no check.
+  ByteTable letters_;  // Every rank has one, so ranks need no check.
   std::unique_ptr<NumberDecoder> ranks_;
 };
 
@@ -95,18 +93,17 @@ bool encode(Attempt& attempt, Buffer& out) {
     return false;
   }
   const std::string letters = letters_of(count_bytes(text));
-  std::array<std::uint8_t, kByteValues> rank_of{};
+  ByteTable rank_of;
   for (std::size_t rank = 0; rank < letters.size(); ++rank) {
-    rank_of[static_cast<std::uint8_t>(letters[rank])] = static_cast<std::uint8_t>(rank);
+    const auto letter = static_cast<std::uint8_t>(letters[rank]);
+    rank_of.to[letter] = static_cast<std::uint8_t>(rank);
+    rank_of.size = std::max<std::size_t>(rank_of.size, letter + 1);
   }
   write_lengths(attempt, out);
   write_text(out, letters);
   Buffer scratch(attempt.scratch);
-  auto* ranks = scratch.extend<std::uint8_t>(text.size());
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    ranks[i] = rank_of[static_cast<std::uint8_t>(text[i])];
-  }
+  char* ranks = scratch.extend<char>(text.size());
+  translate_bytes(rank_of, text.data(), text.size(), ranks);
   encode_numbers({kUint8, ranks, text.size()}, attempt.inner(1), out);
   return true;
 }

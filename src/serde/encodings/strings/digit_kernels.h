@@ -33,6 +33,8 @@ struct Printed {
   std::uint32_t stride = 0;
   /// That of every text, if they are known to be alike. The `lengths` are then not written.
   std::optional<std::uint32_t> length{};
+  /// Padding that comes before every text, and that only `size` counts. At most kGroupDigits.
+  std::uint32_t zeros = 0;
 };
 
 /// Not for words. A fraction gets field.most_digits() digits of its number, and no lengths. Both

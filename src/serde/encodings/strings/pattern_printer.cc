@@ -7,6 +7,7 @@
 
 #include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/string_list.h"
+#include "serde/encodings/strings/weave_kernels.h"
 #include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
@@ -230,6 +231,29 @@ void join_any(std::span<const Column> columns, std::string_view suffix, std::siz
   }
 }
 
+void join_single(Column column, std::string_view suffix, std::size_t count, char* text,
+                 std::size_t end, std::uint32_t* ends) {
+  if (const std::size_t length = column.length.value_or(0); length > 0) {
+    const EvenRows rows{column.before, length, suffix, column.first_end - length, column.stride};
+    const std::size_t woven = weave_rows(rows, count, text + end);
+    write_even_ends(rows.size(), woven, end, ends);
+    column.first_end += woven * column.stride;
+    count -= woven;
+    end += woven * rows.size();
+    ends += woven;
+  }
+  if (count == 0) {
+    return;
+  }
+  if (column.before.size() > kBlock || suffix.size() > kBlock) {
+    join_any({&column, 1}, suffix, count, text, end, ends);
+  } else if (suffix.empty()) {
+    join_one<false>(column, suffix, count, text, end, ends);
+  } else {
+    join_one<true>(column, suffix, count, text, end, ends);
+  }
+}
+
 }  // namespace
 
 PatternPrinter::PatternPrinter(const Pattern& pattern, std::size_t batch, Reservation* scratch)
@@ -237,9 +261,10 @@ PatternPrinter::PatternPrinter(const Pattern& pattern, std::size_t batch, Reserv
       batch_((batch + kWidestVector - 1) / kWidestVector * kWidestVector),
       text_(scratch),
       fields_(scratch) {
-  text_.reserve(pattern.text_size());
+  text_.reserve(pattern.text_size() + pattern.fields.size() * kGroupDigits);
   for (const PatternField& field : pattern.fields) {
     text_.append(field.before.data(), field.before.size());
+    std::fill_n(text_.extend<char>(kGroupDigits), kGroupDigits, '0');
   }
   text_.append(pattern.suffix.data(), pattern.suffix.size());
   fields_.extend<std::uint32_t>(kLeadingWords + pattern.fields.size() * batch_ * (kDigitWords + 1));
@@ -277,19 +302,17 @@ void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uin
   for (std::size_t index = 0; index < fields; ++index) {
     const PatternField& field = pattern_.fields[index];
     const std::size_t stride = printed_[index].stride;
-    columns[index] = {rest.substr(0, field.before.size()),
+    columns[index] = {rest.substr(0, field.before.size() + printed_[index].zeros),
                       reinterpret_cast<const char*>(digits(index)) + stride, stride, lengths(index),
                       printed_[index].length};
-    rest.remove_prefix(field.before.size());
+    rest.remove_prefix(field.before.size() + kGroupDigits);
   }
   const std::size_t base = bytes.size();
-  bytes.extend(count * text_.size() + digit_bytes);
-  if (fields > 1 || columns[0].before.size() > kBlock || rest.size() > kBlock) {
+  bytes.extend(count * (text_.size() - fields * kGroupDigits) + digit_bytes);
+  if (fields > 1) {
     join_any({columns.data(), fields}, rest, count, bytes.data<char>(), base, ends);
-  } else if (rest.empty()) {
-    join_one<false>(columns[0], rest, count, bytes.data<char>(), base, ends);
   } else {
-    join_one<true>(columns[0], rest, count, bytes.data<char>(), base, ends);
+    join_single(columns[0], rest, count, bytes.data<char>(), base, ends);
   }
 }
 

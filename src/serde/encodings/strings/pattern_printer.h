@@ -27,7 +27,8 @@ class PatternPrinter {
 
   const Pattern& pattern_;
   std::size_t batch_;
-  Buffer text_;  // The pattern's constant text, end to end, where padding follows it.
+  // The pattern's constant text, end to end, with a group of zeros in the place of each field.
+  Buffer text_;
   Buffer fields_;
   std::array<Printed, Pattern::kMaxFields> printed_{};
 };

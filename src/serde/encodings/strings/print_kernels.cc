@@ -16,47 +16,63 @@ HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
 
-// The products and shifts divide by 100 and by 10, exactly for numbers this small.
-HWY_INLINE Vector to_four_digits(Vector number) {
-  const Vector hundreds = hn::ShiftRight<19>(number * all(5243));
-  const Vector pairs = hn::ShiftLeft<16>(number) - hundreds * all((100 << 16) - 1);
-  const Vector tens = hn::ShiftRight<10>(pairs * all(103)) & all(0x000F000F);
-  return (hn::ShiftLeft<8>(pairs) - tens * all((10 << 8) - 1)) | all(0x30303030);
+// Compilers vectorise the loops that write digits, in lanes of 16 bits.
+
+// Given a constant that it can see, GCC multiplies by shifting, which takes more steps.
+HWY_INLINE std::uint16_t factor(std::uint16_t value) {
+  return static_cast<std::uint16_t>(opaque(value));
 }
 
-template <bool kWide>
-void write_digits(const std::uint32_t* highs, const std::uint32_t* lows, std::size_t count,
-                  std::uint32_t* digits) {
-  const std::size_t padded = whole_vectors(count);
-  Batch<std::uint32_t> high_tops;
-  Batch<std::uint32_t> low_tops;
-  for (std::size_t i = 0; i < padded; ++i) {
-    low_tops[i] = lows[i] / kHalfGroupLimit;
-    if constexpr (kWide) {
-      high_tops[i] = highs[i] / kHalfGroupLimit;
-    }
+HWY_INLINE std::uint16_t high_half(std::uint16_t left, std::uint16_t right) {
+  return static_cast<std::uint16_t>(std::uint32_t{left} * right >> 16);
+}
+
+// The products and shifts here and below divide exactly, for numbers this small.
+class TwoDigits {
+ public:
+  HWY_INLINE TwoDigits() : tenth_(factor(6554)), carry_(factor((10 << 8) - 1)) {}
+
+  HWY_INLINE void write(std::uint16_t number, char* out) const {
+    const std::uint16_t tens = high_half(number, tenth_);
+    store(out, static_cast<std::uint16_t>((number << 8) - tens * carry_ + 0x3030));
   }
-  for (std::size_t i = 0; i < padded; i += kLanes) {
-    const Vector low = hn::LoadU(kTag, lows + i);
-    const Vector low_top = hn::LoadU(kTag, &low_tops[i]);
-    const Vector third = to_four_digits(low_top);
-    const Vector fourth = to_four_digits(low - low_top * all(kHalfGroupLimit));
-    if constexpr (kWide) {
-      const Vector high = hn::LoadU(kTag, highs + i);
-      const Vector high_top = hn::LoadU(kTag, &high_tops[i]);
-      hn::StoreInterleaved4(to_four_digits(high_top),
-                            to_four_digits(high - high_top * all(kHalfGroupLimit)), third, fourth,
-                            kTag, digits + 4 * i);
-    } else {
-      hn::StoreInterleaved2(third, fourth, kTag, digits + 2 * i);
-    }
+
+ private:
+  std::uint16_t tenth_;
+  std::uint16_t carry_;
+};
+
+void write_two_digits(const std::uint32_t* HWY_RESTRICT numbers, std::size_t count,
+                      char* HWY_RESTRICT out) {
+  const TwoDigits digits;
+  for (std::size_t i = 0; i < count; ++i) {
+    digits.write(static_cast<std::uint16_t>(numbers[i]), out + 2 * i);
   }
 }
 
-void write_short_digits(const std::uint32_t* numbers, std::size_t count, std::uint32_t* digits) {
-  for (std::size_t i = 0; i < count; i += kLanes) {
-    hn::StoreU(to_four_digits(hn::LoadU(kTag, numbers + i)), kTag, digits + i);
+// `numbers` are `count` of Number.
+template <class Number>
+void write_four_digits(const void* HWY_RESTRICT numbers, std::size_t count,
+                       char* HWY_RESTRICT out) {
+  const TwoDigits digits;
+  const std::uint16_t hundredth = factor(5243);
+  const std::uint16_t hundred = factor(100);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto number = static_cast<std::uint16_t>(
+        load<Number>(static_cast<const char*>(numbers) + i * sizeof(Number)));
+    const std::uint16_t hundreds = high_half(number, hundredth) >> 3;
+    digits.write(hundreds, out + 4 * i);
+    digits.write(static_cast<std::uint16_t>(number - hundreds * hundred), out + 4 * i + 2);
   }
+}
+
+void write_eight_digits(const std::uint32_t* groups, std::size_t count, char* out) {
+  std::array<std::uint32_t, 2 * kDigitBatch> halves;
+  const auto carry = static_cast<std::uint32_t>(opaque((kHalfGroupLimit << 16) - 1));
+  for (std::size_t i = 0; i < count; ++i) {
+    halves[i] = (groups[i] << 16) - groups[i] / kHalfGroupLimit * carry;
+  }
+  write_four_digits<std::uint16_t>(halves.data(), 2 * count, out);
 }
 
 struct Extremes {
@@ -149,46 +165,67 @@ Printed print_hex(const PatternField& field, const Number* numbers, std::size_t 
   return {std::accumulate(lengths, lengths + count, std::uint32_t{0}), field.most_digits()};
 }
 
-Printed print_field_kernel(const PatternField& field, const void* numbers, std::size_t count,
-                           std::uint32_t* digits, std::uint32_t* lengths) {
-  if (is_hex(field.notation)) {
-    return field.wide ? print_hex(field, static_cast<const std::uint64_t*>(numbers), count, digits,
-                                  lengths)
-                      : print_hex(field, static_cast<const std::uint32_t*>(numbers), count, digits,
-                                  lengths);
+Printed print_narrow(const PatternField& field, const std::uint32_t* numbers, std::size_t count,
+                     char* digits, std::uint32_t* lengths) {
+  if (field.notation == Notation::fraction) {
+    write_eight_digits(numbers, count, digits);
+    return {.stride = kGroupDigits};
   }
-  if (!field.wide) {
-    const auto* lows = static_cast<const std::uint32_t*>(numbers);
-    if (field.notation == Notation::fraction) {
-      write_digits<false>(nullptr, lows, count, digits);
-      return {.stride = kGroupDigits};
-    }
-    const Extremes extremes = extremes_of(lows, count);
-    Printed printed = write_lengths<false>(lows, extremes, lows, count, field.width, lengths);
-    if (extremes.most < kHalfGroupLimit && field.width <= kGroupDigits / 2) {
-      write_short_digits(lows, count, digits);
-      printed.stride = kGroupDigits / 2;
-    } else {
-      write_digits<false>(nullptr, lows, count, digits);
-    }
-    return printed;
+  const Extremes extremes = extremes_of(numbers, count);
+  Printed printed = write_lengths<false>(numbers, extremes, numbers, count, field.width, lengths);
+  if (extremes.most < 100 && field.width <= 2) {
+    write_two_digits(numbers, count, digits);
+    printed.stride = 2;
+  } else if (extremes.most < kHalfGroupLimit && field.width <= 4) {
+    write_four_digits<std::uint32_t>(numbers, count, digits);
+    printed.stride = 4;
+  } else {
+    write_eight_digits(numbers, count, digits);
+  }
+  return printed;
+}
+
+Printed print_wide(const PatternField& field, const std::uint64_t* numbers, std::size_t count,
+                   char* digits, std::uint32_t* lengths) {
+  Batch<std::uint32_t> lows;
+  std::uint64_t any = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    any |= numbers[i];
+    lows[i] = static_cast<std::uint32_t>(numbers[i]);
+  }
+  // Identifiers are often padded far beyond their numbers.
+  if (any < kGroupLimit && field.notation == Notation::decimal && field.width >= kGroupDigits) {
+    write_eight_digits(lows.data(), count, digits);
+    return {count * field.width, kGroupDigits, kGroupDigits, field.width - kGroupDigits};
   }
   Batch<std::uint32_t> highs;
-  Batch<std::uint32_t> lows;
+  std::array<std::uint32_t, 2 * kDigitBatch> groups;
   for (std::size_t i = 0; i < count; ++i) {
-    const std::uint64_t number = static_cast<const std::uint64_t*>(numbers)[i];
-    highs[i] = static_cast<std::uint32_t>(number / kGroupLimit);
-    lows[i] = static_cast<std::uint32_t>(number) - highs[i] * kGroupLimit;
+    groups[2 * i] = highs[i] = static_cast<std::uint32_t>(numbers[i] / kGroupLimit);
+    groups[2 * i + 1] = lows[i] -= highs[i] * kGroupLimit;
   }
   for (std::size_t i = count; i < whole_vectors(count); ++i) {
     highs[i] = lows[i] = 0;
   }
-  write_digits<true>(highs.data(), lows.data(), count, digits);
+  write_eight_digits(groups.data(), 2 * count, digits);
   if (field.notation == Notation::fraction) {
     return {.stride = 2 * kGroupDigits};
   }
   return write_lengths<true>(highs.data(), extremes_of(highs.data(), count), lows.data(), count,
                              field.width, lengths);
+}
+
+Printed print_field_kernel(const PatternField& field, const void* numbers, std::size_t count,
+                           std::uint32_t* digits, std::uint32_t* lengths) {
+  const auto* wide = static_cast<const std::uint64_t*>(numbers);
+  const auto* narrow = static_cast<const std::uint32_t*>(numbers);
+  if (is_hex(field.notation)) {
+    return field.wide ? print_hex(field, wide, count, digits, lengths)
+                      : print_hex(field, narrow, count, digits, lengths);
+  }
+  char* text = reinterpret_cast<char*>(digits);
+  return field.wide ? print_wide(field, wide, count, text, lengths)
+                    : print_narrow(field, narrow, count, text, lengths);
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ namespace {
 
 // Level 1 is quicker to write, and on prose a tenth larger. Levels above 3 take twice as long.
 constexpr int kLevel = 3;
+// Shorter matches save next to nothing, and take a tenth of the time to decode.
+constexpr int kShortestMatch = 6;
 
 // Of the larger of the level's two hash tables. The other is half as large.
 int hash_bits(std::size_t piece) {
@@ -63,6 +65,7 @@ void ZstdWriter::create_context() {
   context_.reset(ZSTD_createCCtx());
   require_memory(context_ != nullptr);
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, kLevel);
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch, kShortestMatch);
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_hashLog, hash_bits(longest_piece_));
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_chainLog, hash_bits(longest_piece_) - 1);
 }
