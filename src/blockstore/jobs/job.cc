@@ -54,7 +54,7 @@ class JobState {
       board_->start_over(name, options.control);
       StageRunner runner(core_, board_, call, options,
                          staged ? staged->run.sources.get() : nullptr);
-      staged = Staged{runner.run(compute), call.began(), item_numbers(stage)};
+      staged = Staged{runner.run(compute), call.began(), stage.item_numbers()};
       const Dataset& result = staged->run.dataset;
       known_.add(state_of(result), {staged->run.outcome, result.partitions()});
       const std::scoped_lock lock(mutex_);
@@ -124,10 +124,6 @@ class JobState {
     std::vector<std::uint64_t> items;
   };
 
-  static std::vector<std::uint64_t> item_numbers(const Stage& stage) {
-    return stage.items != nullptr ? stage.items->numbers() : std::vector<std::uint64_t>();
-  }
-
   void listen_to(const Dataset& dataset, const std::string& stage) const {
     const auto listener = [history = std::weak_ptr(history_), stage](Learnt learnt) {
       if (const std::shared_ptr<JobHistory> alive = history.lock()) {
@@ -162,7 +158,7 @@ class JobState {
     }
     const Staged& staged = entry->second;  // which only the holder of the turn changes
     lock.unlock();
-    const bool is_stale = staged.items != item_numbers(call.stage()) ||
+    const bool is_stale = staged.items != call.stage().item_numbers() ||
                           call.change_since(staged.began, *staged.run.sources);
     return is_stale ? std::nullopt : std::optional(staged);
   }

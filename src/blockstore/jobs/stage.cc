@@ -132,6 +132,10 @@ Stage::Stage(const std::string& job_directory, std::string stage_name, const Sta
   }
 }
 
+std::vector<std::uint64_t> Stage::item_numbers() const {
+  return items != nullptr ? items->numbers() : std::vector<std::uint64_t>();
+}
+
 std::optional<std::size_t> Stage::partition_in(std::string_view file) const {
   const std::optional<std::size_t> number = partition_of(file);
   if (number && items != nullptr) {

@@ -48,6 +48,8 @@ struct Stage {
   bool follows_reads() const { return dependence >= Dependence::read; }
   /// The partition that a file of this name would hold, if the stage has partitions of its own.
   std::optional<std::size_t> partition_in(std::string_view file) const;
+  /// Empty unless it is mapped.
+  std::vector<std::uint64_t> item_numbers() const;
 
   std::string name;
   std::string directory;

@@ -34,7 +34,7 @@ StageSaver::StageSaver(std::shared_ptr<StoreCore> core, std::shared_ptr<JobBoard
       board_(std::move(board)),
       stage_(stage.name),
       partitioned_(stage.partitions.has_value()),
-      item_numbers_(stage.items != nullptr ? stage.items->numbers() : std::vector<std::uint64_t>()),
+      item_numbers_(stage.item_numbers()),
       has_lookalikes_(checkpoint.has_lookalikes && !checkpoint.has_blocks()),
       directory_(core_->options().file_system, stage.directory, 0),
       blocks_(checkpoint.blocks),
