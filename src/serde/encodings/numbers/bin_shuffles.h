@@ -31,7 +31,7 @@ constexpr auto shuffles(Index index) {
 
 /// Moves the lanes whose bits are set to the front.
 template <std::size_t kWidth>
-alignas(64) inline constexpr auto kKeepShuffles =
+alignas(64) static constexpr auto kKeepShuffles =
     shuffles<kWidth>([](unsigned bits, std::size_t lane, std::size_t byte) {
       for (; lane > 0 && bits != 0; --lane) {
         bits &= bits - 1;
@@ -46,7 +46,7 @@ constexpr std::size_t ones_before(unsigned bits, std::size_t lane) {
 /// Moves lanes from the front to where the bits are set. For bytes, the upper half holds only the
 /// number of bits set, and the entry of kUpperMergeShuffles for the next 8 bits is added.
 template <std::size_t kWidth>
-alignas(64) inline constexpr auto kMergeShuffles =
+alignas(64) static constexpr auto kMergeShuffles =
     shuffles<kWidth>([](unsigned bits, std::size_t lane, std::size_t byte) {
       const bool taken = lane >= 8 || (bits >> lane & 1) != 0;
       return ones_before(bits, lane) * kWidth + byte + (taken ? 0 : kNoByte);
