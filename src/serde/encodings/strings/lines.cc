@@ -34,6 +34,13 @@ std::size_t Lines::row_at(std::size_t position) const {
   return static_cast<std::size_t>(std::ranges::partition_point(ends, is_before) - ends.begin());
 }
 
+std::size_t Lines::row_soon_after(std::size_t row, std::size_t position) const {
+  while (row < strings_.count && strings_.offsets[row + 1] + row < position) {
+    ++row;
+  }
+  return row;
+}
+
 void Lines::copy(std::size_t from, std::size_t size, char* out) const {
   const Strings strings = strings_;
   const char separator = separator_;

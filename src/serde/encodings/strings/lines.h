@@ -19,6 +19,8 @@ class Lines {
 
   /// The number of separators before `position`.
   std::size_t row_at(std::size_t position) const;
+  /// The same, and quicker, if that is known to be `row` or a little more.
+  std::size_t row_soon_after(std::size_t row, std::size_t position) const;
   /// May overwrite Buffer::kPadding bytes more.
   void copy(std::size_t from, std::size_t size, char* out) const;
 

@@ -86,7 +86,7 @@ Estimate matching_cost(Id id, const Matches& near, const TextSize& size) {
   const double literals = near.literal_bytes * (1.26 - 0.053 * near.doublings(size.bytes, piece));
   const double bytes = std::min(literals, near.literals) + 1.6 * near.matches;
   const Estimate text{2 * kStreamOverhead + size.bytes * bytes,
-                      8000 + size.bytes * (0.35 + 7 * near.matches + 2.3 * near.literal_bytes)};
+                      8000 + size.bytes * (0.35 + 6 * near.matches + 2.3 * near.literal_bytes)};
   if (id == Id::zstd) {
     return text + size.lengths;
   }
@@ -98,10 +98,10 @@ Estimate matching_cost(Id id, const Matches& near, const TextSize& size) {
 Estimate tokens_cost(const Matches& far, const TextSize& size) {
   // The table is a larger share of a smaller text, and makes up less for being small.
   const double table = 10 * std::sqrt(size.bytes);
-  const double literals = far.literal_bytes * (1.43 - 0.105 * far.doublings(size.bytes, 256 << 10));
+  const double literals = far.literal_bytes * (1.57 - 0.115 * far.doublings(size.bytes, 256 << 10));
   const double bytes =
-      table + size.bytes * (0.03 + literals + 0.8 * far.matches) + 0.7 * size.lengths.bytes;
-  return {bytes, 10000 + 2.6 * bytes + 0.15 * size.bytes + 2.5 * size.count};
+      table + size.bytes * (0.033 + literals + 0.88 * far.matches) + 0.77 * size.lengths.bytes;
+  return {bytes, 15000 + 1.25 * bytes + 0.12 * size.bytes + size.count};
 }
 
 Estimate least_text_cost(const Matches& near, const Matches& far, const TextSize& size) {

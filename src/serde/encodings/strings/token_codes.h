@@ -1,5 +1,4 @@
-// How a table of tokens is stored, and how its codes turn back into text. A token's code is its
-// place in order of use, roughly, so that small codes are common and unused tokens take no bits.
+// How a table of tokens is stored, and how tokens turn back into text.
 #pragma once
 
 #include <cstddef>
@@ -14,12 +13,12 @@ namespace colstash::detail::strings {
 
 inline constexpr NumberType kTokenType{NumberType::Kind::unsigned_integer, sizeof(Token)};
 
-/// Appends a stream of numbers that have no pattern, except that the small ones may be commoner.
-void write_codes(const Numbers& codes, const Attempt& attempt, Buffer& out);
+/// Appends tokens as a stream of numbers. Coding them by how common they are would save a tenth of
+/// their bytes, but make the text half again as slow to decode.
+void write_codes(std::span<const Token> tokens, const Attempt& attempt, Buffer& out);
 
-/// Appends a table, and replaces each of `tokens` with its code.
-void write_token_table(std::span<const TokenPair> pairs, char separator, std::span<Token> tokens,
-                       const Attempt& attempt, Buffer& out);
+void write_token_table(std::span<const TokenPair> pairs, char separator, const Attempt& attempt,
+                       Buffer& out);
 
 class TokenExpander {
  public:
@@ -34,7 +33,7 @@ class TokenExpander {
   }
 
  private:
-  // By code. The bytes begin with those of one token more, so that the first has some before it.
+  // By token. The bytes begin with those of one token more, so that the first has some before it.
   Buffer bytes_;
   Buffer steps_;
 };

@@ -35,7 +35,6 @@ class TokenTable {
 
   /// With any separator.
   std::size_t length_of(std::size_t token) const { return lengths_.data<std::uint8_t>()[token]; }
-  bool ends_value(std::size_t token) const { return ends_value_.data<bool>()[token]; }
 
   /// The table is not full, and the pair is no longer than kLongestToken. False if another token
   /// is where this one would go.
@@ -49,36 +48,46 @@ class TokenTable {
   void tokenize(const Lines& lines, Buffer& tokens) const;
 
  private:
-  // Tokens are in tiers by length, from each of these up to the next. A tier is hashed by that many
-  // of a token's first bytes, and keeps one token for each hash.
+  // Tokens are in tiers by length, from each of these up to the next. A token is hashed by as many
+  // of its first bytes as its tier starts at, and each slot keeps one token.
   static constexpr std::array<std::size_t, 7> kTierStarts{2, 3, 4, 6, 8, 12, kLongestToken + 1};
   static constexpr std::size_t kTiers = kTierStarts.size() - 1;
-  using Slot = std::array<Token, kTiers>;
+  static constexpr std::size_t kSlotsPerToken = 16;
 
-  // The factors end in zero bytes, so that only the first `length` bytes count.
-  static std::uint64_t hash(std::uint64_t front, std::uint64_t back, std::size_t length) {
+  // All that most tokens need.
+  struct Head {
+    std::uint64_t front;  // The first word.
+    std::uint64_t mask;   // The token's bytes in that, or if it is full in the second.
+  };
+
+  // Tokens that fill their first word are compared differently, and have the odd slots.
+  static std::size_t slot_of(std::uint64_t front, std::uint64_t back, std::size_t length,
+                             unsigned shift) {
     constexpr std::uint64_t kFactor = 0x9E3779B97F4A7C15;
     constexpr std::uint64_t kBackFactor = 0xBF58476D1CE4E5B9;
-    return length <= kWord ? front * (kFactor << 8 * (kWord - length))
-                           : front * kFactor + back * (kBackFactor << 8 * (2 * kWord - length));
+    // The low bytes of a product depend only on the low bytes of its factors.
+    const std::uint64_t product = opaque(front * kFactor);
+    const std::uint64_t hash = length <= kWord
+                                   ? product << 8 * (kWord - length)
+                                   : product + back * (kBackFactor << 8 * (2 * kWord - length));
+    return 2 * (hash >> shift) + (length < kWord ? 0 : 1);
   }
 
   std::size_t capacity_;
-  unsigned shift_;  // From a hash to a slot.
+  unsigned shift_;  // From a hash to a pair of slots.
   Buffer slots_;
   Buffer pairs_;
-  // By token. The words are apart since most tokens need only the first.
-  Buffer fronts_;
+  // By token.
+  Buffer heads_;
   Buffer backs_;
   Buffer lengths_;
-  Buffer ends_value_;
 };
 
 class TokenTable::Matcher {
  public:
   explicit Matcher(const TokenTable& table)
-      : slots_(table.slots_.data<Slot>()),
-        fronts_(table.fronts_.data<std::uint64_t>()),
+      : slots_(table.slots_.data<Token>()),
+        heads_(table.heads_.data<Head>()),
         backs_(table.backs_.data<std::uint64_t>()),
         lengths_(table.lengths_.data<std::uint8_t>()),
         shift_(table.shift_) {}
@@ -87,35 +96,25 @@ class TokenTable::Matcher {
   [[gnu::always_inline]] std::size_t token_at(const char* text) const {
     const auto front = load<std::uint64_t>(text);
     const auto back = load<std::uint64_t>(text + kWord);
-    return longest<0>(front, back, front & 0xFF);
+    // Compilers would otherwise choose with a branch, which is mispredicted half the time.
+    std::size_t longest = opaque(front & 0xFF);
+#pragma GCC unroll 8
+    for (std::size_t tier = 0; tier < kTiers; ++tier) {
+      const std::size_t length = kTierStarts[tier];
+      const std::size_t token = opaque(slots_[slot_of(front, back, length, shift_)]);
+      const Head& head = heads_[token];
+      const std::uint64_t difference =
+          length < kWord ? (front ^ head.front) & head.mask
+                         : (front ^ head.front) | ((back ^ backs_[token]) & head.mask);
+      longest = opaque(difference == 0 ? token : longest);
+    }
+    return longest;
   }
   std::size_t length_of(std::size_t token) const { return lengths_[token]; }
 
  private:
-  template <std::size_t kTier>
-  [[gnu::always_inline]] std::size_t longest(std::uint64_t front, std::uint64_t back,
-                                             std::size_t shorter) const {
-    if constexpr (kTier == kTiers) {
-      return shorter;
-    } else {
-      constexpr std::size_t kShortest = kTierStarts[kTier];
-      // Compilers would otherwise choose with a branch, which is mispredicted half the time.
-      const std::size_t token = opaque(slots_[hash(front, back, kShortest) >> shift_][kTier]);
-      std::uint64_t difference = 0;
-      if constexpr (kShortest >= kWord) {
-        difference =
-            (front ^ fronts_[token]) | ((back ^ backs_[token]) & word_mask(lengths_[token], 1));
-      } else if constexpr (kShortest + 1 == kTierStarts[kTier + 1]) {
-        difference = (front & ((std::uint64_t{1} << 8 * kShortest) - 1)) ^ fronts_[token];
-      } else {
-        difference = (front ^ fronts_[token]) & word_mask(lengths_[token]);
-      }
-      return longest<kTier + 1>(front, back, opaque(opaque(difference) == 0 ? token : shorter));
-    }
-  }
-
-  const Slot* slots_;
-  const std::uint64_t* fronts_;
+  const Token* slots_;
+  const Head* heads_;
   const std::uint64_t* backs_;
   const std::uint8_t* lengths_;
   unsigned shift_;

@@ -42,13 +42,13 @@ class Trainer {
   Trainer(TokenTable& table, char separator, std::uint8_t often, Reservation* scratch)
       : table_(table),
         room_(table.capacity() - table.size()),
-        separator_(static_cast<std::uint8_t>(separator)),
+        separator_(separator),
         often_(often),
-        counts_(scratch) {
-    constexpr std::size_t kCountsPerToken = 32;
-    const std::size_t counts = std::bit_floor(table.capacity() * kCountsPerToken);
-    std::fill_n(counts_.extend<std::uint8_t>(counts), counts, 0);
-    shift_ = std::countl_zero(static_cast<std::uint32_t>(counts - 1));
+        tallies_(scratch) {
+    constexpr std::size_t kTalliesPerToken = 32;
+    const std::size_t tallies = std::bit_floor(table.capacity() * kTalliesPerToken);
+    std::fill_n(tallies_.extend<std::uint8_t>(tallies), tallies, 0);
+    shift_ = std::countl_zero(static_cast<std::uint32_t>(tallies - 1));
   }
 
   bool full() const { return room_ < 2; }
@@ -57,8 +57,8 @@ class Trainer {
   void learn(const Stretch& stretch) {
     const TokenTable::Matcher matcher = table_.matcher();
     const char* middle = stretch.begin() + (stretch.end() - stretch.begin()) / 2;
-    Cursor first{stretch.begin(), separator_};
-    Cursor second{middle, separator_};
+    Cursor first{stretch.begin()};
+    Cursor second{middle};
     while (first.text < middle && second.text < stretch.end() && !full()) {
       const std::size_t first_token = matcher.token_at(first.text);
       const std::size_t second_token = matcher.token_at(second.text);
@@ -68,26 +68,36 @@ class Trainer {
   }
 
  private:
+  // A tally is a count, under some bits of its pair's hash. Another pair starts it afresh.
+  static constexpr std::uint32_t kCountMask = 7;
+
   struct Cursor {
     const char* text;
-    std::size_t previous;
+    std::size_t previous = 0;
+    // Of the previous token, or too long to be joined if nothing may follow it.
+    std::size_t length = kLongestToken;
   };
 
   [[gnu::always_inline]] void pass(const TokenTable::Matcher& matcher, Cursor& cursor,
                                    std::size_t token) {
+    const std::size_t length = matcher.length_of(token);
     const std::size_t previous = std::exchange(cursor.previous, token);
-    cursor.text += matcher.length_of(token);
-    // Pairs that share a count bring each other forward, which does little harm.
-    const auto pair = static_cast<std::uint32_t>(previous * kMaxTokens + token);
-    std::uint8_t& count = counts_.data<std::uint8_t>()[pair * 0x9E3779B1U >> shift_];
-    const std::size_t length =
-        matcher.length_of(previous) + matcher.length_of(token) +
-        kLongestToken * static_cast<std::size_t>(table_.ends_value(previous));
-    count += static_cast<std::uint8_t>(length <= kLongestToken);
+    const std::size_t joined = cursor.length + length;
+    cursor.text += length;
+    const std::size_t closed = cursor.text[-1] == separator_ ? kLongestToken : 0;
+    cursor.length = length | closed;
+    const std::uint32_t hash =
+        static_cast<std::uint32_t>(previous * kMaxTokens + token) * 0x9E3779B1U;
+    std::uint8_t& tally = tallies_.data<std::uint8_t>()[hash >> shift_];
+    const std::uint32_t owner = hash >> 6 & 0xFF & ~kCountMask;
+    const std::uint32_t seen = tally ^ owner;
+    const std::uint32_t count = (seen <= kCountMask ? seen : 0) + (joined <= kLongestToken ? 1 : 0);
+    tally = static_cast<std::uint8_t>(owner + count);
     if (count == often_) [[unlikely]] {
-      count = 0;
+      tally = 0;
       if (table_.add({static_cast<Token>(previous), static_cast<Token>(token)})) {
         cursor.previous = table_.size() - 1;
+        cursor.length = joined | closed;
         --room_;
       }
     }
@@ -95,23 +105,25 @@ class Trainer {
 
   TokenTable& table_;
   std::size_t room_;
-  std::uint8_t separator_;
+  char separator_;
   std::uint8_t often_;
-  Buffer counts_;
+  Buffer tallies_;
   int shift_ = 0;
 };
 
 }  // namespace
 
 std::size_t token_capacity(std::size_t text_bytes) {
-  constexpr std::size_t kBytesPerToken = 64;
-  return std::min(kMaxTokens, kByteTokens + 2 + text_bytes / kBytesPerToken);
+  // A power of two uses every code that its bits have.
+  constexpr std::size_t kBytesPerToken = 128;
+  return std::bit_ceil(std::clamp(text_bytes / kBytesPerToken, 2 * kByteTokens, kMaxTokens));
 }
 
 void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
   // Waiting longer to join a pair makes a better table, from more text.
   constexpr std::size_t kMiB = std::size_t{1} << 20;
-  const auto often = static_cast<std::uint8_t>(std::min<std::size_t>(3 + lines.size() / kMiB, 6));
+  const auto often =
+      static_cast<std::uint8_t>(std::min<std::size_t>(3 + lines.size() / kMiB / 2, 6));
   const std::size_t stretches = Stretch::count_in(lines);
   const std::size_t most_bytes = std::clamp(lines.size() / 2, kMiB / 32, kMiB);
   // Steps of the golden ratio visit every stretch, and are spread evenly wherever they stop.

@@ -1,6 +1,6 @@
 // Tokens: common fragments of the text, and the ends of values, become codes of up to 12 bits.
-#include <array>
-#include <cmath>
+#include <bit>
+#include <utility>
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/sample.h"
@@ -116,17 +116,20 @@ Prepared prepare(const Lines& lines, const Attempt& attempt) {
   return {std::move(table), tokens_per_byte};
 }
 
-Buffer measure_pieces(const Buffer& tokens, const TokenTable& table) {
+Buffer measure_pieces(const Buffer& tokens, const TokenTable& table, const Lines& lines) {
   Buffer pieces(tokens.reservation());
   const std::span<const Token> all = tokens.view<Token>();
+  std::size_t position = 0;
+  std::size_t row = 0;
   const auto measure = [&](std::size_t done, std::size_t size) {
-    std::uint32_t ends = 0;
     std::uint32_t length = 0;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (const Token token : all.subspan(done, size)) {
-      ends += static_cast<std::uint32_t>(table.ends_value(token));
       length += static_cast<std::uint32_t>(table.length_of(token));
     }
+    position += length;
+    const std::size_t first = std::exchange(row, lines.row_soon_after(row, position));
+    const auto ends = static_cast<std::uint32_t>(row - first);
     pieces.push(LineSpan{ends, length - ends});
   };
   for_each_tile(all.size(), measure, kPiece);
@@ -137,17 +140,15 @@ Buffer measure_pieces(const Buffer& tokens, const TokenTable& table) {
 std::optional<Buffer> write_table(const Lines& lines, const Attempt& attempt, Buffer& out) {
   const auto [table, tokens_per_byte] = prepare(lines, attempt);
   const double expected = tokens_per_byte * static_cast<double>(lines.size());
-  // Common tokens have small codes, which saves about a bit and a half.
-  const double bits = std::log2(static_cast<double>(table.size())) - 1.5;
+  const auto bits = static_cast<double>(std::bit_width(table.size() - 1));
   if ((expected + 2 * static_cast<double>(table.pairs().size())) * bits / 8 > attempt.byte_limit) {
     return std::nullopt;
   }
   Buffer tokens(attempt.scratch);
   tokens.reserve(static_cast<std::size_t>(expected * 1.1) * sizeof(Token));
   table.tokenize(lines, tokens);
-  write_pieces(measure_pieces(tokens, table).view<LineSpan>(), attempt, out);
-  write_token_table(table.pairs(), lines.separator(),
-                    {tokens.data<Token>(), tokens.view<Token>().size()}, attempt, out);
+  write_pieces(measure_pieces(tokens, table, lines).view<LineSpan>(), attempt, out);
+  write_token_table(table.pairs(), lines.separator(), attempt, out);
   return tokens;
 }
 
@@ -161,9 +162,8 @@ bool encode(Attempt& attempt, Buffer& out) {
   if (!codes) {
     return false;
   }
-  const std::size_t count = codes->view<Token>().size();
-  write_varint(out, count);
-  write_codes({kTokenType, codes->data(), count}, attempt, out);
+  write_varint(out, codes->view<Token>().size());
+  write_codes(codes->view<Token>(), attempt, out);
   // Starting again is worth its time only for a clear gain.
   constexpr double kTolerance = 1.03;
   return static_cast<double>(out.size() - start) <= attempt.byte_limit * kTolerance;

@@ -67,9 +67,8 @@ TEST(StringPieces, ATableOfImpossibleTokensIsCorrupt) {
     const Strings strings = list.view();
     Buffer padded;
     padded.append(pairs.data(), pairs.size() * sizeof(TokenPair));
-    std::array<Token, 1> tokens{'a'};
     Buffer out;
-    write_token_table(padded.view<TokenPair>(), '\n', tokens,
+    write_token_table(padded.view<TokenPair>(), '\n',
                       {.strings = strings, .scratch = nullptr, .inner_depth = 1}, out);
     ByteReader reader(out.view());
     return TokenExpander(reader, {.untrusted = true});
