@@ -63,12 +63,59 @@ HWY_INLINE std::size_t spread_group(std::uint8_t* values, std::size_t row, std::
   return valid;
 }
 
+#if HWY_MAX_BYTES > 16
+// For each pattern of four valid rows of 8 bytes: which packed word of 4 bytes goes to each place,
+// and then which places keep theirs.
+alignas(64) constexpr auto kWordMoves = [] {
+  std::array<std::array<std::int32_t, 16>, 16> moves{};
+  for (std::size_t pattern = 0; pattern < moves.size(); ++pattern) {
+    std::int32_t next = 0;
+    for (std::size_t place = 0; place < 8; ++place) {
+      if ((pattern >> (place / 2) & 1U) != 0) {
+        moves[pattern][place] = next++;
+        moves[pattern][8 + place] = -1;
+      }
+    }
+  }
+  return moves;
+}();
+
+template <>
+HWY_INLINE std::size_t spread_group<8>(std::uint8_t* values, std::size_t row, std::uint64_t flags,
+                                       std::size_t valid) {
+  constexpr std::size_t kRows = 4;
+  const hn::FixedTag<std::int32_t, 2 * kRows> tag;
+  auto* words = reinterpret_cast<std::int32_t*>(values);
+  const auto bits = bits_of(flags);
+  HWY_UNROLL(2)
+  for (std::size_t end = kGroup; end != 0; end -= kRows) {
+    const unsigned pattern = bits >> (end - kRows) & ((1U << kRows) - 1);
+    valid -= hwy::PopCount(pattern);
+    const std::int32_t* moves = kWordMoves[pattern].data();
+    const auto placed =
+        hn::TableLookupLanes(hn::LoadU(tag, words + 2 * valid), hn::SetTableIndices(tag, moves));
+    hn::StoreU(hn::And(placed, hn::Load(tag, moves + 2 * kRows)), tag,
+               words + 2 * (row + end - kRows));
+  }
+  return valid;
+}
+#endif
+
 template <std::size_t kWidth>
 HWY_INLINE void move_stretch(const std::uint8_t* from, std::uint8_t* to) {
   const hn::CappedTag<std::uint8_t, kStretch> tag;
   HWY_UNROLL(8)
   for (std::size_t end = kStretch * kWidth; end != 0; end -= hn::Lanes(tag)) {
     hn::StoreU(hn::LoadU(tag, from + end - hn::Lanes(tag)), tag, to + end - hn::Lanes(tag));
+  }
+}
+
+template <std::size_t kWidth>
+HWY_INLINE void clear_stretch(std::uint8_t* values) {
+  const hn::CappedTag<std::uint8_t, kStretch> tag;
+  HWY_UNROLL(8)
+  for (std::size_t done = 0; done < kStretch * kWidth; done += hn::Lanes(tag)) {
+    hn::StoreU(hn::Zero(tag), tag, values + done);
   }
 }
 
@@ -81,6 +128,10 @@ FirstRows spread_stretches(std::uint8_t* values, Validity validity, std::size_t 
     if ((flags[0] & flags[1] & flags[2] & flags[3]) == kAllValid) {
       valid -= kStretch;
       move_stretch<kWidth>(values + valid * kWidth, values + row * kWidth);
+      continue;
+    }
+    if ((flags[0] | flags[1] | flags[2] | flags[3]) == 0) {
+      clear_stretch<kWidth>(values + row * kWidth);
       continue;
     }
     HWY_UNROLL(4)

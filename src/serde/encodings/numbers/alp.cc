@@ -15,8 +15,12 @@ Approximation decimals(NumberType type, unsigned exponent) {
   const FloatKernels& kernels = float_kernels(type.width);
   const int precision = type.width == sizeof(float) ? std::numeric_limits<float>::digits
                                                     : std::numeric_limits<double>::digits;
-  return {signed_type(type.width), kernels.to_digits, kernels.from_digits, exponent,
-          std::int64_t{1} << (precision - 2)};
+  return {signed_type(type.width),
+          kernels.to_digits,
+          kernels.from_digits,
+          exponent,
+          std::int64_t{1} << (precision - 2),
+          kernels.from_narrow_digits};
 }
 
 // One more decimal place costs every value its bits, and saves those of some exceptions. An

@@ -28,6 +28,8 @@ class ApproximatedDecoder final : public MappedDecoder {
       : MappedDecoder(shape, open_derived(payload, {approximation.type, shape.count}, options)),
         encoding_(encoding),
         approximation_(approximation),
+        narrowed_(approximation.backward_from_narrow != nullptr ? narrowed_in(inner())
+                                                                : std::nullopt),
         exceptions_(payload, shape, options) {
     if (options.untrusted && is_ordered()) {
       check_limit();
@@ -35,7 +37,8 @@ class ApproximatedDecoder final : public MappedDecoder {
   }
 
   void read(std::size_t begin, std::size_t count, void* out) override {
-    MappedDecoder::read(begin, count, out);
+    narrowed_ ? read_narrowed(*narrowed_, begin, count, out)
+              : MappedDecoder::read(begin, count, out);
     exceptions_.apply(begin, count, out);
   }
   void gather(Positions positions, void* out) override {
@@ -67,6 +70,18 @@ class ApproximatedDecoder final : public MappedDecoder {
         [&] { approximation_.backward(stand_ins, count, approximation_.exponent, out); });
   }
 
+  void read_narrowed(const Narrowed& stored, std::size_t begin, std::size_t count,
+                     void* out) const {
+    Tile tile;
+    for_each_tile(count, stored.width, [&](std::size_t first, std::size_t some) {
+      stored.lanes->read(begin + first, some, tile.data());
+      with_standard_floats([&] {
+        approximation_.backward_from_narrow(tile.data(), stored.width, some, stored.line,
+                                            approximation_.exponent, advance(out, first, width()));
+      });
+    });
+  }
+
   bool is_ordered() const { return approximation_.ordered_within != 0; }
 
   void check_limit() const {
@@ -94,6 +109,7 @@ class ApproximatedDecoder final : public MappedDecoder {
 
   const Encoding& encoding_;
   Approximation approximation_;
+  std::optional<Narrowed> narrowed_;
   Marks exceptions_;
 };
 

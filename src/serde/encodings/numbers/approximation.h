@@ -17,6 +17,8 @@ struct Approximation {
   /// If not 0, `forward` gives integers of at most this magnitude, and a greater one stands for a
   /// float that is no less.
   std::int64_t ordered_within = 0;
+  /// `backward`, for stand-ins that are stored narrowed. May be null.
+  WideningFloatMap backward_from_narrow = nullptr;
 };
 
 /// How many of the floats, which must fit a Tile, would be exceptions.

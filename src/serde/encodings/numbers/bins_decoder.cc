@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "serde/encodings/numbers/bin_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
@@ -65,7 +66,18 @@ class BinTree {
   // `begin` starts a group, at most a tile is wanted, and `out` has room() for it.
   void decode(std::size_t begin, std::size_t end, std::byte* out) {
     Room spare;
-    decode(nodes_.data(), begin, end, out, spare.bytes.data());
+    decode(nodes_.data(), begin, end, out, spare.bytes.data(), out);
+  }
+  // The same, where `out` has room only for the lanes and padding.
+  void decode(std::size_t begin, std::size_t end, std::byte* out, Room& room) {
+    Room spare;
+    decode(nodes_.data(), begin, end, out, spare.bytes.data(), room.bytes.data());
+  }
+
+  void raise(std::uint64_t amount) {
+    for (Node& node : std::span(nodes_).first(size_)) {
+      node.base += amount;
+    }
   }
 
   std::uint64_t pick(std::size_t position) {
@@ -130,8 +142,10 @@ class BinTree {
     return ones;
   }
 
-  // As in a merge sort, the two sides go to `spare`, and use `out` as their own spare.
-  void decode(Node* node, std::size_t begin, std::size_t end, std::byte* out, std::byte* spare) {
+  // As in a merge sort, the two sides go to `spare`, and have `theirs`, which may be `out`, as
+  // their own spare.
+  void decode(Node* node, std::size_t begin, std::size_t end, std::byte* out, std::byte* spare,
+              std::byte* theirs) {
     if (node->ones == 0) {
       kernels_.unpack(node->data + begin / kGroup * node->bits, end - begin,
                       {node->base, node->bits}, out);
@@ -146,7 +160,7 @@ class BinTree {
         return place;
       }
       const std::size_t early = first % kGroup;
-      decode(child, first - early, last, place, out);
+      decode(child, first - early, last, place, theirs, place);
       free = advance(place, last - first + early, width_);
       return advance(place, early, width_);
     };
@@ -167,7 +181,11 @@ class BinsDecoder final : public TiledDecoder {
       : TiledDecoder(shape),
         base_(read_lane(payload, shape.type.width)),
         tree_(payload, shape, options),
-        ahead_(options.scratch) {}
+        ahead_(options.scratch) {
+    if (tree_.width() == width()) {
+      tree_.raise(std::exchange(base_, 0));
+    }
+  }
 
   void read(std::size_t begin, std::size_t count, void* out) override {
     // Every node takes time to start, so a scan in short reads decodes ahead, and keeps that.
@@ -179,6 +197,12 @@ class BinsDecoder final : public TiledDecoder {
     const std::size_t limit = std::min(next_ + std::max(ahead, kGroup), size());
     Room room;
     for (std::size_t at = begin; at < next_;) {
+      if (const std::size_t end = std::min(at + Tile::capacity(tree_.width()), limit);
+          end <= next_ && needs_no_copy(at)) {
+        tree_.decode(at, end, advance(out, at - begin, width()), room);
+        at = end;
+        continue;
+      }
       const Stretch stretch = stretch_with(at, limit, room);
       const std::size_t some = std::min(stretch.end, next_) - at;
       map_kernels(width()).widen(advance(stretch.lanes, at - stretch.begin, tree_.width()),
@@ -210,9 +234,17 @@ class BinsDecoder final : public TiledDecoder {
     std::size_t end = 0;
   };
 
+  bool is_kept(std::size_t position) const {
+    return position >= kept_.begin && position < kept_.end;
+  }
+
+  bool needs_no_copy(std::size_t position) const {
+    return tree_.width() == width() && position % kGroup == 0 && !is_kept(position);
+  }
+
   // It ends by `limit`, unless it was kept.
   Stretch stretch_with(std::size_t position, std::size_t limit, Room& room) {
-    if (position >= kept_.begin && position < kept_.end) {
+    if (is_kept(position)) {
       return kept_;
     }
     const std::size_t begin = position - position % kGroup;

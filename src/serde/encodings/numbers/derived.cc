@@ -38,6 +38,8 @@ class ScaledDecoder final : public MappedDecoder {
     return line_.factor == 1 ? inner().describe() : described(kDivisor, inner().describe());
   }
 
+  Narrowed narrowed() const { return {&inner(), inner_type_.width, line_}; }
+
  private:
   void map(const void* inner_values, std::size_t count, void* out) const override {
     map_kernels(width()).widen(inner_values, inner_type_.width, count, line_, out);
@@ -167,6 +169,11 @@ std::unique_ptr<NumberDecoder> open_derived(ByteReader& reader, Shape shape,
   const NumberType inner_type = unsigned_type(width);
   return std::make_unique<ScaledDecoder>(shape, Line{base, factor}, inner_type,
                                          open_numbers(reader, inner_type, shape.count, options));
+}
+
+std::optional<Narrowed> narrowed_in(const NumberDecoder& derived) {
+  const auto* scaled = dynamic_cast<const ScaledDecoder*>(&derived);
+  return scaled != nullptr ? std::optional(scaled->narrowed()) : std::nullopt;
 }
 
 }  // namespace colstash::detail::numbers

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "serde/encodings/numbers/encoding.h"
+#include "serde/encodings/numbers/map_kernels.h"
 
 namespace colstash::detail::numbers {
 
@@ -46,5 +47,15 @@ bool write_divided(const Input& integers, const Choice& choice, Buffer& out);
 
 std::unique_ptr<NumberDecoder> open_derived(ByteReader& reader, Shape shape,
                                             const DecodeOptions& options);
+
+/// The lanes of a derived stream as they are stored, for a reader that widens them itself.
+struct Narrowed {
+  NumberDecoder* lanes;
+  std::size_t width;
+  Line line;
+};
+
+/// Borrows from what open_derived() returned. Nothing if that stream has the values themselves.
+std::optional<Narrowed> narrowed_in(const NumberDecoder& derived);
 
 }  // namespace colstash::detail::numbers

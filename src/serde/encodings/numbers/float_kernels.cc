@@ -6,12 +6,15 @@
 #include <limits>
 #include <type_traits>
 
+#include "serde/encodings/numbers/tile.h"
 #include "serde/encodings/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "serde/encodings/numbers/float_kernels.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "serde/encodings/numbers/widening-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::numbers::HWY_NAMESPACE {
@@ -94,6 +97,53 @@ void from_digits(const void* values, std::size_t count, unsigned exponent, void*
   }
 }
 
+#if HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR
+// to_float() and divide(), on vectors. Returns how many it did.
+template <class Narrow>
+std::size_t from_narrow_vectors(const Narrow* narrow, std::size_t count, Line line,
+                                unsigned exponent, std::uint64_t* out) {
+  const hn::Rebind<double, WideTag> tag;
+  const Line shifted{line.base + std::bit_cast<std::uint64_t>(kShifter<double>), line.factor};
+  const auto whole = [=](auto bits) HWY_ATTR {
+    return hn::Sub(hn::BitCast(tag, bits), hn::Set(tag, kShifter<double>));
+  };
+  if (exponent == 0) {
+    const auto finish = [=](auto bits) HWY_ATTR { return hn::BitCast(WideTag(), whole(bits)); };
+    return widen_to_64(narrow, count, shifted, finish, out);
+  }
+  const auto power = hn::Set(tag, power_of_ten<double>(exponent));
+  const auto reciprocal = hn::Div(hn::Set(tag, 1), power);
+  const auto finish = [=](auto bits) HWY_ATTR {
+    const auto number = whole(bits);
+    const auto estimate = hn::Mul(number, reciprocal);
+    const auto remainder = hn::NegMulAdd(estimate, power, number);
+    return hn::BitCast(WideTag(), hn::MulAdd(remainder, reciprocal, estimate));
+  };
+  return widen_to_64(narrow, count, shifted, finish, out);
+}
+#endif
+
+template <class Float>
+void from_narrow_digits(const void* narrow, std::size_t narrow_width, std::size_t count, Line line,
+                        unsigned exponent, void* out) {
+  std::size_t done = 0;
+#if HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR
+  with_lane(narrow_width, [&]<class Narrow>(Narrow) {
+    if constexpr (sizeof(Float) == sizeof(double) && sizeof(Narrow) < sizeof(Float)) {
+      done = from_narrow_vectors(static_cast<const Narrow*>(narrow), count, line, exponent,
+                                 static_cast<std::uint64_t*>(out));
+    }
+  });
+#endif
+  Tile digits;
+  for_each_tile(count - done, sizeof(Float), [&](std::size_t first, std::size_t some) {
+    map_kernels(sizeof(Float))
+        .widen(advance(narrow, done + first, narrow_width), narrow_width, some, line,
+               digits.data());
+    from_digits<Float>(digits.data(), some, exponent, advance(out, done + first, sizeof(Float)));
+  });
+}
+
 // NaNs and subnormal singles convert differently from one CPU, or one CPU mode, to another. They
 // become zero, as do finite values that no single holds.
 template <class Float>
@@ -122,7 +172,7 @@ void from_single(const void* values, std::size_t count, unsigned /*exponent*/,
 
 template <class Float>
 constexpr FloatKernels kKernels{sizeof(Float) == 8 ? 18 : 10, to_digits<Float>, from_digits<Float>,
-                                to_single<Float>, from_single<Float>};
+                                from_narrow_digits<Float>,    to_single<Float>, from_single<Float>};
 
 const FloatKernels* select_float(std::size_t width) {
   return width == sizeof(float) ? &kKernels<float> : &kKernels<double>;

@@ -4,10 +4,16 @@
 
 #include <cstddef>
 
+#include "serde/encodings/numbers/map_kernels.h"
+
 namespace colstash::detail::numbers {
 
 /// Outputs must not overlap inputs.
 using FloatMap = void (*)(const void* values, std::size_t count, unsigned exponent, void* out);
+
+/// MapKernels::widen and then a FloatMap, in one pass.
+using WideningFloatMap = void (*)(const void* narrow, std::size_t narrow_width, std::size_t count,
+                                  Line line, unsigned exponent, void* out);
 
 struct FloatKernels {
   /// The largest exponent whose power of ten is exact, and of use.
@@ -15,6 +21,7 @@ struct FloatKernels {
   /// Rounds `value * 10^exponent` to a signed integer of the same width; to 0 if that is too large.
   FloatMap to_digits;
   FloatMap from_digits;
+  WideningFloatMap from_narrow_digits;
   /// Between these floats and 4-byte ones. They ignore the exponent.
   FloatMap to_single;
   FloatMap from_single;

@@ -10,6 +10,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "serde/encodings/numbers/widening-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::numbers::HWY_NAMESPACE {
 namespace {
@@ -34,54 +36,6 @@ void fill(Line line, std::size_t count, void* out) {
   }
 }
 
-#if HWY_TARGET != HWY_SCALAR
-// Which narrow byte goes to each place, when 16 are widened. The top bit makes a zero.
-template <class Lane, class Narrow>
-constexpr auto kWidening = [] {
-  std::array<std::uint8_t, 16 / sizeof(Narrow) * sizeof(Lane)> places{};
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    const std::size_t byte = i % sizeof(Lane);
-    places[i] = byte < sizeof(Narrow)
-                    ? static_cast<std::uint8_t>(i / sizeof(Lane) * sizeof(Narrow) + byte)
-                    : 0x80;
-  }
-  return places;
-}();
-
-// Returns how many it did. It takes one shuffle for each vector, where the compiler widens in
-// steps.
-template <class Narrow, class Scale>
-HWY_INLINE std::size_t widen_vectors(const Narrow* narrow, std::size_t count, std::uint64_t base,
-                                     Scale scale, std::uint64_t* out) {
-  constexpr std::size_t kStep = 16 / sizeof(Narrow);
-  const hn::CappedTag<std::uint64_t, 4> tag;
-  const hn::Repartition<std::uint8_t, decltype(tag)> bytes;
-  std::size_t done = 0;
-  for (; done + kStep <= count; done += kStep) {
-    const auto some = hn::LoadDup128(bytes, reinterpret_cast<const std::uint8_t*>(narrow + done));
-    HWY_UNROLL(8)
-    for (std::size_t i = 0; i < kStep; i += hn::Lanes(tag)) {
-      const auto places = hn::LoadU(bytes, &kWidening<std::uint64_t, Narrow>[i * sizeof(*out)]);
-      const auto wide = hn::BitCast(tag, hn::TableLookupBytesOr0(some, places));
-      hn::StoreU(hn::Add(scale(wide), hn::Set(tag, base)), tag, out + done + i);
-    }
-  }
-  return done;
-}
-
-template <class Narrow>
-std::size_t widen_to_64(const Narrow* narrow, std::size_t count, Line line, std::uint64_t* out) {
-  if (line.factor == 1) {
-    return widen_vectors(narrow, count, line.base, [](auto wide) HWY_ATTR { return wide; }, out);
-  }
-  const hn::CappedTag<std::uint32_t, 8> halves;
-  const auto factor = hn::Set(halves, static_cast<std::uint32_t>(line.factor));
-  const auto scale = [&](auto wide)
-                         HWY_ATTR { return hn::MulEven(hn::BitCast(halves, wide), factor); };
-  return line.factor >> 32 == 0 ? widen_vectors(narrow, count, line.base, scale, out) : 0;
-}
-#endif
-
 template <class Lane, class Narrow>
 void widen_from(const Narrow* HWY_RESTRICT narrow, std::size_t count, Line line,
                 Lane* HWY_RESTRICT out) {
@@ -90,7 +44,15 @@ void widen_from(const Narrow* HWY_RESTRICT narrow, std::size_t count, Line line,
   std::size_t done = 0;
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(Lane) == sizeof(std::uint64_t) && sizeof(Narrow) < sizeof(Lane)) {
-    done = widen_to_64(narrow, count, line, out);
+    done = widen_to_64(narrow, count, line, [](auto wide) HWY_ATTR { return wide; }, out);
+  } else if constexpr (sizeof(Lane) == sizeof(std::uint32_t) && sizeof(Narrow) == 1) {
+    const hn::CappedTag<Lane, 8> tag;
+    const hn::Rebind<Narrow, decltype(tag)> bytes;
+    HWY_UNROLL(4)
+    for (; factor == 1 && done + hn::Lanes(tag) <= count; done += hn::Lanes(tag)) {
+      const auto wide = hn::PromoteTo(tag, hn::LoadU(bytes, narrow + done));
+      hn::StoreU(hn::Add(wide, hn::Set(tag, base)), tag, out + done);
+    }
   }
 #endif
   if (factor == 1) {
@@ -181,6 +143,38 @@ std::size_t accumulate_vectors(Lane* lanes, std::size_t count, Lane start) {
   }
   return done;
 }
+
+// With so few lanes to a vector, it is quicker to add to each total the steps since the total a
+// vector before it.
+std::size_t accumulate_vectors(std::uint64_t* lanes, std::size_t count, std::uint64_t start) {
+  const WideTag tag;
+  if (count < kWideLanes) {
+    return 0;
+  }
+  std::array<std::uint64_t, kWideLanes> shifted{};
+  std::copy_n(lanes, kWideLanes - 1, shifted.begin() + 1);
+  auto pairs = hn::Add(hn::LoadU(tag, lanes), hn::LoadU(tag, shifted.data()));
+  [[maybe_unused]] auto earlier = hn::Zero(tag);
+  auto totals = hn::Set(tag, start);
+  const auto add_pairs = [&]() HWY_ATTR {
+#if HWY_MAX_BYTES > 16
+    totals = hn::Add(totals, hn::Add(pairs, hn::ConcatLowerUpper(tag, pairs, earlier)));
+    earlier = pairs;
+#else
+    totals = hn::Add(totals, pairs);
+#endif
+  };
+  std::size_t done = kWideLanes;
+  HWY_UNROLL(4)
+  for (; done + kWideLanes <= count; done += kWideLanes) {
+    add_pairs();
+    pairs = hn::Add(hn::LoadU(tag, lanes + done), hn::LoadU(tag, lanes + done - 1));
+    hn::StoreU(totals, tag, lanes + done - kWideLanes);
+  }
+  add_pairs();
+  hn::StoreU(totals, tag, lanes + done - kWideLanes);
+  return done;
+}
 #endif
 
 template <class Lane>
@@ -198,27 +192,50 @@ std::uint64_t accumulate(void* values, std::size_t count, std::uint64_t start) {
   return total;
 }
 
+// Stores limit the speed, so wide lanes go two at a time.
+template <class Lane>
+HWY_INLINE void store_both(Lane* out, Lane left, Lane right) {
+  if constexpr (sizeof(Lane) == sizeof(std::uint64_t)) {
+    using Pair [[gnu::vector_size(16)]] = std::uint64_t;
+    store(out, Pair{left, right});
+  } else {
+    out[0] = left;
+    out[1] = right;
+  }
+}
+
+// Loads limit it too, so each takes two indices.
+template <class Lane, class Index>
+HWY_INLINE void look_up_from(const Lane* HWY_RESTRICT entries, const Index* HWY_RESTRICT places,
+                             std::size_t first, std::size_t count, Lane* HWY_RESTRICT out) {
+  using Both = hwy::UnsignedFromSize<2 * sizeof(Index)>;
+  std::size_t done = 0;
+  for (; done + 8 <= count; done += 8) {
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < 8; i += 2) {
+      const std::uint64_t both = load<Both>(places + done + i);
+      store_both(out + done + i, entries[static_cast<Index>(both) - first],
+                 entries[(both >> 8 * sizeof(Index)) - first]);
+    }
+  }
+  for (; done < count; ++done) {
+    out[done] = entries[places[done] - first];
+  }
+}
+
 template <class Lane>
 void look_up(const void* table, const void* indices, std::size_t index_width, std::uint32_t first,
              std::size_t count, void* out) {
   with_lane(index_width, [=]<class Index>(Index) {
-    const auto* HWY_RESTRICT entries = static_cast<const Lane*>(table);
-    const auto* HWY_RESTRICT places = static_cast<const Index*>(indices);
-    auto* HWY_RESTRICT lanes = static_cast<Lane*>(out);
-    const std::size_t offset = first;
-    const std::size_t end = count;
-    std::size_t i = 0;
-    if constexpr (sizeof(Lane) == sizeof(std::uint64_t)) {
-      // Stores limit the speed, so each takes two lanes.
-      using Pair [[gnu::vector_size(16)]] = std::uint64_t;
-      HWY_UNROLL(4)
-      for (; i + 2 <= end; i += 2) {
-        store(lanes + i, Pair{entries[places[i] - offset], entries[places[i + 1] - offset]});
+    if constexpr (sizeof(Index) <= sizeof(first)) {
+      const auto* entries = static_cast<const Lane*>(table);
+      const auto* places = static_cast<const Index*>(indices);
+      // The usual case is compiled by itself, without the subtractions.
+      if (first == 0) {
+        look_up_from(entries, places, 0, count, static_cast<Lane*>(out));
+      } else {
+        look_up_from(entries, places, first, count, static_cast<Lane*>(out));
       }
-    }
-    HWY_UNROLL(8)
-    for (; i < end; ++i) {
-      lanes[i] = entries[places[i] - offset];
     }
   });
 }
@@ -244,9 +261,88 @@ void expand_runs(const void* values, const std::uint32_t* lasts, std::size_t beg
   }
 }
 
+#if HWY_TARGET != HWY_SCALAR
+// For each pattern of the lanes that end a run: which half of a run's value goes to each place.
+alignas(64) constexpr auto kRunPlaces = [] {
+  std::array<std::array<std::int32_t, 2 * kWideLanes>, 1U << kWideLanes> table{};
+  for (unsigned ends = 0; ends < table.size(); ++ends) {
+    for (unsigned half = 0; half < 2 * kWideLanes; ++half) {
+      table[ends][half] = 2 * std::popcount(ends & low_bits(half / 2)) + static_cast<int>(half % 2);
+    }
+  }
+  return table;
+}();
+
+// `ends` has a byte for each lane, which is -1 where a run ends and otherwise 0.
+HWY_INLINE void place_runs(const std::uint64_t* values, const std::int8_t* ends, std::size_t count,
+                           std::uint64_t* out) {
+  const hn::Repartition<std::uint32_t, WideTag> halves;
+  const hn::FixedTag<std::int8_t, 8> flags;
+  for (std::size_t done = 0; done < count; done += 8) {
+    std::array<std::uint8_t, 8> bits;
+    hn::StoreMaskBits(flags, hn::MaskFromVec(hn::LoadU(flags, ends + done)), bits.data());
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < 8; i += kWideLanes) {
+      const std::size_t pattern = bits[0] >> i & low_bits(kWideLanes);
+      const auto placed =
+          hn::TableLookupLanes(hn::BitCast(halves, hn::LoadU(WideTag(), values)),
+                               hn::SetTableIndices(halves, kRunPlaces[pattern].data()));
+      hn::StoreU(hn::BitCast(WideTag(), placed), WideTag(), out + done + i);
+      values += std::popcount(pattern);
+    }
+  }
+}
+#endif
+
+// Few wide lanes fill a step of expand_runs(), so its branches are often guessed wrongly. This
+// marks where the runs end, and then shuffles their values into place.
 template <class Lane>
-constexpr MapKernels kKernels{fill<Lane>,       widen<Lane>,   narrow<Lane>,     differences<Lane>,
-                              accumulate<Lane>, look_up<Lane>, expand_runs<Lane>};
+void expand_short_runs(const void* values, const std::uint32_t* lasts, std::size_t begin,
+                       std::size_t count, void* out) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(Lane) == sizeof(std::uint64_t)) {
+    constexpr std::size_t kStretch = 2048;
+    std::array<std::int8_t, kStretch + 8> ends;
+    for (std::size_t run = 0, done = 0; done < count; done += kStretch) {
+      const std::size_t some = std::min(kStretch, count - done);
+      const std::size_t start = begin + done;
+      run += lasts[run] < start ? 1 : 0;
+      const Lane* first = static_cast<const Lane*>(values) + run;
+      std::fill_n(ends.begin(), some + 8, 0);
+      HWY_UNROLL(4)
+      for (; lasts[run] - start < some - 1; ++run) {
+        ends[lasts[run] - start] = -1;
+      }
+      place_runs(first, ends.data(), some, static_cast<Lane*>(out) + done);
+    }
+    return;
+  }
+#endif
+  expand_runs<Lane>(values, lasts, begin, count, out);
+}
+
+void extend_words(const void* words, std::size_t count, void* out) {
+  const auto* HWY_RESTRICT lows = static_cast<const std::int64_t*>(words);
+  auto* HWY_RESTRICT halves = static_cast<std::int64_t*>(out);
+  std::size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::CappedTag<std::int64_t, 4> tag;
+  HWY_UNROLL(2)
+  for (; done + hn::Lanes(tag) <= count; done += hn::Lanes(tag)) {
+    const auto some = hn::LoadU(tag, lows + done);
+    hn::StoreInterleaved2(some, hn::BroadcastSignBit(some), tag, halves + 2 * done);
+  }
+#endif
+  for (; done < count; ++done) {
+    halves[2 * done] = lows[done];
+    halves[2 * done + 1] = lows[done] >> 63;
+  }
+}
+
+template <class Lane>
+constexpr MapKernels kKernels{
+    fill<Lane>,       widen<Lane>,   narrow<Lane>,      differences<Lane>,
+    accumulate<Lane>, look_up<Lane>, expand_runs<Lane>, expand_short_runs<Lane>};
 
 const MapKernels* select_map(std::size_t width) {
   return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });
@@ -260,9 +356,14 @@ HWY_AFTER_NAMESPACE();
 namespace colstash::detail::numbers {
 
 HWY_EXPORT(select_map);
+HWY_EXPORT(extend_words);
 
 const MapKernels& map_kernels(std::size_t width) {
   return *HWY_DYNAMIC_DISPATCH(select_map)(width);
+}
+
+void extend_to_128(const void* words, std::size_t count, void* out) {
+  HWY_DYNAMIC_DISPATCH(extend_words)(words, count, out);
 }
 
 }  // namespace colstash::detail::numbers

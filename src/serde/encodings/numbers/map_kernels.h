@@ -14,7 +14,7 @@ struct Line {
   std::uint64_t factor;
 };
 
-/// Outputs must not overlap inputs. Only expand_runs writes past its last value.
+/// Outputs must not overlap inputs. Only those for runs write past their last value.
 struct MapKernels {
   /// Writes the line at 0, 1, 2 and so on.
   void (*fill)(Line line, std::size_t count, void* out);
@@ -35,10 +35,17 @@ struct MapKernels {
   /// a value and a last position. It may overwrite Buffer::kPadding bytes more.
   void (*expand_runs)(const void* values, const std::uint32_t* lasts, std::size_t begin,
                       std::size_t count, void* out);
+  /// The same, but quicker for runs of a few values. It may read Buffer::kPadding bytes past
+  /// theirs.
+  void (*expand_short_runs)(const void* values, const std::uint32_t* lasts, std::size_t begin,
+                            std::size_t count, void* out);
 };
 
 /// For lanes of `width` bytes, on the best SIMD target that this CPU has.
 const MapKernels& map_kernels(std::size_t width);
+
+/// Widens signed integers of 8 bytes to 16.
+void extend_to_128(const void* words, std::size_t count, void* out);
 
 /// Writes the values at `positions`.
 inline void pick(const void* values, std::size_t width, Positions positions, void* out) {

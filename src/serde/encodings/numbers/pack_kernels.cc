@@ -129,7 +129,7 @@ template <class Lane>
 void unpack(const void* packed, Packing packing, void* out) {
   prefetch_ahead(packed, packing.bits);
   if constexpr (hn::MaxLanes(Tag<Lane>()) == kColumns<Lane>) {
-    constexpr unsigned kMostFixed = sizeof(Lane) == 8 ? 24 : kRows<Lane>;
+    constexpr unsigned kMostFixed = sizeof(Lane) == 8 ? 52 : kRows<Lane>;
     static constexpr auto kFixed =
         fixed_unpackers<Lane>(std::make_integer_sequence<unsigned, kMostFixed>());
     if (packing.bits <= kMostFixed) {

@@ -12,6 +12,8 @@ namespace {
 constexpr EncodingSet kForValues = ~set_of(Id::runs);
 constexpr double kNanosecondsPerRun = 3;
 constexpr double kMostRunsPerValue = 0.7;
+// Runs that are longer than this on average are quicker to fill one by one.
+constexpr std::size_t kShortRun = 16;
 
 class RunsDecoder final : public TiledDecoder {
  public:
@@ -24,7 +26,10 @@ class RunsDecoder final : public TiledDecoder {
 
   void read(std::size_t begin, std::size_t count, void* out) override {
     const Marks::Some runs = runs_.covering(begin, count);
-    map_kernels(width()).expand_runs(runs.values, runs.positions.data(), begin, count, out);
+    const MapKernels& kernels = map_kernels(width());
+    const auto expand =
+        size() < runs_.count() * kShortRun ? kernels.expand_short_runs : kernels.expand_runs;
+    expand(runs.values, runs.positions.data(), begin, count, out);
   }
 
   void gather(Positions positions, void* out) override {

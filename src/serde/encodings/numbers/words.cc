@@ -4,6 +4,7 @@
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/derived.h"
 #include "serde/encodings/numbers/keys.h"
+#include "serde/encodings/numbers/map_kernels.h"
 
 namespace colstash::detail::numbers {
 namespace {
@@ -25,20 +26,6 @@ void spread_words(const void* words, std::size_t count, std::size_t index, std::
       store(advance(out, i * words_each + higher, kWordSize), sign_of(word));
     }
   }
-}
-
-// The usual case, with one store for each integer.
-void extend_to_128(const void* words, std::size_t count, std::byte* out) {
-  using Pair [[gnu::vector_size(2 * kWordSize)]] = std::int64_t;
-  std::size_t i = 0;
-#pragma GCC unroll 2
-  for (; i + 2 <= count; i += 2) {
-    const auto two = load<Pair>(advance(words, i, kWordSize));
-    const Pair signs = two >> 63;
-    store(advance(out, i, sizeof(Pair)), Pair{two[0], signs[0]});
-    store(advance(out, i + 1, sizeof(Pair)), Pair{two[1], signs[1]});
-  }
-  spread_words(advance(words, i, kWordSize), count - i, 0, 2, advance(out, i, sizeof(Pair)));
 }
 
 class WordsDecoder final : public TiledDecoder {

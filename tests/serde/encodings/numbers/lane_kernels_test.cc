@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -66,6 +67,43 @@ TEST_P(LaneKernels, WideningTakesFactorsOfAnySize) {
     check_widening<std::uint8_t>({lane_mask(8) - 5, factor});
     check_widening<std::uint16_t>({lane_mask(8) - 5, factor});
     check_widening<std::uint32_t>({lane_mask(8) - 5, factor});
+  }
+}
+
+TEST_P(LaneKernels, WideTotalsEndAnywhereInAVector) {
+  std::mt19937_64 random(1);
+  for (std::size_t count = 0; count < 40; ++count) {
+    std::vector<std::uint64_t> lanes(count + 1);
+    std::ranges::generate(lanes, std::ref(random));
+    const std::uint64_t start = random();
+    std::vector<std::uint64_t> expected = lanes;
+    std::inclusive_scan(lanes.begin(), lanes.end() - 1, expected.begin(), std::plus(), start);
+    EXPECT_EQ(map_kernels(8).accumulate(lanes.data(), count, start),
+              count == 0 ? start : expected[count - 1]);
+    EXPECT_EQ(lanes, expected);
+  }
+}
+
+TEST_P(LaneKernels, ShortRunsExpandFromAnyPositionAndAcrossStretches) {
+  constexpr std::size_t kSpare = Buffer::kPadding / sizeof(std::uint64_t);
+  std::mt19937_64 random(1);
+  std::vector<std::uint64_t> values;
+  std::vector<std::uint32_t> lasts;
+  std::vector<std::uint64_t> all;
+  while (all.size() < 12'000) {
+    values.push_back(random());
+    all.insert(all.end(), values.size() == 1000 ? 5000 : 1 + (random() % 4), values.back());
+    lasts.push_back(static_cast<std::uint32_t>(all.size() - 1));
+  }
+  values.resize(values.size() + kSpare);
+  for (std::size_t begin = 0; begin < 20; ++begin) {
+    const auto run = std::ranges::lower_bound(lasts, begin) - lasts.begin();
+    for (const std::size_t count : {begin + 1, 2040 + begin, all.size() - begin}) {
+      std::vector<std::uint64_t> out(count + kSpare);
+      map_kernels(8).expand_short_runs(values.data() + run, lasts.data() + run, begin, count,
+                                       out.data());
+      ASSERT_TRUE(std::equal(out.data(), out.data() + count, &all[begin])) << begin << " " << count;
+    }
   }
 }
 
