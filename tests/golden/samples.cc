@@ -105,7 +105,7 @@ void add_integers(std::vector<Sample>& samples) {
   add("cycle", [](Row row) { return noise(row % 211); });
   add("skewed", [](Row row) { return noise(row) % (2U << noise(row, 1) % 12); });
   samples.push_back(numbers<std::uint8_t>(
-      "three-way", Type::uint8, [](Row row) { return (row + noise(row) % 5 / 4) % 3; }, 4000));
+      "three-way", Type::uint8, [](Row row) { return (row + noise(row) % 20 / 19) % 3; }, 4000));
   // Long enough for restart points among differences, and among the ends of runs.
   samples.push_back(numbers<std::uint64_t>(
       "long-rising", Type::int64, [](Row row) { return row * 1'000'003 + noise(row) % 4; }, 4200));

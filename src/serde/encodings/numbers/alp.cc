@@ -79,6 +79,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kAlp{Id::alp, "alp", accepts, 0.35, estimate, encode, open};
+const Encoding kAlp{Id::alp, "alp", accepts, 0.15, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -12,9 +12,8 @@
 namespace colstash::detail::numbers {
 namespace {
 
-// Nanoseconds for a value to pass one fork, by the bytes of its lane.
-constexpr double kForkNanoseconds = 0.01;
-constexpr double kForkNanosecondsPerByte = 0.075;
+// Nanoseconds for a value to pass one fork, for lanes of 1, 2, 4 and 8 bytes.
+constexpr std::array kForkNanoseconds{0.08, 0.2, 0.5, 1.0};
 // Each bin, with its fork, has a header, and starts two loops in every tile that is decoded.
 constexpr double kBinBytes = 7;
 constexpr double kBinNanosecondsPerTile = 30;
@@ -22,7 +21,7 @@ constexpr double kBinNanosecondsPerTile = 30;
 constexpr double kNoiseBits = 4;
 
 double fork_nanoseconds(std::uint64_t range) {
-  return kForkNanoseconds + kForkNanosecondsPerByte * static_cast<double>(width_for(range | 1));
+  return kForkNanoseconds[bits_for(width_for(range | 1)) - 1];
 }
 
 double bin_bytes(std::uint64_t range, std::size_t population) {

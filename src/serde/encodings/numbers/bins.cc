@@ -156,6 +156,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 
 }  // namespace
 
-const Encoding kBins{Id::bins, "bins", is_integer_lane, 0.15, estimate, encode, open_bins};
+const Encoding kBins{Id::bins, "bins", is_integer_lane, 0.1, estimate, encode, open_bins};
 
 }  // namespace colstash::detail::numbers

@@ -8,6 +8,8 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForDifferences = kPackings | set_of(Id::runs, Id::sparse, Id::repeats);
+// Beyond the toll, for each byte of a lane.
+constexpr double kNanosecondsPerLaneByte = 0.02;
 
 class DeltaDecoder final : public RunningTotals {
  public:
@@ -63,12 +65,13 @@ double estimate(const Sample& sample, const Choice& choice, double /*ceiling*/) 
   const auto population = static_cast<double>(sample.population);
   const Choice inner = choice.child(0, kForDifferences);
   const OwnedLanes first = sampled_differences(sample, sample, choice.scratch);
-  const double once = estimate_derived({first.view()}, population, inner);
+  const double adding = bytes_worth(kNanosecondsPerLaneByte * sample.type.width * population);
+  const double once = estimate_derived({first.view()}, population, inner) + adding;
   if (!change_slowly(first.view())) {
     return once;
   }
   const OwnedLanes second = sampled_differences(first.view(), sample, choice.scratch);
-  return std::min(once, estimate_derived({second.view()}, population, inner) +
+  return std::min(once, estimate_derived({second.view()}, population, inner) + 2 * adding +
                             bytes_worth(kDelta.toll * population));
 }
 
@@ -94,6 +97,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kDelta{Id::delta, "delta", fits_lane, 0.35, estimate, encode, open};
+const Encoding kDelta{Id::delta, "delta", fits_lane, 0.1, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

@@ -208,8 +208,10 @@ double estimate(const Sample& sample, const Choice& choice, double ceiling) {
   const double unsorted = estimate_derived({distinct->entries.view()}, diversity.entries,
                                            choice.child(0, set_of(Id::alp, Id::single_precision)));
   const double saved_bits = std::max(0.0, std::log2(diversity.entries) - kGapWaste);
+  // Chao's figure is a lower bound, and falls further short the more the sample has missed.
+  const double handled = diversity.entries * (1 + diversity.unseen);
   const double entries_cost = std::max(unsorted - diversity.entries * saved_bits / 8, 0.0) +
-                              bytes_worth(diversity.entries * kNanosecondsPerEntry);
+                              bytes_worth(handled * kNanosecondsPerEntry);
   const double wider_codes =
       sample.bytes_at(std::log2(diversity.entries / seen) * std::min(1.0, 2 * diversity.unseen));
   // Codes are hardly ever smaller than half of their bits unless runs or sparse would do as well.
@@ -258,6 +260,6 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kDictionary{Id::dictionary, "dictionary", fits_lane, 0.65, estimate, encode, open};
+const Encoding kDictionary{Id::dictionary, "dictionary", fits_lane, 0.55, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

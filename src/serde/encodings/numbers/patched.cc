@@ -258,6 +258,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 }  // namespace
 
 const Encoding kPatched{
-    Id::patched, "patched", fits_lane, 0.2, estimate, encode, open_as<PatchedDecoder>};
+    Id::patched, "patched", fits_lane, 0.15, estimate, encode, open_as<PatchedDecoder>};
 
 }  // namespace colstash::detail::numbers

@@ -10,7 +10,7 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForValues = ~set_of(Id::runs);
-constexpr double kNanosecondsPerRun = 3;
+constexpr double kNanosecondsPerRun = 2;
 constexpr double kMostRunsPerValue = 0.7;
 // Runs that are longer than this on average are quicker to fill one by one.
 constexpr std::size_t kShortRun = 16;
@@ -123,6 +123,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 
 }  // namespace
 
-const Encoding kRuns{Id::runs, "runs", fits_lane, 0, estimate, encode, open_as<RunsDecoder>};
+const Encoding kRuns{Id::runs, "runs", fits_lane, 0.05, estimate, encode, open_as<RunsDecoder>};
 
 }  // namespace colstash::detail::numbers

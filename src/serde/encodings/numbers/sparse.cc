@@ -127,6 +127,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 }  // namespace
 
 const Encoding kSparse{
-    Id::sparse, "sparse", fits_lane, 0, estimate, encode, open_as<SparseDecoder>};
+    Id::sparse, "sparse", fits_lane, 0.05, estimate, encode, open_as<SparseDecoder>};
 
 }  // namespace colstash::detail::numbers

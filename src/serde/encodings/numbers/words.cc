@@ -149,6 +149,6 @@ bool encode(const Input& input, const Choice& choice, Buffer& out) {
 
 }  // namespace
 
-const Encoding kWords{Id::words, "words", accepts, 1, estimate, encode, open_as<WordsDecoder>};
+const Encoding kWords{Id::words, "words", accepts, 0.55, estimate, encode, open_as<WordsDecoder>};
 
 }  // namespace colstash::detail::numbers

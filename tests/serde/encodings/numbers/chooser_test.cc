@@ -53,8 +53,9 @@ TEST_F(NumberChooser, RandomIntegersCostTheirBits) {
 }
 
 TEST_F(NumberChooser, RandomFloatsLoseTheirExponents) {
-  expect<double>("exponents", 54.3, [&](auto) { return uniform(); });
-  expect<float>("exponents", 26.9, [&](auto) { return std::normal_distribution()(random); });
+  expect<double>("", 55, [&](auto) { return uniform(); });
+  expect<double>("exponents", 56, [&](auto) { return std::normal_distribution()(random); });
+  expect<float>("exponents", 28.1, [&](auto) { return std::normal_distribution()(random); });
 }
 
 TEST_F(NumberChooser, RandomFloatsThatAreBetterLentStayPlain) {
@@ -63,18 +64,30 @@ TEST_F(NumberChooser, RandomFloatsThatAreBetterLentStayPlain) {
   EXPECT_EQ(encode(column_of<float>(kChunk, normal), {.prefer_lending = true}).cascade, "plain");
 }
 
-// The entropies are 4.44, 11.41 and 4.05 bits.
+// The entropies are 4.44, 4.05, 10.7 and 19.6 bits. Wider lanes are slower to merge, so they must
+// be more skewed to be worth it, and get fewer bins.
 TEST_F(NumberChooser, SkewedIntegersCostAboutTheirEntropy) {
-  const auto waiting = [&](double mean) { return std::exponential_distribution(1 / mean)(random); };
-  expect<std::uint16_t>("bins", 4.6, [&](auto) { return waiting(8); });
-  expect<std::int64_t>("bins", 11.65, [&](auto) { return waiting(1000); });
+  expect<std::uint16_t>("bins", 4.7,
+                        [&](auto) { return std::exponential_distribution(1.0 / 8)(random); });
   expect<std::int32_t>(
-      "bins", 4.25, [&](auto) { return std::lround(std::normal_distribution(0.0, 4.0)(random)); });
+      "bins", 4.35, [&](auto) { return std::lround(std::normal_distribution(0.0, 4.0)(random)); });
+  const auto of_any_length = [&](unsigned bits) {
+    const std::uint64_t full = random() >> (64 - bits);
+    return full >> (random() % bits);
+  };
+  expect<std::int64_t>("bins", 11.3, [&](auto) { return of_any_length(16); });
+  expect<std::int64_t>("bins", 21.1, [&](auto) { return of_any_length(32); });
 }
 
-// The entropies are 0.72 and 0.81 bits.
+// Bins would save about half a bit a value.
+TEST_F(NumberChooser, ASlightSkewIsNotWorthMergingWideLanes) {
+  expect<std::int64_t>("patched", 12.3,
+                       [&](auto) { return std::exponential_distribution(1.0 / 1000)(random); });
+}
+
+// The entropies are 0.54 and 0.81 bits.
 TEST_F(NumberChooser, FlagsCostLessThanABit) {
-  expect<std::uint8_t>("", 0.8, [&](auto) { return random() % 5 == 0; });
+  expect<std::uint8_t>("tuples", 0.62, [&](auto) { return random() % 8 == 0; });
   std::uint64_t state = 0;
   expect<std::uint8_t>("tuples", 1.1,
                        [&](auto) { return state = (state + (random() % 4 == 0 ? 2 : 1)) % 3; });
