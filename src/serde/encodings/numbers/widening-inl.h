@@ -27,7 +27,7 @@ inline constexpr std::size_t kWideLanes = hn::MaxLanes(WideTag());
 
 /// Which narrow byte goes to each place, when 16 are widened. The top bit makes a zero.
 template <class Narrow>
-constexpr auto kWidening = [] {
+static constexpr auto kWidening = [] {
   std::array<std::uint8_t, 16 / sizeof(Narrow) * 8> places{};
   for (std::size_t i = 0; i < places.size(); ++i) {
     places[i] =
