@@ -57,7 +57,7 @@ class Table {
     return make_block(table(fields_), rows_, fill, {.rows = chunk_rows, .bytes = 64 << 20});
   }
   /// In chunks that are too short for any prediction.
-  Block unpredicted() const { return block(500); }
+  Block unpredicted() const { return block(250); }
 
  private:
   std::size_t rows_;

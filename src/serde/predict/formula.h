@@ -22,9 +22,9 @@ struct Formula {
   std::vector<Term> terms;
 
   std::size_t operand_count() const;
-  /// The time that it adds for each value.
-  double nanoseconds() const {
-    return kNanosecondsPerOperand * static_cast<double>(operand_count());
+  /// The time that it adds to a stream of `count` values.
+  double nanoseconds(std::size_t count) const {
+    return kNanosecondsPerOperand * static_cast<double>(operand_count() * count);
   }
 };
 

@@ -223,6 +223,7 @@ class FormulaSearch::Pursuit {
 FormulaSearch::FormulaSearch(RecordFields& fields, std::size_t first, std::size_t end,
                              Reservation* scratch)
     : series_(scratch) {
+  series_.reserve((end - first) * sizeof(Series));
   RowSample sample(fields, kSteps, 2, scratch);
   for (std::size_t field = first; field < end; ++field) {
     add(fields.at(field), field, sample);

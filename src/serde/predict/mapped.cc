@@ -71,16 +71,16 @@ void write_keys(std::span<const Key> keys, Buffer& out) {
   }
 }
 
-std::vector<Key> read_keys(ByteReader& payload) {
+std::vector<Key> read_keys(ByteReader& payload, std::size_t most_combinations) {
   std::vector<Key> keys(read_count(payload, Mapping::kMostKeys));
   for (Key& key : keys) {
     const std::uint64_t name = payload.varint();
     key.stream = {name >> 1, static_cast<Side>(name & 1)};
     key.low = read_lane(payload, sizeof(key.low));
-    key.count = read_count(payload, Mapping::kMostCombinations - 1);
+    key.count = read_count(payload, most_combinations);
     require_sound(key.count != 0, "a mapping has no keys");
   }
-  require_sound(!keys.empty() && Combinations::count(keys) <= Mapping::kMostCombinations,
+  require_sound(!keys.empty() && Combinations::count(keys) <= most_combinations,
                 "a mapping has no keys, or too many");
   return keys;
 }
@@ -177,18 +177,18 @@ class MappingDecoder final : public StretchDecoder {
 };
 
 std::optional<std::vector<Key>> find_keys(const Mapping& mapping, Siblings& siblings) {
+  const std::size_t most = Mapping::most_combinations(siblings.rows());
   std::vector<Key> keys;
   for (const StreamName stream : mapping.keys) {
     const OwnedLanes lanes = siblings.core(stream, Reach::codes).decode(siblings.options().scratch);
     const Extent extent = extent_of(lanes.view());
     const std::uint64_t span = spread(extent, lanes.type.width);
-    if (span >= Mapping::kMostCombinations) {
+    if (span >= most) {
       return std::nullopt;
     }
     keys.push_back({stream, extent.low, span + 1});
   }
-  return Combinations::count(keys) <= Mapping::kMostCombinations ? std::optional(keys)
-                                                                 : std::nullopt;
+  return Combinations::count(keys) <= most ? std::optional(keys) : std::nullopt;
 }
 
 // A pair is `combination * value_count + value`. Turns the rows into pairs, and numbers those.
@@ -268,10 +268,12 @@ std::optional<Lists> make_lists(const Distinct& pairs, const OwnedLanes& values,
 
 }  // namespace
 
-double Mapping::nanoseconds() const {
+double Mapping::nanoseconds(std::size_t count) const {
   const double look_up = combinations <= kFewKeys ? 0.15 : 0.7;
   const double with_ranks = 1 + 0.8 * std::min(rank_bits, 1.0);
-  return (rank_bits == 0 ? look_up : with_ranks) + 0.6 * static_cast<double>(keys.size() - 1);
+  const double each =
+      (rank_bits == 0 ? look_up : with_ranks) + 0.6 * static_cast<double>(keys.size() - 1);
+  return each * static_cast<double>(count) + 1.5 * static_cast<double>(combinations);
 }
 
 bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
@@ -313,7 +315,7 @@ bool write_mapped(Mapping& mapping, const CoreStream& core, Siblings& siblings,
 }
 
 std::unique_ptr<NumberDecoder> open_mapped(ByteReader& payload, Shape shape, Siblings& siblings) {
-  const std::vector<Key> keys = read_keys(payload);
+  const std::vector<Key> keys = read_keys(payload, Mapping::most_combinations(siblings.rows()));
   return std::make_unique<MappingDecoder>(keys, payload, shape, siblings);
 }
 

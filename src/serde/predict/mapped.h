@@ -2,6 +2,7 @@
 // with it, commonest first; and for each row, its value's rank in that list.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -11,8 +12,6 @@ namespace colstash::detail::predict {
 
 struct Mapping {
   static constexpr std::size_t kMostKeys = 2;
-  /// Of all the keys together, null included.
-  static constexpr std::size_t kMostCombinations = 65536;
   static constexpr std::size_t kLongestList = 256;
 
   std::vector<StreamName> keys;
@@ -20,8 +19,12 @@ struct Mapping {
   /// For each row. It is 0 if no combination has several values.
   double rank_bits = 0;
 
-  /// The time that it adds for each value.
-  double nanoseconds() const;
+  /// Of all the keys together, null included. A reader has a table of that size.
+  static std::size_t most_combinations(std::size_t rows) {
+    return std::min<std::size_t>(2 * rows, 65536);
+  }
+  /// The time that it adds to a stream of `count` values.
+  double nanoseconds(std::size_t count) const;
 };
 
 /// Appends the stream that replaces `core`, and corrects what `mapping` says of its keys. Returns

@@ -127,7 +127,7 @@ void MappingSearch::add(const Node& field, StreamName name, RowSample& sample) {
                     .key_range = static_cast<double>(high) - static_cast<double>(low) + 2,
                     .diversity = estimate_diversity(std::span(uses).subspan(1), core->shape.count),
                     .codes = std::move(distinct.codes.buffer)};
-  if (variable.key_range <= static_cast<double>(std::min(2 * rows_, Mapping::kMostCombinations))) {
+  if (variable.key_range <= static_cast<double>(Mapping::most_combinations(rows_))) {
     variable.pairs = pair_up(codes, most_pairs_);
   }
   variables_.push_back(std::move(variable));
@@ -206,7 +206,7 @@ std::optional<std::size_t> MappingSearch::second_key(const Variable& target, con
   }
   const Agreements right(table_, variables_.size(), alike);
   const Agreements wrong(table_, variables_.size(), unlike);
-  const auto most_keys = static_cast<double>(std::min(2 * rows_, Mapping::kMostCombinations));
+  const auto most_keys = static_cast<double>(Mapping::most_combinations(rows_));
   const float surprise = log_of_count(alike.size() + unlike.size()) - log_of_count(alike.size());
   Shortlist best(1, surprise / 2);
   for (std::size_t i = 0; i < variables_.size(); ++i) {

@@ -19,8 +19,10 @@ namespace {
 
 using namespace numbers;
 
-// Each field is compared with every other of its group.
-constexpr std::size_t kFieldsInGroup = 2048;
+// Each field is compared with every other of its group, whose samples are all held at once.
+constexpr std::size_t kSmallestGroup = 8;
+constexpr std::size_t kLargestGroup = 2048;
+constexpr std::size_t kSampleBytesPerField = 3584;
 constexpr int kUsesOfSearch = 15;
 // For a stream whose sources keep being taken as targets.
 constexpr int kMostRetries = 3;
@@ -46,7 +48,13 @@ class Predictor final : public RecordFields {
   }
 
   void search() {
-    const std::size_t groups = (size() + kFieldsInGroup - 1) / kFieldsInGroup;
+    std::uint64_t plain_bytes = 0;
+    for (const Node& field : fields_) {
+      plain_bytes += decoded_bytes(*field.field, field.rows);
+    }
+    const std::size_t most =
+        std::clamp<std::size_t>(plain_bytes / kSampleBytesPerField, kSmallestGroup, kLargestGroup);
+    const std::size_t groups = (size() + most - 1) / most;
     for (std::size_t group = 0; group < groups; ++group) {
       search(group * size() / groups, (group + 1) * size() / groups);
     }

@@ -10,7 +10,9 @@
 namespace colstash::detail::predict {
 
 /// A search of fewer rows would take longer than encoding them.
-inline constexpr std::size_t kFewestRows = 512;
+inline constexpr std::size_t kFewestRows = 256;
+/// What it takes to encode one stream. A search takes no more than the fields would decode to.
+inline constexpr std::size_t kScratchPerRow = 16;
 
 /// A stream that costs less than the one that a field has.
 struct Replacement {

@@ -21,8 +21,8 @@ std::vector<StreamName> Relation::sources() const {
 
 double Relation::toll(std::size_t count) const {
   constexpr double kNanosecondsToOpen = 2000;
-  const double each = std::visit([](const auto& known) { return known.nanoseconds(); }, rule);
-  return bytes_worth(kNanosecondsToOpen + each * static_cast<double>(count));
+  return bytes_worth(kNanosecondsToOpen +
+                     std::visit([&](const auto& known) { return known.nanoseconds(count); }, rule));
 }
 
 bool Roles::allow(const Relation& relation) const {

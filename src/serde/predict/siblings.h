@@ -54,6 +54,7 @@ class Siblings {
 
   /// Such as "origin", or "nulls of origin".
   std::string name(StreamName stream) const;
+  std::size_t rows() const { return node_.rows; }
   const DecodeOptions& options() const { return options_; }
 
  private:

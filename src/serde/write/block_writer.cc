@@ -209,7 +209,9 @@ class BlockWriter::State {
                                      std::min(staging.rows, kRowsBetweenChecks));
   }
 
-  bool hold_scratch() { return staging.reservation.hold(detail::scratch_to_encode(staging.root)); }
+  bool hold_scratch() {
+    return staging.reservation.hold(detail::scratch_to_encode(staging.root, staging.rows));
+  }
 
   void set_overdrawing(bool overdrawing) {
     overdrawing_ = overdrawing;

@@ -4,6 +4,7 @@
 
 #include "colstash/error.h"
 #include "serde/format/footer.h"
+#include "serde/predict/predictor.h"
 
 namespace colstash::detail {
 namespace {
@@ -68,12 +69,14 @@ std::uint64_t ChunkSizing::for_width(std::uint64_t limit) const {
 }
 
 // A few rows do not need room for the tables, which would evict far more than they come to.
-std::uint64_t scratch_to_encode(const Column& staged) {
+std::uint64_t scratch_to_encode(const Column& staged, std::size_t rows) {
   const std::uint64_t bytes = staged.bytes();
   const std::uint64_t strings = largest_strings(staged);
   const std::uint64_t for_strings =
       bytes + kScratchPerStringByte * strings + std::min(kStringTables, 3 * strings);
-  return std::max(kScratchPerByte * bytes, for_strings);
+  const bool predicts = staged.children().size() > 1 && rows >= predict::kFewestRows;
+  const std::uint64_t for_predictions = predicts ? bytes + predict::kScratchPerRow * rows : 0;
+  return std::max({kScratchPerByte * bytes, for_strings, for_predictions});
 }
 
 }  // namespace colstash::detail

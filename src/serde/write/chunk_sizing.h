@@ -32,7 +32,7 @@ class ChunkSizing {
   std::uint64_t fields_;
 };
 
-/// About how many bytes of output and scratch it takes to encode the rows in `staged`.
-std::uint64_t scratch_to_encode(const Column& staged);
+/// About how many bytes of output and scratch it takes to encode the `rows` in `staged`.
+std::uint64_t scratch_to_encode(const Column& staged, std::size_t rows);
 
 }  // namespace colstash::detail

@@ -109,14 +109,8 @@ void write_predictions(const Field& record, std::span<NodeSummary> summaries,
     fields.push_back(Node::read(reader, field));
   }
 
-  std::vector<predict::Replacement> replacements;
-  try {
-    replacements = predict::predict_fields(fields, history, out.reservation(), used);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::over_budget) {
-      throw;
-    }
-  }
+  const std::vector<predict::Replacement> replacements =
+      predict::predict_fields(fields, history, out.reservation(), used);
   if (!replacements.empty()) {
     replace_streams(fields, replacements, summaries, out);
   }

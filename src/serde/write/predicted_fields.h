@@ -7,7 +7,7 @@
 namespace colstash::detail {
 
 /// `out` ends with the nodes of the record's fields, which `summaries` describe. Both are brought
-/// up to date, or left as they are if the budget refuses the scratch.
+/// up to date.
 void write_predictions(const Field& record, std::span<NodeSummary> summaries,
                        predict::History& history, UsedEncodings& used, Buffer& out);
 

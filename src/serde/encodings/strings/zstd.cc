@@ -50,9 +50,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   write_lengths(attempt, out);
   ZstdWriter writer(text.size(), piece, attempt.scratch, out);
   for (std::size_t from = 0; from < text.size(); from += piece) {
-    if (!writer.append(text.substr(from, piece))) {
-      return false;
-    }
+    writer.append(text.substr(from, piece));
   }
   return true;
 }

@@ -70,12 +70,13 @@ void ZstdWriter::create_context() {
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_chainLog, hash_bits(longest_piece_) - 1);
 }
 
-bool ZstdWriter::append(std::string_view piece) {
+void ZstdWriter::append(std::string_view piece) {
   const std::size_t start = out_.size();
   const std::size_t room = ZSTD_compressBound(piece.size());
   std::byte* frame = out_.extend(room);
-  if (scratch_ != nullptr && !scratch_->hold(working_memory(longest_piece_))) {
-    return false;
+  // A refusal is not heeded: a chunk that is made again must get the same bytes, whatever is free.
+  if (scratch_ != nullptr) {
+    scratch_->hold(working_memory(longest_piece_));
   }
   if (!context_) {
     create_context();
@@ -86,7 +87,6 @@ bool ZstdWriter::append(std::string_view piece) {
   out_.resize(start + size);
   store(out_.data() + next_offset_, static_cast<std::uint32_t>(out_.size() - frames_start_));
   next_offset_ += sizeof(std::uint32_t);
-  return true;
 }
 
 ZstdFrames::ZstdFrames(ByteReader& payload, std::size_t count)

@@ -24,8 +24,7 @@ class ZstdWriter {
  public:
   ZstdWriter(std::size_t size, std::size_t piece_size, Reservation* scratch, Buffer& out);
 
-  /// False if the scratch cannot cover the library's working memory.
-  bool append(std::string_view piece);
+  void append(std::string_view piece);
 
  private:
   struct Free {

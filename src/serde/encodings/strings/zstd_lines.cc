@@ -75,9 +75,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   for (std::size_t from = 0; from < lines->size(); from += kZstdPiece) {
     const std::size_t size = std::min(kZstdPiece, lines->size() - from);
     lines->copy(from, size, piece.renew<char>(size));
-    if (!writer.append({piece.data<char>(), size})) {
-      return false;
-    }
+    writer.append({piece.data<char>(), size});
   }
   return true;
 }
