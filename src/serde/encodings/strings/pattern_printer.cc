@@ -4,7 +4,9 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
+#include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/string_list.h"
 #include "serde/encodings/strings/weave_kernels.h"
@@ -133,12 +135,12 @@ void join_one(const Column column, std::string_view suffix, std::size_t count, c
     join(length, [length](std::size_t) { return length; });
     return;
   }
-  join(column.stride, [constant, end, ends, lengths = column.lengths](std::size_t i) mutable {
-    const std::size_t length = lengths[i];
-    end += constant + length;
-    ends[i] = static_cast<std::uint32_t>(end);
-    return length;
+  const std::uint32_t* lengths = column.lengths;
+  std::transform(lengths, lengths + count, ends, [constant](std::uint32_t length) {
+    return static_cast<std::uint32_t>(length + constant);
   });
+  numbers::map_kernels(sizeof(*ends)).accumulate(ends, count, end);
+  join(column.stride, [lengths](std::size_t i) { return lengths[i]; });
 }
 
 // Copies kSize bytes from each end of the column's texts, which have at most twice as many.
@@ -296,24 +298,28 @@ std::size_t PatternPrinter::convert(std::size_t field, const void* numbers, std:
 
 void PatternPrinter::append(std::size_t count, std::size_t digit_bytes, std::uint32_t* ends,
                             Buffer& bytes) {
-  std::array<Column, Pattern::kMaxFields> columns;
-  const std::size_t fields = pattern_.fields.size();
   std::string_view rest(text_.data<char>(), text_.size());
-  for (std::size_t index = 0; index < fields; ++index) {
-    const PatternField& field = pattern_.fields[index];
-    const std::size_t stride = printed_[index].stride;
-    columns[index] = {rest.substr(0, field.before.size() + printed_[index].zeros),
-                      reinterpret_cast<const char*>(digits(index)) + stride, stride, lengths(index),
-                      printed_[index].length};
-    rest.remove_prefix(field.before.size() + kGroupDigits);
-  }
+  const auto next_column = [&](std::size_t index) -> Column {
+    const Printed& printed = printed_[index];
+    const std::size_t before = pattern_.fields[index].before.size();
+    const std::string_view text = std::exchange(rest, rest.substr(before + kGroupDigits));
+    return {text.substr(0, before + printed.zeros),
+            reinterpret_cast<const char*>(digits(index)) + printed.stride, printed.stride,
+            lengths(index), printed.length};
+  };
+  const std::size_t fields = pattern_.fields.size();
   const std::size_t base = bytes.size();
   bytes.extend(count * (text_.size() - fields * kGroupDigits) + digit_bytes);
-  if (fields > 1) {
-    join_any({columns.data(), fields}, rest, count, bytes.data<char>(), base, ends);
-  } else {
-    join_single(columns[0], rest, count, bytes.data<char>(), base, ends);
+  if (fields == 1) {
+    const Column column = next_column(0);
+    join_single(column, rest, count, bytes.data<char>(), base, ends);
+    return;
   }
+  std::array<Column, Pattern::kMaxFields> columns;
+  for (std::size_t index = 0; index < fields; ++index) {
+    columns[index] = next_column(index);
+  }
+  join_any({columns.data(), fields}, rest, count, bytes.data<char>(), base, ends);
 }
 
 }  // namespace colstash::detail::strings

@@ -23,6 +23,7 @@ std::size_t weave_kernel(const EvenRows& /*rows*/, std::size_t /*count*/, char* 
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr std::size_t kBlock = 16;
+constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kLongestRow = 48;
 
 // The bytes of a row, and of a block after it.
@@ -75,6 +76,10 @@ std::size_t weave_kernel(const EvenRows& rows, std::size_t count, char* out) {
     for (std::size_t round = 0; round < rounds; ++round) {
       const auto own = hn::TableLookupBytesOr0(hn::LoadU(tag, from + round * digits_step), order);
       hn::StoreU(hn::Or(text, own), tag, to + round * kBlock * size);
+    }
+    // The CPU does not foresee these stores, so the text of the next call is fetched meanwhile.
+    for (std::size_t ahead = 0; ahead < rounds * kBlock; ahead += kCacheLine) {
+      __builtin_prefetch(out + (size + block) * rounds * kBlock + ahead, 1);
     }
     for (at += kBlock; at >= size; at -= size) {
       digits += rows.stride;
