@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NoReturn
 
 import pyarrow as pa
 
 from colstash import _native
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Exported:
     capsule: object
 
@@ -40,11 +41,20 @@ class Stream:
             return
         finally:
             self.close()
-        self._failure.raise_if_set()
-        raise flattened
+        self._raise(flattened)
 
     def read_all(self) -> pa.Table:
-        return pa.Table.from_batches(list(self), self.schema)
+        try:
+            return self._reader.read_all()
+        except (OSError, pa.ArrowException) as error:
+            flattened = error
+        finally:
+            self.close()
+        self._raise(flattened)
+
+    def _raise(self, flattened: Exception) -> NoReturn:
+        self._failure.raise_if_set()
+        raise flattened
 
     def close(self) -> None:
         self._reader.close()
