@@ -189,6 +189,7 @@ class Meter final : public MemoryManager {
   }
   void release(std::uint64_t bytes) noexcept override { used_ -= bytes; }
   std::uint64_t limit() const noexcept override { return limit_; }
+  std::uint64_t used() const { return used_; }
 
  private:
   std::uint64_t limit_;
@@ -206,17 +207,19 @@ TEST_F(StringChoice, ScratchStaysNearTwiceTheInput) {
   }
 }
 
-TEST_F(StringChoice, ZstandardGivesWayIfItsMemoryCannotBeReserved) {
+TEST_F(StringChoice, ZstandardReservesItsMemoryButWritesTheSameIfThatIsRefused) {
   const StringList list = to_list(drifting(random_, 100, 300));
   const Strings strings = list.view();
-  const auto is_written_within = [&](std::uint64_t limit) {
-    Reservation scratch({std::make_shared<Meter>(limit)});
+  const auto written_within = [&](const std::shared_ptr<Meter>& meter, bool reserves) {
+    Reservation scratch({meter});
     Attempt attempt{.strings = strings, .scratch = &scratch, .inner_depth = 1};
     Buffer out;
-    return try_encoding(kZstd, attempt, out);
+    EXPECT_TRUE(try_encoding(kZstd, attempt, out));
+    EXPECT_EQ(meter->used() > (256 << 10), reserves);
+    return std::vector(out.view().begin(), out.view().end());
   };
-  EXPECT_TRUE(is_written_within(1 << 20));
-  EXPECT_FALSE(is_written_within(256 << 10));
+  EXPECT_EQ(written_within(std::make_shared<Meter>(1 << 20), true),
+            written_within(std::make_shared<Meter>(256 << 10), false));
 }
 
 TEST_F(StringChoice, RefusedScratchLeavesNothingChargedAndTheHistoryUsable) {
