@@ -125,10 +125,10 @@ Block adopt(const BlockBytes& bytes, Memory memory) {
       std::move(memory));
 }
 
-Block open_as_file(BlockBytes bytes, FileTraffic* traffic) {
+Block open_as_file(BlockBytes bytes, FileTraffic* traffic, Memory memory) {
   auto file = std::make_shared<BytesInMemory>(std::move(bytes), traffic);
   return detail::block_of(detail::open_block_data([file] { return file; }, "sample.block",
-                                                  detail::Origin::outside, {}));
+                                                  detail::Origin::outside, std::move(memory)));
 }
 
 testing::AssertionResult fails_with(ErrorCode code, const Lines& parts,

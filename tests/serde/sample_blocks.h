@@ -83,7 +83,7 @@ struct FileTraffic {
 };
 
 /// Opens a block as if it were a file named "sample.block", whose use is added to `traffic`.
-Block open_as_file(BlockBytes bytes, FileTraffic* traffic = nullptr);
+Block open_as_file(BlockBytes bytes, FileTraffic* traffic = nullptr, Memory memory = {});
 
 /// Whether `action` throws an Error that has this code, and each of `parts` in its message.
 ::testing::AssertionResult fails_with(ErrorCode code, const Lines& parts,

@@ -76,6 +76,60 @@ std::size_t segments_of(const Block& block) {
   return detail::data_of(block)->footer().segments().size() - block.chunk_count();
 }
 
+// Rows drawn from texts of about 4 KB whose long repeats suit Zstandard.
+Values documents(std::size_t distinct, std::size_t rows) {
+  std::mt19937_64 random(7);
+  std::vector<std::string> texts(distinct);
+  for (std::string& text : texts) {
+    while (text.size() < 4000) {
+      const std::uint64_t phrase = random() % 200;
+      for (const char byte : noise(phrase, 30 + phrase % 40)) {
+        text += static_cast<char>('a' + (byte & 15));
+      }
+    }
+  }
+  Values values(rows);
+  std::ranges::generate(values, [&] { return texts[random() % distinct]; });
+  return values;
+}
+
+// Each chunk has 1 MB of text, from all over 10 MB of distinct values.
+struct Scattered {
+  static constexpr std::size_t kChunkRows = 250;
+  static constexpr std::uint64_t kChunkText = kChunkRows * 4100;
+
+  Values values = documents(2500, 10'000);
+  BlockBytes bytes = bytes_of(binary_block(values, kChunkRows));
+};
+
+const Scattered& scattered() {
+  static const Scattered sample;
+  return sample;
+}
+
+std::uint64_t bytes_read(const FileTraffic& traffic) {
+  std::uint64_t read = 0;
+  for (const FileRange& range : traffic.reads) {
+    read += range.size;
+  }
+  return read;
+}
+
+// The decoded size of those of a chunk's segments that are not quick to fetch from.
+std::uint64_t packed_bytes(const Block& block, std::size_t chunk) {
+  const detail::BlockData& data = *detail::data_of(block);
+  const Field binary{.type = Type::binary};
+  std::uint64_t bytes = 0;
+  for (const std::uint64_t id : data.footer().summary(data.footer().chunk(chunk)).dictionaries) {
+    const detail::SegmentEntry entry = data.footer().dictionary(id);
+    detail::ByteReader reader({data.find(entry.whole()), entry.size});
+    const bool quick =
+        detail::strings::is_quick_to_fetch(detail::Node::read(reader, binary).values);
+    bytes += quick ? 0 : entry.decoded_bytes;
+  }
+  return bytes;
+}
+
 TEST(SharedValues, EachIsStoredOnceWhateverItsSize) {
   for (const std::size_t size : {300U, 4000U, 70'000U}) {
     const Values values = drawn_from(30, size, 600);
@@ -162,11 +216,92 @@ TEST(SharedValues, AScanReadsEachSegmentOnce) {
   const Block block = open_as_file(bytes, &traffic);
   traffic.reads.clear();
   EXPECT_EQ(values_of(block.scan()).size(), 2000U);
-  std::uint64_t read = 0;
-  for (const FileRange& range : traffic.reads) {
-    read += range.size;
+  EXPECT_LE(bytes_read(traffic), bytes.size());
+}
+
+TEST(SharedValues, OneRowOfAFileLoadsOneSegment) {
+  FileTraffic traffic;
+  const Block block = open_as_file(scattered().bytes, &traffic);
+  traffic.reads.clear();
+  EXPECT_TRUE(values_of(block.slice(35, 36).scan({.limit = 1})) ==
+              Values{scattered().values[35 * Scattered::kChunkRows]});
+  EXPECT_LE(traffic.reads.size(), 3U);  // the header, the chunk and the segment
+  EXPECT_LT(bytes_read(traffic), Scattered::kChunkText / 4);
+}
+
+TEST(SharedValues, AFewRowsDecodeLittleMoreThanTheirOwnValues) {
+  const auto budget = std::make_shared<detail::Budget>(1 << 30);
+  const Block block = adopt(scattered().bytes, {budget});
+  const std::uint64_t before = budget->used();
+  Scan scan = block.slice(35, 36).scan({.limit = 30});
+  ASSERT_EQ(scan.next()->size(), 30U);
+  EXPECT_LT(budget->used() - before, Scattered::kChunkText);
+}
+
+TEST(SharedValues, AScanWithNoRoomOverdrawsByAboutAChunk) {
+  const auto budget = std::make_shared<detail::Budget>(16 << 20);
+  const Block block = adopt(scattered().bytes, {budget});
+  const std::uint64_t rest = budget->limit() - budget->used();
+  ASSERT_TRUE(budget->reserve(rest));
+  std::uint64_t most = 0;
+  for (Scan scan = block.scan({.batch_rows = 10}); scan.next() != nullptr;) {
+    most = std::max<std::uint64_t>(most, budget->overdraft());
   }
-  EXPECT_LE(read, bytes.size());
+  EXPECT_LT(most, 2 * Scattered::kChunkText);
+  EXPECT_TRUE(values_of(block.scan()) == scattered().values);
+  const std::string& operand = scattered().values[0].value();
+  EXPECT_EQ(values_of(block.scan({.filter = {{"x", Op::equal, operand}}})).size(),
+            static_cast<std::size_t>(std::ranges::count(scattered().values, operand)));
+  budget->release(rest);
+}
+
+TEST(SharedValues, SmallBatchesDoNotEachLoadTheSegments) {
+  FileTraffic traffic;
+  const Block chunk = open_as_file(scattered().bytes, &traffic).slice(35, 36);
+  traffic.reads.clear();
+  const Values at_once = values_of(chunk.scan());
+  const std::uint64_t once = bytes_read(traffic);
+  traffic.reads.clear();
+  EXPECT_TRUE(values_of(chunk.scan({.batch_rows = 1})) == at_once);
+  EXPECT_LT(bytes_read(traffic), once * 5 / 2);
+}
+
+TEST(SharedValues, TheCacheDropsNothingThatAReaderHolds) {
+  constexpr std::uint64_t kSegment = 400'000;  // two fit
+  const Memory memory{std::make_shared<detail::Budget>(8 << 20)};
+  detail::SharedValueCache cache;
+  const auto first = cache.add(cache.make_room(0, kSegment, memory));
+  auto second = cache.add(cache.make_room(1, kSegment, memory));
+  EXPECT_EQ(cache.make_room(2, kSegment, memory), nullptr);
+  EXPECT_EQ(cache.find(0), first);
+  second.reset();
+  EXPECT_NE(cache.make_room(2, kSegment, memory), nullptr);
+  EXPECT_EQ(cache.find(1), nullptr);
+}
+
+TEST(SharedValues, ScatteredValuesMoveToSegmentsThatAreQuickToFetchFrom) {
+  const Block block = adopt(scattered().bytes);
+  EXPECT_GT(packed_bytes(block, 3), Scattered::kChunkText / 2);
+  for (std::size_t chunk = 0; chunk < block.chunk_count(); ++chunk) {
+    const std::uint64_t most = chunk < 20 ? (4 << 20) + Scattered::kChunkText : 100'000;
+    EXPECT_LT(packed_bytes(block, chunk), most) << chunk;
+  }
+}
+
+TEST(SharedValues, AScanWithASmallLimitLoadsEachPackedSegmentAboutOnce) {
+  // They recur too thinly to be worth moving.
+  const BlockBytes bytes = bytes_of(binary_block(documents(5000, 6000), 250));
+  FileTraffic traffic;
+  const Block block = open_as_file(bytes, &traffic, {std::make_shared<detail::Budget>(32 << 20)});
+  traffic.reads.clear();
+  EXPECT_EQ(values_of(block.scan()).size(), 6000U);
+  EXPECT_LT(bytes_read(traffic), bytes.size() * 5 / 4);
+}
+
+TEST(SharedValues, AFewThatEveryReaderCanHoldStayPacked) {
+  const Block block = binary_block(documents(300, 3000), 250);
+  EXPECT_GT(packed_bytes(block, 11), 1'000'000U);
+  EXPECT_LT(block.bytes(), 300 * 4000 / 4U);
 }
 
 TEST(SharedValues, AScanKeepsAnEighthOfTheLimit) {
@@ -255,7 +390,7 @@ TEST(SharedValues, TheSameRowsInOtherChunksAreRecognised) {
 
 // Opens, as if from outside, a stream of two values in a block that shares five of 1,000 bytes.
 void open_stream(std::uint64_t segment, std::uint32_t code, std::uint64_t own,
-                 std::uint64_t most_bytes) {
+                 std::uint64_t most_bytes, bool verify = true) {
   const Block block = binary_block(drawn_from(5, 1000, 200), 50);
   detail::Buffer codes;
   codes.push(std::array<std::uint32_t, 2>{1, code});
@@ -266,9 +401,21 @@ void open_stream(std::uint64_t segment, std::uint32_t code, std::uint64_t own,
     }
     detail::encode_numbers({detail::kUint32, codes.data(), 2}, {}, out);
   });
-  detail::ReadContext context(detail::data_of(block), true);
+  detail::ReadContext context(detail::data_of(block), verify);
   detail::ByteReader reader(out.view());
-  detail::open_shared(reader, 2, {.untrusted = true, .max_bytes = most_bytes}, context);
+  const auto decoder =
+      detail::open_shared(reader, 2, {.untrusted = true, .max_bytes = most_bytes}, context);
+  if (!verify) {
+    detail::strings::StringList(nullptr).read(*decoder, 0, 2);
+  }
+}
+
+TEST(SharedValues, TheirSizeIsCheckedAsTheyAreRead) {
+  EXPECT_NO_THROW(open_stream(0, 5, 0, 2000, false));
+  for (const std::uint32_t code : {1U, 5U}) {
+    EXPECT_TRUE(fails_with(ErrorCode::corrupt, {"more bytes"},
+                           [&] { open_stream(0, code, 0, 1999, false); }));
+  }
 }
 
 TEST(SharedValues, AStreamFromOutsideIsChecked) {

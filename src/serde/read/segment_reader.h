@@ -41,8 +41,6 @@ struct ReadContext {
   std::shared_ptr<SharedEntries> shared_entries;
   /// Null until a chunk has shared values.
   std::shared_ptr<SharedValueCache> shared_values;
-  /// The shared values that were read without the rest of their segments.
-  std::size_t single_fetches = 0;
 };
 
 class SegmentReader {

@@ -2,6 +2,7 @@
 
 #include "serde/block/sharing_notes.h"
 #include "serde/encodings/features.h"
+#include "serde/encodings/strings/shared.h"
 #include "serde/format/checksum.h"
 #include "serde/schema/schema_codec.h"
 
@@ -32,8 +33,9 @@ void SegmentWriter::write_chunk(const Column& root, int depth, bool is_last, Blo
   ChunkSummary summary;
   write_dictionaries(root, history_, depth, sink, summary.dictionaries);
 
-  const auto write_values = [&](const Strings& values, EncodingHistory& history) {
-    return write_shared_values(values, history, depth, sink);
+  const auto write_values = [&](const Strings& values, bool for_fetching,
+                                EncodingHistory& history) {
+    return write_shared_values(values, for_fetching, history, depth, sink);
   };
   ColumnEncoder encoder(encoded_, depth, used_);
   NodeSummary nodes = encode_rows(
@@ -65,22 +67,28 @@ NodeSummary SegmentWriter::encode_rows(const Column& root, ColumnEncoder& encode
 }
 
 // They are one node of binary, with no nulls.
-std::uint64_t SegmentWriter::write_shared_values(const Strings& values, EncodingHistory& history,
-                                                 int depth, BlockSink& sink) {
+ValueSharing::WrittenSegment SegmentWriter::write_shared_values(const Strings& values,
+                                                                bool for_fetching,
+                                                                EncodingHistory& history, int depth,
+                                                                BlockSink& sink) {
   const std::uint64_t text = values.offsets[values.count];
   encoded_.renew(sizeof(NodeHeader));
   encoded_.push(text);
-  encode_strings(
-      values,
-      {.scratch = encoded_.reservation(), .depth = depth, .history = &history, .used = &used_},
-      encoded_);
+  const std::size_t stream = encoded_.size();
+  const EncodeOptions options{
+      .scratch = encoded_.reservation(), .depth = depth, .history = &history, .used = &used_};
+  if (for_fetching) {
+    strings::encode_for_fetching(values, options, encoded_);
+  } else {
+    encode_strings(values, options, encoded_);
+  }
   store(encoded_.data(), NodeHeader{encoded_.size(), static_cast<std::uint32_t>(values.count), 0});
   const SegmentSize size{values.count, decoded_bytes({.type = Type::binary}, values.count) + text};
   const std::uint64_t id = footer_.add_dictionary(encoded_.view(), size, sink);
   if (SharingNotes* notes = sink.sharing_notes()) {
     notes->shared_bytes += encoded_.size();
   }
-  return id;
+  return {id, strings::is_quick_to_fetch(encoded_.view().subspan(stream))};
 }
 
 void SegmentWriter::write_footer(const Schema& schema, Buffer& out) const {

@@ -37,8 +37,9 @@ class SegmentWriter {
   void write_dictionaries(const Column& column, FieldHistory& history, int depth, BlockSink& sink,
                           std::vector<std::uint64_t>& ids);
   std::vector<std::uint64_t> write_dictionary(const Column& entries, int depth, BlockSink& sink);
-  std::uint64_t write_shared_values(const Strings& values, EncodingHistory& history, int depth,
-                                    BlockSink& sink);
+  ValueSharing::WrittenSegment write_shared_values(const Strings& values, bool for_fetching,
+                                                   EncodingHistory& history, int depth,
+                                                   BlockSink& sink);
   NodeSummary encode_rows(const Column& root, ColumnEncoder& encoder,
                           const ValueSharing::Chunk& chunk);
 

@@ -19,9 +19,17 @@ constexpr std::uint64_t kKiB = 1024;
 constexpr std::uint64_t kMiB = 1024 * kKiB;
 
 // The segments that a chunk uses decode to at most this many times the text of the largest chunk,
-// or to kLeastReach. That bounds what a reader holds, and what a slice copies.
+// or to kLeastReach. That bounds what a reader loads, and what a slice copies.
 constexpr std::uint64_t kReachInChunks = 8;
 constexpr std::uint64_t kLeastReach = 4 * kMiB;
+// A segment is packed if one value costs about as much to read as all, as with Zstandard. A reader
+// with a limit of 32 MiB keeps this much of them decoded, and decodes the rest for every chunk.
+constexpr std::uint64_t kPackedReach = 4 * kMiB;
+// A column is scattered once one in so many bytes of a chunk are stored again for that reason
+// alone.
+constexpr std::uint64_t kScatteredOneIn = 8;
+// A segment with less text than this is soon decoded, whatever its encoding.
+constexpr std::uint64_t kSmallestPacked = 32 * kKiB;
 // Small segments compress worse, and large ones bring more that a chunk has no use for.
 constexpr std::uint64_t kSmallestSegment = 64 * kKiB;
 constexpr std::uint64_t kLargestSegment = 2 * kMiB;
@@ -34,6 +42,7 @@ constexpr double kNanosecondsPerStream = 2000;
 constexpr double kNanosecondsPerValue = 4;
 constexpr double kNanosecondsToCopyByte = 0.1;
 constexpr double kNanosecondsToDecodeByte = 0.3;
+constexpr double kNanosecondsToUnpackByte = 1.5;
 
 bool pays(std::uint64_t saved_text, double nanoseconds) {
   return static_cast<double>(saved_text) * kEncodedShare > Estimate{0, nanoseconds}.toll();
@@ -68,7 +77,8 @@ class ValueSharing::ColumnPlan {
     if (!is_worth_sharing(glance(), text_size()) || !find_entries()) {
       return std::nullopt;
     }
-    keep_within_reach();
+    avoid_packed_segments();
+    keep_within(std::max(kReachInChunks * sharing_.largest_text_, kLeastReach));
     const std::uint64_t saved = size_of(
         [&](const Entry& entry) { return entry.place || (entry.recurs && !chunk_.is_last); });
     const std::uint64_t others = short_text_ + size_of([](const Entry&) { return true; }) - saved;
@@ -77,6 +87,7 @@ class ValueSharing::ColumnPlan {
     }
     if (!chunk_.is_last) {
       store_new_entries();
+      note_segments_at_hand();
     }
     return number_entries();
   }
@@ -159,43 +170,114 @@ class ValueSharing::ColumnPlan {
     return true;
   }
 
-  // If the entries lie in too many segments, keeps those of which they are the largest share.
-  void keep_within_reach() {
-    struct Use {
-      std::uint64_t size = 0;
-      std::uint64_t used = 0;
-      bool kept = false;
-    };
-    std::map<std::uint32_t, Use> uses;
+  struct Use {
+    std::uint32_t segment = 0;
+    std::uint64_t size = 0;
+    std::uint64_t used = 0;
+  };
+
+  // The segments that the entries lie in: first those of which they are the largest share.
+  std::vector<Use> uses() {
+    std::map<std::uint32_t, std::uint64_t> used;
     for (const Entry& entry : entries()) {
       if (entry.place) {
-        uses[entry.place->segment].used += entry.size;
+        used[entry.place->segment] += entry.size;
       }
     }
-    std::uint64_t total = 0;
-    std::multimap<std::uint64_t, Use*, std::greater<>> by_share;
-    for (auto& [segment, use] : uses) {
-      use.size = chunk_.footer.dictionary(segment).decoded_bytes;
-      total += use.size;
-      by_share.emplace((use.used << 16) / use.size, &use);
+    std::vector<Use> uses;
+    uses.reserve(used.size());
+    for (const auto& [segment, bytes] : used) {
+      uses.push_back({segment, chunk_.footer.dictionary(segment).decoded_bytes, bytes});
     }
-    // The columns of a chunk divide its reach among them.
-    const std::uint64_t reach = std::max(kReachInChunks * sharing_.largest_text_, kLeastReach);
-    auto left = static_cast<std::uint64_t>(__uint128_t{reach} * text_size() / sharing_.chunk_text_);
-    if (total <= left) {
-      return;
-    }
-    // A reader may have to decode these again for this chunk.
-    for (const auto& [share, use] : by_share) {
-      use->kept = use->size <= left &&
-                  pays(use->used, kNanosecondsToDecodeByte * static_cast<double>(use->size));
-      left -= use->kept ? use->size : 0;
-    }
+    std::ranges::sort(uses, std::greater(), [](const Use& use) {
+      return std::pair((use.used << 16) / use.size, ~use.segment);
+    });
+    return uses;
+  }
+
+  // The columns of a chunk divide its reach among them.
+  std::uint64_t share_of(std::uint64_t reach) const {
+    return static_cast<std::uint64_t>(__uint128_t{reach} * text_size() / sharing_.chunk_text_);
+  }
+
+  // The entries in these segments will be stored again.
+  void give_up(const std::unordered_set<std::uint32_t>& segments) {
     for (Entry& entry : entries()) {
-      if (entry.place && !uses[entry.place->segment].kept) {
+      if (entry.place && segments.contains(entry.place->segment)) {
         entry.place.reset();
       }
     }
+  }
+
+  static bool pays_to_read(const Use& use, double nanoseconds_per_byte) {
+    return pays(use.used, nanoseconds_per_byte * static_cast<double>(use.size));
+  }
+
+  ColumnNotes& notes() { return sharing_.columns_[number_]; }
+  bool is_at_hand(std::uint32_t segment) {
+    return std::ranges::count(notes().at_hand, segment) != 0;
+  }
+
+  // Keeps the packed segments that a scan has at hand, and those that pay for being decoded again.
+  // If that loses much, the column's values move to segments that are quick to fetch from.
+  void avoid_packed_segments() {
+    std::uint64_t lost = 0;
+    std::unordered_set<std::uint32_t> dropped;
+    for (const Use& use : uses()) {
+      if (sharing_.packed_.contains(use.segment) && !is_at_hand(use.segment) &&
+          !pays_to_read(use, kNanosecondsToUnpackByte)) {
+        dropped.insert(use.segment);
+        lost += pays_to_read(use, kNanosecondsToDecodeByte) ? use.used : 0;
+      }
+    }
+    give_up(dropped);
+    notes().is_scattered |= lost * kScatteredOneIn >= text_size();
+  }
+
+  // As a scan's cache does: it holds on to those that the chunk uses, then takes in its others, and
+  // keeps older ones in any room that is left.
+  void note_segments_at_hand() {
+    std::vector<std::uint32_t> wanted;
+    for (const Use& use : uses()) {
+      if (sharing_.packed_.contains(use.segment)) {
+        wanted.push_back(use.segment);
+      }
+    }
+    std::ranges::sort(wanted, {}, [&](std::uint32_t id) { return std::pair(!is_at_hand(id), id); });
+    std::vector<std::uint32_t>& at_hand = notes().at_hand;
+    wanted.insert(wanted.end(), at_hand.begin(), at_hand.end());
+    at_hand.clear();
+    std::uint64_t left = notes().is_scattered ? 0 : share_of(kPackedReach);
+    for (const std::uint32_t segment : wanted) {
+      const std::uint64_t size = chunk_.footer.dictionary(segment).decoded_bytes;
+      if (size <= left && !is_at_hand(segment)) {
+        at_hand.push_back(segment);
+        left -= size;
+      }
+    }
+  }
+
+  // If the entries lie in too many segments, keeps those of which they are the largest share.
+  void keep_within(std::uint64_t reach) {
+    const std::vector<Use> all = uses();
+    std::uint64_t left = share_of(reach);
+    std::uint64_t total = 0;
+    for (const Use& use : all) {
+      total += use.size;
+    }
+    if (total <= left) {
+      return;
+    }
+    // A reader may have to load these again for this chunk.
+    std::unordered_set<std::uint32_t> dropped;
+    for (const Use& use : all) {
+      if (use.size <= left && pays_to_read(use, kNanosecondsToDecodeByte)) {
+        left -= use.size;
+      } else {
+        dropped.insert(use.segment);
+      }
+    }
+    give_up(dropped);
   }
 
   void store_new_entries() {
@@ -236,7 +318,13 @@ class ValueSharing::ColumnPlan {
       std::ranges::transform(members, numbers.extend<std::uint32_t>(members.size()), &Entry::row);
       values = copy.select(strings_, numbers.view<std::uint32_t>());
     }
-    const auto id = static_cast<std::uint32_t>(chunk_.write_segment(values, history_));
+    const bool may_be_packed = values.count > 1 && values.offsets[values.count] >= kSmallestPacked;
+    const WrittenSegment written =
+        chunk_.write_segment(values, may_be_packed && notes().is_scattered, history_);
+    if (may_be_packed && !written.is_quick_to_fetch) {
+      sharing_.packed_.insert(written.id);
+    }
+    const auto id = static_cast<std::uint32_t>(written.id);
     for (std::uint32_t position = 0; position < members.size(); ++position) {
       members[position]->place = {id, position};
       sharing_.stored_.put(members[position]->fingerprint, {id, position});
@@ -319,6 +407,8 @@ void forget_shared_codes(FieldHistory& fields) noexcept {
 void ValueSharing::reset() noexcept {
   seen_.reset();
   stored_.reset();
+  packed_.clear();
+  columns_.clear();
 }
 
 }  // namespace colstash::detail

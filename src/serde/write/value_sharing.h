@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "colstash/column.h"
@@ -15,13 +17,19 @@ namespace colstash::detail {
 /// What it does depends on the chunks alone, and never on the memory that is free.
 class ValueSharing {
  public:
+  struct WrittenSegment {
+    std::uint64_t id;
+    bool is_quick_to_fetch;
+  };
+
   /// How one chunk is being written.
   struct Chunk {
     bool is_last = false;  ///< It then adds no segment, since no other chunk could use one.
     const FooterBuilder& footer;
     SharingNotes* notes = nullptr;
-    /// Writes a segment of these values, and returns its id.
-    std::function<std::uint64_t(const Strings&, EncodingHistory&)> write_segment;
+    /// Writes a segment of these values.
+    std::function<WrittenSegment(const Strings&, bool for_fetching, EncodingHistory&)>
+        write_segment;
     std::vector<std::uint64_t>& segments;  ///< Gains the ids of those that it uses.
   };
 
@@ -38,12 +46,20 @@ class ValueSharing {
  private:
   class ColumnPlan;
 
+  struct ColumnNotes {
+    bool is_scattered = false;  ///< Its new segments are then quick to fetch from.
+    /// The packed segments that a scan would have at hand by now, the latest first.
+    std::vector<std::uint32_t> at_hand;
+  };
+
   void share_below(const Column& column, FieldHistory& field, std::uint64_t number,
                    const Chunk& chunk);
 
   Reservation* reservation_;
   Buffer seen_;  // for SeenValues, if there are no notes
   StoredValues stored_;
+  std::unordered_set<std::uint64_t> packed_;  // segments that are decoded whole for any value
+  std::unordered_map<std::uint64_t, ColumnNotes> columns_;
   // The bytes of all the strings: of the chunk being written, and of the one with the most.
   std::uint64_t chunk_text_ = 0;
   std::uint64_t largest_text_ = 0;

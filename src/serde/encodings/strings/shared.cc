@@ -2,9 +2,26 @@
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/bounds.h"
+#include "serde/encodings/strings/choose.h"
 #include "serde/encodings/strings/string_list.h"
 
 namespace colstash::detail::strings {
+namespace {
+
+constexpr IdSet kQuickToFetch{Id::plain,           Id::constant, Id::fixed_length,
+                              Id::variable_length, Id::alphabet, Id::tokens};
+
+}  // namespace
+
+void encode_for_fetching(const Strings& strings, const EncodeOptions& options, Buffer& out) {
+  write_strings(strings, kQuickToFetch, options, out);
+}
+
+bool is_quick_to_fetch(Bytes stream) {
+  const Encoding* encoding =
+      stream.empty() ? nullptr : find_encoding(load<EncodingId>(stream.data()));
+  return encoding != nullptr && kQuickToFetch.contains(encoding->id);
+}
 
 StringBounds encode_shared(const Strings& strings, const SharedCodes& shared,
                            const EncodeOptions& options, Buffer& out) {

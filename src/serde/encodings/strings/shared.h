@@ -31,6 +31,12 @@ struct SharedCodes {
 StringBounds encode_shared(const Strings& strings, const SharedCodes& shared,
                            const EncodeOptions& options, Buffer& out);
 
+/// As encode_strings(), but the stream is_quick_to_fetch(), even if that makes it larger.
+void encode_for_fetching(const Strings& strings, const EncodeOptions& options, Buffer& out);
+
+/// Whether a long value can be read from a whole stream without decoding much of the others.
+bool is_quick_to_fetch(Bytes stream);
+
 /// Whether a whole stream is one that encode_shared() wrote.
 inline bool is_shared(Bytes stream) {
   return !stream.empty() && load<EncodingId>(stream.data()) == kSharedId;
