@@ -83,6 +83,9 @@ struct EncodeOptions {
 };
 
 struct Substitute;
+namespace strings {
+class TokenExpander;
+}
 
 struct DecodeOptions {
   /// Pays for all that a decoder keeps, and must outlive it.
@@ -97,6 +100,11 @@ struct DecodeOptions {
   /// With `untrusted`: checks restart points, which takes a pass over their stream. Otherwise they
   /// are ignored, and the bytes must not be trusted later on the strength of this opening.
   bool check_restarts = true;
+  /// With `untrusted`: decodes every Zstandard frame. Otherwise a damaged one throws when it is
+  /// read.
+  bool check_frames = true;
+  /// What the column's decoders keep from one chunk to the next, charged to `scratch`. May be null.
+  std::shared_ptr<const strings::TokenExpander>* last_tokens = nullptr;
   /// The stream of numbers whose payload is here cannot be decoded without other columns, and so is
   /// already open. May be null.
   const std::byte* substitute_for = nullptr;

@@ -82,7 +82,8 @@ std::unique_ptr<ColumnReader> SegmentReader::open_table_column(const ReadPlan& p
 DecodeOptions SegmentReader::decode_options() const {
   return {.scratch = scratch(),
           .untrusted = untrusted(),
-          .check_restarts = context_.checks == Checks::everything};
+          .check_restarts = context_.checks == Checks::everything,
+          .check_frames = context_.checks == Checks::everything};
 }
 
 template <class Decoder, class Open>
@@ -120,6 +121,7 @@ std::shared_ptr<StringDecoder> SegmentReader::strings_of(const Node& node) {
     if (strings::is_shared(node.values)) {
       return open_shared(reader, node.valid_rows(), options, context_);
     }
+    options.last_tokens = &context_.last_tokens[node.field];
     return open_strings(reader, node.valid_rows(), options);
   });
 }

@@ -37,6 +37,8 @@ struct ReadContext {
   BatchUse* use = nullptr;
   /// The last dictionary that each plan for entries has read.
   std::unordered_map<const ReadPlan*, CachedDictionary> dictionaries;
+  /// For each field of strings: see DecodeOptions.
+  std::unordered_map<const Field*, std::shared_ptr<const strings::TokenExpander>> last_tokens;
   /// Set if other passes are reading other chunks for the same consumer.
   std::shared_ptr<SharedEntries> shared_entries;
   /// Null until a chunk has shared values.

@@ -38,9 +38,11 @@ class OpenSegment {
     const bool check = context.untrusted() && !cache.is_validated(id) &&
                        (record == nullptr || !record->has(entry_.whole()));
     ByteReader stream(node_.values);
-    decoder_ =
-        open_strings(stream, node_.rows,
-                     {.scratch = &context.scratch, .untrusted = check, .max_bytes = node_.word});
+    decoder_ = open_strings(stream, node_.rows,
+                            {.scratch = &context.scratch,
+                             .untrusted = check,
+                             .max_bytes = node_.word,
+                             .check_frames = context.checks == Checks::everything});
     if (check) {
       cache.note_validated(id);
       if (record != nullptr) {

@@ -35,7 +35,8 @@ HWY_INLINE std::uint64_t separators_in(const char* block, char separator) {
 }
 
 // Copies each block whole, and again from after each of its separators, over the separator.
-void split_kernel(std::string_view lines, char separator, LineTarget& target) {
+bool split_kernel(std::string_view lines, char separator, std::size_t separators,
+                  LineTarget& target) {
   auto [text, size, ends] = target;
   for (std::size_t from = 0; from < lines.size(); from += kBlock) {
     const char* block = lines.data() + from;
@@ -43,6 +44,12 @@ void split_kernel(std::string_view lines, char separator, LineTarget& target) {
     if (lines.size() - from < kBlock) {
       found &= (std::uint64_t{1} << (lines.size() - from)) - 1;
     }
+    const auto here = static_cast<std::size_t>(__builtin_popcountll(found));
+    const std::size_t bytes_after = lines.size() - std::min(lines.size(), from + kBlock);
+    if (here > separators || separators - here > bytes_after) {
+      return false;
+    }
+    separators -= here;
     std::memcpy(text + size, block, kBlock);
     for (; found != 0; found &= found - 1, --size) {
       const auto at = static_cast<std::size_t>(std::countr_zero(found));
@@ -52,6 +59,7 @@ void split_kernel(std::string_view lines, char separator, LineTarget& target) {
     size += std::min(kBlock, lines.size() - from);
   }
   target = {text, size, ends};
+  return true;
 }
 
 // Tokens whose steps fill a word, and whose text is short enough for a byte to count.
@@ -135,8 +143,9 @@ namespace colstash::detail::strings {
 HWY_EXPORT(split_kernel);
 HWY_EXPORT(expand_kernel);
 
-void split_lines(std::string_view lines, char separator, LineTarget& target) {
-  HWY_DYNAMIC_DISPATCH(split_kernel)(lines, separator, target);
+bool split_lines(std::string_view lines, char separator, std::size_t separators,
+                 LineTarget& target) {
+  return HWY_DYNAMIC_DISPATCH(split_kernel)(lines, separator, separators, target);
 }
 
 void expand_tokens(std::span<const std::uint16_t> codes, const char* tokens,

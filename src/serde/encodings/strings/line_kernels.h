@@ -15,8 +15,10 @@ struct LineTarget {
   std::uint32_t* ends;  ///< Gets the size at each separator.
 };
 
-/// Appends `lines`, which Buffer::kPadding readable bytes follow, and moves the target on.
-void split_lines(std::string_view lines, char separator, LineTarget& target);
+/// Appends `lines`, which Buffer::kPadding readable bytes follow, and moves the target on. Unless
+/// they hold `separators`, it returns false, having written no more than if they did.
+bool split_lines(std::string_view lines, char separator, std::size_t separators,
+                 LineTarget& target);
 
 inline constexpr std::size_t kLongestToken = 16;
 

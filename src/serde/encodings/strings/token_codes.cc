@@ -1,6 +1,7 @@
 #include "serde/encodings/strings/token_codes.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "serde/encodings/numbers/chooser.h"
 
@@ -41,7 +42,8 @@ void write_token_table(std::span<const TokenPair> pairs, char separator, const A
 }
 
 TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
-    : bytes_(options.scratch), steps_(options.scratch) {
+    : stored_(options.scratch), bytes_(options.scratch), steps_(options.scratch) {
+  const Bytes start = payload.rest();
   const auto separator = payload.read<std::uint8_t>();
   const std::uint64_t pair_count = payload.varint();
   require_sound(pair_count <= kMaxTokens - kByteTokens, "a table has too many tokens");
@@ -50,6 +52,7 @@ TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
     open_numbers(payload, kTokenType, 2 * pair_count, options)
         ->read(0, 2 * pair_count, pairs.extend<TokenPair>(pair_count));
   }
+  stored_.append(start.data(), start.size() - payload.rest().size());
 
   const std::size_t size = kByteTokens + pair_count;
   bytes_.extend((size + 1) * kLongestToken);
@@ -71,6 +74,21 @@ TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
     texts[token] = joined(texts[pair.left], left, texts + pair.right);
     steps[token++] = static_cast<std::uint8_t>(left + right);
   }
+}
+
+// A table follows a stream, so it always has the same alignment.
+std::shared_ptr<const TokenExpander> TokenExpander::open(ByteReader& payload,
+                                                         const DecodeOptions& options) {
+  std::shared_ptr<const TokenExpander> none;
+  std::shared_ptr<const TokenExpander>& last =
+      options.last_tokens != nullptr ? *options.last_tokens : none;
+  if (last && last->stored_.size() <= payload.rest().size() &&
+      std::memcmp(last->stored_.data(), payload.rest().data(), last->stored_.size()) == 0) {
+    payload.take(last->stored_.size());
+  } else {
+    last = std::make_shared<TokenExpander>(payload, options);
+  }
+  return last;
 }
 
 LineSpan TokenExpander::span_of(std::span<const Token> codes) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "serde/encodings/numbers.h"
@@ -24,6 +25,9 @@ class TokenExpander {
  public:
   /// Reads what write_token_table() wrote.
   TokenExpander(ByteReader& payload, const DecodeOptions& options);
+  /// The same, or that of the last chunk if it had the same table.
+  static std::shared_ptr<const TokenExpander> open(ByteReader& payload,
+                                                   const DecodeOptions& options);
 
   /// Throws ErrorCode::corrupt if a code has no token.
   LineSpan span_of(std::span<const Token> codes) const;
@@ -33,6 +37,7 @@ class TokenExpander {
   }
 
  private:
+  Buffer stored_;  // the table as it was read
   // By token. The bytes begin with those of one token more, so that the first has some before it.
   Buffer bytes_;
   Buffer steps_;

@@ -19,7 +19,7 @@ class TokensDecoder final : public LineDecoder {
  public:
   TokensDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
       : LineDecoder(payload, count, options),
-        expander_(payload, options),
+        expander_(TokenExpander::open(payload, options)),
         code_count_(payload.varint()),
         batch_(options.scratch) {
     require_sound(code_count_ > (pieces() - 1) * kPiece && code_count_ <= pieces() * kPiece &&
@@ -49,7 +49,7 @@ class TokensDecoder final : public LineDecoder {
     std::size_t piece = 0;
     for_each_batch(0, pieces(), [&](std::span<const Token> codes) {
       const auto check_piece = [&](std::size_t done, std::size_t size) {
-        require_sound(expander_.span_of(codes.subspan(done, size)) == span_of(piece++),
+        require_sound(expander_->span_of(codes.subspan(done, size)) == span_of(piece++),
                       "the tokens of a piece do not add up to its size");
       };
       for_each_tile(codes.size(), check_piece, kPiece);
@@ -58,10 +58,10 @@ class TokensDecoder final : public LineDecoder {
 
   void read_pieces(std::size_t first, std::size_t count, LineTarget target) override {
     for_each_batch(first, count,
-                   [&](std::span<const Token> codes) { expander_.expand(codes, target); });
+                   [&](std::span<const Token> codes) { expander_->expand(codes, target); });
   }
 
-  TokenExpander expander_;
+  std::shared_ptr<const TokenExpander> expander_;
   std::uint64_t code_count_;
   std::unique_ptr<NumberDecoder> codes_;
   Buffer batch_;

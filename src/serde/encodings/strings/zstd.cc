@@ -18,7 +18,8 @@ class ZstdDecoder final : public PieceDecoder {
   ZstdDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
       : PieceDecoder(payload, count, options, read_piece_size(payload)),
         frames_(payload, pieces()) {
-    for (std::size_t piece = 0; options.untrusted && piece < pieces(); ++piece) {
+    for (std::size_t piece = 0; options.untrusted && options.check_frames && piece < pieces();
+         ++piece) {
       cached(piece);
     }
   }

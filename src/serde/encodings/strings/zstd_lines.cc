@@ -11,6 +11,8 @@
 namespace colstash::detail::strings {
 namespace {
 
+constexpr const char* kMiscounted = "a piece of strings does not hold as many as it says";
+
 class ZstdLinesDecoder final : public LineDecoder {
  public:
   ZstdLinesDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
@@ -20,8 +22,9 @@ class ZstdLinesDecoder final : public LineDecoder {
         lines_(options.scratch) {
     for (std::size_t piece = 0; options.untrusted && piece < pieces(); ++piece) {
       require_sound(size_of(piece) <= kZstdPiece, "a piece of strings is too long");
-      require_sound(std::ranges::count(decode(piece), separator_) == span_of(piece).ends,
-                    "a piece of strings does not hold as many as it says");
+      require_sound(!options.check_frames ||
+                        std::ranges::count(decode(piece), separator_) == span_of(piece).ends,
+                    kMiscounted);
     }
   }
 
@@ -39,7 +42,8 @@ class ZstdLinesDecoder final : public LineDecoder {
 
   void read_pieces(std::size_t first, std::size_t count, LineTarget target) override {
     for (std::size_t piece = first; piece < first + count; ++piece) {
-      split_lines(decode(piece), separator_, target);
+      require_sound(split_lines(decode(piece), separator_, span_of(piece).ends, target),
+                    kMiscounted);
     }
   }
 

@@ -150,6 +150,27 @@ TEST_P(StringConformance, ChangedBytesAreRefusedOrReadConsistently) {
   EXPECT_GT(refused, 0);
 }
 
+TEST_P(StringConformance, FramesThatAreCheckedLateAreRefusedAllTheSame) {
+  const auto read = [](const Encoded& encoded, std::size_t most, bool check_frames) {
+    try {
+      const auto decoder =
+          encoded.open({.untrusted = true, .max_bytes = most, .check_frames = check_frames});
+      return std::optional(read_values(*decoder, 0, encoded.count));
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), ErrorCode::corrupt);
+      return std::optional<Values>();
+    }
+  };
+  for_each_held(ordinary_kinds(random_, 150),
+                [&](const Values&, const Strings& strings, const Encoded& original) {
+                  for (int attempt = 0; attempt < 6; ++attempt) {
+                    const Encoded encoded = mutated(original, random_);
+                    const std::size_t most = 2 * text_size(strings);
+                    EXPECT_EQ(read(encoded, most, false), read(encoded, most, true));
+                  }
+                });
+}
+
 INSTANTIATE_TEST_SUITE_P(Table, StringConformance,
                          testing::ValuesIn(encodings().begin(), encodings().end()),
                          [](const auto& row) { return std::string(row.param->name); });

@@ -61,6 +61,21 @@ TEST(StringPieces, AnyByteThatTheTextLacksSeparatesItsValues) {
   }
 }
 
+TEST(StringPieces, ATableOfTokensIsBuiltAgainOnlyIfItDiffers) {
+  Random random(test_seed());
+  const Values first = generate(2'000, [&](auto) { return sentence(random, 10); });
+  const Values second = generate(2'000, [&](auto) { return "other " + sentence(random, 10); });
+  std::shared_ptr<const TokenExpander> last;
+  const auto table_after = [&](const Values& values) {
+    const Encoded encoded = force(kTokens, to_list(values).view()).value();
+    EXPECT_TRUE(read_values(*encoded.open({.last_tokens = &last}), 0, values.size()) == values);
+    return last;
+  };
+  const auto built = table_after(first);
+  EXPECT_EQ(table_after(first), built);
+  EXPECT_NE(table_after(second), built);
+}
+
 TEST(StringPieces, ATableOfImpossibleTokensIsCorrupt) {
   const auto read_table = [](const std::vector<TokenPair>& pairs) {
     const StringList list = to_list({""});
