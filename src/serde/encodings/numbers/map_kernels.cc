@@ -48,8 +48,9 @@ void widen_from(const Narrow* HWY_RESTRICT narrow, std::size_t count, Line line,
   } else if constexpr (sizeof(Lane) == sizeof(std::uint32_t) && sizeof(Narrow) == 1) {
     const hn::CappedTag<Lane, 8> tag;
     const hn::Rebind<Narrow, decltype(tag)> bytes;
+    const std::size_t whole = factor == 1 ? count - count % hn::Lanes(tag) : 0;
     HWY_UNROLL(4)
-    for (; factor == 1 && done + hn::Lanes(tag) <= count; done += hn::Lanes(tag)) {
+    for (; done < whole; done += hn::Lanes(tag)) {
       const auto wide = hn::PromoteTo(tag, hn::LoadU(bytes, narrow + done));
       hn::StoreU(hn::Add(wide, hn::Set(tag, base)), tag, out + done);
     }
@@ -129,8 +130,9 @@ std::size_t accumulate_vectors(Lane* lanes, std::size_t count, Lane start) {
   constexpr auto kLastLane = static_cast<Lane>(0x0F0E'0D0C'0B0A'0908U >> (64 - 8 * sizeof(Lane)));
   auto carry = hn::Set(tag, start);
   std::size_t done = 0;
+  const std::size_t whole = count - count % hn::Lanes(tag);
   HWY_UNROLL(2)
-  for (; done + hn::Lanes(tag) <= count; done += hn::Lanes(tag)) {
+  for (; done < whole; done += hn::Lanes(tag)) {
     auto sums = accumulate_blocks(tag, hn::LoadU(tag, lanes + done));
     auto total = hn::TableLookupBytes(sums, hn::Set(tag, kLastLane));
 #if HWY_MAX_BYTES > 16
