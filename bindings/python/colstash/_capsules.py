@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NoReturn
 
 import pyarrow as pa
 
@@ -41,7 +40,8 @@ class Stream:
             return
         finally:
             self.close()
-        self._raise(flattened)
+        self._failure.raise_if_set()
+        raise flattened
 
     def read_all(self) -> pa.Table:
         try:
@@ -50,9 +50,6 @@ class Stream:
             flattened = error
         finally:
             self.close()
-        self._raise(flattened)
-
-    def _raise(self, flattened: Exception) -> NoReturn:
         self._failure.raise_if_set()
         raise flattened
 
