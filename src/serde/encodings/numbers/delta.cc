@@ -97,6 +97,7 @@ std::unique_ptr<NumberDecoder> open(ByteReader& payload, Shape shape,
 
 }  // namespace
 
-const Encoding kDelta{Id::delta, "delta", fits_lane, 0.1, estimate, encode, open};
+// Most of the toll is for fetching one row in a thousand, each added up from its restart point.
+const Encoding kDelta{Id::delta, "delta", fits_lane, 0.35, estimate, encode, open};
 
 }  // namespace colstash::detail::numbers

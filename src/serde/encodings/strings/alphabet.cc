@@ -67,7 +67,9 @@ std::optional<Estimate> estimate(Sample& sample) {
   constexpr std::size_t kSampleBytes = 1024;
   constexpr double kPatchBytes = 3;
   constexpr unsigned kMostBits = 6;
-  if (sample.text_bytes() < kSampleBytes || sample.text_bytes() > kMostTextToCopy) {
+  // Single letters are as small in a dictionary, which filters and engines can use as it is.
+  if (sample.text_bytes() < kSampleBytes || sample.text_bytes() > kMostTextToCopy ||
+      sample.lengths().longest <= 1) {
     return std::nullopt;
   }
   const Counts counts = count_bytes(sample.stretch(kSampleBytes));

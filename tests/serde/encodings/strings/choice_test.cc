@@ -48,6 +48,11 @@ TEST_F(StringChoice, EveryKindReadsBackAndIsNoLargerThanPlain) {
   }
 }
 
+TEST_F(StringChoice, SingleLettersAreADictionary) {
+  expect_stored(generate(kValues, [&](auto) { return random_() % 2 == 0 ? "F" : "O"; }),
+                "dictionary", 0.14);
+}
+
 TEST_F(StringChoice, IdsInOrderTakeAlmostNothing) {
   expect_stored(generate(kValues, [](auto i) { return message("id-", i); }), "template(sequence)",
                 0.02);
