@@ -130,16 +130,13 @@ TEST(Prediction, ATotalOfSeveralColumnsTakesNothing) {
     return [=](Row row) { return draw(row, which, 4096); };
   };
   const auto cents = [](auto value) { return [=](Row row) { return double(value(row)) / 100; }; };
-  const auto total = [&](Row row) {
-    return part(1)(row) + part(2)(row) + 50 * (part(3)(row) / 64);
-  };
-  const Block block =
-      checked(Table()
-                  .add<double>("fare", Type::float64, cents(part(1)))
-                  .add<double>("tip", Type::float64, cents(part(2)))
-                  .add<double>("tolls", Type::float64,
-                               [&](Row row) { return double(part(3)(row) / 64) / 2; })
-                  .add<double>("total", Type::float64, cents(total)));
+  const auto tolls = [](Row row) { return 50 * draw(row, 3, 64); };
+  const auto total = [&](Row row) { return part(1)(row) + part(2)(row) + tolls(row); };
+  const Block block = checked(Table()
+                                  .add<double>("fare", Type::float64, cents(part(1)))
+                                  .add<double>("tip", Type::float64, cents(part(2)))
+                                  .add<double>("tolls", Type::float64, cents(tolls))
+                                  .add<double>("total", Type::float64, cents(total)));
   EXPECT_LT(bits_per_row(block), 12 + 12 + 6 + 2) << encodings(block);
 }
 

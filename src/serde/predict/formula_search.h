@@ -19,7 +19,7 @@ class FormulaSearch {
   /// Among the fields from `first` up to `end`.
   FormulaSearch(RecordFields& fields, std::size_t first, std::size_t end, Reservation* scratch);
 
-  std::optional<Relation> propose(StreamName target, const Roles& roles) const;
+  std::optional<Relation> propose(StreamName name, const Roles& roles) const;
 
  private:
   using Steps = std::array<double, Trend::kSteps>;

@@ -20,7 +20,7 @@ class MappingSearch {
   /// Among the fields from `first` up to `end`.
   MappingSearch(RecordFields& fields, std::size_t first, std::size_t end, Reservation* scratch);
 
-  std::optional<Relation> propose(StreamName target, const Roles& roles);
+  std::optional<Relation> propose(StreamName name, const Roles& roles);
 
  private:
   struct Variable {
