@@ -10,7 +10,7 @@ namespace colstash::detail::strings {
 namespace {
 
 constexpr std::uint64_t each_byte(unsigned byte) {
-  return 0x0101'0101'0101'0101 * byte;
+  return std::uint64_t{0x0101'0101'0101'0101} * byte;
 }
 
 // The digits that `text` begins with, counted no further than `most`.
