@@ -90,3 +90,20 @@ need() {
       "${missing[@]}" >&2
   fi
 }
+
+# conda_env NAME PACKAGE... makes build/conda/NAME from conda-forge, unless it already has just
+# those packages. Its programs are in bin/ there. Options of micromamba may be among the packages.
+conda_env() {
+  local prefix=${root:?}/build/conda/$1
+  if [[ -f $prefix/.packages && $(<"$prefix/.packages") == "${*:2}" ]]; then
+    return
+  fi
+  have micromamba ||
+    die "this needs micromamba on the PATH, to install from conda-forge: ${*:2}." \
+      "The Mamba project's manual says how to install it"
+  say "installing ${*:2} from conda-forge"
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "${@:2}" >&2 || die "micromamba could not install ${*:2}"
+  echo "${*:2}" >"$prefix/.packages"
+}
