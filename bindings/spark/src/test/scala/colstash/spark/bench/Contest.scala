@@ -1,16 +1,12 @@
 package colstash.spark.bench
 
-import java.lang.management.ManagementFactory
-
-import scala.jdk.CollectionConverters._
-import scala.sys.process._
-
 import org.apache.spark.SparkConf
 import org.apache.spark.sql.SparkSession
 
 /**
  * A benchmark of several ways to cache the same data. Each runs on one core, in a JVM of its own,
- * because Spark chooses its serializers once and the compiler would learn from the others. Their
+ * because Spark chooses its serializers once and the compiler would learn from the others. They
+ * take turns, a run at a time, so that a busy spell on the machine falls on all alike. Their
  * answers must agree.
  */
 abstract class Contest {
@@ -21,17 +17,22 @@ abstract class Contest {
   protected def measure(contender: String, spark: SparkSession, arguments: Seq[String]): Unit
 
   /** Reports the bytes that Spark says it holds, in memory and on disk. */
-  protected final def reportBytes(figure: String, spark: SparkSession): Unit = {
+  protected final def reportBytes(spark: SparkSession): Unit = {
     Thread.sleep(1000) // The figures reach the driver as events, some time after the job has ended.
-    val held = spark.sparkContext.getRDDStorageInfo.map(rdd => rdd.memSize + rdd.diskSize).sum
-    require(held > 0, "nothing is cached")
-    report(s"$figure, MB", held / 1e6)
+    val held = spark.sparkContext.getRDDStorageInfo
+    require(held.nonEmpty, "nothing is cached")
+    val onDisk = held.map(_.diskSize).sum
+    report("cached, MB", (held.map(_.memSize).sum + onDisk) / 1e6)
+    if (onDisk > 0) {
+      report("of which on disk, MB", onDisk / 1e6)
+    }
   }
 
   /** Reports the median of `rounds` runs after `warmUps` others, each after a call of `before`. */
   protected final def time(figure: String, rounds: Int = 5, warmUps: Int = 2, before: => Unit = ())(
       run: => Any): Double = {
     val runs = Seq.fill(warmUps + rounds) {
+      Contender.awaitTurn()
       before
       val start = System.nanoTime()
       val answer = run
@@ -45,12 +46,13 @@ abstract class Contest {
   }
 
   protected final def report(figure: String, value: Double, answer: String = ""): Unit =
-    println(
-      Seq(Contest.Mark, figure, value.toString, answer.replaceAll("\\s", " "), "").mkString("\t"))
+    Contender.report(Result(figure, value, answer))
 
-  final def main(arguments: Array[String]): Unit = sys.props.get(Contest.ContenderKey) match {
+  final def main(arguments: Array[String]): Unit = Contender.name match {
     case Some(name) => compete(name, arguments.toSeq)
-    case None => show(contenders.map { case (name, _) => fork(name, arguments.toSeq) })
+    case None =>
+      val mainClass = getClass.getName.stripSuffix("$")
+      show(Contender.runInTurns(contenders.map(_._1), mainClass +: arguments.toSeq))
   }
 
   private def compete(name: String, arguments: Seq[String]): Unit = {
@@ -60,18 +62,7 @@ abstract class Contest {
     finally spark.stop()
   }
 
-  private def fork(name: String, arguments: Seq[String]): Seq[Contest.Result] = {
-    val java = ProcessHandle.current.info.command.get
-    val options = ManagementFactory.getRuntimeMXBean.getInputArguments.asScala.toSeq
-    val own = Seq(s"-D${Contest.ContenderKey}=$name", "-cp", sys.props("java.class.path"))
-    val command = java +: options ++: own ++: getClass.getName.stripSuffix("$") +: arguments
-    command.lazyLines.map(_.split("\t", -1)).toList.collect {
-      case Array(Contest.Mark, figure, value, answer, _) =>
-        Contest.Result(figure, value.toDouble, answer)
-    }
-  }
-
-  private def show(results: Seq[Seq[Contest.Result]]): Unit = {
+  private def show(results: Seq[Seq[Result]]): Unit = {
     def printRow(cells: Seq[String]): Unit = println(cells.mkString("| ", " | ", " |"))
     printRow(s"Spark ${org.apache.spark.SPARK_VERSION}" +: contenders.map(_._1))
     printRow(Seq.fill(contenders.length + 1)("---"))
@@ -92,19 +83,22 @@ abstract class Contest {
 }
 
 object Contest {
-  private val ContenderKey = "colstash.contender"
-  private val Mark = "figure"
 
-  private final case class Result(figure: String, value: Double, answer: String)
+  /** All that a user of colstash's cache has to set. */
+  val Plugin: Map[String, String] = Map(
+    "spark.sql.cache.serializer" -> "colstash.spark.CacheSerializer",
+    "spark.sql.extensions" -> "colstash.spark.Extensions") ++ offHeap("4g")
+
+  val Kryo: Map[String, String] =
+    Map("spark.serializer" -> "org.apache.spark.serializer.KryoSerializer")
+
+  def offHeap(size: String): Map[String, String] =
+    Map("spark.memory.offHeap.enabled" -> "true", "spark.memory.offHeap.size" -> size)
 
   private val Settings = Map(
     "spark.master" -> "local[1]",
     "spark.app.name" -> "colstash benchmark",
     "spark.driver.host" -> "127.0.0.1",
-    "spark.ui.enabled" -> "false",
-    "spark.memory.offHeap.enabled" -> "true",
-    "spark.memory.offHeap.size" -> "8g",
-    "spark.sql.shuffle.partitions" -> "1",
-    "spark.serializer" -> "org.apache.spark.serializer.KryoSerializer"
+    "spark.ui.enabled" -> "false"
   )
 }

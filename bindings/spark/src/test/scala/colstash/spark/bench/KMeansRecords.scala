@@ -11,7 +11,8 @@ import colstash.spark._
 
 /** MLlib's K-means on cached vectors of 20 random doubles. Takes the number of vectors. */
 object KMeansRecords extends Contest {
-  private val Registered = Map("spark.kryo.classesToRegister" -> classOf[DenseVector].getName)
+  private val Registered = Contest.Kryo ++ Contest.offHeap("4g") ++
+    Map("spark.kryo.classesToRegister" -> classOf[DenseVector].getName)
 
   override protected def contenders: Seq[(String, Map[String, String])] =
     Seq("on-heap objects", "registered Kryo", "persistColumnar").map(_ -> Registered)
@@ -31,7 +32,7 @@ object KMeansRecords extends Contest {
       case _ => source.persistColumnar(StorageLevel.OFF_HEAP)
     }
     vectors.count()
-    reportBytes("cached", spark)
+    reportBytes(spark)
 
     val kMeans = new KMeans().setK(10).setMaxIterations(10).setEpsilon(0).setSeed(1)
     kMeans.setInitializationMode(KMeans.RANDOM)

@@ -8,12 +8,14 @@ import colstash.spark._
 
 /** Person rows as a cached RDD. Takes the number of rows. */
 object PersonRecords extends Contest {
-  private val Registered = Map("spark.kryo.classesToRegister" -> classOf[Person].getName)
+  private val Pool = Contest.offHeap("4g")
+  private val Registered =
+    Pool ++ Contest.Kryo ++ Map("spark.kryo.classesToRegister" -> classOf[Person].getName)
 
   override protected def contenders: Seq[(String, Map[String, String])] = Seq(
     "registered Kryo" -> Registered,
     "persistColumnar" -> Registered,
-    "unchanged program" -> Map("spark.serializer" -> classOf[Serializer].getName))
+    "unchanged program" -> (Pool ++ Map("spark.serializer" -> classOf[Serializer].getName)))
 
   override protected def measure(
       name: String,
@@ -30,7 +32,7 @@ object PersonRecords extends Contest {
     }
 
     time("first count", before = cacheAfresh())(people.count())
-    reportBytes("cached", spark)
+    reportBytes(spark)
     time("later count")(people.count())
     time("full scan")(people.mapPartitions(sumOfFields).reduce(_ + _))
   }

@@ -1,18 +1,7 @@
 package colstash.spark.bench
 
-import scala.util.Try
-
-/** A contest between Spark's ways to cache a DataFrame. */
+/** A contest between `df.cache()` as Spark comes, and with the plugin as its only setting. */
 abstract class TableContest extends Contest {
-  private val ArrowCache = "org.apache.spark.sql.execution.columnar.ArrowCachedBatchSerializer"
-
-  override protected def contenders: Seq[(String, Map[String, String])] = {
-    val colstash = Map(
-      "spark.sql.cache.serializer" -> "colstash.spark.CacheSerializer",
-      "spark.sql.extensions" -> "colstash.spark.Extensions")
-    val arrow = Try(Class.forName(ArrowCache)).toOption.map { _ =>
-      "Arrow cache" -> Map("spark.sql.cache.serializer" -> ArrowCache)
-    }
-    Seq("stock" -> Map.empty[String, String], "colstash" -> colstash) ++ arrow
-  }
+  override protected def contenders: Seq[(String, Map[String, String])] =
+    Seq("stock" -> Map.empty[String, String], "colstash" -> Contest.Plugin)
 }
