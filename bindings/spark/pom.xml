@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>colstash</groupId>
-  <artifactId>colstash-spark_2.13</artifactId>
+  <artifactId>${jar.name}_${scala.binary}</artifactId>
   <version>0.1.0</version>
   <name>colstash for Apache Spark</name>
 
@@ -15,15 +15,47 @@
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <maven.compiler.source>17</maven.compiler.source>
-    <maven.compiler.target>17</maven.compiler.target>
-    <!-- The oldest that is supported. The same jar runs on later ones. -->
-    <spark.version>4.1.4</spark.version>
+    <!-- The profiles change these. Each jar is compiled against the oldest Spark that it runs on. -->
+    <jar.name>colstash-spark</jar.name>
+    <spark.line>4.1</spark.line>
+    <spark.family>4</spark.family>
+    <spark.version>${spark.line}.0</spark.version>
+    <scala.binary>2.13</scala.binary>
     <scala.version>2.13.17</scala.version>
+    <scala.lint>-Xlint:_|-Wdead-code|-Wunused</scala.lint>
+    <!-- The Java whose API Scala may use. Spark 4's own classes need that of 17. -->
+    <scala.release/>
     <!-- Where CMake builds the native library. With native.skip, it is already there. -->
     <native.build>${project.basedir}/../../build/spark</native.build>
     <native.skip>false</native.skip>
   </properties>
+
+  <profiles>
+    <profile>
+      <id>spark-3.5</id>
+      <properties>
+        <jar.name>colstash-spark-3.5</jar.name>
+        <spark.line>3.5</spark.line>
+        <spark.family>3.5</spark.family>
+        <scala.binary>2.12</scala.binary>
+        <scala.version>2.12.18</scala.version>
+        <scala.release>11</scala.release>
+        <!-- Scala 2.13 is the better judge of what is unused. -->
+        <scala.lint>-Xlint:-unused,_</scala.lint>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <jar.name>colstash-spark-4.0</jar.name>
+        <spark.line>4.0</spark.line>
+        <scala.version>2.13.16</scala.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>spark-4.1</id>
+    </profile>
+  </profiles>
 
   <dependencies>
     <dependency>
@@ -34,26 +66,27 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
+      <artifactId>spark-sql_${scala.binary}</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-mllib_2.13</artifactId>
+      <artifactId>spark-mllib_${scala.binary}</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.scalatest</groupId>
-      <artifactId>scalatest-funsuite_2.13</artifactId>
+      <artifactId>scalatest-funsuite_${scala.binary}</artifactId>
       <version>3.2.19</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
-    <finalName>colstash-spark</finalName>
+    <finalName>${jar.name}</finalName>
+    <directory>${project.basedir}/target/spark-${spark.line}</directory>
     <resources>
       <resource>
         <directory>${native.build}/jar</directory>
@@ -107,6 +140,36 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.0</version>
+        <executions>
+          <execution>
+            <id>version-sources</id>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/main/spark-${spark.family}</source>
+                <source>src/main/spark-${spark.line}</source>
+              </sources>
+            </configuration>
+          </execution>
+          <execution>
+            <id>version-test-sources</id>
+            <goals>
+              <goal>add-test-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>src/test/spark-${spark.family}</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <groupId>net.alchim31.maven</groupId>
         <artifactId>scala-maven-plugin</artifactId>
         <version>4.9.5</version>
@@ -115,11 +178,9 @@
             <arg>-deprecation</arg>
             <arg>-feature</arg>
             <arg>-unchecked</arg>
-            <arg>-Xlint:_</arg>
-            <arg>-Wdead-code</arg>
-            <arg>-Wunused</arg>
-            <arg>-Werror</arg>
+            <arg>-Xfatal-warnings</arg>
           </args>
+          <addScalacArgs>${scala.lint}</addScalacArgs>
           <javacArgs>
             <javacArg>-Xlint:all,-path,-options</javacArg>
             <javacArg>-proc:none</javacArg>
@@ -128,10 +189,32 @@
         </configuration>
         <executions>
           <execution>
+            <id>main</id>
             <goals>
               <goal>compile</goal>
+            </goals>
+            <configuration>
+              <release>${scala.release}</release>
+              <!-- In every jar, so that the wrong one can say so on any Java that Spark runs on. -->
+              <javacArgs combine.children="append">
+                <javacArg>--release</javacArg>
+                <javacArg>11</javacArg>
+              </javacArgs>
+            </configuration>
+          </execution>
+          <execution>
+            <id>tests</id>
+            <goals>
               <goal>testCompile</goal>
             </goals>
+            <configuration>
+              <!-- For Java's records, whose source Scala 2.12 cannot parse. -->
+              <compileOrder>JavaThenScala</compileOrder>
+              <javacArgs combine.children="append">
+                <javacArg>--release</javacArg>
+                <javacArg>17</javacArg>
+              </javacArgs>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -155,6 +238,9 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
+        <configuration>
+          <outputDirectory>${project.basedir}/target</outputDirectory>
+        </configuration>
         <executions>
           <execution>
             <goals>
@@ -185,6 +271,9 @@
         <version>2.43.0</version>
         <configuration>
           <scala>
+            <includes>
+              <include>src/**/*.scala</include>
+            </includes>
             <scalafmt>
               <version>3.8.1</version>
               <file>${project.basedir}/.scalafmt.conf</file>

@@ -6,13 +6,13 @@ import java.nio.ByteBuffer
 import scala.reflect.ClassTag
 
 import com.esotericsoftware.kryo.Kryo
-import org.apache.spark.{SPARK_VERSION, SparkConf}
+import org.apache.spark.SparkConf
 import org.apache.spark.serializer.{ColstashKryoBase, DeserializationStream, SerializationStream}
 import org.apache.spark.serializer.{Serializer => SparkSerializer, SerializerInstance}
 
+import colstash.spark.internal.Support
 import colstash.spark.internal.records.Catalogs
 import colstash.spark.internal.serializer.{ColumnarInput, ColumnarOutput, Frames}
-import colstash.spark.internal.storage.Support
 
 /**
  * For `spark.serializer`. It is Spark's KryoSerializer, with the same `spark.kryo.*` settings, but
@@ -22,7 +22,7 @@ import colstash.spark.internal.storage.Support
  * `close` included.
  */
 final class Serializer(conf: SparkConf) extends ColstashKryoBase(conf) {
-  Support.check(SPARK_VERSION)
+  Support.check()
 
   @transient @volatile private var pooled: Catalogs = _
 

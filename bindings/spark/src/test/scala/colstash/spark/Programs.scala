@@ -9,8 +9,8 @@ import org.scalatest.Assertions._
 /** Running other programs from a test. */
 object Programs {
   val Root: Path = Path.of(sys.props("colstash.root"))
-  val Jar: String = Root.resolve("bindings/spark/target/colstash-spark.jar").toString
-  val TestsJar: String = Root.resolve("bindings/spark/target/colstash-spark-tests.jar").toString
+  val Jar: String = sys.props("colstash.jar")
+  val TestsJar: String = Jar.stripSuffix(".jar") + "-tests.jar"
 
   /**
    * For a JVM that spends its short life loading Spark. The suites' own JVM verifies the same

@@ -24,7 +24,7 @@ abstract class SparkFixture extends AnyFunSuite with BeforeAndAfterAll {
     if (!running.exists(_._1 == wanted)) {
       stop()
       running = Some(
-        wanted -> SparkSession.builder().config(new SparkConf().setAll(wanted)).create())
+        wanted -> SparkSession.builder().config(new SparkConf().setAll(wanted)).getOrCreate())
     }
     running.get._2
   }

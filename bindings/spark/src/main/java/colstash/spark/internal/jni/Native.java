@@ -20,26 +20,98 @@ final class Native {
   private Native() {}
 
   /** An ArrowSchema. */
-  record Schema(
-      byte[] name,
-      byte[] format,
-      byte[] metadata,
-      boolean nullable,
-      Schema[] children,
-      Schema dictionary) {}
+  static final class Schema {
+    final byte[] name;
+    final byte[] format;
+    final byte[] metadata;
+    final boolean nullable;
+    final Schema[] children;
+    final Schema dictionary;
+
+    Schema(
+        byte[] name,
+        byte[] format,
+        byte[] metadata,
+        boolean nullable,
+        Schema[] children,
+        Schema dictionary) {
+      this.name = name;
+      this.format = format;
+      this.metadata = metadata;
+      this.nullable = nullable;
+      this.children = children;
+      this.dictionary = dictionary;
+    }
+  }
 
   /** A colstash_value. Of a decimal, `unit` is the scale. */
-  record Value(int kind, long low, long high, int unit, byte[] bytes) {}
+  static final class Value {
+    final int kind;
+    final long low;
+    final long high;
+    final int unit;
+    final byte[] bytes;
+
+    Value(int kind, long low, long high, int unit, byte[] bytes) {
+      this.kind = kind;
+      this.low = low;
+      this.high = high;
+      this.unit = unit;
+      this.bytes = bytes;
+    }
+  }
 
   /** A colstash_condition. A join has no operands, and `joined` conditions follow it. */
-  record Condition(byte[] column, int op, Value[] operands, int joined) {}
+  static final class Condition {
+    final byte[] column;
+    final int op;
+    final Value[] operands;
+    final int joined;
+
+    Condition(byte[] column, int op, Value[] operands, int joined) {
+      this.column = column;
+      this.op = op;
+      this.operands = operands;
+      this.joined = joined;
+    }
+  }
 
   /** A colstash_saved_block. */
-  record Saved(byte[] file, long rows, long bytes, long checksum) {}
+  static final class Saved {
+    final byte[] file;
+    final long rows;
+    final long bytes;
+    final long checksum;
 
-  record Manifest(Schema schema, Saved[] blocks) {}
+    Saved(byte[] file, long rows, long bytes, long checksum) {
+      this.file = file;
+      this.rows = rows;
+      this.bytes = bytes;
+      this.checksum = checksum;
+    }
+  }
 
-  record Entry(byte[] name, boolean isFile, long modified) {}
+  static final class Manifest {
+    final Schema schema;
+    final Saved[] blocks;
+
+    Manifest(Schema schema, Saved[] blocks) {
+      this.schema = schema;
+      this.blocks = blocks;
+    }
+  }
+
+  static final class Entry {
+    final byte[] name;
+    final boolean isFile;
+    final long modified;
+
+    Entry(byte[] name, boolean isFile, long modified) {
+      this.name = name;
+      this.isFile = isFile;
+      this.modified = modified;
+    }
+  }
 
   /** A colstash_directory and its colstash_blocks_writer. A file that is missing reads as null. */
   interface Directory {
@@ -67,7 +139,17 @@ final class Native {
     void close();
   }
 
-  record Summary(long rows, long bytes, boolean homogeneous) {}
+  static final class Summary {
+    final long rows;
+    final long bytes;
+    final boolean homogeneous;
+
+    Summary(long rows, long bytes, boolean homogeneous) {
+      this.rows = rows;
+      this.bytes = bytes;
+      this.homogeneous = homogeneous;
+    }
+  }
 
   /** Called by the native side. */
   static ColstashException failure(byte[] message) {

@@ -139,7 +139,7 @@ private[colstash] final class UnionColumn(field: Field) extends Column(field) {
   protected def truncateValues(rows: Int): Unit = {
     val kept = new Array[Int](alternatives.length)
     (0 until rows).foreach(row => kept(tag(row)) += 1)
-    alternatives.lazyZip(kept).foreach(_.truncate(_))
+    alternatives.indices.foreach(index => alternatives(index).truncate(kept(index)))
     tags.truncate(rows)
     offsets.truncate(rows)
   }

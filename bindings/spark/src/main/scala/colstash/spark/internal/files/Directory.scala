@@ -2,14 +2,13 @@ package colstash.spark.internal.files
 
 import java.io.{FileNotFoundException, IOException, OutputStream}
 
-import scala.util.Using
-
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs._
 import org.apache.spark.SparkContext
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.util.SerializableConfiguration
 
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.{HostDirectory, SavedBlock}
 
 /** A saved dataset's directory, reached through Hadoop from the driver or from a task. */

@@ -1,14 +1,15 @@
 package colstash.spark.internal.files
 
-import scala.util.Using
+import scala.util.Try
 
-import org.apache.spark.{SPARK_VERSION, SparkContext}
+import org.apache.spark.SparkContext
 import org.apache.spark.rdd.RDD
 
 import colstash.spark.ColstashException
+import colstash.spark.internal.Support
+import colstash.spark.internal.Using
 import colstash.spark.internal.columns.Field
 import colstash.spark.internal.jni.{Block, Manifest, SavedBlock}
-import colstash.spark.internal.storage.Support
 
 /**
  * A dataset in colstash's saved format. Each of Spark's partitions is a run of block files, so that
@@ -47,7 +48,7 @@ private[colstash] object SavedDataset {
     Using.resource(directory.open())(files => files.has("manifest") || files.manifest().nonEmpty)
 
   def open(directory: Directory): SavedDataset = {
-    Support.check(SPARK_VERSION)
+    Support.check()
     val manifest = Using.resource(directory.open())(_.manifest()).getOrElse {
       throw new ColstashException(
         s"${directory.path} has no manifest: nothing was saved there, or the save did not finish")
@@ -62,7 +63,7 @@ private[colstash] object SavedDataset {
    * @param blocks pins, which are closed here
    */
   def save(blocks: RDD[Block], schema: Field, directory: Directory): Unit = {
-    Support.check(SPARK_VERSION)
+    Support.check()
     Using.resource(directory.open()) { files =>
       files.save { save =>
         val runs = writeRuns(blocks, directory, save)
@@ -104,7 +105,7 @@ private[colstash] object SavedDataset {
   private def runLengths(manifest: Manifest): Seq[Int] =
     (manifest.schema +: manifest.schema.children.take(1))
       .flatMap(_.annotation(RunsKey))
-      .map(_.split(',').toSeq.flatMap(_.toIntOption))
+      .map(_.split(',').toSeq.flatMap(count => Try(count.toInt).toOption))
       .find(runs => runs.forall(_ >= 0) && runs.map(_.toLong).sum == manifest.blocks.length)
       .getOrElse(manifest.blocks.map(_ => 1))
 }

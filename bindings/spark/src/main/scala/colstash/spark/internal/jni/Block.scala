@@ -2,8 +2,7 @@ package colstash.spark.internal.jni
 
 import java.io.{ByteArrayInputStream, ByteArrayOutputStream, InputStream, OutputStream}
 
-import scala.util.Using
-
+import colstash.spark.internal.Using
 import colstash.spark.internal.columns.{Field, StructColumn}
 
 /** One pin on a native block, which is freed with its last pin. Any thread may use it. */

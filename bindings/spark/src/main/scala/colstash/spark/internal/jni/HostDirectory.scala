@@ -28,7 +28,7 @@ private[colstash] abstract class HostDirectory {
   final def manifest(): Option[Manifest] = {
     val out = new ByteArrayOutputStream
     new Calls(None).run(Native.directoryManifest(_, _, out))
-    Option.when(out.size > 0)(Manifest.parse(out.toByteArray))
+    if (out.size > 0) Some(Manifest.parse(out.toByteArray)) else None
   }
 
   private final class Calls(writer: Option[Int => Manifest]) extends Native.Directory {
@@ -56,7 +56,7 @@ private[colstash] abstract class HostDirectory {
     def warn(message: Array[Byte]): Unit = {
       val cause = failures.lastOption
       if (cause.exists(_.isInstanceOf[IOException])) {
-        failures.dropRightInPlace(1)
+        failures.remove(failures.length - 1)
       }
       LoggerFactory.getLogger(classOf[HostDirectory]).warn(text(message), cause.orNull)
     }

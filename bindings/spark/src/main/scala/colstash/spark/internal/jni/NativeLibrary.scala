@@ -3,9 +3,8 @@ package colstash.spark.internal.jni
 import java.io.IOException
 import java.nio.file.{Files, StandardCopyOption}
 
-import scala.util.Using
-
 import colstash.spark.ColstashException
+import colstash.spark.internal.Using
 
 /** Loads the native library from inside the jar. */
 private[colstash] object NativeLibrary {

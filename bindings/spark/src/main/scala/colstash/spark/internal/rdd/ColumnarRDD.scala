@@ -1,7 +1,6 @@
 package colstash.spark.internal.rdd
 
 import scala.reflect.ClassTag
-import scala.util.Using
 
 import org.apache.spark.{Partition, Partitioner, TaskContext}
 import org.apache.spark.rdd.RDD
@@ -9,6 +8,7 @@ import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.ColstashException
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.storage.Hosting
 

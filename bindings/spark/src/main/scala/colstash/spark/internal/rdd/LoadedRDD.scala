@@ -1,12 +1,12 @@
 package colstash.spark.internal.rdd
 
 import scala.reflect.ClassTag
-import scala.util.Using
 
 import org.apache.spark.{Partition, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.storage.StorageLevel
 
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records.RecordReader
 

@@ -3,12 +3,12 @@ package colstash.spark.internal.rdd
 import java.lang.ref.WeakReference
 
 import scala.collection.{mutable, AbstractIterator}
-import scala.util.Using
 
 import org.apache.spark.SparkEnv
 import org.apache.spark.serializer.KryoSerializer
 
 import colstash.spark.Serializer
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records._
 import colstash.spark.internal.storage.TaskEnd

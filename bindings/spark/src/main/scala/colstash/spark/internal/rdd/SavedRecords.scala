@@ -3,7 +3,6 @@ package colstash.spark.internal.rdd
 import java.nio.ByteBuffer
 
 import scala.reflect.ClassTag
-import scala.util.Using
 
 import org.apache.spark.{SparkConf, SparkContext}
 import org.apache.spark.rdd.RDD
@@ -11,6 +10,7 @@ import org.apache.spark.serializer.{JavaSerializer, SerializerInstance}
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.ColstashException
+import colstash.spark.internal.Using
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records._
@@ -51,7 +51,7 @@ private[colstash] object SavedRecords {
     val saved = blocks.flatMap(reshaped(_, slot))
     val inKryo =
       if (!slot.usesKryo) Nil
-      else saved.mapPartitions(_.flatMap(Partitions.describeKryo).distinct).collect().toSeq
+      else saved.mapPartitions(_.flatMap(Partitions.describeKryo).toSet[String].iterator).collect().toSeq
     SavedDataset.save(saved, KryoFields.recorded(Layout.schemaOf(slot), inKryo), directory)
   }
 

@@ -59,7 +59,7 @@ private[records] final class AdmittedClasses(declared: Declared, allowed: Seq[Cl
   /** Whether serializers write it as a part of what is held, or in its place. */
   private def isPart(named: Class[_]): Boolean =
     named.isArray || named.isPrimitive || ValueType.named.contains(named.getName) ||
-      LibraryParts.matches(named.getName) ||
+      LibraryParts.matcher(named.getName).matches ||
       (admitted ++ held.collect { case Of(runtimeClass, _) => runtimeClass }).exists { whole =>
         named.isAssignableFrom(whole) || named.getDeclaringClass == whole
       }
@@ -77,10 +77,10 @@ private object AdmittedClasses {
     raw"java\.lang\.(Number|Enum|StackTraceElement|invoke\.SerializedLambda)",
     raw"scala(\.collection(\.\w+)?|\.math|\.reflect|\.runtime)?\.[^.]+",
     raw"com\.esotericsoftware\.kryo\.serializers\.ClosureSerializer.Closure"
-  ).mkString("|").r
+  ).mkString("|").r.pattern
 
   private def depthOf(declared: Declared): Int = declared match {
-    case Of(_, arguments) => 1 + arguments.map(depthOf).maxOption.getOrElse(0)
+    case Of(_, arguments) => 1 + (0 +: arguments.map(depthOf)).max
     case ArrayOf(component) => 1 + depthOf(component)
     case _ => 1
   }

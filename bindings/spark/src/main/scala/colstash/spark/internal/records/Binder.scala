@@ -118,7 +118,7 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
       }
       new BoundMember(member, codec, within)
     }
-    if (recordClass.runtimeClass.isRecord) new JavaRecordCodec(column, recordClass, members.toArray)
+    if (JavaClasses.isRecord(recordClass.runtimeClass)) new JavaRecordCodec(column, recordClass, members.toArray)
     else new RecordCodec(column, recordClass, members.toArray)
   }
 

@@ -15,11 +15,8 @@ private[colstash] final class Catalog(val kryo: NamedKryo) {
   private[records] def kindOf(runtimeClass: Class[_]): Option[Kind] =
     kinds.getOrElseUpdate(
       runtimeClass,
-      Option.when(
-        !runtimeClass.isHidden && !Proxy.isProxyClass(runtimeClass) &&
-          classes.getOrElseUpdate(runtimeClass.getName, runtimeClass) == runtimeClass)(
-        columnarKind(runtimeClass).getOrElse(Kind.Leaf(Shape.Opaque(runtimeClass.getName))))
-    )
+      if (!hasOwnName(runtimeClass)) None
+      else columnarKind(runtimeClass).orElse(Some(Kind.Leaf(Shape.Opaque(runtimeClass.getName)))))
 
   private[records] def load(name: String, path: String): Class[_] =
     try classes.getOrElseUpdate(name, Class.forName(name, false, kryo.classLoader))
@@ -29,6 +26,10 @@ private[colstash] final class Catalog(val kryo: NamedKryo) {
           s"cannot read $path: the class $name is not on the class path",
           missing)
     }
+
+  private def hasOwnName(runtimeClass: Class[_]): Boolean =
+    !JavaClasses.isHidden(runtimeClass) && !Proxy.isProxyClass(runtimeClass) &&
+      classes.getOrElseUpdate(runtimeClass.getName, runtimeClass) == runtimeClass
 
   private def columnarKind(runtimeClass: Class[_]): Option[Kind] = {
     val name = runtimeClass.getName
@@ -53,7 +54,7 @@ private[colstash] final class Catalog(val kryo: NamedKryo) {
   }
 
   private def isOnlyItsFields(recordClass: RecordClass): Boolean =
-    RecordClass.isHolder(recordClass.runtimeClass) || recordClass.runtimeClass.isRecord ||
+    RecordClass.isHolder(recordClass.runtimeClass) || JavaClasses.isRecord(recordClass.runtimeClass) ||
       kryo.copiesFields(recordClass.runtimeClass, recordClass.storedFields)
 }
 

@@ -1,7 +1,8 @@
 package colstash.spark.internal.records
 
-import scala.collection.{immutable, mutable, IterableFactory, MapFactory}
-import scala.jdk.CollectionConverters._
+import scala.collection.{immutable, mutable}
+
+import colstash.spark.internal.Converters._
 
 /**
  * Collections that are no more than their elements in order. A map's elements are pairs.
@@ -15,7 +16,7 @@ private[records] final class CollectionType(
 
   /** Those that the builder picks from. */
   lazy val classes: Seq[Class[_]] = Seq(2, 1, 0, 3, 4, 40).map { size =>
-    newBuilder().addAll(Seq.tabulate(size)(index => (index, index))).result().getClass
+    (newBuilder() ++= Seq.tabulate(size)(index => (index, index))).result().getClass
   }
 
   def elementsOf(collection: AnyRef): Iterator[AnyRef] = collection match {
@@ -25,45 +26,37 @@ private[records] final class CollectionType(
 }
 
 private[records] object CollectionType {
-  private val smallSets = classesOf((0 to 4).map(size => Set.from(1 to size)))
-  private val smallMaps = classesOf((0 to 4).map(size => Map.from((1 to size).zipWithIndex)))
+  private val smallSets = classesOf((0 to 4).map(size => (1 to size).toSet))
+  private val smallMaps = classesOf((0 to 4).map(size => (1 to size).zipWithIndex.toMap))
 
   /** [[ExactResolver]] leaves these to Kryo's own serializers, so one more needs a new layout. */
   val all: Seq[CollectionType] = Seq(
-    family(classOf[List[_]], List)(classOf[List[_]].isAssignableFrom),
-    family(classOf[Vector[_]], Vector)(classOf[Vector[_]].isAssignableFrom),
-    family(classOf[Set[_]], Set)(smallSets),
-    exactly(classOf[immutable.HashSet[_]], immutable.HashSet),
-    exactly(classOf[mutable.ArrayBuffer[_]], mutable.ArrayBuffer),
-    exactly(classOf[mutable.ListBuffer[_]], mutable.ListBuffer),
-    exactly(classOf[mutable.HashSet[_]], mutable.HashSet),
-    maps(classOf[Map[_, _]], Map)(smallMaps),
-    mapsOf(classOf[immutable.HashMap[_, _]], immutable.HashMap),
-    mapsOf(classOf[immutable.VectorMap[_, _]], immutable.VectorMap),
-    mapsOf(classOf[mutable.HashMap[_, _]], mutable.HashMap),
-    new CollectionType(
-      classOf[java.util.ArrayList[_]].getName,
-      _ == classOf[java.util.ArrayList[_]],
-      () => Vector.newBuilder[AnyRef].mapResult(each => new java.util.ArrayList(each.asJava))
-    )
-  )
+    family(classOf[List[_]])(List.newBuilder[AnyRef]),
+    family(classOf[Vector[_]])(Vector.newBuilder[AnyRef]),
+    of(classOf[Set[_]], smallSets)(Set.newBuilder[AnyRef]),
+    family(classOf[immutable.HashSet[_]])(immutable.HashSet.newBuilder[AnyRef]),
+    exactly(classOf[mutable.ArrayBuffer[_]])(mutable.ArrayBuffer.newBuilder[AnyRef]),
+    exactly(classOf[mutable.ListBuffer[_]])(mutable.ListBuffer.newBuilder[AnyRef]),
+    exactly(classOf[mutable.HashSet[_]])(mutable.HashSet.newBuilder[AnyRef]),
+    of(classOf[Map[_, _]], smallMaps)(Map.newBuilder[AnyRef, AnyRef]),
+    family(classOf[immutable.HashMap[_, _]])(immutable.HashMap.newBuilder[AnyRef, AnyRef]),
+    exactly(classOf[mutable.HashMap[_, _]])(mutable.HashMap.newBuilder[AnyRef, AnyRef]),
+    exactly(classOf[java.util.ArrayList[_]])(
+      Vector.newBuilder[AnyRef].mapResult(each => new java.util.ArrayList(each.asJava)))
+  ) ++ ScalaCollections.ownTypes
 
-  private def classesOf(samples: Seq[AnyRef]): Set[Class[_]] = samples.map(_.getClass).toSet
+  def exactly(only: Class[_])(builder: => mutable.Builder[Nothing, AnyRef]): CollectionType =
+    of(only, _ == only)(builder)
 
-  private def family[C[_] <: AnyRef](base: Class[_], factory: IterableFactory[C])(
-      includes: Class[_] => Boolean): CollectionType =
-    new CollectionType(base.getName, includes, () => factory.newBuilder[AnyRef])
+  private def family(base: Class[_])(builder: => mutable.Builder[Nothing, AnyRef]) =
+    of(base, base.isAssignableFrom)(builder)
 
-  private def exactly[C[_] <: AnyRef](only: Class[_], factory: IterableFactory[C]): CollectionType =
-    family(only, factory)(_ == only)
-
-  private def mapsOf[C[_, _] <: AnyRef](only: Class[_], factory: MapFactory[C]): CollectionType =
-    maps(only, factory)(_ == only)
-
-  private def maps[C[_, _] <: AnyRef](base: Class[_], factory: MapFactory[C])(
-      includes: Class[_] => Boolean): CollectionType =
+  private def of(base: Class[_], includes: Class[_] => Boolean)(
+      builder: => mutable.Builder[Nothing, AnyRef]): CollectionType =
     new CollectionType(
       base.getName,
       includes,
-      () => factory.newBuilder[AnyRef, AnyRef].asInstanceOf[mutable.Builder[AnyRef, AnyRef]])
+      () => builder.asInstanceOf[mutable.Builder[AnyRef, AnyRef]])
+
+  private def classesOf(samples: Seq[AnyRef]): Set[Class[_]] = samples.map(_.getClass).toSet
 }

@@ -40,8 +40,8 @@ private[colstash] sealed trait Declared extends Serializable {
         case Erased if !stored.isPrimitive => Erased
         case _ => raw(stored)
       }
-    } else if (classOf[IterableOnce[_]].isAssignableFrom(runtimeClass)) {
-      argument(0, classOf[IterableOnce[_]], runtimeClass)
+    } else if (classOf[Iterable[_]].isAssignableFrom(runtimeClass)) {
+      argument(0, classOf[Iterable[_]], runtimeClass)
     } else {
       argument(0, classOf[java.lang.Iterable[_]], runtimeClass)
     }

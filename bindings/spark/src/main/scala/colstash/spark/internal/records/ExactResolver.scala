@@ -55,12 +55,12 @@ private[records] final class ExactResolver(
       RecordClass.lineage(runtimeClass).flatMap(_.getDeclaredFields).exists(_.getName == "$outer")
     if (classOf[Serializable].isAssignableFrom(runtimeClass) && !isView) {
       Some(fallback)
+    } else if (isCollection) {
+      val fields = new FieldSerializer[AnyRef](kryo, runtimeClass)
+      fields.setIgnoreSyntheticFields(false)
+      Some(fields)
     } else {
-      Option.when(isCollection) {
-        val fields = new FieldSerializer[AnyRef](kryo, runtimeClass)
-        fields.setIgnoreSyntheticFields(false)
-        fields
-      }
+      None
     }
   }
 }
@@ -119,5 +119,5 @@ private[records] object ExactResolver {
       runtimeClass.getPackageName == "java.time" || RecordClass.isHolder(runtimeClass) ||
       ValueType.named.contains(runtimeClass.getName) && runtimeClass != classOf[BigDecimal] ||
       CollectionType.all.exists(_.includes(runtimeClass)) &&
-      runtimeClass != classOf[scala.collection.immutable.VectorMap[_, _]]
+      !ScalaCollections.ownTypes.exists(_.includes(runtimeClass))
 }

@@ -4,11 +4,12 @@ import java.io._
 import java.util.{Collections, IdentityHashMap}
 
 import scala.collection.mutable
-import scala.jdk.CollectionConverters._
-import scala.util.Using
 
 import com.esotericsoftware.kryo.{Kryo, Serializer}
 import com.esotericsoftware.kryo.io.{Input, Output}
+
+import colstash.spark.internal.Converters._
+import colstash.spark.internal.Using
 
 /**
  * Has Java's serialization write an object, but hands back to Kryo the elements of a collection,
@@ -78,12 +79,10 @@ private object JavaFallback {
     case _ => false
   }
 
-  // A lazy list may have no end.
   private def elementsOf(value: AnyRef): Iterator[Any] = value match {
     case map: collection.Map[_, _] => map.keysIterator ++ map.valuesIterator
     case map: java.util.Map[_, _] => map.keySet.iterator.asScala ++ map.values.iterator.asScala
-    case _: LazyList[_] => Iterator.empty
-    case values: Iterable[_] => values.iterator
+    case values: Iterable[_] if !ScalaCollections.isLazy(values) => values.iterator
     case values: java.util.Collection[_] => values.iterator.asScala
     case _ => Iterator.empty
   }

@@ -88,12 +88,12 @@ private[colstash] object Layout {
   private def fieldOf(name: String, slot: Slot): Field = asOption(slot) match {
     case Some(content) => content.copy(name = name, nullable = true).annotated(OptionKey, "true")
     case None =>
-      val overflow = Option.when(slot.overflows)(inForm("(other)", Format.Binary, KryoForm))
+      val overflow = if (slot.overflows) Seq(inForm("(other)", Format.Binary, KryoForm)) else Nil
       slot.shapes.map(alternativeOf) ++ overflow match {
         case Seq() => Field(name, Format.Null)
         case Seq(only) => only.copy(name = name, nullable = slot.nullable)
         case several =>
-          val all = several ++ Option.when(slot.nullable)(Field("(null)", Format.Null))
+          val all = if (slot.nullable) several :+ Field("(null)", Format.Null) else several
           Field(name, Format.denseUnion(all.length), nullable = false, all)
       }
   }

@@ -29,13 +29,15 @@ private[records] final class SingletonCodec(column: BytesColumn, instance: AnyRe
 private[records] final class EnumCodec(column: BytesColumn, enumClass: Class[_], path: String)
     extends Codec {
   private val names = new StringCodec(column)
-  private val constants =
-    enumClass.getEnumConstants.asInstanceOf[Array[Enum[_]]].map(each => each.name -> each).toMap
+  private val constants = enumClass.getEnumConstants
+    .asInstanceOf[Array[AnyRef]]
+    .map(each => each.asInstanceOf[Enum[_]].name -> each)
+    .toMap
 
   def write(value: AnyRef): Boolean = names.write(value.asInstanceOf[Enum[_]].name)
 
   def read(row: Int): AnyRef = {
-    val name = names.read(row)
+    val name = names.read(row).asInstanceOf[String]
     constants.getOrElse(
       name,
       throw new ColstashException(s"cannot read $path: ${enumClass.getName} has no constant $name"))

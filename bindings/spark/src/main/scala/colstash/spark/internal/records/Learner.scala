@@ -15,7 +15,7 @@ private[records] final class Learner private (catalog: Catalog, private var slot
         case None => slot.close
         case Some(Kind.Leaf(shape, fits)) =>
           if (fits(value)) slot.updated(shape) else slot.updated(shape).copy(overflows = true)
-        case Some(_) if outer.lengthIs >= MostDepth || recurs(value, outer) => slot.close
+        case Some(_) if outer.lengthCompare(MostDepth) >= 0 || recurs(value, outer) => slot.close
         case Some(kind) =>
           slot.shape(kind.name).orElse(emptyShape(kind)) match {
             case Some(shape) => Layout.withNone(slot.updated(widen(shape, kind, value :: outer)))
@@ -27,7 +27,7 @@ private[records] final class Learner private (catalog: Catalog, private var slot
   /** @param path the value of that shape and kind, then the objects that enclose it */
   private def widen(shape: Shape, kind: Kind, path: List[AnyRef]): Shape = (shape, kind) match {
     case (Shape.Record(name, stored), Kind.Record(recordClass)) =>
-      val members = stored.lazyZip(recordClass.members).map { case ((key, slot), member) =>
+      val members = stored.zip(recordClass.members).map { case ((key, slot), member) =>
         val value = member.valueIn(path.head)
         if (member.declaredClass.isPrimitive) key -> slot
         else if (value != null && mayRecur(member.declaredClass, path)) key -> slot.close
@@ -55,7 +55,7 @@ private[records] final class Learner private (catalog: Catalog, private var slot
       case Kind.Collection(_) => Shape.Sequence(kind.name, Slot())
     }
     slotsLeft -= shape.slots.length
-    Option.when(slotsLeft >= 0)(shape)
+    if (slotsLeft >= 0) Some(shape) else None
   }
 }
 

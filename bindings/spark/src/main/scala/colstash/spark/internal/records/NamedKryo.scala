@@ -55,7 +55,7 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
   def readFrom(stream: Input): AnyRef = kryo.readClassAndObject(stream)
 
   private[records] def enter(owner: AnyRef): Unit = enclosing += owner
-  private[records] def leave(): Unit = enclosing.dropRightInPlace(1)
+  private[records] def leave(): Unit = enclosing.remove(enclosing.length - 1): Unit
 
   /** Adds a row, unless the value refers to an object that was entered and not left. */
   private[records] def append(column: BytesColumn, value: AnyRef, withClass: Boolean): Boolean = {
@@ -71,7 +71,7 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
       System.arraycopy(output.getBuffer, 0, column.data, at, size)
       column.endRow(size)
       if (mayBeUnreadable) {
-        read(column, column.length - 1, Option.unless(withClass)(value.getClass), AnyClass)
+        read(column, column.length - 1, if (withClass) None else Some(value.getClass), AnyClass)
       }
     }
     if (size > MostKeptBytes) {
@@ -109,7 +109,7 @@ private[colstash] final class NamedKryo(kryo: Kryo, exact: Boolean) {
     built = Some(classes)
     try body
     finally built = None
-    classes.toSeq.filterNot(_.isHidden).filter(isReadByFields).map(KryoFields.describe)
+    classes.toSeq.filterNot(JavaClasses.isHidden).filter(isReadByFields).map(KryoFields.describe)
   }
 
   /** Whether the job, or the class itself, has said how the class must be written. */

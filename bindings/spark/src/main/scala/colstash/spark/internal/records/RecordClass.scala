@@ -2,7 +2,6 @@ package colstash.spark.internal.records
 
 import java.lang.reflect.{Constructor, Field, Modifier}
 
-import scala.collection.{immutable, mutable}
 import scala.reflect.NameTransformer
 
 /** A class that is stored as its fields: those of every superclass, less the transient ones. */
@@ -19,7 +18,7 @@ private[records] final class RecordClass private (val runtimeClass: Class[_]) {
     val used =
       if (isTuple(runtimeClass)) fields.filterNot(f => fields.exists(specialises(_, f))) else fields
     val names = used.map(sourceName)
-    val members = used.lazyZip(names).map { (field, name) =>
+    val members = used.zip(names).map { case (field, name) =>
       val unique = names.count(_ == name) == 1
       new Member(
         if (unique) name else s"${field.getDeclaringClass.getName}.${field.getName}",
@@ -43,7 +42,7 @@ private[records] object RecordClass {
 
   private val known = new ClassValue[Option[RecordClass]] {
     protected def computeValue(runtimeClass: Class[_]): Option[RecordClass] =
-      Option.when(isSuitable(runtimeClass))(new RecordClass(runtimeClass))
+      if (isSuitable(runtimeClass)) Some(new RecordClass(runtimeClass)) else None
   }
 
   def of(runtimeClass: Class[_]): Option[RecordClass] = known.get(runtimeClass)
@@ -51,11 +50,8 @@ private[records] object RecordClass {
   /** The classes of Scala's library that only hold values, and may do so to any depth. */
   def isHolder(runtimeClass: Class[_]): Boolean =
     isTuple(runtimeClass) ||
-      Seq(
-        classOf[Some[_]],
-        classOf[Either[_, _]],
-        classOf[immutable.ArraySeq[_]],
-        classOf[mutable.ArraySeq[_]]).exists(_.isAssignableFrom(runtimeClass))
+      (Seq[Class[_]](classOf[Some[_]], classOf[Either[_, _]]) ++ ScalaCollections.arrayWrappers)
+        .exists(_.isAssignableFrom(runtimeClass))
 
   def lineage(runtimeClass: Class[_]): Vector[Class[_]] =
     Iterator.iterate[Class[_]](runtimeClass)(_.getSuperclass).takeWhile(_ != null).toVector.reverse
@@ -72,7 +68,7 @@ private[records] object RecordClass {
     val foreign = lineage(runtimeClass).exists { ancestor =>
       isLibrary(ancestor) && (ancestor == runtimeClass || ownFields(ancestor).nonEmpty)
     }
-    !Modifier.isAbstract(runtimeClass.getModifiers) && !runtimeClass.isHidden &&
+    !Modifier.isAbstract(runtimeClass.getModifiers) && !JavaClasses.isHidden(runtimeClass) &&
     (isHolder(runtimeClass) || !foreign) &&
     instanceFields(runtimeClass).forall(_.trySetAccessible())
   }

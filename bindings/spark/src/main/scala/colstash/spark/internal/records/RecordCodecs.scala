@@ -121,11 +121,11 @@ private[records] final class JavaRecordCodec(
     recordClass: RecordClass,
     members: Array[BoundMember])
     extends Codec {
-  private val components = recordClass.runtimeClass.getRecordComponents
-  private val arguments =
-    components.flatMap(each => members.find(_.member.field.getName == each.getName))
+  private val arguments = JavaClasses
+    .recordComponents(recordClass.runtimeClass)
+    .flatMap(name => members.find(_.member.field.getName == name))
   private val constructor =
-    recordClass.runtimeClass.getDeclaredConstructor(components.toSeq.map(_.getType): _*)
+    recordClass.runtimeClass.getDeclaredConstructor(arguments.map(_.member.declaredClass): _*)
   constructor.setAccessible(true)
 
   def write(value: AnyRef): Boolean =
@@ -135,5 +135,5 @@ private[records] final class JavaRecordCodec(
     }
 
   def read(row: Int): AnyRef =
-    constructor.newInstance(arguments.toSeq.map(_.read(row)): _*).asInstanceOf[AnyRef]
+    constructor.newInstance(arguments.map(_.read(row)): _*).asInstanceOf[AnyRef]
 }

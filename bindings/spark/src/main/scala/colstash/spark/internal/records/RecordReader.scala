@@ -69,7 +69,7 @@ private[colstash] final class RecordReader(
         codec = RecordReader.bind(catalog, columns, saved.fold[Wanted](Wanted.AsWritten)(_.wanted))
         schema = stored
       }
-      scan = block.scan(columns, Nil, as = Option.when(own.children != stored.children)(stored))
+      scan = block.scan(columns, Nil, as = Some(stored).filter(_.children != own.children))
     } finally block.close()
 }
 

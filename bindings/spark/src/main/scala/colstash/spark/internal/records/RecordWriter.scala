@@ -1,8 +1,8 @@
 package colstash.spark.internal.records
 
 import scala.collection.mutable
-import scala.util.Using
 
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.{Block, WriteGuard}
 
 /**
@@ -33,7 +33,7 @@ private[colstash] final class RecordWriter(
 
   def close(): Unit = {
     writer.close()
-    held.removeAll().foreach(_._1.close())
+    held.dequeueAll(_ => true).foreach(_._1.close())
   }
 
   private def finished(block: Block, rawBytes: Long): Unit =
@@ -51,7 +51,7 @@ private[colstash] final class RecordWriter(
     }
 
   private def emitHeld(): Unit = {
-    if (held.lengthIs == 1) {
+    if (held.length == 1) {
       emit.tupled(held.dequeue())
     } else if (held.nonEmpty) {
       val blocks = Iterator.fill(held.length)(held.dequeue()._1)

@@ -93,7 +93,7 @@ private[colstash] object ScalaTypes {
 
     /** One that is only taken in, as a function's is, says nothing of what is held. */
     def arguments(declared: Type): Seq[Declared] =
-      declared.typeArgs.lazyZip(declared.typeSymbol.asClass.typeParams).map { (argument, formal) =>
+      declared.typeArgs.zip(declared.typeSymbol.asClass.typeParams).map { case (argument, formal) =>
         if (formal.asType.isContravariant) Anything else read(argument)
       }
 

@@ -105,7 +105,7 @@ private[records] final class CollectionCodec(
     var element = column.start(row)
     val end = element + column.size(row)
     while (element < end) {
-      builder.addOne(elements.read(element))
+      builder += elements.read(element)
       element += 1
     }
     builder.result()

@@ -35,11 +35,11 @@ private[colstash] object Shape {
   /** A shape for the values of both, unless they store the class in different ways. */
   def merge(first: Shape, second: Shape): Option[Shape] = (first, second) match {
     case (Record(name, left), Record(_, right)) if left.map(_._1) == right.map(_._1) =>
-      val members = left.lazyZip(second.slots).map { case ((key, slot), other) =>
+      val members = left.zip(second.slots).map { case ((key, slot), other) =>
         key -> slot.merge(other)
       }
       Some(Record(name, members))
     case (Sequence(name, left), Sequence(_, right)) => Some(Sequence(name, left.merge(right)))
-    case _ => Option.when(first == second)(first)
+    case _ => if (first == second) Some(first) else None
   }
 }

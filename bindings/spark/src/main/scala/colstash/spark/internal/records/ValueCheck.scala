@@ -1,10 +1,11 @@
 package colstash.spark.internal.records
 
 import java.lang.reflect.{Field, Modifier}
-import java.util.{Collections, IdentityHashMap, Optional}
+import java.util.{ArrayDeque, Collections, IdentityHashMap, Optional}
 
-import scala.collection.{immutable, mutable, View}
-import scala.jdk.CollectionConverters._
+import scala.collection.{immutable, mutable}
+
+import colstash.spark.internal.Converters._
 
 /** Looks through a value for a null or a class that its type cannot hold. */
 private[records] final class ValueCheck(declared: Declared, path: String) {
@@ -15,10 +16,11 @@ private[records] final class ValueCheck(declared: Declared, path: String) {
   // No recursion, because a chain may be longer than the stack is deep.
   def apply(value: AnyRef): Unit = {
     val seen = Collections.newSetFromMap(new IdentityHashMap[AnyRef, java.lang.Boolean])
-    val pending = mutable.Stack(Iterator.single(Part(value, declared, path)))
-    while (pending.nonEmpty) {
-      if (pending.top.hasNext) {
-        val part = pending.top.next()
+    val pending = new ArrayDeque[Iterator[Part]]
+    pending.push(Iterator.single(Part(value, declared, path)))
+    while (!pending.isEmpty) {
+      if (pending.peek.hasNext) {
+        val part = pending.peek.next()
         check(part)
         for (whole <- Option(part.value.asInstanceOf[AnyRef])
           if hasParts(whole) && seen.add(whole)) {
@@ -83,9 +85,7 @@ private object ValueCheck {
 
   /** Whether its elements were stored. Others are computed, and may have no end. */
   private def isStrict(values: Iterable[_]): Boolean = values match {
-    case _: View[_] | _: Range | _: immutable.NumericRange[_] => false
-    case _: immutable.LinearSeq[_] =>
-      classOf[collection.StrictOptimizedIterableOps[Any, Iterable, Any]].isInstance(values)
-    case _ => true
+    case _: Range | _: immutable.NumericRange[_] => false
+    case _ => !ScalaCollections.isLazy(values)
   }
 }

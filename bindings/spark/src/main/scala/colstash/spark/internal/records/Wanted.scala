@@ -96,7 +96,7 @@ private[colstash] object Wanted {
 
     // The schema cannot tell whether there is a null: no values and only nulls look the same.
     private[records] def withoutNulls(slot: Slot, codec: Codec, path: String): Codec = {
-      def mayBePrimitive = declared != Erased || slot.shapes.lengthIs <= 1 &&
+      def mayBePrimitive = declared != Erased || slot.shapes.length <= 1 &&
         slot.shapes.forall(shape => ValueType.named.get(shape.name).exists(isBox))
       nullRefusal(declared, path, if (isRecord) "a null record" else "a null")
         .filter(_ => slot.nullable && mayBePrimitive)

@@ -3,11 +3,11 @@ package colstash.spark.internal.serializer
 import java.io.IOException
 
 import scala.reflect.ClassTag
-import scala.util.Using
 
 import org.apache.spark.serializer.SerializationStream
 import org.apache.spark.sql.columnar.CachedBatch
 
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.{Block, WriteGuard}
 import colstash.spark.internal.records.{Catalogs, RecordWriter}
 import colstash.spark.internal.storage.TaskEnd

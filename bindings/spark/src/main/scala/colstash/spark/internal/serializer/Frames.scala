@@ -1,11 +1,10 @@
 package colstash.spark.internal.serializer
 
-import scala.util.Using
-
 import com.esotericsoftware.kryo.{Kryo, KryoException, Serializer}
 import com.esotericsoftware.kryo.io.{Input, Output}
 
 import colstash.spark.ColstashException
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records.{Catalogs, NamedKryo}
 import colstash.spark.internal.storage.BlockHandle

@@ -34,7 +34,7 @@ private[sql] object RowAppender {
 
   /** The children of `rows` are those that Types.field gives for `types`. */
   def apply(rows: StructColumn, types: Seq[DataType]): RowAppender = {
-    val fields = rows.children.lazyZip(types).map { (column, dataType) =>
+    val fields = rows.children.zip(types).map { case (column, dataType) =>
       if (Types.isOpaque(dataType)) opaque(column, dataType) else appender(column, dataType)
     }
     new RowAppender(rows, fields.toArray)
@@ -70,12 +70,9 @@ private[sql] object RowAppender {
           val interval = source.getInterval(at)
           parts.append(InternalRow(interval.months, interval.days, interval.microseconds))
         }
-      case (structs: StructColumn, _: VariantType) =>
-        val parts = RowAppender(structs, Types.parts(VariantType).map(_._2))
-        (source, at) => {
-          val variant = source.getVariant(at)
-          parts.append(InternalRow(variant.getValue, variant.getMetadata))
-        }
+      case (structs: StructColumn, variant @ Variants()) =>
+        val parts = RowAppender(structs, Types.parts(variant).map(_._2))
+        (source, at) => parts.append(Variants.parts(source, at))
       case _ => throw new IllegalArgumentException(s"${column.field} does not hold $dataType")
     }
 

@@ -15,7 +15,7 @@ private[colstash] final class CachedTable(attributes: Seq[Attribute]) {
   import CachedTable._
 
   // Spark's names may repeat, and change with each alias, so columns are stored by position.
-  private val storedNames = attributes.map(_.exprId).zipWithIndex.toMap.view.mapValues(_.toString)
+  private val storedNames = attributes.map(_.exprId).zip(attributes.indices.map(_.toString)).toMap
 
   def write(rows: RDD[InternalRow], level: StorageLevel): RDD[CachedBatch] = {
     val columns = attributes.zipWithIndex.map { case (column, at) =>

@@ -23,7 +23,8 @@ private[sql] final class Filters(find: (Attribute, Seq[String]) => Option[Filter
   private def translate(predicate: Expression, negated: Boolean, depth: Int): Option[Condition] = {
     def join(parts: Seq[Expression], needsAll: Boolean): Option[Seq[Condition]] = {
       val known = parts.toVector.flatMap(translate(_, negated, depth + 1))
-      Option.when(if (needsAll) known.length == parts.length else known.nonEmpty)(known)
+      val isEnough = if (needsAll) known.length == parts.length else known.nonEmpty
+      if (isEnough) Some(known) else None
     }
     predicate match {
       case _ if depth > Filters.MaxDepth => None

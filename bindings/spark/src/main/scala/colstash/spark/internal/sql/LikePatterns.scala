@@ -18,8 +18,8 @@ private[sql] object LikePatterns {
     while (characters.hasNext) {
       characters.next() match {
         case `escape` =>
-          val plain = characters.nextOption().filter(Set('%', '_', escape))
-          isValid &&= plain.nonEmpty // Spark reports it
+          val plain = if (characters.hasNext) Seq(characters.next()) else Nil
+          isValid &&= plain.exists(Set('%', '_', escape)) // Spark reports it
           translated.append('\\').appendAll(plain)
         case '_' =>
           isLoose = true
@@ -28,6 +28,6 @@ private[sql] object LikePatterns {
         case other => translated.append(other)
       }
     }
-    Option.when(isValid && !(exact && isLoose))(translated.result())
+    if (isValid && !(exact && isLoose)) Some(translated.result()) else None
   }
 }

@@ -67,7 +67,7 @@ private[sql] final class SavedScanBuilder(
     val path = (column.name +: names).mkString(".")
     val isUnclear =
       names.nonEmpty && (column.name.contains('.') || saved.schema.children.exists(_.name == path))
-    val field = names.foldLeft(Option.unless(isUnclear)(column)) { (parent, name) =>
+    val field = names.foldLeft(if (isUnclear) None else Some(column)) { (parent, name) =>
       parent.filter(_.format == Format.Struct).flatMap(_.children.find(_.name == name))
     }
     field.map(found => Filters.Stored(path, SavedTypes.hasCategories(found)))

@@ -1,7 +1,7 @@
 package colstash.spark.internal.sql
 
 import org.apache.spark.SparkContext
-import org.apache.spark.sql.{classic, DataFrame, Encoders, SparkSession}
+import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.sql.catalyst.expressions.{Alias, Cast}
 import org.apache.spark.sql.catalyst.plans.logical.Project
 import org.apache.spark.sql.connector.catalog.{SupportsRead, TableCapability}
@@ -62,7 +62,6 @@ private[colstash] object SavedTable {
       if (value == read && read.name == column.name) read
       else Alias(value, column.name)(explicitMetadata = Some(read.metadata))
     }
-    val plan = Project(columns, relation)
-    new classic.Dataset(session.asInstanceOf[classic.SparkSession], plan, Encoders.row(plan.schema))
+    Plans.toFrame(session, Project(columns, relation))
   }
 }

@@ -28,8 +28,8 @@ private[sql] object SavedTypes {
     val parsed =
       field.annotation(DeclaredKey).flatMap(json => Try(DataType.fromJson(json)).toOption)
     // As with Spark's own file sources, a null may be anywhere, whatever was declared.
-    val declared = parsed.collect { case one @ StructType(Array(_)) =>
-      one.toNullable.head.copy(name = field.name)
+    val declared = parsed.collect { case StructType(Array(one)) =>
+      nullable(one).copy(name = field.name)
     }
     // Another program may have changed the column and kept its metadata.
     declared
@@ -39,6 +39,16 @@ private[sql] object SavedTypes {
         expected.formats == field.formats && members(expected) == members(field)
       }
       .getOrElse(StructField(field.name, infer(decoded(field), field.name)))
+  }
+
+  private def nullable(field: StructField): StructField =
+    field.copy(dataType = nullable(field.dataType), nullable = true)
+
+  private def nullable(dataType: DataType): DataType = dataType match {
+    case ArrayType(element, _) => ArrayType(nullable(element))
+    case MapType(key, value, _) => MapType(nullable(key), nullable(value))
+    case StructType(fields) => StructType(fields.map(nullable(_)))
+    case other => other
   }
 
   /** The names of the fields of every struct within. Those of a list's or a map's parts are free. */
@@ -56,8 +66,10 @@ private[sql] object SavedTypes {
     case None =>
       val format = field.format match {
         case "U" | "vu" => Format.String
-        case "Z" | "vz" | s"w:$_" => Format.Binary
-        case "+L" | "+vl" | "+vL" | s"+w:$_" => Format.List
+        case "Z" | "vz" => Format.Binary
+        case fixed if fixed.startsWith("w:") => Format.Binary
+        case "+L" | "+vl" | "+vL" => Format.List
+        case fixed if fixed.startsWith("+w:") => Format.List
         case other => other
       }
       Field(field.name, format, field.nullable, field.children.map(decoded))
@@ -81,9 +93,9 @@ private[sql] object SavedTypes {
       case Format.String => StringType
       case Format.Binary => BinaryType
       case Format.Date => DateType
-      case s"ts$_:" => TimestampNTZType
-      case s"ts$_" => TimestampType
-      case s"tD$_" => DayTimeIntervalType()
+      case stamp if stamp.startsWith("ts") =>
+        if (stamp.endsWith(":")) TimestampNTZType else TimestampType
+      case duration if duration.startsWith("tD") => DayTimeIntervalType()
       case Format.Months => YearMonthIntervalType()
       case Format.List => ArrayType(child(field.children.head))
       case Format.Map =>

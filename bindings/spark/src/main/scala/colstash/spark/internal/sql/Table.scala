@@ -1,7 +1,5 @@
 package colstash.spark.internal.sql
 
-import scala.util.Using
-
 import org.apache.spark.SparkContext
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{SpecificInternalRow, UnsafeProjection}
@@ -9,6 +7,7 @@ import org.apache.spark.sql.types.{DataType, IntegerType}
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.util.LongAccumulator
 
+import colstash.spark.internal.Using
 import colstash.spark.internal.columns.{Field, StructColumn}
 import colstash.spark.internal.jni.{Block, BlockScan, BlockWriter, Condition, WriteGuard}
 import colstash.spark.internal.storage.Batches
@@ -38,7 +37,7 @@ private[sql] final case class Table(columns: Seq[(Field, DataType)]) {
       skipped: LongAccumulator): Iterator[ColumnarBatch] = {
     val decoded = new StructColumn(field)
     val batches = new Batches(sources.map(_.scan(decoded)), skipped.add(_))
-    val vectors = decoded.children.lazyZip(columns.map(_._2)).map(Vectors(_, _)).toArray
+    val vectors = decoded.children.zip(columns.map(_._2)).map((Vectors.apply _).tupled).toArray
     Iterator.continually(batches.next()).takeWhile(identity).map { _ =>
       new ColumnarBatch(vectors, decoded.length)
     }
@@ -48,7 +47,7 @@ private[sql] final case class Table(columns: Seq[(Field, DataType)]) {
   def readRows(sources: Iterator[Table.Source], skipped: LongAccumulator): Iterator[InternalRow] = {
     val decoded = new StructColumn(field)
     val batches = new Batches(sources.map(_.scan(decoded)), skipped.add(_))
-    val values = decoded.children.lazyZip(columns.map(_._2)).map(ColumnValue(_, _))
+    val values = decoded.children.zip(columns.map(_._2)).map((ColumnValue.apply _).tupled)
     val project = UnsafeProjection.create(values)
     val position = new SpecificInternalRow(Seq(IntegerType))
 

@@ -20,7 +20,7 @@ private[colstash] object Types {
   def suitsVectors(dataType: DataType): Boolean = !isOpaque(dataType) && (physical(dataType) match {
     case _: ArrayType | _: MapType | _: StructType =>
       leaves(dataType).forall {
-        case NullType | CalendarIntervalType | _: VariantType | _: TimeType => false
+        case NullType | CalendarIntervalType | Variants() | TimesOfDay() => false
         case _ => true
       }
     case _ => true
@@ -37,7 +37,7 @@ private[colstash] object Types {
     // Arrow's own interval counts nanoseconds, and so cannot hold the longest of Spark's.
     case CalendarIntervalType =>
       Seq("months" -> IntegerType, "days" -> IntegerType, "microseconds" -> LongType)
-    case _: VariantType => Seq("value" -> BinaryType, "metadata" -> BinaryType)
+    case Variants() => Seq("value" -> BinaryType, "metadata" -> BinaryType)
   }
 
   private def fitsLong(decimal: DecimalType): Boolean = decimal.precision <= Decimal.MAX_LONG_DIGITS
@@ -86,7 +86,7 @@ private[colstash] object Types {
     case DateType => Format.Date
     case TimestampType => "tsu:UTC"
     case TimestampNTZType => "tsu:"
-    case _: TimeType => "ttn"
+    case TimesOfDay() => "ttn"
     case _: YearMonthIntervalType => Format.Months
     case _: DayTimeIntervalType => "tDu"
   }

@@ -147,7 +147,7 @@ private[sql] object Vectors {
       case StructType(fields) => fields.toSeq.map(_.dataType)
       case other => Types.parts(other).map(_._2)
     }
-    private val children = structs.children.lazyZip(childTypes).map(Vectors(_, _)).toArray
+    private val children = structs.children.zip(childTypes).map((Vectors.apply _).tupled).toArray
 
     override def getChild(ordinal: Int): ColumnVector = children(ordinal)
   }

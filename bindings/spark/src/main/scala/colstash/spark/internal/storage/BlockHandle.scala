@@ -51,8 +51,8 @@ private[colstash] final class BlockHandle
   private[storage] def place: Place = contents.place
 
   private[storage] def closeUnlessStored(): Unit = {
-    val stored = ColstashAccess.storedValues(place.partition).drop(place.position).nextOption()
-    if (!stored.contains(this)) {
+    val stored = ColstashAccess.storedValues(place.partition).drop(place.position)
+    if (!stored.take(1).contains(this)) {
       close()
     }
   }

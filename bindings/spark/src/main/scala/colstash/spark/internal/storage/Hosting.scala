@@ -1,7 +1,5 @@
 package colstash.spark.internal.storage
 
-import scala.util.Using
-
 import org.apache.spark.{SparkContext, SparkEnv}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.serializer.KryoSerializer
@@ -12,6 +10,8 @@ import org.apache.spark.storage.{ColstashAccess, RDDBlockId, StorageLevel}
 import org.slf4j.LoggerFactory
 
 import colstash.spark.{ColstashException, Registrator}
+import colstash.spark.internal.Support
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 
 /**
@@ -50,7 +50,7 @@ private[colstash] object Hosting {
 
   /** Checks that this Spark can keep blocks at `asked`, and throws advice if it cannot. */
   def apply(context: SparkContext, asked: StorageLevel): Hosting = {
-    Support.check(context.version)
+    Support.check()
     val pool = ColstashAccess.offHeapBytes(context.getConf)
     if (asked.useMemory && pool == 0) {
       throw new ColstashException(

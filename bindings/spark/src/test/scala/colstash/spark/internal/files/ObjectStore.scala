@@ -129,6 +129,6 @@ object ObjectStore {
   val bytesRead = new AtomicLong
 
   /** These may throw, or wait. */
-  @volatile var beforeRead: Long => Unit = _ => ()
-  @volatile var beforeStep: Step => Unit = _ => ()
+  @volatile var beforeRead: Long => Unit = { _ => () }
+  @volatile var beforeStep: Step => Unit = { _ => () }
 }

@@ -3,13 +3,14 @@ package colstash.spark.internal.files
 import java.io.IOException
 import java.util.concurrent.{CountDownLatch, FutureTask, TimeUnit}
 
-import scala.util.{Random, Using}
+import scala.util.Random
 
 import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
 import org.apache.spark.sql.functions._
 
 import colstash.spark._
+import colstash.spark.internal.Using
 import colstash.spark.internal.files.ObjectStore._
 import colstash.spark.internal.sql.Frames.{contents, operators, readsCache, withConf}
 
@@ -54,8 +55,8 @@ final class RangeReadSuite extends SparkFixture {
       from.createOrReplaceTempView("t")
       queries.map(spark.sql).map(result => (result.schema.catalogString, contents(result)))
     }
-    queries.lazyZip(answers(reloaded(frame))).lazyZip(answers(frame)).foreach {
-      (query, found, expected) => assert(found == expected, query)
+    queries.zip(answers(reloaded(frame)).zip(answers(frame))).foreach {
+      case (query, (found, expected)) => assert(found == expected, query)
     }
   }
 

@@ -6,11 +6,12 @@ import java.util.concurrent.{FutureTask, Semaphore}
 import java.util.concurrent.atomic.AtomicInteger
 
 import scala.concurrent.duration._
-import scala.util.{Random, Try, Using}
+import scala.util.{Random, Try}
 
 import org.apache.spark.TaskContext
 
 import colstash.spark._
+import colstash.spark.internal.Using
 import colstash.spark.internal.columns.{Field, Format, IntColumn, StructColumn}
 import colstash.spark.internal.files.ObjectStore._
 import colstash.spark.internal.jni.{BlockWriter, Manifest, SavedBlock}
@@ -167,7 +168,7 @@ final class SaveSuite extends SparkFixture {
       val stepsLeft = Array.fill(count)(if (random.nextInt(3) == 0) random.nextInt(40) else 1000)
       val outcomes = Array.fill(count)(Option.empty[Try[Unit]])
       watching { step =>
-        for (index <- step.client.stripPrefix("saver").toIntOption) {
+        for (index <- Try(step.client.stripPrefix("saver").toInt)) {
           paused.release()
           turns(index).acquire()
           stepsLeft(index) -= 1
@@ -210,7 +211,7 @@ final class SaveSuite extends SparkFixture {
   storeTest("no attempt of a task touches a block file that another wrote") {
     val numbers = spark.range(0, 10, 1, 2)
     numbers.saveColumnar(path("first"))
-    val finished = scala.collection.concurrent.TrieMap.from(names.map(_ -> ()))
+    val finished = scala.collection.concurrent.TrieMap(names.toSeq.map((_, ())): _*)
     // Each first attempt writes its block and is lost. The driver then stops short of committing.
     val failure = watching { step =>
       for (task <- Option(TaskContext.get())) {

@@ -31,7 +31,7 @@ object Golden {
     "well formed",
     s"${0xd800.toChar}",
     Duration.ofSeconds(5),
-    new java.util.TreeMap(java.util.Map.of("key", Duration.ZERO)),
+    new java.util.TreeMap[String, Duration](java.util.Map.of("key", Duration.ZERO)),
     mutable.LinkedHashSet(2, 1)
   )
 

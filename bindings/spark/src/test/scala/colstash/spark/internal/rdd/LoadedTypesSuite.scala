@@ -66,7 +66,7 @@ final class LoadedTypesSuite extends SparkFixture {
     refused[Option[Int]](Some(null), ".value")
     refused[Option[List[Int]]](Some(List(null)), "record[]")
     refused[Either[String, Float]](Right(null), "Right.value")
-    refused[Seq[Int]](immutable.ArraySeq[Any](1, null), "[]")
+    refused[Seq[Int]](Array[Any](1, null).toSeq, "[]")
     refused[Cell[Int]](Cell(null), "Cell.value")
     refused[Holder[Int]](Cell(null), "Cell.value")
     refused[Holder[(Int, String)]](Swapped("a", null), "Swapped.second")
@@ -126,8 +126,10 @@ final class LoadedTypesSuite extends SparkFixture {
       immutable.TreeMap(1 -> Cat("a")),
       immutable.TreeMap(2 -> Cat("b"))(Ordering[Int].reverse))
     assertLoads(mutable.LinkedHashMap(person(1) -> immutable.Queue[Pet](Goldfish, Cat("a"))))
-    assertLoads(new java.util.TreeMap(java.util.Map.of("key", java.time.ZonedDateTime.now())))
-    assertLoads(java.util.List.of(person(1)))
+    val now = java.time.ZonedDateTime.now()
+    assertLoads(
+      new java.util.TreeMap[String, java.time.ZonedDateTime](java.util.Map.of("key", now)))
+    assertLoads(java.util.List.of(person(1), person(2)))
     assertLoads((1 to 5, BigDecimal(1, java.math.MathContext.DECIMAL32), new java.net.URI("a:b")))
     assertLoads(java.util.EnumSet.of(java.time.DayOfWeek.MONDAY))
     assertLoads(org.apache.spark.ml.linalg.Vectors.dense(1.0))
@@ -156,8 +158,9 @@ final class LoadedTypesSuite extends SparkFixture {
       java.util.Currency.getInstance("EUR"),
       java.util.regex.Pattern.compile("a+"),
       java.util.Optional.of(person(1)),
-      java.util.Collections.synchronizedMap(new java.util.HashMap(java.util.Map.of(1, 2))),
-      new java.util.concurrent.ConcurrentHashMap(java.util.Map.of(1, 2)),
+      java.util.Collections.synchronizedMap(
+        new java.util.HashMap[Int, Int](java.util.Map.of(1, 2))),
+      new java.util.concurrent.ConcurrentHashMap[Int, Int](java.util.Map.of(1, 2)),
       new java.util.concurrent.atomic.LongAdder,
       java.time.ZoneId.of("Asia/Tokyo"),
       scala.concurrent.duration.Duration(1, "s"),
@@ -165,7 +168,7 @@ final class LoadedTypesSuite extends SparkFixture {
       "a+".r,
       Symbol("name"),
       Weekday.values,
-      LazyList(1, 2),
+      OwnCollections.lazyList,
       1L until 5L,
       immutable.BitSet(1, 70),
       immutable.IntMap(1 -> 2),
@@ -274,7 +277,6 @@ object LoadedTypesSuite {
   }
 
   final class Stranger extends Serializable {
-    @scala.annotation.unused
     private def readObject(in: ObjectInputStream): Unit = {
       in.defaultReadObject()
       built.incrementAndGet(): Unit
@@ -282,7 +284,6 @@ object LoadedTypesSuite {
   }
 
   final class Hooked[T](val content: T) extends Serializable {
-    @scala.annotation.unused
     private def readObject(in: ObjectInputStream): Unit = in.defaultReadObject()
   }
 }

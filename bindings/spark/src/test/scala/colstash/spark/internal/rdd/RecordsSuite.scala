@@ -3,8 +3,6 @@ package colstash.spark.internal.rdd
 import java.time._
 
 import scala.collection.{immutable, mutable}
-import scala.jdk.CollectionConverters._
-import scala.util.Using
 
 import org.apache.spark.SparkConf
 import org.apache.spark.ml.{feature => mlFeature, linalg => ml}
@@ -12,6 +10,8 @@ import org.apache.spark.mllib.{linalg => mllib, regression}
 import org.apache.spark.serializer.KryoSerializer
 
 import colstash.spark.SparkFixture
+import colstash.spark.internal.Converters._
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.rdd.Exactly.assertSame
 import colstash.spark.internal.rdd.Samples._
@@ -23,7 +23,7 @@ final class RecordsSuite extends SparkFixture {
     new SparkConf().set("spark.kryo.registrator", classOf[CelsiusRegistrator].getName))
   private val catalog = new Catalog(new NamedKryo(kryo.newKryo(), exact = true))
 
-  private def encode(records: IterableOnce[Any], blockBytes: Long = 1 << 20): Vector[Block] = {
+  private def encode(records: Iterable[Any], blockBytes: Long = 1 << 20): Vector[Block] = {
     val blocks = Vector.newBuilder[Block]
     Using.resource(new RecordWriter(catalog, blockBytes, (block, _) => blocks += block)) { writer =>
       records.iterator.foreach(record => writer.write(record.asInstanceOf[AnyRef]))
@@ -32,7 +32,7 @@ final class RecordsSuite extends SparkFixture {
     blocks.result()
   }
 
-  private def copied[T](records: IterableOnce[T], blockBytes: Long = 1 << 20): Vector[T] =
+  private def copied[T](records: Iterable[T], blockBytes: Long = 1 << 20): Vector[T] =
     Using.resource(new RecordReader(catalog, encode(records, blockBytes).iterator)) {
       _.map(_.asInstanceOf[T]).toVector
     }
@@ -95,34 +95,29 @@ final class RecordsSuite extends SparkFixture {
 
   test("collections are columns, and keep their classes") {
     val pairs = (1 to 6).map(key => key -> s"value $key")
-    assertColumns(Nil, List(1), Vector.empty, Vector.range(0, 2000), immutable.ArraySeq("a"))
-    assertColumns((0 to 6).flatMap(size => Seq(pairs.take(size).toMap, Set.from(1 to size))): _*)
+    assertColumns(Nil, List(1), Vector.empty, Vector.range(0, 2000))
+    assertColumns((0 to 6).flatMap(size => Seq[Any](pairs.take(size).toMap, (1 to size).toSet)): _*)
     assertColumns(immutable.HashMap(1 -> 2), immutable.HashSet(1), mutable.HashMap("a" -> null))
     assertColumns(mutable.ArrayBuffer(1), mutable.ListBuffer(1), mutable.HashSet(1))
-    assertColumns(
-      immutable.ArraySeq(1.5),
-      mutable.ArraySeq(1),
-      new java.util.ArrayList(Seq(1).asJava))
+    assertColumns(OwnCollections.columns :+ new java.util.ArrayList(Seq(1).asJava): _*)
   }
 
   test("other collections keep their classes") {
+    assertKept(OwnCollections.others: _*)
     assertKept(
       1 to 5,
       1L until 5L,
       immutable.Queue(1, 2),
       immutable.ListMap(2 -> 1, 1 -> 2),
       immutable.ListSet(2, 1),
-      immutable.VectorMap(2 -> 1, 1 -> 2),
       immutable.TreeMap(2 -> 1),
       immutable.TreeSet(2, 1),
       immutable.BitSet(1, 70),
       immutable.IntMap(1 -> 2),
-      immutable.TreeSeqMap(2 -> 1, 1 -> 2),
-      immutable.Queue(immutable.VectorMap(2 -> 1, 1 -> 2)),
       Map(1 -> 2).keySet,
       immutable.HashMap(1 -> 2).keySet,
       Weekday.values,
-      LazyList(1, 2),
+      OwnCollections.lazyList,
       Map(1 -> 2).withDefaultValue(0),
       mutable.LinkedHashMap(2 -> 1, 1 -> 2),
       mutable.LinkedHashSet(2, 1),
@@ -131,12 +126,10 @@ final class RecordsSuite extends SparkFixture {
       mutable.TreeSet(2, 1),
       mutable.LongMap(1L -> 2),
       mutable.Queue(1),
-      mutable.Stack(1),
-      mutable.ArrayDeque(1),
       mutable.BitSet(3),
       mutable.PriorityQueue(1),
       new StringBuilder("abc"),
-      new java.util.TreeMap(Map(1 -> 2).asJava),
+      new java.util.TreeMap[Int, Int](Map(1 -> 2).asJava),
       new java.util.ArrayDeque(Seq(1).asJava),
       java.util.Arrays.asList(1, 2),
       java.util.List.of(1, 2),
@@ -255,7 +248,7 @@ final class RecordsSuite extends SparkFixture {
       peers.foreach(_.peers = all)
       peers.head
     }
-    for (collect <- Seq[Seq[Peer] => AnyRef](mutable.LinkedHashSet.from(_), _.toList)) {
+    for (collect <- Seq[Seq[Peer] => AnyRef](mutable.LinkedHashSet(_: _*), _.toList)) {
       val failure = failureOf(encode(Seq(sharing(collect))))
       assert(failure.contains("cannot store") && failure.contains("from inside itself"))
     }
@@ -311,7 +304,7 @@ final class RecordsSuite extends SparkFixture {
     assertKept(Iterator.iterate[Any]("core")(inner => Some(List(inner -> 1))).drop(60).next())
     val chain = (1 to 50000).foldLeft(null: Link)((next, value) => new Link(value, next))
     val values = Iterator.iterate(copied(Seq(chain)).head)(_.next).takeWhile(_ != null).map(_.value)
-    assert(values.sameElements(50000 to 1 by -1))
+    assert(values.sameElements((50000 to 1 by -1).iterator))
   }
 
   test("a record may be larger than a block") {
@@ -327,12 +320,12 @@ final class RecordsSuite extends SparkFixture {
 
   test("a record is copied before its source changes it") {
     val counter = new Counter(0, Array(0))
-    val source = Iterator.tabulate(10000) { index =>
+    def source = Iterator.tabulate(10000) { index =>
       counter.value = index
       counter.digits(0) = -index
       if (index % 1000 == 999) Box(counter) else counter
     }
-    val values = copied(source).map {
+    val values = copied(new Iterable[Any] { def iterator: Iterator[Any] = source }).map {
       case Box(inner: Counter) => (inner.value, inner.digits(0))
       case plain: Counter => (plain.value, plain.digits(0))
       case other => fail(s"$other was not written")

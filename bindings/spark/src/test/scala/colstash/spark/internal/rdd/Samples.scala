@@ -71,7 +71,6 @@ object Samples {
   final class Indexed(val words: List[String]) extends Serializable {
     @transient var positions: Map[String, Int] = words.zipWithIndex.toMap
 
-    @scala.annotation.unused
     private def readObject(in: ObjectInputStream): Unit = {
       in.defaultReadObject()
       positions = words.zipWithIndex.toMap
@@ -79,12 +78,10 @@ object Samples {
   }
 
   final class Replaced(@transient val text: String) extends Serializable {
-    @scala.annotation.unused
     private def writeReplace(): AnyRef = Replacement(text)
   }
 
   final case class Replacement(text: String) {
-    @scala.annotation.unused
     private def readResolve(): AnyRef = new Replaced(text)
   }
 

@@ -25,7 +25,7 @@ final class SavedRecordsSuite extends SparkFixture {
     val path = saved(context.parallelize(partitions, partitions.length).flatMap(identity))
     val loaded = context.loadColumnar[Any](path).glom().collect()
     assert(loaded.length == partitions.length)
-    loaded.lazyZip(partitions).foreach((actual, expected) => assertSame(actual.toSeq, expected))
+    for ((actual, expected) <- loaded.zip(partitions)) assertSame(actual.toSeq, expected)
   }
 
   /** One record of these Int fields, as another version of the class would have saved it. */
@@ -86,7 +86,7 @@ final class SavedRecordsSuite extends SparkFixture {
 
   test("the records are ordinary columns to a reader that has no classes") {
     val records = context.parallelize(Seq((1, 2L), (3, 4L))).map { pair =>
-      (person(pair._1), pair, Option.when(pair._1 > 1)("text"), List(1.5), Goldfish)
+      (person(pair._1), pair, if (pair._1 > 1) Some("text") else None, List(1.5), Goldfish)
     }
     val table = spark.loadColumnar(saved(records))
     assert(

@@ -2,7 +2,7 @@ package colstash.spark.internal.serializer
 
 import java.io.{ByteArrayInputStream, ByteArrayOutputStream, EOFException, IOException}
 
-import scala.util.{Random, Using}
+import scala.util.Random
 
 import com.esotericsoftware.kryo.Kryo
 import org.apache.spark.SparkConf
@@ -10,6 +10,7 @@ import org.apache.spark.serializer.{KryoRegistrator, KryoSerializer, Serializati
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.{Serializer => Columnar, _}
+import colstash.spark.internal.Using
 import colstash.spark.internal.rdd.Exactly.assertSame
 import colstash.spark.internal.rdd.RandomRecords
 import colstash.spark.internal.rdd.Samples._
@@ -60,7 +61,7 @@ final class SerializerSuite extends SparkFixture {
   test("subclasses of a trait are cached, shuffled, sorted and broadcast") {
     val pets = context.parallelize(0 until 3000, 3).map(pet).persist(StorageLevel.DISK_ONLY)
     val expected = (0 until 3000).map(pet)
-    val counts = expected.groupMapReduce(identity)(_ => 1)(_ + _)
+    val counts = expected.groupBy(identity).map { case (key, same) => key -> same.length }
     assert(pets.map((_, 1)).reduceByKey(_ + _).collect().toMap == counts)
     assert(pets.repartition(250).collect().sortBy(_.toString).toSeq == expected.sortBy(_.toString))
     assert(pets.sortBy(_.toString).collect().toSeq == expected.sortBy(_.toString))

@@ -8,7 +8,7 @@ import org.apache.spark.sql.functions._
 import org.apache.spark.storage.StorageLevel
 import org.apache.spark.unsafe.types.CalendarInterval
 
-import colstash.spark.SparkFixture
+import colstash.spark.{Running, SparkFixture}
 import colstash.spark.internal.jni.NativeResource
 import colstash.spark.internal.sql.Frames._
 
@@ -55,6 +55,7 @@ final class CacheSuite extends SparkFixture {
   }
 
   test("a collated string is compared by its collation") {
+    assume(Running.isSpark4, "this Spark has no collations")
     val table = spark.sql("select v collate UTF8_LCASE v from values ('ABC'), ('b') t(v)")
     assert(sameCached(table)(_.where("v = 'abc'")) == Seq("('ABC')"))
     assert(sameCached(table)(_.where("startswith(v, 'a') and v < 'B'")) == Seq("('ABC')"))
@@ -77,17 +78,29 @@ final class CacheSuite extends SparkFixture {
     assert(contents(query(table.persist(StorageLevel.DISK_ONLY))) == Seq("('61FF')", "('C3')"))
   }
 
-  test("variants, times, padded strings and user-defined types come back") {
-    spark.conf.set("spark.sql.timeType.enabled", "true")
+  test("variants come back") {
+    assume(Running.isSpark4, "this Spark has no variants")
     val variant = "if(id = 1, null, parse_json(concat('{\"a\":', id, '}')))"
-    same(s"select $variant, cast('a' as char(3)), time '23:59:59.999999' from range(3)")
-    same(s"select array($variant), named_struct('t', time '01:02:03') from range(3)")
+    same(s"select $variant from range(3)")
+    same(s"select array($variant) from range(3)")
+  }
+
+  test("times of day come back") {
+    assume(Running.hasTimeType, "this Spark has no time type")
+    spark.conf.set("spark.sql.timeType.enabled", "true")
+    same("select time '23:59:59.999999' from range(3)")
+    same("select named_struct('t', time '01:02:03') from range(3)")
+  }
+
+  test("padded strings and user-defined types come back") {
+    same("select cast('a' as char(3)) from range(3)")
     val vectors = Seq(MlVectors.dense(1.0, -0.0), MlVectors.sparse(5, Seq(3 -> 2.0)), null)
     val table = spark.createDataFrame(vectors.map(vector => (vector, Seq(vector))))
     assert(sameCached(table)(_.select("*")).length == 3)
   }
 
   test("a type that has no column of its own is kept whole") {
+    assume(Running.hasTimeType, "this Spark has no geometry, nor any other such type")
     spark.conf.set("spark.sql.geospatial.enabled", "true")
     val point = "st_geomfromwkb(if(id = 1, null, X'0101000000000000000000F03F0000000000000040'))"
     val table = spark.sql(s"select id, $point point, array($point) points from range(3)")

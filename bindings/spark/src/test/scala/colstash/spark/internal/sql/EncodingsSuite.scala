@@ -3,12 +3,11 @@ package colstash.spark.internal.sql
 import java.nio.charset.StandardCharsets.ISO_8859_1
 import java.nio.file.Files
 
-import scala.jdk.CollectionConverters._
-import scala.util.Using
-
 import org.apache.spark.sql.DataFrame
 
 import colstash.spark._
+import colstash.spark.internal.Converters._
+import colstash.spark.internal.Using
 import colstash.spark.internal.sql.Frames._
 
 /** Tables that are large and regular enough for the encodings that small ones never get. */

@@ -1,12 +1,12 @@
 package colstash.spark.internal.sql
 
-import scala.jdk.CollectionConverters._
 import scala.util.Random
 
 import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.types.StructType
 
 import colstash.spark._
+import colstash.spark.internal.Converters._
 import colstash.spark.internal.sql.Frames._
 
 final class FiltersSuite extends SparkFixture {
@@ -24,9 +24,10 @@ final class FiltersSuite extends SparkFixture {
       .selectExpr("id", "cast(bytes AS STRING) AS t", "x", "n")
       .selectExpr(
         "*",
-        "t COLLATE UTF8_LCASE AS folded",
+        if (Running.isSpark4) "t COLLATE UTF8_LCASE AS folded" else "t AS folded",
         "n + 1 AS `s.n`",
-        "if(x = 1, null, named_struct('n', n, 'in.x', n, 'in', struct(t, x))) AS s")
+        "if(x = 1, null, named_struct('n', n, 'in.x', n, 'in', struct(t, x))) AS s"
+      )
     plain.coalesce(1).localCheckpoint()
   }
 

@@ -4,7 +4,7 @@ import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanHelper
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
-import org.apache.spark.unsafe.types.{CalendarInterval, VariantVal}
+import org.apache.spark.unsafe.types.CalendarInterval
 
 /** Looking at what a query gave, and how. */
 object Frames extends AdaptiveSparkPlanHelper {
@@ -41,7 +41,11 @@ object Frames extends AdaptiveSparkPlanHelper {
     case values: Iterable[_] => values.map(exact).toSeq.mkString("[", ",", "]")
     case (key, mapped) => s"${exact(key)}->${exact(mapped)}"
     case bytes: Array[Byte] => bytes.mkString("x", ".", "")
-    case variant: VariantVal => exact(variant.getValue) + exact(variant.getMetadata)
+    case variant if variant.getClass.getSimpleName == "VariantVal" =>
+      Seq("getValue", "getMetadata")
+        .map(variant.getClass.getMethod(_).invoke(variant))
+        .map(exact)
+        .mkString
     case time: CalendarInterval => s"${time.months}/${time.days}/${time.microseconds}"
     case other => s"'$other'"
   }

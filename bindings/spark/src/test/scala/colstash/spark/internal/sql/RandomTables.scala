@@ -10,6 +10,8 @@ import org.apache.spark.sql.functions.{col, lit}
 import org.apache.spark.sql.types._
 import org.apache.spark.unsafe.types.CalendarInterval
 
+import colstash.spark.Running
+
 /** Schemas, rows and filters from a seed. Values repeat, and often lie at the edge of a type. */
 final class RandomTables(seed: Long) {
   private val random = new Random(seed)
@@ -116,7 +118,7 @@ final class RandomTables(seed: Long) {
       val size = pick(limit.subtract(BigInteger.ONE), BigInteger.ZERO, any, any.shiftRight(70))
       new BigDecimal(pick(size, size.negate), decimal.scale)
     case _: StringType => text()
-    case BinaryType => random.nextBytes(random.nextInt(4))
+    case BinaryType => Array.fill(random.nextInt(4))(random.nextInt().toByte)
     case DateType => LocalDate.ofEpochDay(integer(20))
     case TimestampType => Instant.EPOCH.plusNanos(integer(52) * 1000)
     case TimestampNTZType => LocalDateTime.of(1970, 1, 1, 0, 0).plusNanos(integer(52) * 1000)
@@ -142,7 +144,6 @@ private object RandomTables {
     FloatType,
     DoubleType,
     StringType,
-    StringType("UTF8_LCASE"),
     BinaryType,
     DateType,
     TimestampType,
@@ -150,5 +151,5 @@ private object RandomTables {
     DayTimeIntervalType(),
     YearMonthIntervalType(),
     CalendarIntervalType
-  )
+  ) ++ (if (Running.isSpark4) Seq(DataType.fromDDL("string collate UTF8_LCASE")) else Nil)
 }

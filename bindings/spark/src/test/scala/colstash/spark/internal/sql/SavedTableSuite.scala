@@ -3,15 +3,14 @@ package colstash.spark.internal.sql
 import java.net.URI
 import java.nio.file.{Files, Path}
 
-import scala.jdk.CollectionConverters._
-import scala.util.Using
-
 import org.apache.hadoop.fs.{Path => HadoopPath, RawLocalFileSystem}
 import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.functions._
 
 import colstash.spark._
 import colstash.spark.Programs._
+import colstash.spark.internal.Converters._
+import colstash.spark.internal.Using
 import colstash.spark.internal.sql.Frames._
 
 final class SavedTableSuite extends SparkFixture {
@@ -140,8 +139,9 @@ final class SavedTableSuite extends SparkFixture {
 
   test("fields that Python reordered or renamed have the names that it gave them") {
     val pair = "named_struct('a', 1, 'b', 2)"
-    val directory = saved(
-      spark.sql(s"select $pair s, array($pair) l, map(0, $pair) m, array('x' collate unicode) c"))
+    val text = if (Running.isSpark4) "'x' collate unicode" else "'x'"
+    val directory =
+      saved(spark.sql(s"select $pair s, array($pair) l, map(0, $pair) m, array($text) c"))
     python(
       """import colstash, pyarrow as pa, sys
         |store = colstash.Store()
@@ -157,7 +157,12 @@ final class SavedTableSuite extends SparkFixture {
     val table = load(directory)
     assert(table.selectExpr("s.a", "s.b", "l[0].a", "m[0].a").head() == Row(1, 2, 1, 1))
     assert(table.selectExpr("m[0].x").head() == Row(null))
-    assert(table.selectExpr("collation(c[0])").head().getString(0).endsWith("UNICODE"))
+    assert(
+      table.selectExpr("c[0]").schema.head.dataType == spark
+        .sql(s"select $text")
+        .schema
+        .head
+        .dataType)
   }
 
   test("fields of a struct that share a name keep their own values") {

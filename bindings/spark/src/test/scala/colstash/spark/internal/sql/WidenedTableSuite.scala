@@ -5,6 +5,7 @@ import org.apache.spark.sql.types.{StructField, StructType}
 
 import colstash.spark._
 import colstash.spark.Programs.python
+import colstash.spark.internal.Using
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.sql.Frames.contents
 
@@ -28,7 +29,7 @@ final class WidenedTableSuite extends SparkFixture {
     )
     val stage = s"$directory/job/parts.stage"
     val blocks = SavedDataset.open(Directory(spark, stage)).blocks(spark.sparkContext)
-    val types = blocks.map(block => scala.util.Using.resource(block)(_.schema.formats))
+    val types = blocks.map(block => Using.resource(block)(_.schema.formats))
     assert(types.collect().distinct.length > 1)
     (spark.loadColumnar(stage), spark.loadColumnar(s"$directory/read"))
   }

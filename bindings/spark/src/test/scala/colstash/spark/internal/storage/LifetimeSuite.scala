@@ -6,7 +6,6 @@ import java.util.concurrent.CountDownLatch
 import scala.concurrent.{Await, Future}
 import scala.concurrent.ExecutionContext.Implicits.global
 import scala.concurrent.duration._
-import scala.util.Using
 
 import org.apache.spark.TaskContext
 import org.apache.spark.rdd.RDD
@@ -17,6 +16,7 @@ import org.apache.spark.storage.StorageLevel
 import org.apache.spark.util.SizeEstimator
 
 import colstash.spark.{ColstashException, SparkFixture}
+import colstash.spark.internal.Using
 import colstash.spark.internal.jni.{Block, NativeLibrary, NativeResource}
 
 /** The fixture fails any of these that leaves a native object behind. */
@@ -147,7 +147,8 @@ final class LifetimeSuite extends SparkFixture {
       val pins = batches.map(Hosting.open).toList // Spark's read lock ends with the iterator
       drained.countDown()
       dropped.await()
-      pins.iterator.map(Using.resource(_)(block => block.toBytes.length.sign * block.rows))
+      pins.iterator.map(Using.resource(_)(block =>
+        Integer.signum(block.toBytes.length) * block.rows))
     }
     val job = Future(read.collect().sum)
     drained.await()
@@ -184,13 +185,7 @@ final class LifetimeSuite extends SparkFixture {
     }
   }
 
-  test("an unsupported Spark or platform is named, with what to do") {
-    for (version <- Seq("3.5.9", "4.0.1", "5.0.0")) {
-      assert(
-        failureOf(Support.check(version))
-          .contains(s"needs Spark 4.1 or a later 4.x, but this is Spark $version"))
-    }
-    Support.check("4.10.0-SNAPSHOT")
+  test("an unsupported platform is named, with what to do") {
     val message = failureOf(NativeLibrary.resourceFor("Mac OS X", "aarch64"))
     assert(message.contains("no native library for mac os x-aarch64"))
   }

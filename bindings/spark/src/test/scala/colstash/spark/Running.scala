@@ -1,0 +1,12 @@
+package colstash.spark
+
+import org.apache.spark.SPARK_VERSION
+
+/** The Spark that the tests run on. */
+object Running {
+
+  /** Whether it has collations and variants, and Scala 2.13. */
+  val isSpark4: Boolean = !SPARK_VERSION.startsWith("3.")
+
+  val hasTimeType: Boolean = isSpark4 && !SPARK_VERSION.startsWith("4.0.")
+}
