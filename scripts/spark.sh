@@ -83,7 +83,7 @@ use_spark() {
 
 # on_spark [JVM_OPTION...] CLASS ARGUMENT... runs a class of the tests' jar, in a scratch directory.
 on_spark() {
-  local scratch=$spark_build/scratch module options=()
+  local more=${spark_extra_jars:+:$spark_extra_jars} scratch=$spark_build/scratch module options=()
   for module in java.lang java.lang.invoke java.lang.reflect java.io java.net java.nio java.util \
     java.util.concurrent java.util.concurrent.atomic jdk.internal.ref sun.nio.ch sun.nio.cs \
     sun.security.action sun.util.calendar; do
@@ -92,7 +92,7 @@ on_spark() {
   rm -rf "$scratch" && mkdir -p "$scratch"
   (cd "$scratch" && java "${options[@]}" -Djava.io.tmpdir="$scratch" -Dcolstash.root="$root" \
     -Dcolstash.jar="$spark_jar" -Dio.netty.tryReflectionSetAccessible=true \
-    -cp "$spark_jar:$spark_tests_jar:$spark_build/scalatest/*:$SPARK_HOME/jars/*" "$@")
+    -cp "$spark_jar:$spark_tests_jar:$spark_build/scalatest/*:$SPARK_HOME/jars/*$more" "$@")
 }
 
 # run_suites OPTION... runs the suites that ScalaTest's options choose.

@@ -89,6 +89,9 @@
     <directory>${project.basedir}/target/spark-${spark.line}</directory>
     <resources>
       <resource>
+        <directory>${project.basedir}/src/main/resources</directory>
+      </resource>
+      <resource>
         <directory>${native.build}/jar</directory>
       </resource>
       <resource>

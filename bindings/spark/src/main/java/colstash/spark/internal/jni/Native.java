@@ -203,5 +203,7 @@ final class Native {
 
   static native void directorySave(Directory directory, byte[] path, boolean onlyCheck);
 
+  static native void directoryAdd(Directory directory, byte[] path, boolean onlyCreate);
+
   static native void directoryManifest(Directory directory, byte[] path, OutputStream out);
 }
