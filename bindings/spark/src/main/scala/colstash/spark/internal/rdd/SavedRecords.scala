@@ -51,7 +51,11 @@ private[colstash] object SavedRecords {
     val saved = blocks.flatMap(reshaped(_, slot))
     val inKryo =
       if (!slot.usesKryo) Nil
-      else saved.mapPartitions(_.flatMap(Partitions.describeKryo).toSet[String].iterator).collect().toSeq
+      else
+        saved
+          .mapPartitions(_.flatMap(Partitions.describeKryo).toSet[String].iterator)
+          .collect()
+          .toSeq
     SavedDataset.save(saved, KryoFields.recorded(Layout.schemaOf(slot), inKryo), directory)
   }
 

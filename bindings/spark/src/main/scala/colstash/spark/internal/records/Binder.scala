@@ -118,7 +118,8 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
       }
       new BoundMember(member, codec, within)
     }
-    if (JavaClasses.isRecord(recordClass.runtimeClass)) new JavaRecordCodec(column, recordClass, members.toArray)
+    if (JavaClasses.isRecord(recordClass.runtimeClass))
+      new JavaRecordCodec(column, recordClass, members.toArray)
     else new RecordCodec(column, recordClass, members.toArray)
   }
 

@@ -54,7 +54,8 @@ private[colstash] final class Catalog(val kryo: NamedKryo) {
   }
 
   private def isOnlyItsFields(recordClass: RecordClass): Boolean =
-    RecordClass.isHolder(recordClass.runtimeClass) || JavaClasses.isRecord(recordClass.runtimeClass) ||
+    RecordClass.isHolder(recordClass.runtimeClass) || JavaClasses.isRecord(
+      recordClass.runtimeClass) ||
       kryo.copiesFields(recordClass.runtimeClass, recordClass.storedFields)
 }
 

@@ -17,7 +17,8 @@ private[records] class NameResolver(kryo: Kryo, registered: ClassResolver, admit
     extends ClassResolver {
   private val written = new IdentityHashMap[Class[_], Integer]
   private val read = new ArrayList[Registration]
-  private val classes = mutable.HashMap[String, Class[_]](NameResolver.primitives.map(c => c.getName -> c): _*)
+  private val classes =
+    mutable.HashMap[String, Class[_]](NameResolver.primitives.map(c => c.getName -> c): _*)
 
   def setKryo(owner: Kryo): Unit = ()
   def register(registration: Registration): Registration = registered.register(registration)
