@@ -4,16 +4,18 @@ import org.apache.spark.sql.{SparkSessionExtensions, SparkSessionExtensionsProvi
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 
-import colstash.spark.internal.sql.ReadColumns
+import colstash.spark.internal.sql.{BroadcastSmallScans, ReadColumns}
 
 /** For `spark.sql.extensions`: lets generated code read a cached table's columns directly. */
 final class Extensions extends SparkSessionExtensionsProvider {
 
-  /** Adds a rule that changes only the scans of tables that [[CacheSerializer]] keeps. */
-  override def apply(extensions: SparkSessionExtensions): Unit =
+  /** Adds rules that act only on the tables that [[CacheSerializer]] keeps. */
+  override def apply(extensions: SparkSessionExtensions): Unit = {
+    extensions.injectRuntimeOptimizerRule(_ => BroadcastSmallScans)
     extensions.injectColumnar { _ =>
       new ColumnarRule {
         override def postColumnarTransitions: Rule[SparkPlan] = ReadColumns
       }
     }
+  }
 }

@@ -166,6 +166,21 @@ final class CacheSuite extends SparkFixture {
       }
   }
 
+  test("the columns of a query decide whether it reads vectors, and not those of the table") {
+    val others = "array(null) nulls" +: (1 to 300).map(at => s"id + $at c$at")
+    val table = spark.range(100).selectExpr(others: _*).cache()
+    def readsVectors(query: DataFrame) = operators(query).exists(_.isInstanceOf[ColumnarToRowExec])
+    for (adaptive <- Seq("true", "false"))
+      withConf(table, Map("spark.sql.adaptive.enabled" -> adaptive)) {
+        val query = table.where("c1 > 50").agg(sum("c150"), max("c300"))
+        assert(query.collect().toSeq == Seq(Row(11225L, 399L)))
+        assert(readsVectors(query))
+        val whole = table.where("c1 = 1")
+        assert(whole.collect().head.getLong(300) == 300)
+        assert(!readsVectors(whole))
+      }
+  }
+
   test("the planner is told the size of the rows, not that of their encoding") {
     val table = spark.range(100000).toDF().cache()
     table.count()
