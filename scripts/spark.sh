@@ -135,7 +135,7 @@ lint_spark() {
 bench_spark() {
   need library programs python
   install_python_package bench
-  local tpch=$root/build/tpch-1 version
+  local tpch=$root/build/tpch-1 version contest
   if [[ ! -d $tpch ]]; then
     pip_install tpchgen-cli
     "$root/.venv/bin/tpchgen-cli" parquet --scale-factor 1 --output-dir "$tpch.partial"
@@ -144,9 +144,9 @@ bench_spark() {
   for version in $spark_versions; do
     build_jar "$version"
     use_spark "$version"
-    on_spark -Xmx8g colstash.spark.bench.PersonRecords
-    on_spark -Xmx8g colstash.spark.bench.KMeansRecords
-    on_spark -Xmx8g colstash.spark.bench.PersonTables
-    on_spark -Xmx8g colstash.spark.bench.Tpch "$tpch"
+    for contest in PersonRecords KMeansRecords PersonTables WideTable; do
+      on_spark -Xmx4g "colstash.spark.bench.$contest"
+    done
+    on_spark -Xmx4g colstash.spark.bench.Tpch "$tpch"
   done
 }
