@@ -103,28 +103,59 @@ run_suites() {
     -R "$spark_tests_jar" "$@"
 }
 
-# test_on VERSION...
+# test_on VERSION... runs every suite on each. Each run also tries the jars and loads the files
+# that the runs before it have left.
 test_on() {
   need library programs python
   install_python_package dev
-  local version
+  rm -rf "$spark_target/exchange"
+  local version earlier=
   for version; do
     build_jar "$version"
     use_spark "$version"
     say "testing on Spark $version"
-    run_suites -q Suite
+    COLSTASH_EARLIER_SPARKS=$earlier run_suites -q Suite
+    earlier+=" $version"
   done
+}
+
+# look_back "VERSION..." [OPTION...] tries the jars and files of those versions on this Spark.
+look_back() {
+  COLSTASH_EARLIER_SPARKS=$1 run_suites -s colstash.spark.OtherVersionsSuite \
+    -s colstash.spark.WrongJarSuite "${@:2}"
 }
 
 test_spark() {
   # shellcheck disable=SC2086  # a list
   test_on $spark_versions
+  if [[ $spark_versions == *" "* ]]; then
+    use_spark "${spark_versions%% *}"
+    say "testing on Spark ${spark_versions%% *} what the later ones left"
+    look_back "${spark_versions#* }"
+  fi
 }
 
 test_more_spark() {
   # shellcheck disable=SC2086  # a list
   test_on $more_spark_versions
+  test_on_java_11
 }
+
+# With the oldest Spark that is supported, since its private API changed within 3.5.
+test_on_java_11() (
+  build_jar 3.5
+  use_spark 3.5.0
+  conda_env java-11 openjdk=11
+  export JAVA_HOME=$root/build/conda/java-11/lib/jvm
+  PATH=$JAVA_HOME/bin:$PATH
+  say "testing on Spark 3.5.0 and Java 11"
+  local suite options=()
+  for suite in ClusterSuite internal.rdd.{Persist,SavedRecords}Suite \
+    internal.serializer.SerializerSuite internal.sql.{Cache,SavedTable}Suite; do
+    options+=(-s "colstash.spark.$suite")
+  done
+  look_back "$more_spark_versions" "${options[@]}"
+)
 
 lint_spark() {
   need spark

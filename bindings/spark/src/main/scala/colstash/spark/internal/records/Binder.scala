@@ -8,7 +8,7 @@ import colstash.spark.internal.columns._
  * method takes the path to its column, for errors, and what is wanted there. A class that is not
  * wanted is refused before any of its code runs.
  */
-private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
+private[records] final class Binder(catalog: Catalog, restarts: Restarts, savedBy: SavedBy = SavedBy.Here) {
   private val sharing = catalog.kryo.sharing
   private val SomeClass = classOf[Some[_]]
 
@@ -52,16 +52,24 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
   }
 
   private def bindAlternative(
-      shape: Option[Shape],
+      saved: Option[Shape],
       column: Column,
       path: String,
       wanted: Wanted): Codec = {
+    val shape = saved.map(savedBy.adapted(_, wanted.canHold))
     def bytes = column.asInstanceOf[BytesColumn]
-    def classOfShape = catalog.load(shape.get.name, path)
+    def classOfShape = load(shape.get, path)
     def changed(was: String) =
       new ColstashException(s"cannot read $path: ${shape.get.name} is no longer $was")
-    def kryo(exactClass: Option[Class[_]]) =
-      wanted.inspected(new KryoCodec(bytes, catalog.kryo, exactClass, wanted.admission, path), path)
+    def kryo(exactClass: Option[Class[_]]) = {
+      val admission = wanted.admission
+      def admit(named: Class[_]): Unit = {
+        savedBy.checkKryo(named.getName)
+        admission(named)
+      }
+      val codec = new KryoCodec(bytes, catalog.kryo, exactClass, admit, path + savedBy.remark)
+      wanted.inspected(codec, path)
+    }
 
     shape.foreach(stored => wanted.check(classesOf(stored, path), path))
     val codec = shape match {
@@ -105,9 +113,12 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
       column: StructColumn,
       path: String,
       wanted: Wanted): Codec = {
+    // Each Scala has its own name for the one field of these.
+    val wrapsArray =
+      ScalaCollections.arrayWrappers.exists(_.isAssignableFrom(recordClass.runtimeClass))
     val members = recordClass.members.map { member =>
       val within = s"$path.${member.name}"
-      val codec = shape.members.indexWhere(_._1 == member.name) match {
+      val codec = shape.members.indexWhere(_._1 == member.name || wrapsArray) match {
         case -1 if member.declaredClass == classOf[Option[_]] => new Absent(None)
         case -1 =>
           throw new ColstashException(
@@ -129,12 +140,12 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
       path: String,
       wanted: Wanted): Codec = {
     val within = s"$path[]"
-    val inner = wanted.elements(catalog.load(shape.name, path))
+    val inner = wanted.elements(load(shape, path))
     val elements = bind(shape.elements, column.elements, within, inner)
     CollectionType.all.find(_.name == shape.name) match {
       case Some(collectionType) => new CollectionCodec(column, collectionType, elements)
       case None =>
-        val component = catalog.load(shape.name, path).getComponentType
+        val component = load(shape, path).getComponentType
         if (component == null) {
           throw new ColstashException(s"cannot read $path: ${shape.name} is no known collection")
         }
@@ -155,11 +166,14 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts) {
   private def classesOf(shape: Shape, path: String): Seq[Class[_]] =
     CollectionType.all.find(_.name == shape.name) match {
       case Some(family) if shape.isInstanceOf[Shape.Sequence] =>
-        catalog.load(shape.name, path) +: family.classes
+        load(shape, path) +: family.classes
       // Options are stored with room for None, whether or not there was one.
       case _ if shape.name == None.getClass.getName => Seq(None.getClass, SomeClass)
-      case _ => Seq(catalog.load(shape.name, path))
+      case _ => Seq(load(shape, path))
     }
+
+  private def load(shape: Shape, path: String): Class[_] =
+    catalog.load(shape.name, path + savedBy.remark)
 
   private def indexOf(slot: Slot): ShapeIndex = new ShapeIndex(slot.shapes.map(_.name), catalog)
 

@@ -42,7 +42,10 @@ private[records] final class ExactResolver(
       val runtimeClass: Class[_] = registration.getType
       if (!isExact(registration.getSerializer, runtimeClass)) {
         replacementFor(runtimeClass).foreach(registration.setSerializer)
+      } else if (isStock(registration.getSerializer)) {
+        ScalaCollections.exactSerializer(runtimeClass).foreach(registration.setSerializer)
       }
+      OtherScala.align(registration.getSerializer)
       checked.put(registration, registration)
     }
     registration

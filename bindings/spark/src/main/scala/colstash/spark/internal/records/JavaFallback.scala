@@ -59,7 +59,13 @@ private[records] final class JavaFallback(notice: AnyRef => Unit, admit: Class[_
       override def resolveObject(part: AnyRef): AnyRef =
         if (isPlaceholder(part)) handedBack(part.toString.stripPrefix(Placeholder).toInt) else part
 
-      override def resolveClass(description: ObjectStreamClass): Class[_] = {
+      override def readClassDescriptor(): ObjectStreamClass =
+        JavaDescriptors.local(super.readClassDescriptor())
+
+      override def resolveClass(description: ObjectStreamClass): Class[_] =
+        Option[Class[_]](description.forClass).filter(isStandIn).getOrElse(load(description))
+
+      private def load(description: ObjectStreamClass): Class[_] = {
         val named: Class[_] =
           try Class.forName(description.getName, false, kryo.getClassLoader)
           catch { case _: ClassNotFoundException => super.resolveClass(description) }
@@ -73,6 +79,9 @@ private[records] final class JavaFallback(notice: AnyRef => Unit, admit: Class[_
 
 private object JavaFallback {
   private val Placeholder = "colstash:kryo:"
+
+  private def isStandIn(runtimeClass: Class[_]): Boolean =
+    runtimeClass.getName.startsWith(OtherScala.getClass.getName)
 
   private def isPlaceholder(part: AnyRef): Boolean = part match {
     case text: String => text.startsWith(Placeholder)

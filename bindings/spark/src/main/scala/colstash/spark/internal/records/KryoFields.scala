@@ -33,18 +33,20 @@ private[colstash] object KryoFields {
       val (before, now) = (words.tail, fieldsOf(runtimeClass))
       if (before != now) {
         throw new ColstashException(
-          s"Kryo wrote ${words.head} with the fields [${before.mkString(", ")}], and cannot read " +
-            s"it with [${now.mkString(", ")}]")
+          s"Kryo wrote ${words.head}${SavedBy.of(records).remark} with the fields " +
+            s"[${before.mkString(", ")}], and cannot read it with [${now.mkString(", ")}]")
       }
     }
 
-  // A value names its own class, unless that of its field is final, as a primitive is.
+  // A value names its own class, unless that of its field is final, as a primitive is. Vector
+  // is final only in Scala 2.12, where Kryo is told to name it all the same.
   private def fieldsOf(runtimeClass: Class[_]): Seq[String] =
     RecordClass
       .allFields(runtimeClass)
       .filterNot(field => Modifier.isTransient(field.getModifiers) || field.isSynthetic)
       .map { field =>
-        val isFinal = Modifier.isFinal(field.getType.getModifiers)
+        val isFinal =
+          Modifier.isFinal(field.getType.getModifiers) && field.getType != classOf[Vector[_]]
         if (isFinal) s"${field.getName}:${field.getType.getTypeName}" else field.getName
       }
       .sorted

@@ -22,7 +22,8 @@ private[colstash] object Layout {
   private val NoneShape = Shape.Singleton(None.getClass.getName)
 
   /** It has a name, since a struct with none is a record batch, whose rows cannot be null. */
-  def schemaOf(records: Slot): Field = fieldOf("value", records).annotated(VersionKey, Version)
+  def schemaOf(records: Slot): Field =
+    SavedBy.recorded(fieldOf("value", records).annotated(VersionKey, Version))
 
   /** The field of the records, given the columns of a block. */
   def recordsIn(columns: Field): Field = {

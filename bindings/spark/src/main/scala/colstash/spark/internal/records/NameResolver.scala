@@ -61,7 +61,7 @@ private[records] class NameResolver(kryo: Kryo, registered: ClassResolver, admit
   }
 
   private def load(name: String): Class[_] =
-    try classes.getOrElseUpdate(name, Class.forName(name, false, kryo.getClassLoader))
+    try classes.getOrElseUpdate(name, Class.forName(OtherScala.localName(name), false, kryo.getClassLoader))
     catch {
       case missing: ClassNotFoundException =>
         throw new KryoException(s"the class $name is not on the class path", missing)

@@ -92,6 +92,7 @@ private[colstash] object RecordReader {
     val records = Layout.recordsIn(columns.field)
     val root =
       if (records eq columns.field) columns else columns.children.find(_.field eq records).get
-    new Binder(catalog, new Restarts).bindRecords(Layout.slotOf(records), root, wanted)
+    new Binder(catalog, new Restarts, SavedBy.of(records))
+      .bindRecords(Layout.slotOf(records), root, wanted)
   }
 }

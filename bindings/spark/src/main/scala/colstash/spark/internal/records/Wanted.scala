@@ -10,6 +10,8 @@ private[colstash] sealed trait Wanted extends Serializable {
   def field(owner: Class[_], field: Field): Wanted
   def elements(owner: Class[_]): Wanted
 
+  def canHold(runtimeClass: Class[_]): Boolean
+
   /** Throws unless the place can hold one of the classes that a shape stands for. */
   def check(classes: Seq[Class[_]], path: String): Unit
 
@@ -29,6 +31,7 @@ private[colstash] object Wanted {
   object AsWritten extends Wanted {
     def field(owner: Class[_], field: Field): Wanted = this
     def elements(owner: Class[_]): Wanted = this
+    def canHold(runtimeClass: Class[_]): Boolean = true
     def check(classes: Seq[Class[_]], path: String): Unit = ()
     private[records] def withoutNulls(slot: Slot, codec: Codec, path: String): Codec = codec
     private[records] def inspected(codec: Codec, path: String): Codec = codec
@@ -84,6 +87,8 @@ private[colstash] object Wanted {
       inner(declared.fieldType(owner, field))
 
     def elements(owner: Class[_]): Wanted = inner(declared.elementType(owner))
+
+    def canHold(runtimeClass: Class[_]): Boolean = declared.holds(runtimeClass)
 
     def check(classes: Seq[Class[_]], path: String): Unit =
       if (!classes.exists(declared.holds)) {

@@ -1,0 +1,53 @@
+"""Run by ConfigureSuite: colstash.spark.configure, with the jars of this build, on a master."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from pyspark.sql import SparkSession
+
+import colstash
+from colstash.spark import _configure
+
+master, jar, own_jar = sys.argv[1:]
+OWN_PLUGIN = "colstash.spark.OwnPlugin"
+_configure.JARS = Path(jar).parent
+
+
+def builder() -> SparkSession.Builder:
+    return SparkSession.builder.master(master).config("spark.driver.host", "127.0.0.1")
+
+
+def check(spark: SparkSession) -> None:
+    conf = spark.sparkContext.getConf()
+    assert conf.get("spark.plugins").split(",") == [OWN_PLUGIN, "colstash.spark.Plugin"]
+    jars = [Path(each).name for each in conf.get("spark.jars").split(",")]
+    assert jars == [Path(own_jar).name, Path(jar).name], jars
+    assert spark._jvm.System.getProperty(OWN_PLUGIN) == "started"
+    frame = spark.range(0, 1000, 1, 2).cache()
+    assert frame.where("id < 10").count() == 10
+    cached = frame.select("*")._jdf.queryExecution().optimizedPlan().cacheBuilder()
+    assert cached.serializer().getClass().getName() == "colstash.spark.CacheSerializer"
+
+
+# The suite has named the user's own jar and plugin to Spark, in one of its ways.
+configured = colstash.spark.configure(builder())
+spark = configured.getOrCreate()
+check(spark)
+assert colstash.spark.configure(builder()).getOrCreate() is spark
+spark.stop()
+
+if master.startswith("local["):
+    # The JVM lives on. What is set on the builder is kept too, even after configure().
+    later = colstash.spark.configure(builder().config("spark.jars", own_jar))
+    spark = later.config("spark.plugins", OWN_PLUGIN).getOrCreate()
+    check(spark)
+    spark.stop()
+
+    too_late = colstash.spark.configure(builder())
+    spark = builder().getOrCreate()
+    for call in (too_late.getOrCreate, lambda: colstash.spark.configure(builder())):
+        with pytest.raises(colstash.InvalidArgumentError, match="already running without"):
+            call()
+    spark.stop()
+print("done")
