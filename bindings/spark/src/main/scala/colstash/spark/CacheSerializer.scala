@@ -9,10 +9,12 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 import org.apache.spark.storage.StorageLevel
 
+import colstash.spark.internal.Support
 import colstash.spark.internal.sql.{CachedTable, Types}
 
 /** For `spark.sql.cache.serializer`: keeps cached tables as native blocks. */
 final class CacheSerializer extends CachedBatchSerializer {
+  Support.check()
 
   /** Never: tables are cached from their rows. */
   override def supportsColumnarInput(schema: Seq[Attribute]): Boolean = false

@@ -4,10 +4,12 @@ import org.apache.spark.sql.{SparkSessionExtensions, SparkSessionExtensionsProvi
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
 
+import colstash.spark.internal.Support
 import colstash.spark.internal.sql.{BroadcastSmallScans, ReadColumns}
 
 /** For `spark.sql.extensions`: lets generated code read a cached table's columns directly. */
 final class Extensions extends SparkSessionExtensionsProvider {
+  Support.check()
 
   /** Adds rules that act only on the tables that [[CacheSerializer]] keeps. */
   override def apply(extensions: SparkSessionExtensions): Unit = {

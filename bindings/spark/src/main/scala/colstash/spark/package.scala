@@ -8,6 +8,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
 import org.apache.spark.storage.StorageLevel
 
+import colstash.spark.internal.Support
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.rdd.{ColumnarRDD, SavedRecords}
 import colstash.spark.internal.records.{ScalaTypes, Wanted}
@@ -31,8 +32,10 @@ package object spark {
      *
      * @param level says whether to use memory and disk, and how many copies to keep
      */
-    def persistColumnar(level: StorageLevel = StorageLevel.MEMORY_AND_DISK): RDD[T] =
+    def persistColumnar(level: StorageLevel = StorageLevel.MEMORY_AND_DISK): RDD[T] = {
+      Support.check()
       ColumnarRDD.persist(records, level)(records.toJavaRDD().classTag)
+    }
 
     /**
      * Saves the records as a colstash dataset, replacing any that is at `path`.
@@ -40,8 +43,10 @@ package object spark {
      * It merges the schemas of all blocks before it writes any. So an RDD that `persistColumnar`
      * did not return is kept on the executors' disks while it runs.
      */
-    def saveColumnar(path: String): Unit =
+    def saveColumnar(path: String): Unit = {
+      Support.check()
       SavedRecords.save(records, path)(records.toJavaRDD().classTag)
+    }
   }
 
   /** What colstash adds to a SparkContext. */
@@ -59,11 +64,16 @@ package object spark {
     def loadColumnar[T: ClassTag: WeakTypeTag](path: String): RDD[T] = loadColumnar[T](path, Nil)
 
     /** @param allow other classes, with their subclasses, that a serializer may build on the way */
-    def loadColumnar[T: ClassTag: WeakTypeTag](path: String, allow: Seq[Class[_]]): RDD[T] =
+    def loadColumnar[T: ClassTag: WeakTypeTag](path: String, allow: Seq[Class[_]]): RDD[T] = {
+      Support.check()
       SavedRecords.load[T](context, path, Wanted(ScalaTypes.of[T], allow))
+    }
 
     /** Whether a save to `path` has finished. */
-    def hasColumnar(path: String): Boolean = SavedDataset.exists(Directory(context, path))
+    def hasColumnar(path: String): Boolean = {
+      Support.check()
+      SavedDataset.exists(Directory(context, path))
+    }
   }
 
   /** What colstash adds to a Dataset or a DataFrame. */
@@ -73,7 +83,10 @@ package object spark {
      * Saves the rows as a colstash dataset, replacing any that is at `path`. It uses the session's
      * Hadoop settings.
      */
-    def saveColumnar(path: String): Unit = SavedTable.save(dataset.toDF(), path)
+    def saveColumnar(path: String): Unit = {
+      Support.check()
+      SavedTable.save(dataset.toDF(), path)
+    }
   }
 
   /** What colstash adds to a SparkSession. */
@@ -91,9 +104,15 @@ package object spark {
      * An RDD's records have a column for each field. If they are plain values or options, or a
      * record is null, there is a single column, `value`.
      */
-    def loadColumnar(path: String): DataFrame = SavedTable.load(session, path)
+    def loadColumnar(path: String): DataFrame = {
+      Support.check()
+      SavedTable.load(session, path)
+    }
 
     /** Whether a save to `path` has finished. */
-    def hasColumnar(path: String): Boolean = SavedDataset.exists(Directory(session, path))
+    def hasColumnar(path: String): Boolean = {
+      Support.check()
+      SavedDataset.exists(Directory(session, path))
+    }
   }
 }

@@ -18,7 +18,7 @@ private[records] object JavaDescriptors {
           .getOrElse(written)
     }
 
-  private val Renumbered = Seq[Class[_]](classOf[BigDecimal])
+  private val Renumbered = Seq[Class[_]](classOf[BigDecimal], classOf[Symbol])
 
   private def fieldsOf(description: ObjectStreamClass): Seq[String] =
     description.getFields.toSeq.map(_.toString)

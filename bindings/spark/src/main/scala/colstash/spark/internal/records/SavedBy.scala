@@ -46,7 +46,7 @@ private[records] object SavedBy {
   /** Written as their elements or their fields' values, by the same serializer in each Scala. */
   private val Portable = Seq(
     """scala\.(None\$|Some|Tuple\d+(\$mc\w+\$sp)?|util\.(Left|Right|Success|Failure))""",
-    """scala\.(Enumeration\$Val|Symbol|math\.BigDecimal|runtime\.BoxedUnit)""",
+    """scala\.(Enumeration\$Val|Symbol|math\.(BigDecimal|ScalaNumber)|runtime\.BoxedUnit)""",
     """scala\.collection\.immutable\.(Nil\$|\$colon\$colon|Vector|Hash(Map|Set)(\$.+)?)""",
     """scala\.collection\.immutable\.(Map\$(EmptyMap\$|Map\d)|Set\$(EmptySet\$|Set\d))""",
     """scala\.collection\.mutable\.(ArrayBuffer|ListBuffer|HashMap|HashSet)"""
