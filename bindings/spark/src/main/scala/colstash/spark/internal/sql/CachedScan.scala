@@ -59,17 +59,18 @@ private[sql] object CachedScan {
   /** Filters that could cost much, fail or have effects are left out, which only adds rows. */
   def apply(plan: LogicalPlan): Option[CachedScan] = plan match {
     case stage @ LogicalQueryStage(PhysicalOperation(columns, filters, table: InMemoryRelation), _)
-        if isUnread(stage) && isCached(table) && columns.forall(isPlain) =>
+        if isUnread(stage) && isLoaded(table) && columns.forall(isPlain) =>
       Some(new CachedScan(stage, columns, filters.filter(isPlain), table))
     case _ => None
   }
 
-  private def isUnread(stage: LogicalQueryStage): Boolean =
-    stage.physicalPlan.collectLeaves().forall(_.isInstanceOf[TableCacheQueryStageExec])
-
-  private def isCached(table: InMemoryRelation): Boolean =
+  /** Whether colstash keeps the table, and has been given all of it. */
+  def isLoaded(table: InMemoryRelation): Boolean =
     table.cacheBuilder.serializer.isInstanceOf[CacheSerializer] &&
       table.cacheBuilder.isCachedColumnBuffersLoaded
+
+  private def isUnread(stage: LogicalQueryStage): Boolean =
+    stage.physicalPlan.collectLeaves().forall(_.isInstanceOf[TableCacheQueryStageExec])
 
   private def isPlain(expression: Expression): Boolean = expression match {
     case _: Attribute | _: Literal | _: Alias | _: GetStructField | _: And | _: Or | _: Not |

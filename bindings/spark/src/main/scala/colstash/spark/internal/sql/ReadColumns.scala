@@ -27,7 +27,7 @@ private[colstash] object ReadColumns extends Rule[SparkPlan] {
   private def readsRows(plan: SparkPlan): Boolean =
     !plan.supportsColumnar && !plan.isInstanceOf[ColumnarToRowTransition]
 
-  private def hasColumns(plan: SparkPlan): Boolean = plan match {
+  private[sql] def hasColumns(plan: SparkPlan): Boolean = plan match {
     case stage: TableCacheQueryStageExec => hasColumns(stage.plan)
     case scan: InMemoryTableScanExec =>
       val serializer = scan.relation.cacheBuilder.serializer

@@ -181,6 +181,23 @@ final class CacheSuite extends SparkFixture {
       }
   }
 
+  test("scans of wide tables share a shuffle only if their table, columns and filter are alike") {
+    def wide(step: Int) =
+      spark.range(10).selectExpr((0 to 100).map(at => s"$step * id + $at c$at"): _*)
+    val (one, other) = (wide(1).cache(), wide(2).cache())
+    assert(one.count() + other.count() == 20)
+    val parts = Seq(
+      one.agg(sum("c1")),
+      one.agg(sum("c1")),
+      one.agg(sum("c2")),
+      one.where("c0 > 7").agg(sum("c1")),
+      one.where("c2 > 7").agg(sum("c1")),
+      other.agg(sum("c1")))
+    val query = parts.reduce(_.union(_))
+    assert(query.collect().toSeq == Seq(55L, 55L, 65L, 19L, 34L, 100L).map(Row(_)))
+    assert(operators(query).count(_.isInstanceOf[WideScanExec]) == 5)
+  }
+
   test("the planner is told the size of the rows, not that of their encoding") {
     val table = spark.range(100000).toDF().cache()
     table.count()

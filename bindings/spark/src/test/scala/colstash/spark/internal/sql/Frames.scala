@@ -23,7 +23,10 @@ object Frames extends AdaptiveSparkPlanHelper {
   def contents(frame: DataFrame): Seq[String] = frame.collect().toSeq.map(exact).sorted
 
   def readsCache(frame: DataFrame): Boolean =
-    operators(frame).exists(_.isInstanceOf[InMemoryTableScanExec])
+    operators(frame).exists {
+      case _: InMemoryTableScanExec | _: WideScanExec => true
+      case _ => false
+    }
 
   def operators(frame: DataFrame): Seq[SparkPlan] =
     collect(frame.queryExecution.executedPlan) { case operator => operator }
