@@ -5,6 +5,7 @@
 #include "status.h"
 
 using namespace colstash::c_api;
+using colstash::detail::Origin;
 
 namespace {
 
@@ -30,6 +31,7 @@ class HostFile final : public colstash::detail::ByteStore {
   }
 
   const std::string& name() const { return name_; }
+  Origin origin() const { return file_.trusted != 0 ? Origin::this_process : Origin::outside; }
 
  private:
   template <class Function, class... Arguments>
@@ -52,9 +54,8 @@ colstash_status colstash_block_open(const colstash_file* file, const colstash_me
                                     colstash_block** block) {
   return guard_result(block, "block", [&] {
     auto host = std::make_shared<HostFile>(read_options(required(file, "file"), "file"));
-    colstash_block* opened = to_handle(colstash::detail::block_of(
-        colstash::detail::open_block_data([host] { return host; }, host->name(),
-                                          colstash::detail::Origin::outside, to_memory(memory))));
+    colstash_block* opened = to_handle(colstash::detail::block_of(colstash::detail::open_block_data(
+        [host] { return host; }, host->name(), host->origin(), to_memory(memory))));
     host->adopt();
     return opened;
   });

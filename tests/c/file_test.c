@@ -115,6 +115,22 @@ static void a_file_is_closed_once_after_its_last_reader(void) {
   remove_file(&host);
 }
 
+static void a_trusted_file_is_still_checked_for_damage(void) {
+  host_file host = {0};
+  colstash_file file = write_file(&host);
+  file.trusted = 1;
+  colstash_block* block = NULL;
+  OK(colstash_block_open(&file, NULL, &block));
+  check_block(block, 0, kRows);
+
+  host.bytes.data[40000] ^= 1; /* in the first chunk's noise */
+  colstash_value sum;
+  FAILS(colstash_block_aggregate(block, COLSTASH_SUM, "noise", NULL, &sum), COLSTASH_CORRUPT,
+        "far/rows.block, chunk 0");
+  colstash_block_free(block);
+  remove_file(&host);
+}
+
 static void failures_and_damage_name_the_file(void) {
   host_file host = {0};
   colstash_file file = write_file(&host);
@@ -164,6 +180,7 @@ static void only_the_name_and_the_read_are_required(void) {
 void test_files(void) {
   a_pass_reads_what_it_needs_and_announces_it();
   a_file_is_closed_once_after_its_last_reader();
+  a_trusted_file_is_still_checked_for_damage();
   failures_and_damage_name_the_file();
   only_the_name_and_the_read_are_required();
 }

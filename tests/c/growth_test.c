@@ -25,7 +25,7 @@ static void no_options_end_in_padding(void) {
   ENDS_WITH(colstash_control, context);
   ENDS_WITH(colstash_dataset_options, control);
   ENDS_WITH(colstash_directory, warn);
-  ENDS_WITH(colstash_file, close);
+  ENDS_WITH(colstash_file, trusted);
   ENDS_WITH(colstash_memory_options, free_context);
   ENDS_WITH(colstash_recipe, schema);
   ENDS_WITH(colstash_scan_options, limit);

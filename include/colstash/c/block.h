@@ -96,6 +96,9 @@ typedef struct colstash_file {
   /** Called once, when the block and all that uses it are gone; not if opening it fails. May be
    * NULL. */
   void (*close)(void* context);
+  /** Not 0 if the host wrote these bytes itself, and nobody else can, as with its own cache.
+   * Checksums are still compared, but the structure is not validated. */
+  uint64_t trusted;
 } colstash_file;
 
 /** Opens what colstash_block_write() produced, reading only its header and footer. A pass then

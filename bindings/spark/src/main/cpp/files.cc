@@ -101,7 +101,7 @@ class JavaFile {
 }  // namespace
 
 COLSTASH_JNI(jlong, blockOpen)
-(JNIEnv* env, jclass /*native*/, jobject file, jbyteArray name, jlong size) {
+(JNIEnv* env, jclass /*native*/, jobject file, jbyteArray name, jlong size, jboolean trusted) {
   return boundary(env, [&](Java java) {
     const std::string text = java.text(name);
     auto context = std::make_unique<JavaFile>(java, file);
@@ -111,7 +111,8 @@ COLSTASH_JNI(jlong, blockOpen)
                                   .context = context.get(),
                                   .read = JavaFile::read,
                                   .will_read = JavaFile::will_read,
-                                  .close = JavaFile::close};
+                                  .close = JavaFile::close,
+                                  .trusted = trusted};
     colstash_block* block = nullptr;
     java.check(colstash_block_open(&described, nullptr, &block));
     [[maybe_unused]] const JavaFile* owned_by_block = context.release();
