@@ -23,14 +23,15 @@ frame = spark.createDataFrame(rows, ["number", "name", "price", "day", "extra", 
 halve = functions.udf(lambda number: number // 2, "long")
 
 
-def cached_levels() -> list:
-    return [rdd.getStorageLevel() for rdd in spark._jsc.getPersistentRDDs().values()]
+def cached_packages() -> list:
+    cached = spark._jsc.getPersistentRDDs().values()
+    return [rdd.rdd().getClass().getName().split(".")[0] for rdd in cached]
 
 
 for level in [StorageLevel.MEMORY_ONLY, StorageLevel.MEMORY_AND_DISK_DESER, StorageLevel.OFF_HEAP]:
     frame.persist(level)
     assert [tuple(row) for row in frame.select("*").collect()] == rows
-    assert [(kept.useOffHeap(), kept.deserialized()) for kept in cached_levels()] == [(True, True)]
+    assert cached_packages() == ["colstash"]
     frame.unpersist(blocking=True)
 
 frame.createOrReplaceTempView("people")

@@ -23,13 +23,13 @@ final class CacheSerializer extends CachedBatchSerializer {
   override def supportsColumnarOutput(schema: StructType): Boolean =
     schema.forall(column => Types.suitsVectors(column.dataType))
 
-  /** Encodes the rows as blocks. Throws if the level needs off-heap memory and there is none. */
+  /** Encodes the rows as blocks. */
   override def convertInternalRowToCachedBatch(
       input: RDD[InternalRow],
       schema: Seq[Attribute],
       storageLevel: StorageLevel,
       conf: SQLConf): RDD[CachedBatch] =
-    new CachedTable(schema).write(input, storageLevel)
+    new CachedTable(schema).write(input)
 
   /** Not supported, and never called by Spark. */
   override def convertColumnarBatchToCachedBatch(

@@ -1,6 +1,6 @@
 package colstash.spark
 
-import org.apache.spark.{SparkContext, TaskContext}
+import org.apache.spark.{SparkContext, SparkEnv, TaskContext}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{DataFrame, SparkSession}
 import org.apache.spark.sql.functions._
@@ -26,18 +26,18 @@ object ClusterJob {
     val spark = SparkSession.builder().getOrCreate()
     try {
       awaitExecutors(spark.sparkContext)
-      if (arguments(0) == "handles") handles(spark, arguments(1))
+      if (arguments(0) == "handles") tables(spark, arguments(1))
       else serializer(spark.sparkContext)
       spark.catalog.clearCache()
       spark.sparkContext.getPersistentRDDs.values.foreach(_.unpersist(blocking = true))
       await("nothing native is held")(
-        onEachExecutor(spark.sparkContext)(NativeResource.count).sum == 0)
+        onEachExecutor(spark.sparkContext)(NativeResource.count + storedBytes).sum == 0)
       assert(onEachExecutor(spark.sparkContext)(NativeResource.abandonedCount).sum == 0)
     } finally spark.stop()
     println("done")
   }
 
-  private def handles(spark: SparkSession, directory: String): Unit = {
+  private def tables(spark: SparkSession, directory: String): Unit = {
     val context = spark.sparkContext
     def noise(megabytes: Int, partitions: Int) =
       spark.range(0, megabytes * 131072L, 1, partitions).select(xxhash64(col("id")).as("v"))
@@ -47,13 +47,12 @@ object ClusterJob {
     val crowded = noise(18, partitions = 2)
     val crowdedDigest = digest(crowded)
     assert(digest(crowded.persist(StorageLevel.MEMORY_ONLY_2)) == crowdedDigest)
-    await("refused replicas are freed")(onEachExecutor(context)(NativeResource.count).max <= 36)
+    assert(onEachExecutor(context)(storedBytes >> 20).max == 9)
     crowded.unpersist(blocking = true)
 
     val replicated = noise(2, partitions = 2).persist(StorageLevel.MEMORY_AND_DISK_2)
     val replicatedDigest = digest(replicated)
-    await("both executors hold every block")(
-      onEachExecutor(context)(NativeResource.count) == Seq(8, 8))
+    assert(onEachExecutor(context)(storedBytes >> 20) == Seq(2, 2))
     replicated.createGlobalTempView("replicated")
     assert(digest(spark.newSession().table("global_temp.replicated")) == replicatedDigest)
     assert(digest(replicated.coalesce(1)) == replicatedDigest)
@@ -99,6 +98,8 @@ object ClusterJob {
     check()
   }
 
+  private def storedBytes: Long = SparkEnv.get.memoryManager.offHeapStorageMemoryUsed
+
   private def source(context: SparkContext): RDD[Person] =
     context.parallelize(0 until People, 4).map(person)
 
@@ -115,10 +116,10 @@ object ClusterJob {
   }
 
   // The tasks of a barrier stage run at the same time, and so on different executors.
-  private def onEachExecutor(context: SparkContext)(figure: => Long): Seq[Long] =
+  def onEachExecutor(context: SparkContext)(figure: => Long): Seq[Long] =
     context.parallelize(1 to 2, 2).barrier().mapPartitions(_ => Iterator(figure)).collect().toSeq
 
-  private def awaitExecutors(context: SparkContext): Unit =
+  def awaitExecutors(context: SparkContext): Unit =
     await("two executors run")(context.getExecutorMemoryStatus.size == 3) // with the driver
 
   private def await(what: String)(condition: => Boolean): Unit = {

@@ -174,7 +174,7 @@ final class Native {
 
   static native long blockRead(InputStream in);
 
-  static native long blockOpen(File file, byte[] name, long size);
+  static native long blockOpen(File file, byte[] name, long size, boolean trusted);
 
   static native void blockFree(long block);
 

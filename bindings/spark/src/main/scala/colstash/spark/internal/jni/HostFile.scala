@@ -6,8 +6,11 @@ import java.nio.charset.StandardCharsets.UTF_8
 /**
  * A block's file, as colstash_file describes it. Any thread may call it. What it throws reaches the
  * block's reader unchanged.
+ *
+ * @param trusted whether this application wrote the bytes, so that their checksums are enough
  */
-private[colstash] abstract class HostFile(val name: String, size: Long) extends AutoCloseable {
+private[colstash] abstract class HostFile(val name: String, size: Long, trusted: Boolean = false)
+    extends AutoCloseable {
 
   /** Fills `into`, which must not be kept. */
   def read(offset: Long, into: ByteBuffer): Unit
@@ -23,7 +26,7 @@ private[colstash] abstract class HostFile(val name: String, size: Long) extends 
     }
     try {
       NativeLibrary.load()
-      new Block(Native.blockOpen(calls, name.getBytes(UTF_8), size))
+      new Block(Native.blockOpen(calls, name.getBytes(UTF_8), size, trusted))
     } catch {
       case failure: Throwable =>
         close()

@@ -10,7 +10,7 @@ import org.apache.spark.storage.StorageLevel
 import colstash.spark.ColstashException
 import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
-import colstash.spark.internal.storage.Hosting
+import colstash.spark.internal.storage.CachedBlock
 
 /**
  * The records of persisted blocks. It passes for persisted itself by forwarding to them, and Spark
@@ -35,7 +35,7 @@ private[colstash] final class ColumnarRDD[T: ClassTag] private (
     Option(stored).fold(StorageLevel.NONE)(_.getStorageLevel)
 
   override def persist(level: StorageLevel): this.type = {
-    stored.keep(level)
+    stored.persist(level)
     this
   }
 
@@ -59,12 +59,7 @@ private[colstash] final class ColumnarRDD[T: ClassTag] private (
     if (!isStored) {
       persist(StorageLevel.MEMORY_AND_DISK)
     }
-    val level = getStorageLevel
     stored.localCheckpoint()
-    // Spark adds the disk to the level, but drops its off-heap flag.
-    Hosting.setLevel(
-      stored,
-      StorageLevel(true, level.useMemory, level.useOffHeap, level.deserialized, level.replication))
     this
   }
 
@@ -74,7 +69,7 @@ private[colstash] final class ColumnarRDD[T: ClassTag] private (
   override protected def getPartitions: Array[Partition] = firstParent[CachedBatch].partitions
 
   override def compute(split: Partition, context: TaskContext): Iterator[T] =
-    Partitions.decode[T](firstParent[CachedBatch].iterator(split, context).map(Hosting.open))
+    Partitions.decode[T](firstParent[CachedBatch].iterator(split, context).map(CachedBlock.open))
 }
 
 private[colstash] object ColumnarRDD {
@@ -89,11 +84,11 @@ private[colstash] object ColumnarRDD {
   }
 
   // The closures are here so that they hold no RDD.
-  private def opened(stored: RecordBlocks): RDD[Block] = stored.map(Hosting.open)
+  private def opened(stored: RecordBlocks): RDD[Block] = stored.map(CachedBlock.open)
 
   private def countRows(stored: RecordBlocks): Long = {
     val rows = (elements: Iterator[CachedBatch]) =>
-      elements.map(element => Using.resource(Hosting.open(element))(_.rows)).sum
+      elements.map(element => Using.resource(CachedBlock.open(element))(_.rows)).sum
     stored.sparkContext.runJob(stored, rows).sum
   }
 }

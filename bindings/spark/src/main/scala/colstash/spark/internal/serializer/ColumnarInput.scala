@@ -8,7 +8,7 @@ import org.apache.spark.serializer.DeserializationStream
 import colstash.spark.ColstashException
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records.{Catalogs, RecordReader}
-import colstash.spark.internal.storage.TaskEnd
+import colstash.spark.internal.storage.{TaskEnd, WorkingMemory}
 
 /** Gives the objects of a Kryo stream, with each frame replaced by what it holds. */
 private[colstash] final class ColumnarInput(kryo: DeserializationStream, catalogs: Catalogs)
@@ -65,6 +65,7 @@ private[colstash] final class ColumnarInput(kryo: DeserializationStream, catalog
   /** Hands the reader each block as it arrives. */
   private final class Blocks extends AbstractIterator[Block] with AutoCloseable {
     private val lease = catalogs.borrow()
+    private val memory = new WorkingMemory
     var waiting: Block = _
     val reader = new RecordReader(lease.catalog, this)
     // Spark does not close a stream that is left before its end.
@@ -75,12 +76,14 @@ private[colstash] final class ColumnarInput(kryo: DeserializationStream, catalog
     def next(): Block = {
       val block = waiting
       waiting = null
+      memory.cover(block.bytes)
       block
     }
 
     def close(): Unit = {
       taskEnd.cancel()
       reader.close()
+      memory.close()
       lease.close()
     }
   }

@@ -4,13 +4,14 @@ import java.io.IOException
 
 import scala.reflect.ClassTag
 
+import org.apache.spark.TaskContext
 import org.apache.spark.serializer.SerializationStream
 import org.apache.spark.sql.columnar.CachedBatch
 
 import colstash.spark.internal.Using
 import colstash.spark.internal.jni.{Block, WriteGuard}
 import colstash.spark.internal.records.{Catalogs, RecordWriter}
-import colstash.spark.internal.storage.TaskEnd
+import colstash.spark.internal.storage.{BlockSize, TaskEnd, WorkingMemory}
 
 /**
  * Gathers runs of writeObject() into blocks, and passes the keys and values of shuffles to Kryo.
@@ -80,13 +81,18 @@ private[colstash] final class ColumnarOutput(kryo: SerializationStream, catalogs
 
   private final class Blocks extends AutoCloseable {
     private val lease = catalogs.borrow()
-    val writer = new RecordWriter(lease.catalog, BlockBytes, (block, _) => emit(block))
+    private val memory = new WorkingMemory
+    private val wanted =
+      if (TaskContext.get() == null) BlockBytes else BlockSize.usual.min(BlockBytes)
+    val writer =
+      new RecordWriter(lease.catalog, memory.blockBytes(wanted), (block, _) => emit(block))
     // Spark does not close the stream of a task that fails.
     private val taskEnd = new TaskEnd(() => writer.close())
 
     def close(): Unit = {
       taskEnd.cancel()
       writer.close()
+      memory.close()
       lease.close()
     }
   }
@@ -94,7 +100,7 @@ private[colstash] final class ColumnarOutput(kryo: SerializationStream, catalogs
 
 private object ColumnarOutput {
 
-  /** Spark is not charged for a block that is being written or read, so this is small. */
+  /** Spark reserves memory for a stream only after it has grown, so it grows in small steps. */
   private val BlockBytes = 4L << 20
 
   private val NoBlocks: AutoCloseable = () => ()

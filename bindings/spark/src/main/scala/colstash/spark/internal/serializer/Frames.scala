@@ -7,7 +7,7 @@ import colstash.spark.ColstashException
 import colstash.spark.internal.Using
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records.{Catalogs, NamedKryo}
-import colstash.spark.internal.storage.BlockHandle
+import colstash.spark.internal.storage.EncodedBlock
 
 /** One object, whose classes are written by name. */
 private[serializer] final class NamedFrame(val value: AnyRef)
@@ -27,7 +27,7 @@ private[colstash] object Frames {
   def register(kryo: Kryo, catalogs: () => Catalogs): Unit = {
     kryo.register(classOf[NamedFrame], new NamedFrames(catalogs), FirstId)
     kryo.register(classOf[BlockFrame], new BlockFrames, FirstId + 1)
-    kryo.register(classOf[BlockHandle], FirstId + 2): Unit
+    kryo.register(classOf[EncodedBlock], FirstId + 2): Unit
   }
 
   private final class NamedFrames(catalogs: () => Catalogs) extends Serializer[NamedFrame] {

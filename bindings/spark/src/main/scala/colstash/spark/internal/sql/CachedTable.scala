@@ -5,10 +5,9 @@ import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.columnar.CachedBatch
 import org.apache.spark.sql.vectorized.ColumnarBatch
-import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.internal.jni.Condition
-import colstash.spark.internal.storage.Hosting
+import colstash.spark.internal.storage.CachedBlock
 
 /** Plans the writing and reading of a cached table, on the driver. */
 private[colstash] final class CachedTable(attributes: Seq[Attribute]) {
@@ -17,11 +16,11 @@ private[colstash] final class CachedTable(attributes: Seq[Attribute]) {
   // Spark's names may repeat, and change with each alias, so columns are stored by position.
   private val storedNames = attributes.map(_.exprId).zip(attributes.indices.map(_.toString)).toMap
 
-  def write(rows: RDD[InternalRow], level: StorageLevel): RDD[CachedBatch] = {
+  def write(rows: RDD[InternalRow]): RDD[CachedBatch] = {
     val columns = attributes.zipWithIndex.map { case (column, at) =>
       at.toString -> column.dataType
     }
-    new CachedBlocks(rows, Table.named(columns), Hosting(rows.sparkContext, level))
+    new CachedBlocks(rows, Table.named(columns))
   }
 
   /** Only marks each block with the filter. Its scan then skips chunks and rows. */
@@ -57,7 +56,7 @@ private object CachedTable {
   }
 
   private def source(batch: CachedBatch): Table.Source = batch match {
-    case Filtered(whole, filter) => Table.Source(Hosting.open(whole), filter)
-    case whole => Table.Source(Hosting.open(whole), Nil)
+    case Filtered(whole, filter) => Table.Source(CachedBlock.open(whole), filter)
+    case whole => Table.Source(CachedBlock.open(whole), Nil)
   }
 }

@@ -17,7 +17,7 @@ private[sql] final case class Table(columns: Seq[(Field, DataType)]) {
   def field: Field = Field.table(columns.map(_._1))
 
   /** Writers that have taken their rows. Whoever pulls one must finish it. */
-  def write(rows: Iterator[InternalRow], blockBytes: Long): Iterator[BlockWriter] = {
+  def write(rows: Iterator[InternalRow], blockBytes: => Long): Iterator[BlockWriter] = {
     val staged = new StructColumn(field)
     val appender = RowAppender(staged, columns.map(_._2))
     def fill(writer: BlockWriter): Unit =

@@ -1,5 +1,6 @@
 package colstash.spark.internal.sql
 
+import org.apache.spark.SparkEnv
 import org.apache.spark.ml.linalg.{Vectors => MlVectors}
 import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.sql.execution.ColumnarToRowExec
@@ -9,7 +10,6 @@ import org.apache.spark.storage.StorageLevel
 import org.apache.spark.unsafe.types.CalendarInterval
 
 import colstash.spark.{Running, SparkFixture}
-import colstash.spark.internal.jni.NativeResource
 import colstash.spark.internal.sql.Frames._
 
 final class CacheSuite extends SparkFixture {
@@ -126,7 +126,9 @@ final class CacheSuite extends SparkFixture {
     assert(sameCached(people(9000))(query).nonEmpty)
   }
 
-  test("every level keeps the rows, and every memory level keeps native blocks off the heap") {
+  private def offHeapBytes = SparkEnv.get.memoryManager.offHeapStorageMemoryUsed
+
+  test("every level keeps the rows, and every memory level keeps its blocks off the heap") {
     import StorageLevel._
     val levels = Seq(MEMORY_ONLY, MEMORY_ONLY_SER, MEMORY_AND_DISK, MEMORY_AND_DISK_SER_2)
     for (level <- levels :+ OFF_HEAP :+ DISK_ONLY) withClue(level.description) {
@@ -136,18 +138,18 @@ final class CacheSuite extends SparkFixture {
       val kept = spark.sparkContext.getPersistentRDDs.values.head.getStorageLevel
       assert((kept.useDisk, kept.replication) == ((level.useDisk, level.replication)))
       assert(kept.useOffHeap == level.useMemory)
-      assert(NativeResource.count == (if (level.useMemory) 2 else 0))
+      assert((offHeapBytes > 0) == level.useMemory)
       table.unpersist(blocking = true)
     }
   }
 
-  test("CACHE TABLE and UNCACHE TABLE keep and free native blocks") {
+  test("CACHE TABLE and UNCACHE TABLE keep and free blocks") {
     people(1000).createOrReplaceTempView("people")
     spark.sql("cache table people")
-    assert(NativeResource.count == 2)
+    assert(offHeapBytes > 0)
     assert(spark.sql("select name from people where id = 7").collect().toSeq == Seq(Row("id-7")))
     spark.sql("uncache table people")
-    eventually("the blocks are still held")(NativeResource.count == 0)
+    eventually("the blocks are still held")(offHeapBytes == 0)
   }
 
   test("a table cached from a cached table, after a shuffle, is right") {
@@ -203,13 +205,6 @@ final class CacheSuite extends SparkFixture {
     table.count()
     val scans = operators(table.select("id")).collect { case scan: InMemoryTableScanExec => scan }
     assert(scans.head.relation.computeStats().sizeInBytes == 800000)
-  }
-
-  test("with off-heap memory disabled, caching says how to enable it") {
-    withSettings("spark.memory.offHeap.enabled" -> "false") {
-      assert(failureOf(people(10).cache().count()).contains("spark.memory.offHeap.enabled=true"))
-      assert(people(11).persist(StorageLevel.DISK_ONLY).count() == 11)
-    }
   }
 
   for (registrator <- Seq("", "colstash.spark.Registrator")) {
