@@ -12,7 +12,7 @@ import org.apache.spark.storage.StorageLevel
 import colstash.spark.internal.Support
 import colstash.spark.internal.sql.{CachedTable, Types}
 
-/** For `spark.sql.cache.serializer`: keeps cached tables as native blocks. */
+/** For `spark.sql.cache.serializer`: keeps cached tables as encoded blocks. */
 final class CacheSerializer extends CachedBatchSerializer {
   Support.check()
 

@@ -24,7 +24,7 @@ package object spark {
   implicit class ColumnarRDDFunctions[T](private val records: RDD[T]) extends AnyVal {
 
     /**
-     * An RDD of the same records, which keeps them as native blocks once they are computed. Use the
+     * An RDD of the same records, which keeps them as encoded blocks once they are computed. Use the
      * result: the RDD that this is called on is not changed.
      *
      * A block has one schema. A record that does not fit it starts a block with a wider one, and
