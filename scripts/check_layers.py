@@ -43,6 +43,8 @@ FOR_BINDINGS = {
     "blockstore/datasets/column_sizes.h",
     "blockstore/jobs/contents.h",
     "blockstore/jobs/file_follower.h",
+    "blockstore/jobs/hosted_files.h",
+    "blockstore/jobs/hosted_job.h",
     "blockstore/read/dataset_scan.h",
     "blockstore/read/first_rows.h",
     "blockstore/read/snapshot.h",

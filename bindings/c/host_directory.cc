@@ -1,10 +1,10 @@
 // Saving through a directory whose files the host reaches.
+#include "host_directory.h"
+
 #include <cstring>
 
 #include "arguments.h"
-#include "blockstore/saved/hosted_save.h"
 #include "byte_streams.h"
-#include "colstash/c/saved.h"
 #include "status.h"
 
 using namespace colstash::c_api;
@@ -72,6 +72,10 @@ class Directory final : public HostDirectory {
 };
 
 }  // namespace
+
+std::shared_ptr<HostDirectory> colstash::c_api::host_directory(const colstash_directory& host) {
+  return std::make_shared<Directory>(&host);
+}
 
 colstash_status colstash_directory_save(const colstash_directory* directory,
                                         colstash_blocks_writer write_blocks, void* context) {

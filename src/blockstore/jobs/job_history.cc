@@ -4,9 +4,7 @@
 #include <ranges>
 #include <utility>
 
-#include "blockstore/disk/paths.h"
 #include "blockstore/jobs/digest.h"
-#include "blockstore/jobs/input_files.h"
 
 namespace colstash::detail {
 namespace {
@@ -284,8 +282,7 @@ Change JobHistory::Call::own_change(const Sources& sources, Aspect aspect) const
   }
   for (const Source& source : sources) {
     if (source.kind == Kind::nested_file && aspect == Aspect::rows &&
-        file_digest(source.name, parent_path(stage_.directory)).value_or(kNoFile) !=
-            source.contents.rows) {
+        stage_.digest_of_file(source.name) != source.contents.rows) {
       return changed_text(source);
     }
   }

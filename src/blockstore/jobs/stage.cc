@@ -90,8 +90,7 @@ Source file_source(const Stage& stage, const std::string& given) {
 }
 
 void add_inputs(Stage& stage, const StageOptions& options, KnownDatasets& known) {
-  Digest rows;
-  Digest cuts;
+  std::vector<Source> inputs;
   for (const StageInputs::Input& input : *options.inputs.list()) {
     Source source;
     bool as_in_version_1 = false;
@@ -105,11 +104,9 @@ void add_inputs(Stage& stage, const StageOptions& options, KnownDatasets& known)
     if (!as_in_version_1) {
       stage.change_since_version_1 = message("its checkpoint has no record of ", source.name);
     }
-    rows.add(source.contents.rows);
-    cuts.add(source.contents.cuts);
-    stage.declared.insert(std::move(source));
+    inputs.push_back(std::move(source));
   }
-  stage.declared.insert({Kind::input_list, "", {rows.value(), cuts.value()}});
+  stage.name_inputs(inputs);
 }
 
 }  // namespace
@@ -117,11 +114,14 @@ void add_inputs(Stage& stage, const StageOptions& options, KnownDatasets& known)
 Stage::Stage(const std::string& job_directory, std::string stage_name, const StageShape& shape,
              const StageOptions& options, KnownDatasets& known)
     : name(std::move(stage_name)),
-      directory(join_path(job_directory, message(escape_name(name), kStageSuffix))),
+      directory(join_path(job_directory, stage_directory_name(name))),
       partitions(shape.items != nullptr ? shape.items->numbers().size() : shape.partitions),
       items(shape.items),
       description(shape.description),
       dependence(dependence_of(shape, options)),
+      digest_of_file([job_directory](const std::string& path) {
+        return file_digest(path, job_directory).value_or(kNoFile);
+      }),
       key_in_version_1(key_of_version_1(name, partitions, options)) {
   if (name.empty()) {
     fail(ErrorCode::invalid_argument, "the name of a stage is empty");
@@ -130,6 +130,18 @@ Stage::Stage(const std::string& job_directory, std::string stage_name, const Sta
   if (dependence == Dependence::named) {
     add_inputs(*this, options, known);
   }
+}
+
+void Stage::name_inputs(const std::vector<Source>& inputs) {
+  dependence = Dependence::named;
+  Digest rows;
+  Digest cuts;
+  for (const Source& input : inputs) {
+    rows.add(input.contents.rows);
+    cuts.add(input.contents.cuts);
+    declared.insert(input);
+  }
+  declared.insert({Kind::input_list, "", {rows.value(), cuts.value()}});
 }
 
 std::vector<std::uint64_t> Stage::item_numbers() const {

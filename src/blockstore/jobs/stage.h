@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "blockstore/core/dataset_map.h"
 #include "blockstore/jobs/lineage.h"
@@ -40,10 +42,16 @@ enum class Dependence : std::uint8_t {
   read_unseen,
 };
 
+/// A hash of the sizes and times of the files at a path, or kNoFile.
+using FileDigest = std::function<std::uint64_t(const std::string& path)>;
+
 struct Stage {
   /// Examines the inputs that `options` name. It reads the datasets that are not `known`.
   Stage(const std::string& job_directory, std::string stage_name, const StageShape& shape,
         const StageOptions& options, KnownDatasets& known);
+
+  /// Makes it depend on these datasets and files, in this order, and on no other stage.
+  void name_inputs(const std::vector<Source>& inputs);
 
   bool follows_reads() const { return dependence >= Dependence::read; }
   /// The partition that a file of this name would hold, if the stage has partitions of its own.
@@ -58,6 +66,7 @@ struct Stage {
   const Field* description;               ///< Of its C++ type, if it has one.
   Sources declared;
   Dependence dependence;
+  FileDigest digest_of_file;
 
   /// All that a checkpoint of version 1 recorded.
   std::uint64_t key_in_version_1;

@@ -160,4 +160,8 @@ std::string escape_name(std::string_view name) {
   return escaped;
 }
 
+std::string stage_directory_name(std::string_view stage) {
+  return message(escape_name(stage), kStageSuffix);
+}
+
 }  // namespace colstash::detail

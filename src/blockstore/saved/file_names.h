@@ -55,5 +55,6 @@ bool is_listable_name(std::string_view name);
 /// A job's id or a stage's name as one short component of a path. Different names give different
 /// components, even where the file system ignores case or normalises Unicode.
 std::string escape_name(std::string_view name);
+std::string stage_directory_name(std::string_view stage);
 
 }  // namespace colstash::detail

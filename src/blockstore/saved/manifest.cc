@@ -83,6 +83,10 @@ std::unique_ptr<File> open_manifest(FileSystem& files, const std::string& direct
 
 }  // namespace
 
+bool begins_like_manifest(std::span<const std::byte> bytes) {
+  return has_magic(bytes);
+}
+
 bool begins_like_manifest(const File& file) {
   std::array<std::byte, kMagic.size()> start{};
   return has_magic(std::span(start).first(file.read(0, start)));
