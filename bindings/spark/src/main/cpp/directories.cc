@@ -1,4 +1,7 @@
 // A Native.Directory as a colstash_directory.
+#include "directories.h"
+
+#include "c/host_directory.h"
 #include "streams.h"
 
 using namespace colstash::jni;
@@ -96,6 +99,13 @@ colstash_directory directory_of(Host& host, const std::string& path) {
 }
 
 }  // namespace
+
+void colstash::jni::with_directory(Java java, jobject directory, jbyteArray path,
+                                   const std::function<void(detail::HostDirectory&)>& body) {
+  Host host{java, directory};
+  const std::string name = java.text(path);
+  body(*c_api::host_directory(directory_of(host, name)));
+}
 
 COLSTASH_JNI(void, directorySave)
 (JNIEnv* env, jclass /*native*/, jobject directory, jbyteArray path, jboolean only_check) {

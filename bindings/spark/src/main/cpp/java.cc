@@ -10,19 +10,20 @@ void Java::check() const {
 
 void Java::check(colstash_status status) const {
   if (status != COLSTASH_OK) {
-    raise(colstash_last_error());
+    raise(status, colstash_last_error());
     throw Pending{};
   }
 }
 
 // ThrowNew would need modified UTF-8, and a message may quote any bytes.
-void Java::raise(std::string_view message) const noexcept {
+void Java::raise(colstash_status status, std::string_view message) const noexcept {
   try {
     check();
     jclass native = find_class("colstash/spark/internal/jni/Native");
     jmethodID failure = checked(
         env_->GetStaticMethodID(native, "failure", "([B)Lcolstash/spark/ColstashException;"));
     jobject exception = checked(env_->CallStaticObjectMethod(native, failure, bytes(message)));
+    env_->SetIntField(exception, field(exception, "code", "I"), status);
     env_->Throw(static_cast<jthrowable>(exception));
   } catch (const Pending&) {
     return;

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "colstash/c.h"
+#include "colstash/error.h"
 
 /// Begins the definition of a native method of the class Native.
 #define COLSTASH_JNI(result, name) \
@@ -41,7 +42,7 @@ class Java {
   /// Fails unless the status is COLSTASH_OK. An exception from a Java stream takes precedence.
   void check(colstash_status status) const;
   /// Leaves a ColstashException pending, unless another exception already is.
-  void raise(std::string_view message) const noexcept;
+  void raise(colstash_status status, std::string_view message) const noexcept;
 
   std::string text(jobject byte_array) const;
   jbyteArray bytes(std::string_view text) const;
@@ -103,9 +104,11 @@ auto boundary(JNIEnv* env, Body body) noexcept {
   } catch (const Pending&) {
     return Result();
   } catch (const std::bad_alloc&) {
-    java.raise("out of native memory");
+    java.raise(COLSTASH_OUT_OF_MEMORY, "out of native memory");
+  } catch (const Error& error) {
+    java.raise(static_cast<colstash_status>(error.code()), error.what());
   } catch (const std::exception& error) {
-    java.raise(error.what());
+    java.raise(COLSTASH_UNEXPECTED, error.what());
   }
   return Result();
 }

@@ -4,6 +4,8 @@ package colstash.spark;
 public final class ColstashException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  private int code; // The native side sets it too.
+
   /** A failure that colstash found itself. */
   public ColstashException(String message) {
     super(message);
@@ -12,5 +14,16 @@ public final class ColstashException extends RuntimeException {
   /** A failure that {@code cause} led to. */
   public ColstashException(String message, Throwable cause) {
     super(message, cause);
+  }
+
+  /** A failure of a known kind. {@code cause} may be null. */
+  public ColstashException(int code, String message, Throwable cause) {
+    super(message, cause);
+    this.code = code;
+  }
+
+  /** The number that the C API gives this kind of failure, or 0. */
+  public int code() {
+    return code;
   }
 }

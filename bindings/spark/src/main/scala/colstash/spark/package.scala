@@ -8,7 +8,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
 import org.apache.spark.storage.StorageLevel
 
-import colstash.spark.internal.Support
+import colstash.spark.internal.{Support, Using}
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.rdd.{ColumnarRDD, SavedRecords}
 import colstash.spark.internal.records.{ScalaTypes, Wanted}
@@ -113,6 +113,22 @@ package object spark {
     def hasColumnar(path: String): Boolean = {
       Support.check()
       SavedDataset.exists(Directory(session, path))
+    }
+
+    /**
+     * Runs `body` as a run of the [[Job]] `id`, whose checkpoints go under `directory`. They are
+     * removed if it returns, unless `keep` is set, and kept for the next run if it throws.
+     */
+    def job[Result](directory: String, id: String, keep: Boolean = false)(
+        body: Job => Result): Result = {
+      Support.check()
+      Using.resource(Job.open(session, directory, id)) { job =>
+        val result = body(job)
+        if (!keep && !job.hasEnded) {
+          job.succeed()
+        }
+        result
+      }
     }
   }
 }

@@ -1,6 +1,6 @@
 package colstash.spark
 
-import java.nio.file.{Files, Path}
+import java.nio.file.Files
 
 import org.scalatest.funsuite.AnyFunSuite
 
@@ -18,21 +18,8 @@ final class ClusterSuite extends AnyFunSuite {
     }
   }
 
-  private def submit(master: String, flags: Seq[String], program: String*): String = {
-    // A cluster's workers write under SPARK_HOME.
-    val home = Files.createTempDirectory("spark-home")
-    for (part <- Seq("bin", "jars", "python")) {
-      Files.createSymbolicLink(home.resolve(part), Path.of(sys.env("SPARK_HOME"), part))
-    }
-    val settings = Seq(
-      "spark.ui.enabled=false",
-      "spark.driver.host=127.0.0.1",
-      "spark.buffer.pageSize=256k",
-      "spark.sql.shuffle.partitions=2"
-    ).flatMap(Seq("--conf", _))
-    val command = Seq("env", s"SPARK_HOME=$home", s"$home/bin/spark-submit", "--master", master)
-    Programs.run(command ++ settings ++ flags ++ program: _*)
-  }
+  private def submit(master: String, flags: Seq[String], program: String*): String =
+    Programs.run(submission(master, flags, program: _*): _*)
 
   private def runOnCluster(flags: Seq[String], arguments: String*): Unit = {
     val program = Seq("--class", "colstash.spark.ClusterJob", TestsJar) ++ arguments

@@ -37,6 +37,31 @@ object Programs {
     output.toString.trim
   }
 
+  /** For a program that the test will kill. All that it prints goes to `log`. */
+  def start(log: Path, command: Seq[String]): java.lang.Process = {
+    val builder = new java.lang.ProcessBuilder(command: _*)
+    builder.environment().put("JAVA_TOOL_OPTIONS", QuickStart)
+    builder.directory(Files.createTempDirectory("colstash-run").toFile)
+    builder.redirectErrorStream(true).redirectOutput(log.toFile).start()
+  }
+
+  /** The command that submits a program on loopback. */
+  def submission(master: String, flags: Seq[String], program: String*): Seq[String] = {
+    // A cluster's workers write under SPARK_HOME.
+    val home = Files.createTempDirectory("spark-home")
+    for (part <- Seq("bin", "jars", "python")) {
+      Files.createSymbolicLink(home.resolve(part), Path.of(sys.env("SPARK_HOME"), part))
+    }
+    val settings = Seq(
+      "spark.ui.enabled=false",
+      "spark.driver.host=127.0.0.1",
+      "spark.buffer.pageSize=256k",
+      "spark.sql.shuffle.partitions=2"
+    ).flatMap(Seq("--conf", _))
+    val command = Seq("env", s"SPARK_HOME=$home", s"$home/bin/spark-submit", "--master", master)
+    command ++ settings ++ flags ++ program
+  }
+
   def python(program: String, arguments: Any*): String =
     run(Python.toString +: "-c" +: program.stripMargin +: arguments.map(_.toString): _*)
 

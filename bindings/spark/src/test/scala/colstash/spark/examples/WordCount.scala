@@ -1,15 +1,9 @@
 package colstash.spark.examples
 
-import java.nio.charset.StandardCharsets.UTF_8
-import java.util.UUID
-
-import org.apache.hadoop.fs.Path
-import org.apache.spark.{SparkConf, SparkContext}
-import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.{DataFrame, SparkSession}
+import org.apache.spark.sql.functions._
 
 import colstash.spark._
-
-final case class WordCount(word: String, count: Long)
 
 /**
  * Counts the words of text files, and resumes where it stopped if it is killed.
@@ -26,37 +20,24 @@ object WordCount {
       Console.err.println("usage: WordCount CHECKPOINT_DIRECTORY FILE...")
       sys.exit(2)
     }
-    val context = new SparkContext(new SparkConf().setAppName("word count"))
+    val spark = SparkSession.builder().appName("word count").getOrCreate()
     try {
-      val totals = count(context, arguments.head, arguments.toSeq.tail)
-      totals.toLocalIterator.foreach(each => println(s"${each.count} ${each.word}"))
-    } finally context.stop()
+      val totals = count(spark, arguments.head, arguments.toSeq.tail)
+      totals.toLocalIterator().forEachRemaining(row => println(row.mkString(" ")))
+    } finally spark.stop()
   }
 
-  /** The most frequent first. Each file's counts are saved, and not counted again. */
-  def count(context: SparkContext, checkpoints: String, files: Seq[String]): RDD[WordCount] = {
-    val byFile = files.map { file =>
-      val saved = s"$checkpoints/${versionOf(context, file)}.stash"
-      if (!context.hasColumnar(saved)) {
-        Console.err.println(s"counting $file")
-        val words = context.textFile(file).flatMap(_.split("\\s+")).filter(_.nonEmpty)
-        addUp(words.map(WordCount(_, 1))).saveColumnar(saved)
+  /** The most frequent first. Each file's counts are kept, until the file changes. */
+  def count(spark: SparkSession, checkpoints: String, files: Seq[String]): DataFrame =
+    spark.job(checkpoints, "word-count", keep = true) { job =>
+      val byFile = files.map { file =>
+        job.stage(file, inputs = Seq(file)) {
+          Console.err.println(s"counting $file")
+          val words = spark.read.text(file).select(explode(split(col("value"), "\\s+")).as("word"))
+          words.where(col("word") =!= "").groupBy("word").count()
+        }
       }
-      context.loadColumnar[WordCount](saved)
+      val totals = byFile.reduce(_.union(_)).groupBy("word").agg(sum("count").as("count"))
+      totals.select("count", "word").orderBy(desc("count"), asc("word"))
     }
-    addUp(context.union(byFile)).sortBy(each => (-each.count, each.word))
-  }
-
-  private def addUp(counts: RDD[WordCount]): RDD[WordCount] =
-    counts.map(each => each.word -> each.count).reduceByKey(_ + _).map { case (word, count) =>
-      WordCount(word, count)
-    }
-
-  // The counts of another file, or of one that has changed since, must not be used.
-  private def versionOf(context: SparkContext, file: String): UUID = {
-    val path = new Path(file)
-    val status = path.getFileSystem(context.hadoopConfiguration).getFileStatus(path)
-    val version = s"${status.getPath} ${status.getLen} ${status.getModificationTime}"
-    UUID.nameUUIDFromBytes(version.getBytes(UTF_8))
-  }
 }

@@ -14,10 +14,10 @@ final class WordCountSuite extends SparkFixture {
     def run(): (Seq[String], Seq[String]) = {
       val progress = new ByteArrayOutputStream
       val totals = Console.withErr(progress) {
-        WordCount.count(spark.sparkContext, s"$directory/saved", Seq(first, second).map(_.toString))
+        WordCount.count(spark, s"$directory/saved", Seq(first, second).map(_.toString))
       }
       val counted = progress.toString.linesIterator.map(_.stripPrefix(s"counting $directory/"))
-      (totals.collect().toSeq.map(each => s"${each.count} ${each.word}"), counted.toSeq)
+      (totals.collect().toSeq.map(_.mkString(" ")), counted.toSeq)
     }
 
     Files.writeString(first, "to be or\n not to be")

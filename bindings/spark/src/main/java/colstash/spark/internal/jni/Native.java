@@ -151,6 +151,24 @@ final class Native {
     }
   }
 
+  /** A file or a dataset that a stage reads. */
+  static final class Input {
+    final byte[] name;
+    final boolean isFile;
+    final long digest;
+
+    Input(byte[] name, boolean isFile, long digest) {
+      this.name = name;
+      this.isFile = isFile;
+      this.digest = digest;
+    }
+  }
+
+  /** Hashes the files at a path. */
+  interface Files {
+    long digest(byte[] path);
+  }
+
   /** Called by the native side. */
   static ColstashException failure(byte[] message) {
     return new ColstashException(new String(message, StandardCharsets.UTF_8));
@@ -206,4 +224,45 @@ final class Native {
   static native void directoryAdd(Directory directory, byte[] path, boolean onlyCreate);
 
   static native void directoryManifest(Directory directory, byte[] path, OutputStream out);
+
+  static native long claimCreate(byte[] id, long patienceMillis);
+
+  static native byte[] claimDirectoryName(long claim);
+
+  static native boolean claimTryTake(long claim, Directory job, byte[] path);
+
+  static native void claimRenew(long claim, Directory job, byte[] path);
+
+  static native void claimRelease(long claim, Directory job, byte[] path);
+
+  static native void claimFree(long claim);
+
+  static native byte[] stageDirectoryName(byte[] stage);
+
+  static native byte[][] stageDirectoryNames(Directory job, byte[] path);
+
+  static native void checkpointDiscard(Directory stage, byte[] path, byte[][] read);
+
+  static native void checkpointRelease(Directory stage, byte[] path, byte[][] read);
+
+  static native long jobCreate();
+
+  static native void jobFree(long job);
+
+  /** `code` has each part's name and then its digest. `inputs` and `asker` may be null. */
+  static native long stageCreate(
+      long job, byte[] name, byte[] version, byte[][] code, Input[] inputs, byte[] asker);
+
+  static native boolean stageReuse(long stage, Files files);
+
+  /** Null if the checkpoint is not stale. */
+  static native byte[] stageChangeSince(long stage, byte[] lineage, Files files);
+
+  static native void stageLoad(long stage, byte[] lineage);
+
+  static native void stageCompute(long stage, byte[] reason);
+
+  static native byte[] stageFinish(long stage, Input[] read, long rows);
+
+  static native void stageFree(long stage);
 }

@@ -35,7 +35,7 @@ private[colstash] object Directory {
 private[files] final class OpenDirectory(target: Path, conf: Configuration)
     extends HostDirectory
     with AutoCloseable {
-  private val system = target.getFileSystem(conf)
+  val system: FileSystem = target.getFileSystem(conf)
 
   /* Blocks have checksums of their own, and Hadoop's .crc files are foreign to other colstash
    * tools. */

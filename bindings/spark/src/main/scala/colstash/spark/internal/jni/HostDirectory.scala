@@ -31,6 +31,13 @@ private[colstash] abstract class HostDirectory {
     if (out.size > 0) Some(Manifest.parse(out.toByteArray)) else None
   }
 
+  /** For another call into the core that takes a directory and its path. */
+  private[jni] final def lend[Result](call: (Native.Directory, Array[Byte]) => Result): Result = {
+    var result = Option.empty[Result]
+    new Calls(None).run((directory, path) => result = Some(call(directory, path)))
+    result.get
+  }
+
   private final class Calls(writer: Option[Int => Manifest]) extends Native.Directory {
     private val failures = ArrayBuffer.empty[Throwable]
 

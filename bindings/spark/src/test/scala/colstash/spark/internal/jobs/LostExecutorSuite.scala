@@ -1,0 +1,19 @@
+package colstash.spark.internal.jobs
+
+import java.nio.file.Files
+
+import org.scalatest.funsuite.AnyFunSuite
+
+import colstash.spark.Programs
+
+final class LostExecutorSuite extends AnyFunSuite {
+
+  test("after an executor is killed, each stage gives the rows that it had given, or fails") {
+    val settings = Seq(GatedFiles.Setting, "spark.plugins" -> "colstash.spark.Plugin")
+    val flags = Seq("--jars", Programs.Jar, "--class", "colstash.spark.internal.jobs.LosingJob") ++
+      settings.flatMap { case (key, value) => Seq("--conf", s"$key=$value") }
+    val root = Files.createTempDirectory("colstash-test").toString
+    val command = Programs.submission("local-cluster[1,2,1024]", flags, Programs.TestsJar, root)
+    assert(Programs.run(command: _*).endsWith("done"))
+  }
+}
