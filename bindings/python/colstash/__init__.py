@@ -10,7 +10,9 @@ Start from `Store`. `Level`, `Filter` and `Source` are the types of its argument
 """
 
 from colstash import _native
-from colstash import spark as spark  # Not in __all__, where it would replace a session of that name.
+from colstash import (
+    spark as spark,
+)  # Not in __all__, where it would hide a user's session.
 from colstash._arguments import Level
 from colstash._dataset import Dataset
 from colstash._errors import (

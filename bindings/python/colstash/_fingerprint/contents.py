@@ -6,7 +6,7 @@ import gc
 import os
 import random
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from types import FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any, TypeAlias
@@ -195,9 +195,12 @@ _RECORD_MARKS = ("__attrs_attrs__", "__dataclass_fields__", "__pydantic_fields__
 class Libraries:
     """Reads the part of an object that comes from the standard library or an installed package."""
 
-    def __init__(self, ownership: Ownership, is_followed: Callable[[str], bool]) -> None:
+    def __init__(
+        self, ownership: Ownership, is_followed: Callable[[str], bool], more: Mapping[str, Reader]
+    ) -> None:
         self._ownership = ownership
         self._is_followed = is_followed
+        self._by_name = {**_READERS, **more}
         self._readers: dict[int, tuple[type, Reader | None]] = {}
 
     def parts(self, value: Any) -> Iterable[object]:
@@ -224,8 +227,8 @@ class Libraries:
         bases = [b for b in about_class(kind, "__mro__") if not self._ownership.owns_class(b)]
         for base in bases:
             path = class_name(base).split(".")
-            if (name := f"{path[0]}.{path[-1]}") in _READERS:
-                return _READERS[name]
+            if (name := f"{path[0]}.{path[-1]}") in self._by_name:
+                return self._by_name[name]
         base = bases[0]
         package = class_name(base).partition(".")[0]
         if base is not kind:

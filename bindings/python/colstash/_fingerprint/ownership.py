@@ -13,6 +13,8 @@ from colstash._fingerprint.attributes import about_class, instance_dict
 
 _HEAP_TYPE = 1 << 9
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
+# spark-submit imports the last two from archives, which do not look installed.
+_NEVER_OWNED = frozenset({"colstash", "py4j", "pyspark"})
 _STANDARD = tuple(
     os.path.join(os.path.realpath(directory), "")
     for directory in (sysconfig.get_path("stdlib"), os.path.dirname(os.__file__))
@@ -89,7 +91,7 @@ class Ownership:
 
     def _owns_file(self, package: str, file: str) -> bool:
         if (package, file) not in self._files:
-            if package == "colstash" or file.endswith(tuple(EXTENSION_SUFFIXES)):
+            if package in _NEVER_OWNED or file.endswith(tuple(EXTENSION_SUFFIXES)):
                 owned = False
             elif _is_installed(package, file):
                 owned = package == self._caller

@@ -31,7 +31,7 @@ from colstash._fingerprint.attributes import (
     stored_attributes,
 )
 from colstash._fingerprint.bytecode import Access, Listing, Step, parameters
-from colstash._fingerprint.contents import Libraries
+from colstash._fingerprint.contents import Libraries, Reader
 from colstash._fingerprint.digests import Digests
 from colstash._fingerprint.functions import (
     Code,
@@ -58,14 +58,17 @@ _SUBCLASSES = Step("attribute", "__subclasses__")
 
 
 def fingerprint(
-    function: Callable[..., object], is_followed: Callable[[str], bool] = lambda _: False
+    function: Callable[..., object],
+    is_followed: Callable[[str], bool] = lambda _: False,
+    readers: Mapping[str, Reader] | None = None,
 ) -> dict[str, str]:
     """Maps a description of each thing that the function depends on to a digest of it.
 
     It runs none of the user's code and raises nothing. What cannot be read counts as changed.
     A stored dataset counts by its blocks, unless its name `is_followed` by the job itself.
+    `readers` say what the objects of more libraries count by, under names like "numpy.ndarray".
     """
-    return _Walk(is_followed).run(function)
+    return _Walk(is_followed, readers or {}).run(function)
 
 
 class _Walk:
@@ -75,9 +78,9 @@ class _Walk:
     name. What it holds has entries of its own, so an edit shows only where it was made.
     """
 
-    def __init__(self, is_followed: Callable[[str], bool]) -> None:
+    def __init__(self, is_followed: Callable[[str], bool], readers: Mapping[str, Reader]) -> None:
         self._ownership = Ownership()
-        self._libraries = Libraries(self._ownership, is_followed)
+        self._libraries = Libraries(self._ownership, is_followed, readers)
         self._digests = Digests(self._parts)
         self._entries: dict[str, dict[bytes, None]] = defaultdict(dict)
         self._tasks: deque[tuple[str, Callable[[], None]]] = deque()
