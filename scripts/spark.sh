@@ -139,6 +139,13 @@ test_more_spark() {
   # shellcheck disable=SC2086  # a list
   test_on $more_spark_versions
   test_on_java_11
+  local version
+  for version in $spark_versions; do
+    build_jar "$version"
+    use_spark "$version"
+    say "killing an executor of a job on Spark $version"
+    run_suites -s colstash.spark.internal.jobs.LostExecutorSuite
+  done
 }
 
 # With the oldest Spark that is supported, since its private API changed within 3.5.
