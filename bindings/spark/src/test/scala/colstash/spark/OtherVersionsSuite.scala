@@ -66,7 +66,7 @@ final class OtherVersionsSuite extends SparkFixture {
       val isSameScala = version.startsWith("3.") == SPARK_VERSION.startsWith("3.")
       for ((expected, index) <- doubtful.zipWithIndex) withClue(s"$expected: ") {
         Try(context.loadColumnar[Any](path(version, s"doubtful-$index")).first()) match {
-          case Success(loaded) => assert(loaded == expected)
+          case Success(loaded) => assertSame(Seq(loaded), Seq(expected))
           case Failure(refusal) =>
             assert(!isSameScala && refusal.getMessage.contains("saved with Scala 2.1"), refusal)
         }

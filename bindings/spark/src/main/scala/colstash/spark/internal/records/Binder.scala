@@ -64,7 +64,7 @@ private[records] final class Binder(catalog: Catalog, restarts: Restarts, savedB
     def kryo(exactClass: Option[Class[_]]) = {
       val admission = wanted.admission
       def admit(named: Class[_]): Unit = {
-        savedBy.checkKryo(named.getName)
+        savedBy.checkKryo(named.getTypeName)
         admission(named)
       }
       val codec = new KryoCodec(bytes, catalog.kryo, exactClass, admit, path + savedBy.remark)

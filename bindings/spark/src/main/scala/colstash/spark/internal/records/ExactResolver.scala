@@ -19,7 +19,7 @@ private[records] final class ExactResolver(
     registered: ClassResolver,
     admit: Class[_] => Unit,
     fallback: JavaFallback)
-    extends NameResolver(kryo, registered, admit) {
+    extends NameResolver(kryo, registered, admit, name => if (OtherScala.wasLeftToJava(name)) Some(fallback) else None) {
   import ExactResolver._
 
   private val checked = new java.util.IdentityHashMap[Registration, Registration]
@@ -40,10 +40,11 @@ private[records] final class ExactResolver(
   private def mended(registration: Registration): Registration = {
     if (!checked.containsKey(registration)) {
       val runtimeClass: Class[_] = registration.getType
+      if (isStock(registration.getSerializer)) {
+        ScalaCollections.exactSerializer(runtimeClass).foreach(registration.setSerializer)
+      }
       if (!isExact(registration.getSerializer, runtimeClass)) {
         replacementFor(runtimeClass).foreach(registration.setSerializer)
-      } else if (isStock(registration.getSerializer)) {
-        ScalaCollections.exactSerializer(runtimeClass).foreach(registration.setSerializer)
       }
       OtherScala.align(registration.getSerializer)
       checked.put(registration, registration)

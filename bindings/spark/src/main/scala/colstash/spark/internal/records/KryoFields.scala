@@ -36,6 +36,8 @@ private[colstash] object KryoFields {
           s"Kryo wrote ${words.head}${SavedBy.of(records).remark} with the fields " +
             s"[${before.mkString(", ")}], and cannot read it with [${now.mkString(", ")}]")
       }
+      // The bytes do not name these.
+      now.flatMap(_.split(':').lift(1)).foreach(SavedBy.of(records).checkKryo)
     }
 
   // A value names its own class, unless that of its field is final, as a primitive is. Vector

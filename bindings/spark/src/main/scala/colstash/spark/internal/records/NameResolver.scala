@@ -4,16 +4,22 @@ import java.util.{ArrayList, IdentityHashMap}
 
 import scala.collection.mutable
 
-import com.esotericsoftware.kryo.{ClassResolver, Kryo, KryoException, Registration}
+import com.esotericsoftware.kryo.{ClassResolver, Kryo, KryoException, Registration, Serializer}
 import com.esotericsoftware.kryo.io.{Input, Output}
+import com.esotericsoftware.kryo.util.DefaultClassResolver
 
 /**
  * Makes Kryo write every class by name, and keeps the serializers that were registered. A class is
  * a varint: 0 for null, 1 before a new name, or 2 more than the place of an earlier name.
  *
  * @param admit is shown each class that is read, before any of its code runs
+ * @param readerOf for a name whose bytes are not those of the serializer that its class has here
  */
-private[records] class NameResolver(kryo: Kryo, registered: ClassResolver, admit: Class[_] => Unit)
+private[records] class NameResolver(
+    kryo: Kryo,
+    registered: ClassResolver,
+    admit: Class[_] => Unit,
+    readerOf: String => Option[Serializer[_]] = _ => None)
     extends ClassResolver {
   private val written = new IdentityHashMap[Class[_], Integer]
   private val read = new ArrayList[Registration]
@@ -45,9 +51,12 @@ private[records] class NameResolver(kryo: Kryo, registered: ClassResolver, admit
   def readClass(input: Input): Registration = input.readVarInt(true) match {
     case 0 => null
     case 1 =>
-      val named = load(input.readString())
+      val name = input.readString()
+      val named = load(name)
       admit(named)
-      val registration = kryo.getRegistration(named)
+      val registration = readerOf(name).fold(kryo.getRegistration(named)) { serializer =>
+        new Registration(named, serializer, DefaultClassResolver.NAME.toInt)
+      }
       read.add(registration)
       registration
     case earlier => read.get(earlier - 2)

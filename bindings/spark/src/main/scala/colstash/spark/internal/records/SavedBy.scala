@@ -17,12 +17,12 @@ private[records] final case class SavedBy(scala: String) {
   /** For the end of an error's subject. */
   def remark: String = if (isOther) s" (saved with Scala $scala)" else ""
 
-  /** Throws if Kryo's bytes for this class might be misread. */
-  def checkKryo(className: String): Unit =
-    if (isOther && className.startsWith("scala.") && !isPortable(className)) {
+  /** Throws if Kryo's bytes for this type, as `getTypeName` gives it, might be misread. */
+  def checkKryo(typeName: String): Unit =
+    if (isOther && typeName.startsWith("scala.") && !isPortable(typeName)) {
       throw new ColstashException(
-        s"Scala $scala saved a $className, which Scala $ThisScala cannot read. Load it on a " +
-          s"Spark with Scala $scala, and save it again as a List, Vector, Set, Map or array")
+        s"Scala $ThisScala cannot read a $typeName$remark. Load it on a Spark with Scala " +
+          s"$scala, and save it again as a List, Vector, Set or Map")
     }
 
   /** Scala 2.12's `Seq` may hold a buffer, where that of 2.13 needs an immutable collection. */
@@ -49,7 +49,10 @@ private[records] object SavedBy {
     """scala\.(Enumeration\$Val|Symbol|math\.(BigDecimal|ScalaNumber)|runtime\.BoxedUnit)""",
     """scala\.collection\.immutable\.(Nil\$|\$colon\$colon|Vector|Hash(Map|Set)(\$.+)?)""",
     """scala\.collection\.immutable\.(Map\$(EmptyMap\$|Map\d)|Set\$(EmptySet\$|Set\d))""",
-    """scala\.collection\.mutable\.(ArrayBuffer|ListBuffer|HashMap|HashSet)"""
+    """scala\.collection\.mutable\.(ArrayBuffer|ListBuffer|HashMap|HashSet)""",
+    // An array names its elements' classes unless its own is final, so each Scala must agree on that.
+    """scala\.(Option|Tuple\d+|util\.Either|math\.BigDecimal)(\[\])+""",
+    """scala\.collection\.(immutable\.)?(List|Seq|Set|Map)(\[\])+"""
   ).mkString("|").r.pattern
 
   val Here: SavedBy = SavedBy(ThisScala)
@@ -59,6 +62,6 @@ private[records] object SavedBy {
   /** The jars that did not record it all had Scala 2.13. */
   def of(records: Field): SavedBy = SavedBy(records.annotation(Key).getOrElse("2.13"))
 
-  private def isPortable(className: String): Boolean =
-    Portable.matcher(className).matches || OtherScala.alsoPortable(className)
+  private def isPortable(typeName: String): Boolean =
+    Portable.matcher(typeName).matches || OtherScala.alsoPortable(typeName)
 }

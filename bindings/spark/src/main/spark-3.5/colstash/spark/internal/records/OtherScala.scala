@@ -17,9 +17,8 @@ private[records] object OtherScala {
   private val Factories = Seq[AnyRef](
     mutable.LinkedHashMap,
     mutable.LinkedHashSet,
-    immutable.ListMap,
-    immutable.ListSet,
-    immutable.Queue)
+    immutable.Queue,
+    immutable.Vector)
 
   /** The name that a class of the other Scala has here, or else its own. */
   def localName(className: String): String = className match {
@@ -31,6 +30,10 @@ private[records] object OtherScala {
   /** The classes whose Kryo bytes can be read in this direction only. */
   val alsoPortable: Set[String] =
     Factories.map(_.getClass.getName).flatMap(name => Seq(name, name.stripSuffix("$"))).toSet
+
+  /** Whether the other Scala left a class to Java's serialization, though this one would not. */
+  val wasLeftToJava: String => Boolean =
+    (2 to 6).map(depth => s"scala.collection.immutable.Vector$depth").toSet
 
   val serialStandIn: String => Option[Class[_]] = (Map[String, Class[_]](
     "scala.collection.generic.DefaultSerializationProxy" -> classOf[Elements],

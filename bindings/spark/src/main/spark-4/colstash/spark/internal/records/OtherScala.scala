@@ -17,6 +17,8 @@ private[records] object OtherScala {
   /** The classes whose Kryo bytes can be read in this direction only. */
   val alsoPortable: Set[String] = Set.empty
 
+  val wasLeftToJava: String => Boolean = _ => false
+
   val serialStandIn: String => Option[Class[_]] = _ => None
 
   /** Makes a serializer write the bytes that the other Scala's would. Those of 2.13 are the rule. */

@@ -20,6 +20,8 @@ object Travellers {
   /** Its children are Kryo's bytes, and so is all that they hold. */
   final case class Node(value: Any, total: BigDecimal, children: Vector[Node])
 
+  final case class Table(rows: Array[Vector[Int]])
+
   /** The last is a buffer on Scala 2.12. */
   def orders: Seq[Order] = Seq(
     Seq("a"),
@@ -56,6 +58,10 @@ object Travellers {
     Symbol("name"),
     Weekday.Monday,
     Goldfish,
+    Array((1, "a"), null),
+    Array(Option(1), None),
+    Array(List(1), Nil),
+    Array(BigDecimal(1)),
     person(1),
     BigDecimal("0." + "3" * 50),
     LocalDate.MIN,
@@ -81,6 +87,8 @@ object Travellers {
     OwnCollections.lazyList,
     inKryo(BigInt(7)),
     inKryo(Array(1, 2).toSeq),
-    inKryo(1 to 3)
+    inKryo(1 to 3),
+    inKryo(Array(Vector(1), Vector(2))),
+    inKryo(Table(Array(Vector(1), Vector(2))))
   )
 }
