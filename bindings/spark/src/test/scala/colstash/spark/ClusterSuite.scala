@@ -13,9 +13,9 @@ final class ClusterSuite extends AnyFunSuite {
   private def documented(example: Int): Seq[String] = {
     val manual = Files.readString(Root.resolve("docs/spark.md"))
     val command = "(?s)```sh\nspark-submit(.*?)app\\.jar".r.findAllMatchIn(manual).toSeq(example)
-    command.group(1).replace("\\\n", " ").trim.split("\\s+").toSeq.map { word =>
-      word.replaceAll("[^=]*colstash-spark.jar", Jar).replace("size=8g", "size=16m")
-    }
+    val flags = command.group(1).replace("\\\n", " ").trim.split("\\s+").toSeq
+    val pool = Seq("spark.memory.offHeap.enabled=true", "spark.memory.offHeap.size=16m")
+    flags.map(_.replaceAll("[^=]*colstash-spark.jar", Jar)) ++ pool.flatMap(Seq("--conf", _))
   }
 
   private def submit(master: String, flags: Seq[String], program: String*): String =

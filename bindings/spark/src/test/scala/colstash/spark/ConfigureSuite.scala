@@ -16,10 +16,7 @@ final class ConfigureSuite extends AnyFunSuite {
   /** Runs a command, given its SPARK_HOME, whose spark-defaults.conf has these settings. */
   private def assertRuns(defaults: Map[String, String], master: String)(
       command: Path => Seq[String]): Unit = {
-    val home = Files.createTempDirectory("spark-home")
-    for (part <- Seq("bin", "jars", "python")) {
-      Files.createSymbolicLink(home.resolve(part), installed.resolve(part))
-    }
+    val home = scratchSparkHome()
     Files.writeString(
       Files.createDirectory(home.resolve("conf")).resolve("spark-defaults.conf"),
       defaults.map { case (key, value) => s"$key $value\n" }.mkString)

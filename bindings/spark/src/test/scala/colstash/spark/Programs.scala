@@ -45,13 +45,18 @@ object Programs {
     builder.redirectErrorStream(true).redirectOutput(log.toFile).start()
   }
 
-  /** The command that submits a program on loopback. */
-  def submission(master: String, flags: Seq[String], program: String*): Seq[String] = {
-    // A cluster's workers write under SPARK_HOME.
+  /** A cluster's workers write under SPARK_HOME. */
+  def scratchSparkHome(): Path = {
     val home = Files.createTempDirectory("spark-home")
     for (part <- Seq("bin", "jars", "python")) {
       Files.createSymbolicLink(home.resolve(part), Path.of(sys.env("SPARK_HOME"), part))
     }
+    home
+  }
+
+  /** The command that submits a program on loopback. */
+  def submission(master: String, flags: Seq[String], program: String*): Seq[String] = {
+    val home = scratchSparkHome()
     val settings = Seq(
       "spark.ui.enabled=false",
       "spark.driver.host=127.0.0.1",
