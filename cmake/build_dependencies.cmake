@@ -1,35 +1,38 @@
-# What this build needs. All that is missing is named at once, each with its package.
+# What this build needs. All that is missing or too old is named at once, with how to get it.
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/versions.cmake)
+
+set(choose_compiler "name it in CXX in a new build directory")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  colstash_require_version(GCC 11 ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_COMPILER}
+    "Install a later one (g++-12 on Debian and Ubuntu, gcc-toolset-12 on RHEL), and ${choose_compiler}")
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # Earlier ones cannot compile libstdc++'s ranges.
+  colstash_require_version(Clang 16 ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_COMPILER}
+    "Install GCC or a later Clang (clang-19 on Debian and Ubuntu), and ${choose_compiler}")
+endif()
 
 # Of Highway and xxHash, only the headers are used.
-find_path(COLSTASH_HWY_INCLUDE hwy/highway.h)
-find_path(COLSTASH_LZ4_INCLUDE lz4.h)
-find_path(COLSTASH_XXHASH_INCLUDE xxhash.h)
-find_path(COLSTASH_ZSTD_INCLUDE zstd.h)
-colstash_require(COLSTASH_HWY_INCLUDE "Highway's headers" libhwy-dev)
-colstash_require(COLSTASH_LZ4_INCLUDE "LZ4's headers" liblz4-dev)
-colstash_require(COLSTASH_XXHASH_INCLUDE "xxHash's headers" libxxhash-dev)
-colstash_require(COLSTASH_ZSTD_INCLUDE "Zstandard's headers" libzstd-dev)
+include(${CMAKE_CURRENT_LIST_DIR}/highway.cmake)
+colstash_find_header(lz4 LZ4 1.8.0 liblz4-dev)
+# Earlier ones compute another XXH3, so their files' checksums would be wrong everywhere else.
+colstash_find_header(xxhash xxHash 0.8.0 libxxhash-dev)
+colstash_find_header(zstd Zstandard 1.4.0 libzstd-dev)
 
 if(COLSTASH_TOOLS OR COLSTASH_BENCHMARKS)
-  find_package(CLI11 QUIET)
-  find_package(fmt QUIET)
-  colstash_require(CLI11_FOUND "CLI11 for its programs" libcli11-dev)
-  colstash_require(fmt_FOUND "fmt for its programs" libfmt-dev)
+  colstash_find_package(CLI11 2.1 "CLI11 for its programs" libcli11-dev)
+  colstash_find_package(fmt 8.1 "fmt for its programs" libfmt-dev)
 endif()
 if(COLSTASH_BENCHMARKS OR BUILD_TESTING)
-  find_package(nlohmann_json QUIET)
-  colstash_require(nlohmann_json_FOUND "nlohmann-json for its benchmarks and tests"
-                   nlohmann-json3-dev)
+  colstash_find_package(nlohmann_json 3.10 "nlohmann-json for its benchmarks and tests"
+                        nlohmann-json3-dev)
 endif()
 if(COLSTASH_BENCHMARKS)
-  find_package(cereal QUIET)
-  colstash_require(cereal_FOUND "cereal for its benchmarks" libcereal-dev)
+  colstash_find_package(cereal 1.3 "cereal for its benchmarks" libcereal-dev)
 endif()
 if(BUILD_TESTING)
-  find_package(GTest QUIET)
-  colstash_require(GTest_FOUND "GoogleTest unless BUILD_TESTING is OFF"
-                   "libgtest-dev and libgmock-dev")
+  colstash_find_package(GTest 1.11 "GoogleTest unless BUILD_TESTING is OFF"
+                        "libgtest-dev and libgmock-dev")
 endif()
 if(COLSTASH_PYTHON)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)

@@ -19,7 +19,7 @@ launcher() {
 
 # configure NAME OPTION...
 configure() {
-  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING \
+  cmake -S "$root" -B "$root/build/$1" -G Ninja --log-level=WARNING -DCOLSTASH_FETCH_HIGHWAY=ON \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$(launcher)" "${@:2}" >/dev/null
 }
 
