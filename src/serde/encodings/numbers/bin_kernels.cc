@@ -64,16 +64,17 @@ void select(const void* values, std::size_t count, std::span<const LaneInterval>
     std::fill_n(bounds[i].data(), kLanes, shifted(intervals[i].start));
     std::fill_n(bounds[i].data() + kLanes, kLanes, shifted(intervals[i].span));
   }
-  using Masks = std::array<decltype(hn::FirstN(tag, 0)), kStep / kLanes>;
+  constexpr std::size_t kMasks = kStep / kLanes;
   const auto step = [&](const Signed* lanes, std::uint8_t* out) HWY_ATTR {
-    Masks outside;
+    // On ARM, the constructor of a std::array lacks the target that a mask's own needs.
+    decltype(hn::FirstN(tag, 0)) outside[kMasks];  // NOLINT(modernize-avoid-c-arrays)
     HWY_UNROLL(8)
     for (auto& mask : outside) {
       mask = hn::FirstN(tag, kLanes);
     }
     for (const auto& bound : std::span(bounds).first(intervals.size())) {
       HWY_UNROLL(8)
-      for (std::size_t i = 0; i < outside.size(); ++i) {
+      for (std::size_t i = 0; i < kMasks; ++i) {
         const auto above =
             hn::Sub(hn::LoadU(tag, lanes + i * kLanes), hn::LoadU(tag, bound.data()));
         outside[i] = hn::And(outside[i], hn::Gt(above, hn::LoadU(tag, bound.data() + kLanes)));
@@ -81,7 +82,7 @@ void select(const void* values, std::size_t count, std::span<const LaneInterval>
     }
     std::size_t short_masks = 0;
     HWY_UNROLL(8)
-    for (std::size_t i = 0; i < outside.size(); ++i) {
+    for (std::size_t i = 0; i < kMasks; ++i) {
       std::uint8_t* bits = out + i * kLanes / 8;
       store_bits(tag, hn::Not(outside[i]), bits);
       short_masks |= kLanes < 8 ? std::size_t{*bits} << (i * kLanes) : 0;
