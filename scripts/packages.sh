@@ -58,6 +58,7 @@ packages_for() {
     python) echo python3-dev python3-venv ;;
     spark) echo default-jdk-headless maven ;;
     installs) echo git pkg-config ;;
+    arm) echo qemu-user ;;
     debian) echo debootstrap ;;
     lint) echo "clang-format$clang_suffix" "clang-tidy$tidy_suffix" shellcheck ;;
   esac

@@ -11,6 +11,20 @@ if(COLSTASH_PRECOMPILE)
                             <fstream> <mutex> <random> <ranges> <span> <thread> <variant>)
 endif()
 
+# Sets a variable to what a test starts in order to run a target. In a cross build that is a script,
+# which runs it in the emulator.
+function(colstash_runnable variable target)
+  set(path $<TARGET_FILE:${target}>)
+  if(CMAKE_CROSSCOMPILING_EMULATOR)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+    set(script ${PROJECT_BINARY_DIR}/emulated/${target})
+    file(GENERATE OUTPUT ${script} CONTENT "#!/bin/sh\nexec '${emulator}' '${path}' \"$@\"\n"
+         FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    set(path ${script})
+  endif()
+  set(${variable} ${path} PARENT_SCOPE)
+endfunction()
+
 # One program for each directory, named like serde_arrow_test and linked against one layer, or
 # against the public library if that is "public". Further arguments are more libraries.
 function(colstash_test directory layer)
@@ -26,7 +40,7 @@ function(colstash_test directory layer)
   # The library is what needs to be fast; optimising the tests would triple their build time.
   target_compile_options(${name} PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES TIMEOUT $<IF:$<BOOL:${CMAKE_CROSSCOMPILING}>,3600,900>)
   if(layer MATCHES "memory|blockstore")
     set_tests_properties(${name} PROPERTIES LABELS threaded)
     add_dependencies(threaded_tests ${name})

@@ -11,3 +11,4 @@ add_test(NAME golden_test COMMAND golden_test --gtest_brief=1)
 # Run by hand when an encoding or a format version is added: see docs/format.md.
 add_executable(write_golden EXCLUDE_FROM_ALL write_golden.cc samples.cc ../serde/random_data.cc)
 target_link_libraries(write_golden PRIVATE golden_support)
+colstash_runnable(write_golden write_golden)  # for ./dev test more arm

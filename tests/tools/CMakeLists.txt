@@ -4,6 +4,7 @@ endif()
 
 colstash_test(block_dump public nlohmann_json::nlohmann_json)
 target_include_directories(block_dump_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(block_dump_test PRIVATE BLOCK_DUMP="$<TARGET_FILE:block-dump>"
+colstash_runnable(block_dump block-dump)
+target_compile_definitions(block_dump_test PRIVATE BLOCK_DUMP="${block_dump}"
                            GOLDEN="${PROJECT_SOURCE_DIR}/tests/golden")
 add_dependencies(block_dump_test block-dump)

@@ -2,7 +2,8 @@ if(COLSTASH_EXAMPLES)
   add_executable(word_count_test word_count_test.cc)
   add_dependencies(word_count_test word_count)
   target_include_directories(word_count_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_definitions(word_count_test PRIVATE WORD_COUNT="$<TARGET_FILE:word_count>"
+  colstash_runnable(word_count word_count)
+  target_compile_definitions(word_count_test PRIVATE WORD_COUNT="${word_count}"
                                                      TEXT_DIRECTORY="${PROJECT_SOURCE_DIR}/include/colstash")
   target_compile_options(word_count_test PRIVATE -O0)
   target_link_libraries(word_count_test PRIVATE GTest::gtest_main)

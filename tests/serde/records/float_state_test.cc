@@ -31,6 +31,13 @@ std::vector<ThreadState> thread_states() {
        [] { ::feenableexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW | FE_DIVBYZERO); }},
 #ifdef __x86_64__
       {"FlushToZero", [] { _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }},
+#elif defined(__aarch64__)
+      {"FlushToZero",
+       [] {
+         fpu_control_t control = 0;
+         _FPU_GETCW(control);
+         _FPU_SETCW(control | 1U << 24);
+       }},
 #endif
   };
 }
@@ -40,6 +47,10 @@ std::vector<int> settings() {
   std::vector<int> found{std::fegetround(), ::fegetexcept()};
 #ifdef __x86_64__
   found.push_back(static_cast<int>(_mm_getcsr() & ~_MM_EXCEPT_MASK));
+#elif defined(__aarch64__)
+  fpu_control_t control = 0;
+  _FPU_GETCW(control);
+  found.push_back(static_cast<int>(control));
 #endif
   return found;
 }

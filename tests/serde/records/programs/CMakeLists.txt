@@ -1,5 +1,7 @@
 # Tests of C++ types that need a compiler, or two programs.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+if(CMAKE_CROSSCOMPILING)
+  set(COLSTASH_OTHER_CXX "" CACHE FILEPATH "Another compiler for the same target")
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   find_program(COLSTASH_OTHER_CXX NAMES clang++-19 clang++)
 else()
   find_program(COLSTASH_OTHER_CXX NAMES g++)
@@ -32,6 +34,7 @@ endif()
 foreach(program write_block read_block)
   target_link_libraries(${program} PRIVATE colstash_serde)
   target_compile_options(${program} PRIVATE -O0)
+  colstash_runnable(${program} ${program})
 endforeach()
 add_test(NAME block_reads_in_another_program
-         COMMAND sh -c "\"$0\" | \"$1\"" $<TARGET_FILE:write_block> $<TARGET_FILE:read_block>)
+         COMMAND sh -c "\"$0\" | \"$1\"" ${write_block} ${read_block})

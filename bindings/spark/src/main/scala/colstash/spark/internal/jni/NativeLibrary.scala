@@ -28,8 +28,9 @@ private[colstash] object NativeLibrary {
     val resource = s"/colstash/spark/native/$platform/libcolstash_jni.so"
     if (getClass.getResource(resource) == null) {
       throw new ColstashException(
-        s"this colstash jar has no native library for $platform. colstash runs on Linux; build " +
-          "the jar on a machine of the kind that will run it, with ./dev jar")
+        s"this colstash jar has no native library for $platform. colstash runs on Linux, on " +
+          "x86_64 and aarch64. The jars of ./dev dist and of its wheels have both libraries, and " +
+          "that of ./dev jar only the one for the machine that built it")
     }
     resource
   }
@@ -50,7 +51,7 @@ private[colstash] object NativeLibrary {
         throw new ColstashException(
           s"cannot load colstash's native library from $directory: $cause. If that directory is " +
             s"full, read-only or mounted noexec, name another with -D$DirectoryProperty=DIR. If " +
-            "the system's C library is too old, build the jar there, with ./dev jar",
+            "the system's glibc is too old, use a jar of ./dev dist, which needs only glibc 2.28",
           cause
         )
     }
