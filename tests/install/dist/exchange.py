@@ -1,4 +1,4 @@
-"""exchange.py OWN [OTHER]: saves a table as OWN, and checks that it and OTHER load as that table."""
+"""exchange.py OWN [OTHER]: saves a table as OWN, and checks that both load as that table."""
 
 import os
 import platform

@@ -67,7 +67,7 @@ void select(const void* values, std::size_t count, std::span<const LaneInterval>
   constexpr std::size_t kMasks = kStep / kLanes;
   const auto step = [&](const Signed* lanes, std::uint8_t* out) HWY_ATTR {
     // On ARM, the constructor of a std::array lacks the target that a mask's own needs.
-    decltype(hn::FirstN(tag, 0)) outside[kMasks];  // NOLINT(modernize-avoid-c-arrays)
+    decltype(hn::FirstN(tag, 0)) outside[kMasks];
     HWY_UNROLL(8)
     for (auto& mask : outside) {
       mask = hn::FirstN(tag, kLanes);
