@@ -4,6 +4,12 @@
 # The processor of AWS's Graviton2 and of Ampere's Altra: NEON, and no SVE.
 arm_processor=neoverse-n1
 
+# The tests that qemu cannot run. It ignores requests for huge pages, and its own record of each
+# mapping counts as the program's resident memory.
+beyond_qemu='*.OfALargeAllocationIsOnHugePagesUntilItShrinks/*'
+beyond_qemu+=:BatchMemory.IsReusedWithinTheAllowanceUntilATrim
+beyond_qemu+=:BatchMemory.AroundTheFewBuffersThatAreKeptGoesBackToo
+
 # Clang, as the second compiler of the tests that need two.
 write_arm_clang() {
   local script=$root/build/aarch64/clang++
@@ -50,10 +56,12 @@ test_more_arm() {
   need library spark clang arm
   build_arm_tests tests/all examples/all persist-count write_golden
   exchange_files
+  export GTEST_FILTER=-$beyond_qemu
   run_ctest aarch64
+  # Not blockstore_test, which counts the blocks that fit in 2 MiB. That may be only 32 pages.
   local size
   for size in 16384 65536; do
     say "with pages of $size bytes, as some ARM servers have"
-    QEMU_PAGESIZE=$size run_ctest aarch64 --tests-regex '^(memory|blockstore|blockstore_disk|c|golden)_test$'
+    QEMU_PAGESIZE=$size run_ctest aarch64 --tests-regex '^(memory|blockstore_disk|c|golden|persist_count)_test$'
   done
 }

@@ -17,8 +17,8 @@ namespace {
 constexpr std::size_t kHugePagesFrom = std::size_t{1} << 20;
 constexpr std::size_t kLargestStep = std::size_t{8} << 20;
 constexpr std::uint64_t kStepsInLimit = 32;
-// A page is a small share of this much, so finish() gains nothing by merging further.
-constexpr std::size_t kMergedSize = std::size_t{1} << 20;
+// One page is a small share of this many, so finish() gains nothing by merging further.
+constexpr std::size_t kMergedPages = 256;
 
 struct Extent {
   std::uint64_t offset = 0;  // of its first piece
@@ -166,7 +166,7 @@ class ExtentList::State {
     for (std::size_t first = 0; first < extents_.size(); ++first) {
       const std::span<Extent> rest = std::span(extents_).subspan(first);
       std::size_t count = 1;
-      while (count < rest.size() && bytes_in(rest.first(count)) < kMergedSize) {
+      while (count < rest.size() && bytes_in(rest.first(count)) < kMergedPages * page_size()) {
         ++count;
       }
       while (count != 0 && is_wasteful(rest.first(count)) && !merge(first, count)) {

@@ -20,6 +20,11 @@ using detail::ExtentList;
 // The list's own state, its table of extents, and the margin that readers may touch.
 constexpr std::uint64_t kBookkeeping = 1024;
 
+// A size that is as many of this system's pages as `bytes` is of pages of 4 KiB.
+std::uint64_t in_pages(std::uint64_t bytes) {
+  return bytes * (detail::page_size() / 4096);
+}
+
 // Appends successive pieces of one run of distinct words, and can check that they all read back.
 class Filler {
  public:
@@ -103,7 +108,7 @@ TEST(ExtentList, ALittleOverAPageIsNotChargedForTwo) {
 }
 
 TEST(ExtentList, ChargesInStepsThatAreSmallBesideTheLimit) {
-  for (const std::uint64_t limit : {kMiB, 8 * kMiB, 64 * kMiB}) {
+  for (const std::uint64_t limit : {in_pages(kMiB), in_pages(8 * kMiB), std::uint64_t{64 * kMiB}}) {
     Filler filler({std::make_shared<Budget>(limit)});
     while (filler.list.size() < limit / 2) {
       filler.append(10'000);
@@ -115,8 +120,8 @@ TEST(ExtentList, ChargesInStepsThatAreSmallBesideTheLimit) {
 // Small steps leave a page's remainder each, and merging them takes room for a copy.
 TEST(ExtentList, MergesTheStepsOfASmallBudgetWhenThereIsRoom) {
   for (const std::uint64_t limit : {kMiB / 4, kMiB, 3 * kMiB, 8 * kMiB}) {
-    Filler filler({std::make_shared<Budget>(limit)});
-    filler.fill(limit / 3, 10'000);
+    Filler filler({std::make_shared<Budget>(in_pages(limit))});
+    filler.fill(in_pages(limit) / 3, in_pages(10'000));
     filler.list.finish();
     EXPECT_TRUE(filler.intact());
     EXPECT_TRUE(filler.compact()) << limit;
@@ -124,9 +129,10 @@ TEST(ExtentList, MergesTheStepsOfASmallBudgetWhenThereIsRoom) {
 }
 
 TEST(ExtentList, FillsTheBudgetBeforeRefusingAndLosesNothing) {
-  const auto budget = std::make_shared<Budget>(4 * kMiB);
+  const auto budget = std::make_shared<Budget>(in_pages(4 * kMiB));
   Filler filler({budget});
-  EXPECT_EQ(error_of([&] { filler.fill(5 * kMiB, 20'000); }), ErrorCode::over_budget);
+  EXPECT_EQ(error_of([&] { filler.fill(in_pages(5 * kMiB), in_pages(20'000)); }),
+            ErrorCode::over_budget);
   EXPECT_GT(filler.list.size(), budget->limit() * 95 / 100);
   filler.list.finish();
   EXPECT_TRUE(filler.intact());
