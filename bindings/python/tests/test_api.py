@@ -30,7 +30,9 @@ with colstash.Store("1GiB", spill_dir=Path("spill")) as store, store.job("dir", 
 
 
 def test_only_the_documented_names_are_public() -> None:
-    assert [name for name in dir(colstash) if not name.startswith("_")] == colstash.__all__
+    public = [name for name in dir(colstash) if not name.startswith("_")]
+    assert public == [*colstash.__all__, "spark"]  # `import *` must not replace a user's session.
+    assert colstash.spark.__all__ == ["configure", "job"]
 
 
 @pytest.mark.parametrize("cls", CLASSES)

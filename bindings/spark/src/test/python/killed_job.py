@@ -32,14 +32,20 @@ def small(limit: int) -> DataFrame:
     return spark.range(0, 9, 1, 2).where(functions.col("id") < limit)
 
 
+def listed(count: int) -> DataFrame:
+    return spark.createDataFrame([(number,) for number in range(count)], "id long")
+
+
 # A stage counts by its function, and by the plans of the DataFrames that it uses.
 reasons(small(3), 2)
 _, why = reasons(small(3), 5)
 assert why[0] is None, why
 assert why[1].startswith("the variable factor "), why
-_, why = reasons(small(4), 5)
+_, why = reasons(listed(3), 5)
 assert why[0].startswith("the variable source"), why
-second, why = reasons(small(4), 5, keep=False)
+_, why = reasons(listed(4), 5)
+assert why[0].startswith("the variable source"), why
+second, why = reasons(listed(4), 5, keep=False)
 assert why == [None, None], why
 assert not (root / "edited").exists()
 assert [row.n for row in second.unpersist().collect()] == [0, 5, 10, 15]

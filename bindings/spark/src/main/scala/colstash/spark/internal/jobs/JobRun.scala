@@ -1,5 +1,6 @@
 package colstash.spark.internal.jobs
 
+import java.lang.ref.Cleaner
 import java.nio.charset.StandardCharsets.UTF_8
 
 import org.apache.spark.SparkContext
@@ -37,6 +38,7 @@ private[colstash] final class JobRun(val session: SparkSession, root: String, va
   }
 
   private[jobs] val history = new HostedJob
+  JobRun.closeWhenForgotten(this, claim)
   private val ending = new Object
 
   def directory: String = files.directory.path.toString
@@ -96,6 +98,11 @@ private[colstash] final class JobRun(val session: SparkSession, root: String, va
 
 private[jobs] object JobRun {
   private val PatienceKey = "spark.colstash.job.timeout"
+  private val cleaner = Cleaner.create()
+
+  /** Or a job that a notebook never closed would hold its id until Spark stops. */
+  private def closeWhenForgotten(run: JobRun, claim: Claim): Unit =
+    cleaner.register(run, () => claim.close()): Unit
 
   /** Half a surrogate pair would be stored as '?', and so mix up two names. */
   def checkText(text: String, what: String): Unit =

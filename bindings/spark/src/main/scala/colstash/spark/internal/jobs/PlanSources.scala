@@ -58,8 +58,15 @@ private[jobs] object PlanSources {
         case files: FileTable => files.fileIndex.rootPaths.map(_.toString)
         case _ => Nil
       }
-    case _ => filesAt(node).toSeq.flatMap(_.location.rootPaths).map(_.toString)
+    case _ => filesAt(node).toSeq.flatMap(pathsOf)
   }
+
+  // Of a glob, Spark keeps only the matches, unless it was the only path.
+  private def pathsOf(files: HadoopFsRelation): Seq[String] =
+    files.options.get("path").filter(_.exists("*?[{".contains(_))) match {
+      case Some(glob) => Seq(glob)
+      case None => files.location.rootPaths.map(_.toString)
+    }
 
   private def pathOf(uri: URI): String = new Path(uri).toString
 

@@ -90,7 +90,7 @@ private[colstash] final class StageCall private[jobs] (
 
   private def input(named: Any): StageInput = named match {
     case path: String if path.nonEmpty =>
-      val found = file(run.files.qualified(path))
+      val found = file(path)
       if (found.digest == 0) {
         throw Failures(Failures.NotFound, s"the input $path of stage '$name' does not exist")
       }
@@ -105,7 +105,8 @@ private[colstash] final class StageCall private[jobs] (
       throw Failures.invalid(s"an input of stage '$name' is neither a path nor a Dataset: '$other'")
   }
 
-  private def file(path: String) = StageInput(path, isFile = true, run.files.digest(path))
+  private def file(path: String) =
+    StageInput(run.files.qualified(path), isFile = true, run.files.digest(path))
 
   private def readBy(frame: DataFrame): Seq[StageInput] =
     PlanSources.stages(frame).filter(_.run eq run.token).map(asInput) ++

@@ -6,6 +6,7 @@ import java.nio.file.{Files, Path => LocalPath, Paths}
 
 import org.apache.hadoop.fs.{FSDataOutputStream, Path, RawLocalFileSystem}
 import org.apache.hadoop.util.Progressable
+import org.apache.spark.TaskContext
 
 /**
  * Local files, as `gated:///PATH`, in which a save can be stopped at its second partition from any
@@ -26,7 +27,7 @@ final class GatedFiles extends RawLocalFileSystem {
       val stage = Paths.get(path.toUri.getPath).getParent
       def gate(kind: String) =
         stage.getParent.resolveSibling(s"$kind-${stage.getFileName}".stripSuffix(".stage"))
-      while (Files.exists(gate("hold")) && !org.apache.spark.TaskContext.get().isInterrupted()) {
+      while (Files.exists(gate("hold")) && !TaskContext.get().isInterrupted()) {
         Thread.sleep(10)
       }
       if (Files.exists(gate("fail"))) {

@@ -1,13 +1,14 @@
 package colstash.spark.internal.jobs
 
-import java.nio.file.Files
+import java.nio.file.{Files, Paths}
 import java.nio.file.attribute.FileTime
 import java.util.UUID
 import java.util.concurrent.{CompletableFuture, ConcurrentLinkedQueue}
 import java.util.concurrent.atomic.AtomicInteger
 
-import org.apache.spark.SparkEnv
+import org.apache.spark.{SparkEnv, TaskContext}
 import org.apache.spark.scheduler.{SparkListener, SparkListenerJobStart}
+import org.apache.spark.sql.Row
 import org.apache.spark.sql.functions._
 import org.apache.spark.sql.types.MetadataBuilder
 import org.apache.spark.storage.{RDDBlockId, StorageLevel}
@@ -27,7 +28,7 @@ final class JobSuite extends JobFixture {
     calls.set(0)
     val gate = GatedFiles.hold(root, "first")
     val crash = new IllegalStateException
-    var seen = Seq.empty[org.apache.spark.sql.Row]
+    var seen = Seq.empty[Row]
     val thrown = intercept[IllegalStateException](succeed { job =>
       val first = job.stage("first")(source)
       assert(first.storageLevel == StorageLevel.MEMORY_AND_DISK && first.schema == source.schema)
@@ -54,17 +55,17 @@ final class JobSuite extends JobFixture {
   }
 
   test("a stage is stale after a change to its version, the files it scans or the rows before it") {
-    val input = root.resolve("input.txt")
+    val input = s"$root/*.txt"
     def reasons(version: String, count: Long) = run { job =>
       job.stage("a", version)(numbers(count))
-      job.stage("b")(spark.read.text(input.toString))
+      job.stage("b")(spark.read.text(input))
       Seq("a", "b").map(job.whyComputed(_).getOrElse("loaded"))
     }
-    Files.writeString(input, "one")
+    Files.writeString(root.resolve("1.txt"), "one")
     reasons("1", 10)
     assert(reasons("2", 10) == Seq("its version has changed", "loaded"))
     assert(reasons("3", 11) == Seq("its version has changed", "stage 'a' has changed"))
-    Files.writeString(input, "three")
+    Files.writeString(root.resolve("2.txt"), "two")
     assert(reasons("3", 11) == Seq("loaded", s"file:$input has changed"))
     run { job =>
       assert(job.stage("b")(numbers(0)).isEmpty)
@@ -112,7 +113,13 @@ final class JobSuite extends JobFixture {
     Seq("steady", "noisy").foreach(GatedFiles.fail(root, _))
     val job = Job.open(spark, s"gated://$root", "job")
     job.stage("saved")(numbers())
-    val steady = job.stage("steady")(numbers().repartition(2, col("id")))
+    val steady = job.stage("steady") {
+      val columns = Seq(
+        "if(id < 3, null, cast(id as decimal(38, 2))) as wide",
+        "array(null, named_struct('text', repeat('x', int(id)), 'real', id / 3)) as nested",
+        "map(id, date'2020-01-01') as days")
+      numbers().repartition(2, col("id")).selectExpr(columns: _*)
+    }
     val noisy = job.stage("noisy")(noise)
     val before = rowsOf(steady).toSet
     val failure = refusal(job.awaitSaves())
@@ -143,6 +150,41 @@ final class JobSuite extends JobFixture {
     val seen = run(job => rowsOf(job.stage("a")(numbers(2).select(losing(col("id"))))))
     assert(calls.get == 2)
     assert(run(job => rowsOf(job.stage("a")(neverCalled))) == seen)
+  }
+
+  test("a task that was sent before a stage was saved reads a lost partition from its files") {
+    val gate = GatedFiles.hold(root, "a").toString
+    val manifest = root.resolve("job/a.stage/manifest").toString
+    val losing = udf { (id: Long) =>
+      if (id == 0) {
+        Files.delete(Paths.get(gate))
+        while (!Files.exists(Paths.get(manifest))) Thread.sleep(10)
+        val manager = SparkEnv.get.blockManager
+        val second = manager.master.getMatchingBlockIds(_.name.matches("rdd_\\d+_1"), false)
+        second.foreach(manager.removeBlock(_))
+        calls.set(second.length)
+      }
+      true
+    }
+    run { job =>
+      val stage = job.stage("a")(noise)
+      val before = rowsOf(stage)
+      assert(rowsOf(stage.coalesce(1).where(losing.asNondeterministic()(col("id")))) == before)
+      assert(calls.get == 1)
+    }
+  }
+
+  test("threads share one computation, and a stage that is loaded skips those within it") {
+    calls.set(0)
+    def outer(job: Job) = job.stage("outer") {
+      calls.incrementAndGet()
+      job.stage("inner")(spark.emptyDataFrame)
+    }
+    run { job =>
+      val other = CompletableFuture.supplyAsync(() => outer(job))
+      assert(outer(job) eq other.get())
+    }
+    assert(succeed(outer).isEmpty && calls.get == 1 && files.isEmpty)
   }
 
   test("no name leads out of the directory, and only the job's own files are removed") {
@@ -202,7 +244,7 @@ final class JobSuite extends JobFixture {
     })
     val endless = udf { (id: Long) =>
       calls.incrementAndGet()
-      while (!org.apache.spark.TaskContext.get().isInterrupted()) Thread.sleep(10)
+      while (!TaskContext.get().isInterrupted()) Thread.sleep(10)
       id
     }
     calls.set(0)
