@@ -38,13 +38,19 @@ private[jobs] final class Claim(claim: HostedClaim, directory: Directory, patien
   def close(): Unit = synchronized {
     if (closed.getCount > 0) {
       closed.countDown()
+      val interrupted = Thread.interrupted() // Hadoop's clients would give up at once.
       try
         if (hasWritten) {
           JobFiles.using(directory)(claim.release)
           JobFiles.removeIfEmpty(directory)
         }
       catch { case NonFatal(e) => log.warn(s"cannot give up the claim on ${directory.path}", e) }
-      finally claim.close()
+      finally {
+        claim.close()
+        if (interrupted) {
+          Thread.currentThread().interrupt()
+        }
+      }
     }
   }
 
