@@ -111,8 +111,10 @@ private[records] object ExactResolver {
   // superclass, and give back another class, or drop a comparator or a MathContext.
   private def isExact(serializer: Serializer[_], runtimeClass: Class[_]): Boolean =
     if (serializer.getClass == classOf[FieldSerializer[_]]) {
+      // Every Java must choose alike, or one would misread what another saved.
+      val isReachable = !RecordClass.allFields(runtimeClass).exists(JavaClasses.isOpenOnlyHere)
       // Kryo's serializer of lambdas resolves them itself.
-      !hasHooks(runtimeClass) || runtimeClass == classOf[SerializedLambda]
+      isReachable && !hasHooks(runtimeClass) || runtimeClass == classOf[SerializedLambda]
     } else {
       !isStock(serializer) || serializer.isInstanceOf[FieldSerializer[_]] ||
       ExactSerializers(serializer.getClass.getSimpleName) || isKeptByStock(runtimeClass)

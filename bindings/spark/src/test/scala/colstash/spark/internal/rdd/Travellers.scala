@@ -65,6 +65,7 @@ object Travellers {
     person(1),
     BigDecimal("0." + "3" * 50),
     LocalDate.MIN,
+    new javax.xml.namespace.QName("space", "name"), // Kryo reaches its fields only on Java 11.
     java.util.List.of(1, 2)
   )
 
