@@ -8,7 +8,10 @@ import colstash.spark.internal.columns._
  * method takes the path to its column, for errors, and what is wanted there. A class that is not
  * wanted is refused before any of its code runs.
  */
-private[records] final class Binder(catalog: Catalog, restarts: Restarts, savedBy: SavedBy = SavedBy.Here) {
+private[records] final class Binder(
+    catalog: Catalog,
+    restarts: Restarts,
+    savedBy: SavedBy = SavedBy.Here) {
   private val sharing = catalog.kryo.sharing
   private val SomeClass = classOf[Some[_]]
 

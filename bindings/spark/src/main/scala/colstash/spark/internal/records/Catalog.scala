@@ -19,7 +19,10 @@ private[colstash] final class Catalog(val kryo: NamedKryo) {
       else columnarKind(runtimeClass).orElse(Some(Kind.Leaf(Shape.Opaque(runtimeClass.getName)))))
 
   private[records] def load(name: String, path: String): Class[_] =
-    try classes.getOrElseUpdate(name, Class.forName(OtherScala.localName(name), false, kryo.classLoader))
+    try
+      classes.getOrElseUpdate(
+        name,
+        Class.forName(OtherScala.localName(name), false, kryo.classLoader))
     catch {
       case missing: ClassNotFoundException =>
         throw new ColstashException(

@@ -19,7 +19,11 @@ private[records] final class ExactResolver(
     registered: ClassResolver,
     admit: Class[_] => Unit,
     fallback: JavaFallback)
-    extends NameResolver(kryo, registered, admit, name => if (OtherScala.wasLeftToJava(name)) Some(fallback) else None) {
+    extends NameResolver(
+      kryo,
+      registered,
+      admit,
+      name => if (OtherScala.wasLeftToJava(name)) Some(fallback) else None) {
   import ExactResolver._
 
   private val checked = new java.util.IdentityHashMap[Registration, Registration]

@@ -70,7 +70,10 @@ private[records] class NameResolver(
   }
 
   private def load(name: String): Class[_] =
-    try classes.getOrElseUpdate(name, Class.forName(OtherScala.localName(name), false, kryo.getClassLoader))
+    try
+      classes.getOrElseUpdate(
+        name,
+        Class.forName(OtherScala.localName(name), false, kryo.getClassLoader))
     catch {
       case missing: ClassNotFoundException =>
         throw new KryoException(s"the class $name is not on the class path", missing)

@@ -50,7 +50,8 @@ private[records] object SavedBy {
     """scala\.collection\.immutable\.(Nil\$|\$colon\$colon|Vector|Hash(Map|Set)(\$.+)?)""",
     """scala\.collection\.immutable\.(Map\$(EmptyMap\$|Map\d)|Set\$(EmptySet\$|Set\d))""",
     """scala\.collection\.mutable\.(ArrayBuffer|ListBuffer|HashMap|HashSet)""",
-    // An array names its elements' classes unless its own is final, so each Scala must agree on that.
+    /* An array names its elements' classes unless its own is final, so each Scala must agree on
+     * that. */
     """scala\.(Option|Tuple\d+|util\.Either|math\.BigDecimal)(\[\])+""",
     """scala\.collection\.(immutable\.)?(List|Seq|Set|Map)(\[\])+"""
   ).mkString("|").r.pattern

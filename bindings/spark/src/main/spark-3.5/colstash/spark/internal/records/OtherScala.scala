@@ -14,11 +14,8 @@ private[records] object OtherScala {
   private val SizedVector = """(scala\.collection\.immutable\.Vector)\d\$?""".r
 
   /** Of the collections that 2.13 gives to Java's serialization as a factory and their elements. */
-  private val Factories = Seq[AnyRef](
-    mutable.LinkedHashMap,
-    mutable.LinkedHashSet,
-    immutable.Queue,
-    immutable.Vector)
+  private val Factories =
+    Seq[AnyRef](mutable.LinkedHashMap, mutable.LinkedHashSet, immutable.Queue, immutable.Vector)
 
   /** The name that a class of the other Scala has here, or else its own. */
   def localName(className: String): String = className match {

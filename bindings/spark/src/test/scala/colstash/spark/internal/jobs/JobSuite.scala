@@ -117,7 +117,8 @@ final class JobSuite extends JobFixture {
       val columns = Seq(
         "if(id < 3, null, cast(id as decimal(38, 2))) as wide",
         "array(null, named_struct('text', repeat('x', int(id)), 'real', id / 3)) as nested",
-        "map(id, date'2020-01-01') as days")
+        "map(id, date'2020-01-01') as days"
+      )
       numbers().repartition(2, col("id")).selectExpr(columns: _*)
     }
     val noisy = job.stage("noisy")(noise)

@@ -16,7 +16,8 @@ final class LostExecutorSuite extends AnyFunSuite {
       GatedFiles.Setting,
       "spark.plugins" -> "colstash.spark.Plugin",
       "spark.serializer" -> "org.apache.spark.serializer.KryoSerializer",
-      "spark.kryo.registrationRequired" -> "true")
+      "spark.kryo.registrationRequired" -> "true"
+    )
     val flags = Seq("--jars", Programs.Jar, "--class", "colstash.spark.internal.jobs.LosingJob") ++
       settings.flatMap { case (key, value) => Seq("--conf", s"$key=$value") }
     val root = Files.createTempDirectory("colstash-test").toString
