@@ -44,14 +44,24 @@ build_jni() {
   check_portable "$2/$library" '^Java_'
 }
 
+# audit_wheel ENVIRONMENT MACHINE WHEEL fails unless auditwheel allows it manylinux_2_28, or an older
+# tag. `auditwheel repair` takes a tag only for the machine that it runs on.
+audit_wheel() {
+  local report
+  report=$("$1/bin/auditwheel" show --json "$3" 2>&1) || die "auditwheel failed: $report"
+  if [[ ! $report =~ \"overall_tag\":\ \"manylinux_2_([0-9]+)_$2\" ]] || ((BASH_REMATCH[1] > 28)); then
+    die "auditwheel does not allow $3 the tag manylinux_2_28_$2: $report"
+  fi
+}
+
 # build_wheel MACHINE VERSION DIRECTORY writes a wheel there, which holds the jars that are there.
 # The core has the flags of build/MACHINE, so ccache supplies it.
 build_wheel() {
   local folder=$root/build/wheel-$2-$1 builder=$root/build/wheel-tools-$2 option settings=()
   use_python x86_64 "$2"
-  if [[ ! -x $builder/bin/auditwheel ]]; then
+  if [[ ! -x $builder/bin/wheel ]]; then
     "$python_prefix/bin/python" -m venv "$builder"
-    python=$builder/bin/python pip_install nanobind scikit-build-core 'auditwheel>=6.4' patchelf
+    python=$builder/bin/python pip_install nanobind scikit-build-core 'auditwheel>=6.8' wheel
   fi
   use_python "$1" "$2"
   use_toolchain "$1"
@@ -66,10 +76,9 @@ build_wheel() {
     --no-deps --no-build-isolation --wheel-dir "$folder/unchecked" \
     --config-settings=build-dir="$folder" "${settings[@]}" "$root" >&2
   check_portable "$folder"/bindings/python/_native.*.so '^PyInit__native$'
-  # It refuses a wheel that needs more than the tag allows.
-  PATH=$builder/bin:$PATH auditwheel repair --plat "manylinux_2_28_$1" --only-plat \
-    --wheel-dir "$3" "$folder"/unchecked/*.whl 2>"$folder/auditwheel.log" ||
-    die "auditwheel refuses the wheel: $(<"$folder/auditwheel.log")"
+  audit_wheel "$builder" "$1" "$folder"/unchecked/*.whl
+  "$builder/bin/wheel" tags --remove --platform-tag "manylinux_2_28_$1" "$folder"/unchecked/*.whl >/dev/null
+  mv "$folder"/unchecked/*.whl "$3/"
 }
 
 # dist/ is replaced only by a whole set.

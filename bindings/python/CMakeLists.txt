@@ -1,6 +1,7 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind CONFIG REQUIRED)
+# It is source code, so a cross build takes the host's too.
+find_package(nanobind CONFIG REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
 nanobind_add_module(_native NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
