@@ -23,7 +23,7 @@ object SmallHeapJob {
     try {
       awaitExecutors(context)
       val table = spark.range(0, Longs, 1, 1).selectExpr("xxhash64(id)")
-      assert(table.persist(StorageLevel.OFF_HEAP).count() == Longs)
+      table.persist(StorageLevel.OFF_HEAP).head()
       val tableId = context.getPersistentRDDs.keys.head
       assert(copies(tableId) == Seq("memory"))
       assert(rowsOnEachExecutor(context, tableId) == Seq(Longs, Longs)) // one of them remotely

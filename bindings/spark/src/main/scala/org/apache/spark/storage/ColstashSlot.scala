@@ -159,7 +159,6 @@ object ColstashSlot {
   final case class InFile(file: FileChannel, start: Long, size: Long) extends Found
   final case class InStream(stream: InputStream, size: Long) extends Found
 
-  /** Sent with each replica, so Kryo must know it. */
   private val Tag: ClassTag[Array[Byte]] = classTag[Array[Byte]]
 
   /** Whether this Spark has the methods that are called here, of which it promises none. */
