@@ -9,6 +9,7 @@
 
 using namespace colstash::c_api;
 using colstash::detail::HostDirectory;
+using colstash::detail::SaveMode;
 
 namespace {
 
@@ -71,6 +72,20 @@ class Directory final : public HostDirectory {
   colstash_directory host_;
 };
 
+colstash_status save(const colstash_directory* directory, SaveMode mode,
+                     colstash_blocks_writer write_blocks, void* context) {
+  return guard([&] {
+    Directory target(directory);
+    required(write_blocks, "write_blocks");
+    const auto write = [&](colstash::detail::SaveId id) {
+      HostDirectory::Content manifest;
+      call_back("writer of blocks", write_blocks, context, id, add_bytes, &manifest);
+      return manifest;
+    };
+    colstash::detail::save_hosted(target, write, mode);
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<HostDirectory> colstash::c_api::host_directory(const colstash_directory& host) {
@@ -79,18 +94,23 @@ std::shared_ptr<HostDirectory> colstash::c_api::host_directory(const colstash_di
 
 colstash_status colstash_directory_save(const colstash_directory* directory,
                                         colstash_blocks_writer write_blocks, void* context) {
+  if (write_blocks != nullptr) {
+    return save(directory, SaveMode::replace, write_blocks, context);
+  }
   return guard([&] {
     Directory target(directory);
-    if (write_blocks == nullptr) {
-      colstash::detail::check_save_target(target);
-      return;
-    }
-    colstash::detail::save_hosted(target, [&](colstash::detail::SaveId save) {
-      HostDirectory::Content manifest;
-      call_back("writer of blocks", write_blocks, context, save, add_bytes, &manifest);
-      return manifest;
-    });
+    colstash::detail::check_save_target(target);
   });
+}
+
+colstash_status colstash_directory_append(const colstash_directory* directory,
+                                          colstash_blocks_writer write_blocks, void* context) {
+  return save(directory, SaveMode::append, write_blocks, context);
+}
+
+colstash_status colstash_directory_create(const colstash_directory* directory,
+                                          colstash_blocks_writer write_blocks, void* context) {
+  return save(directory, SaveMode::create, write_blocks, context);
 }
 
 colstash_status colstash_saved_block_name(uint32_t save, size_t position,

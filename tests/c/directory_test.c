@@ -83,10 +83,14 @@ static colstash_status write_block(void* context, uint32_t save, colstash_sink s
                    : colstash_manifest_write(row_schema(), &saved, 1, sink, to);
 }
 
+/* Keeps the last block, with the rows of them all. */
 static colstash_status note_block(void* context, size_t partition,
                                   const colstash_saved_block* saved) {
-  CHECK(partition == 0 && find_file(saved->file)->content.size == saved->bytes);
-  *(colstash_saved_block*)context = *saved;
+  colstash_saved_block* last = context;
+  const uint64_t before = last->rows;
+  CHECK((partition == 0) == (before == 0) && find_file(saved->file)->content.size == saved->bytes);
+  *last = *saved;
+  last->rows += before;
   return COLSTASH_OK;
 }
 
@@ -131,6 +135,19 @@ void test_directories(void) {
   OK(directory.remove(NULL, old));
   OK(colstash_directory_save(&directory, write_block, &more));
   CHECK(file_count() == 2);
+
+  int64_t added = 5;
+  FAILS(colstash_directory_create(&directory, write_block, &added), COLSTASH_ALREADY_EXISTS,
+        "already holds a dataset");
+  FAILS(colstash_directory_append(&directory, write_block, &none), COLSTASH_IO, "a worker died");
+  FAILS(colstash_directory_append(&directory, NULL, NULL), COLSTASH_INVALID_ARGUMENT,
+        "write_blocks");
+  CHECK(current_block(&directory).rows == 30 && file_count() == 2);
+  OK(colstash_directory_append(&directory, write_block, &added));
+  CHECK(current_block(&directory).rows == 35 && file_count() == 3);
+  OK(directory.remove(NULL, "manifest"));
+  OK(colstash_directory_create(&directory, write_block, &added));
+  CHECK(current_block(&directory).rows == 5 && file_count() == 2);
 
   OK(colstash_directory_save(&directory, NULL, NULL));
   OK(write_file(NULL, ".colstash-lineage", NULL, 0));

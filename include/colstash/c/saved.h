@@ -83,6 +83,17 @@ typedef colstash_status (*colstash_blocks_writer)(void* context, uint32_t save, 
 COLSTASH_API colstash_status colstash_directory_save(const colstash_directory* directory,
                                                      colstash_blocks_writer write_blocks,
                                                      void* context);
+/** Adds the blocks to the end of the directory's dataset, or makes one of them. It adds all or
+ * none, and appends that run at once keep each other's rows. The types widen, but only where no
+ * value can be lost: otherwise it fails with COLSTASH_TYPE_MISMATCH. */
+COLSTASH_API colstash_status colstash_directory_append(const colstash_directory* directory,
+                                                       colstash_blocks_writer write_blocks,
+                                                       void* context);
+/** Like colstash_directory_save(), but fails with COLSTASH_ALREADY_EXISTS if there is a dataset
+ * once the blocks are written. */
+COLSTASH_API colstash_status colstash_directory_create(const colstash_directory* directory,
+                                                       colstash_blocks_writer write_blocks,
+                                                       void* context);
 /** Sets `saved->file` to a new name. `position` only makes a listing easier to read. */
 COLSTASH_API colstash_status colstash_saved_block_name(uint32_t save, size_t position,
                                                        colstash_saved_block* saved);

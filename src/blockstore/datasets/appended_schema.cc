@@ -30,9 +30,27 @@ bool differ_beyond_nulls(const Field& first, Field second) {
   return first != second;
 }
 
+// Of two types with one meaning and no children.
+bool holds_plain_values(const Field& wide, const Field& narrow) {
+  switch (meaning_of(narrow.type)) {
+    case Meaning::floating:
+      return true;
+    case Meaning::integer:
+      return is_signed(wide.type) || !is_signed(narrow.type);
+    case Meaning::decimal:
+      return wide.precision - wide.scale >= narrow.precision - narrow.scale;
+    default:
+      return narrow.type == Type::string || narrow.type == Type::binary ||
+             (narrow.type == wide.type && narrow.unit == wide.unit && narrow.size == wide.size);
+  }
+}
+
 bool holds_values(const Field& wide, const Field& narrow) {
   if (narrow.type == Type::null || !differ_beyond_nulls(wide, narrow)) {
     return true;
+  }
+  if (narrow.type == Type::dictionary && wide.type != Type::dictionary) {
+    return holds_values(wide, narrow.children[0]);
   }
   const Meaning meaning = meaning_of(narrow.type);
   if (meaning != meaning_of(wide.type) || layout_of(narrow.type) != layout_of(wide.type)) {
@@ -46,10 +64,11 @@ bool holds_values(const Field& wide, const Field& narrow) {
     });
   }
   if (layout_of(narrow.type) == Layout::list) {
-    return narrow.type == wide.type && holds_values(wide.children[0], narrow.children[0]);
+    const bool holds_lengths =
+        narrow.type == wide.type || narrow.type == Type::list || narrow.type == Type::fixed_list;
+    return holds_lengths && holds_values(wide.children[0], narrow.children[0]);
   }
-  return meaning == Meaning::floating ||
-         (meaning == Meaning::integer && (is_signed(wide.type) || !is_signed(narrow.type)));
+  return narrow.children.empty() && holds_plain_values(wide, narrow);
 }
 
 bool has_rows(const DatasetRead& read) {

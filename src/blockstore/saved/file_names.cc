@@ -17,6 +17,7 @@ constexpr std::string_view kTemporaryPrefix = ".colstash-tmp-";
 constexpr std::string_view kOldPrefix = ".colstash-old-";
 constexpr std::size_t kPartitionDigits = 5;
 constexpr std::uint32_t kLastTurn = 0xffff;
+constexpr std::uint32_t kClaimTurn = 0xfffffffe;
 constexpr std::size_t kLongestFileName = 255;
 // With a tag and a suffix, this is within the 143 bytes that eCryptfs allows.
 constexpr std::size_t kLongestEscaped = 100;
@@ -121,6 +122,14 @@ std::string hosted_block_name(SaveId save, std::size_t position) {
 
 std::string marker_name(SaveId save) {
   return message(kTemporaryPrefix, hosted_tag(save, ~0U));
+}
+
+std::string claim_name(SaveId save) {
+  return message(kTemporaryPrefix, hosted_tag(save, kClaimTurn));
+}
+
+bool is_claim_name(std::string_view name) {
+  return is_temporary_name(name) && turn_of(name) == kClaimTurn;
 }
 
 std::string staged_name(SaveId save, std::uint32_t turn) {

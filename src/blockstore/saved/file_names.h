@@ -44,6 +44,9 @@ std::optional<SaveId> save_of(std::string_view name);
 std::string hosted_block_name(SaveId save, std::size_t position);
 /// An empty file, which is there for as long as the save may commit.
 std::string marker_name(SaveId save);
+/// An empty file, which is there while an append reads and replaces the manifest.
+std::string claim_name(SaveId save);
+bool is_claim_name(std::string_view name);
 /// A manifest that waits to be renamed. Of two, that with the higher turn was staged later.
 std::string staged_name(SaveId save, std::uint32_t turn);
 bool is_staged_name(std::string_view name);

@@ -10,6 +10,9 @@
 
 #include "blockstore/disk/directories.h"
 #include "blockstore/disk/paths.h"
+#include "blockstore/saved/appended_manifest.h"
+#include "blockstore/saved/commit_guard.h"
+#include "blockstore/saved/staged_manifests.h"
 #include "colstash/error.h"
 #include "colstash/saved.h"
 
@@ -22,34 +25,12 @@ using Listing = HostDirectory::Listing;
 // A save that staged its manifest this long ago, by the directory's clock, has died.
 constexpr std::chrono::hours kPatience{1};
 
-// The last first.
-std::vector<std::string> staged_manifests(const Listing& present) {
-  std::vector<std::string> names;
-  std::ranges::copy_if(std::views::keys(present), std::back_inserter(names), is_staged_name);
-  std::ranges::sort(names, std::greater(),
-                    [](const std::string& name) { return std::pair(turn_of(name), name); });
-  return names;
-}
-
-std::optional<std::string> missing_block(const Manifest& manifest, const Listing& present) {
-  const auto missing = std::ranges::find_if(
-      manifest.blocks, [&](const SavedBlock& block) { return !present.contains(block.file); });
-  return missing == manifest.blocks.end() ? std::nullopt : std::optional(missing->file);
-}
-
-// Whether a rename that has got as far as `installed` could have come from `staged`.
-bool stands_in(const Content& staged, const Content& installed, const Listing& present) {
-  try {
-    return std::ranges::mismatch(installed, staged).in1 == installed.end() &&
-           !missing_block(parse_manifest(staged), present);
-  } catch (const Error&) {
-    return false;
-  }
-}
+// An append shares the directory, so it takes another save for dead only after so long a silence.
+constexpr std::chrono::hours kLongestSilence{24};
 
 class Save {
  public:
-  explicit Save(HostDirectory& directory) : directory_(directory) {
+  Save(HostDirectory& directory, SaveMode mode) : directory_(directory), mode_(mode) {
     for (const auto& [name, entry] : check_save_target(directory)) {
       if (const std::optional<SaveId> save = save_of(name)) {
         earlier_.insert(*save);
@@ -61,43 +42,107 @@ class Save {
   }
 
   void run(const std::function<Content(SaveId)>& write_blocks) {
-    std::string staged;
+    CommitGuard guard(directory_, id_);
+    Listing present;
     try {
       directory_.write(marker_name(id_), {});
-      staged = stage(write_blocks(id_));
+      Content manifest = write_blocks(id_);
+      if (mode_ != SaveMode::replace) {
+        guard.claim();
+        manifest = after_current(std::move(manifest));
+      }
+      present = stage(manifest);
     } catch (...) {
       tidy(&Save::remove_own_files);
       throw;
     }
     // If this fails, the staged manifest may be the only one, so everything stays.
-    directory_.replace(staged, std::string(kManifestName));
+    if (mode_ == SaveMode::replace) {
+      guard.wait_for_claims(staged_, std::move(present));
+    }
+    directory_.replace(staged_, std::string(kManifestName));
     tidy(&Save::remove_unlisted);
   }
 
  private:
-  std::string stage(const Content& manifest) {
+  Content after_current(Content added) {
+    const std::optional<Content> current = directory_.read(std::string(kManifestName));
+    if (!current) {
+      return added;
+    }
+    if (mode_ == SaveMode::create) {
+      fail(ErrorCode::already_exists, directory_.path(), " already holds a dataset");
+    }
+    try {
+      return manifest_bytes(appended_manifest(parse_manifest(*current), parse_manifest(added)));
+    } catch (const Error& error) {
+      fail(error, "cannot append to ", directory_.path(), ": ", error.what());
+    }
+  }
+
+  // Returns what is there afterwards.
+  Listing stage(const Content& manifest) {
     const std::vector<std::string> others = staged_manifests(directory_.list());
-    std::string staged = staged_name(id_, others.empty() ? 0 : turn_of(others.front()) + 1);
-    directory_.write(staged, manifest);
-    const Listing present = directory_.list();
+    staged_ = staged_name(id_, others.empty() ? 0 : turn_of(others.front()) + 1);
+    directory_.write(staged_, manifest);
+    Listing present = directory_.list();
     if (!present.contains(marker_name(id_))) {
       fail(ErrorCode::already_exists, "cannot save to ", directory_.path(),
            ": another save to it, which began later, has taken over");
+    }
+    if (mode_ != SaveMode::replace && !present.contains(claim_name(id_))) {
+      fail(ErrorCode::already_exists, "cannot save to ", directory_.path(),
+           ": this save stalled for so long that another has taken over");
     }
     if (const auto lost = missing_block(parse_manifest(manifest), present)) {
       fail(ErrorCode::not_found, "cannot save to ", directory_.path(), ": ", *lost,
            " was written, but is not there. Every machine must reach the same directory");
     }
-    return staged;
+    return present;
   }
 
   void remove_own_files() {
-    const Listing present = directory_.list();
+    Listing present = directory_.list();
     remove(present, {id_}, is_staged_name);
+    if (!staged_.empty()) {
+      spare_current_blocks(present);  // an append may have taken it for dead, and renamed for it
+    }
     remove(present, {id_}, std::not_fn(is_staged_name));
   }
 
+  bool spare_current_blocks(Listing& present) {
+    const std::optional<Content> current = current_manifest(directory_);
+    if (current) {
+      for (const SavedBlock& block : parse_manifest(*current).blocks) {
+        present.erase(block.file);
+      }
+    }
+    return current.has_value();
+  }
+
+  // The earlier saves whose files this one may remove.
+  std::set<SaveId> overtaken(const Listing& present) const {
+    if (mode_ != SaveMode::append) {
+      return earlier_;
+    }
+    const auto marker = present.find(marker_name(id_));
+    if (marker == present.end()) {
+      return {};
+    }
+    std::set<SaveId> silent = earlier_;
+    for (const auto& [name, entry] : present) {
+      const std::optional<SaveId> save = save_of(name);
+      if (save && marker->second.modified - entry.modified < kLongestSilence) {
+        silent.erase(*save);
+      }
+    }
+    return silent;
+  }
+
   void remove_unlisted() {
+    if (mode_ != SaveMode::replace) {
+      directory_.remove(claim_name(id_));
+    }
     Listing present = directory_.list();
     std::set<SaveId> ended = {id_};
     // The lock's holder has no marker to lose, so it would commit blocks that were removed.
@@ -106,10 +151,11 @@ class Save {
                               ", since another program may be saving there. If none is, remove ",
                               kLockName));
     } else {
-      ended.merge(earlier_);
+      ended.merge(overtaken(present));
     }
-    remove(present, ended,
-           [](std::string_view name) { return is_temporary_name(name) && !is_staged_name(name); });
+    remove(present, ended, [](std::string_view name) {
+      return is_temporary_name(name) && !is_staged_name(name) && !is_claim_name(name);
+    });
 
     present = directory_.list();
     const auto manifest = present.find(std::string(kManifestName));
@@ -123,10 +169,7 @@ class Save {
     }
     remove(present, ended, is_staged_name);
     // Read last: a save whose staged manifest was not listed may just have renamed it.
-    if (const std::optional<Content> current = current_manifest(directory_)) {
-      for (const SavedBlock& block : parse_manifest(*current).blocks) {
-        present.erase(block.file);
-      }
+    if (spare_current_blocks(present)) {
       spare_files_of_old_manifests(present);
       remove(present, ended, is_block_name);
     }
@@ -166,8 +209,10 @@ class Save {
   }
 
   HostDirectory& directory_;
+  SaveMode mode_;
   std::set<SaveId> earlier_;  // those that had files here when this one began
   SaveId id_ = 0;
+  std::string staged_;  // empty until its manifest is being staged
 };
 
 }  // namespace
@@ -221,8 +266,9 @@ Listing check_save_target(HostDirectory& directory) {
   return present;
 }
 
-void save_hosted(HostDirectory& directory, const std::function<Content(SaveId)>& write_blocks) {
-  Save(directory).run(write_blocks);
+void save_hosted(HostDirectory& directory, const std::function<Content(SaveId)>& write_blocks,
+                 SaveMode mode) {
+  Save(directory, mode).run(write_blocks);
 }
 
 }  // namespace colstash::detail

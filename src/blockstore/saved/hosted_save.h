@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -41,9 +42,12 @@ std::optional<HostDirectory::Content> current_manifest(HostDirectory& directory)
 /// Returns what is there. Throws if that is anything but a saved dataset.
 HostDirectory::Listing check_save_target(HostDirectory& directory);
 
-/// Replaces the directory's dataset. `write_blocks` names its files with hosted_block_name(), and
-/// returns their manifest.
+/// What to do with a dataset that is there: replace it, add rows to it, or fail.
+enum class SaveMode : std::uint8_t { replace, append, create };
+
+/// `write_blocks` names its files with hosted_block_name(), and returns their manifest.
 void save_hosted(HostDirectory& directory,
-                 const std::function<HostDirectory::Content(SaveId)>& write_blocks);
+                 const std::function<HostDirectory::Content(SaveId)>& write_blocks,
+                 SaveMode mode = SaveMode::replace);
 
 }  // namespace colstash::detail
