@@ -118,6 +118,18 @@ COLSTASH_JNI(void, directorySave)
   });
 }
 
+COLSTASH_JNI(void, directoryAdd)
+(JNIEnv* env, jclass /*native*/, jobject directory, jbyteArray path, jboolean only_create) {
+  boundary(env, [&](Java java) {
+    Host host{java, directory};
+    const std::string name = java.text(path);
+    const colstash_directory target = directory_of(host, name);
+    const auto add =
+        only_create == JNI_TRUE ? colstash_directory_create : colstash_directory_append;
+    java.check(add(&target, write_blocks, &host));
+  });
+}
+
 COLSTASH_JNI(void, directoryManifest)
 (JNIEnv* env, jclass /*native*/, jobject directory, jbyteArray path, jobject out) {
   boundary(env, [&](Java java) {

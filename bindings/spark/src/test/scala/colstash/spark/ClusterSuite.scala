@@ -38,6 +38,12 @@ final class ClusterSuite extends AnyFunSuite {
     runOnCluster(documented(1), "serializer")
   }
 
+  test("PySpark saves and loads with only the jar") {
+    val program = Root.resolve("bindings/spark/src/test/python/saved_frames.py").toString
+    val path = Files.createTempDirectory("saved").toString
+    assert(submit("local[2]", Seq("--jars", Jar), program, path).endsWith("done"))
+  }
+
   test("PySpark caches native blocks") {
     val program = Root.resolve("bindings/spark/src/test/python/cached_frames.py").toString
     assert(submit("local[2]", documented(0), program).endsWith("done"))

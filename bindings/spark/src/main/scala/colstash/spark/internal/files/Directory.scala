@@ -2,6 +2,9 @@ package colstash.spark.internal.files
 
 import java.io.{FileNotFoundException, IOException, OutputStream}
 
+import scala.annotation.tailrec
+import scala.util.{Failure, Try}
+
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs._
 import org.apache.spark.SparkContext
@@ -25,6 +28,8 @@ private[colstash] final class Directory private (location: String, conf: Configu
 private[colstash] object Directory {
   def apply(context: SparkContext, path: String): Directory =
     new Directory(path, context.hadoopConfiguration)
+
+  def apply(path: String, conf: Configuration): Directory = new Directory(path, conf)
 
   /** A session may have Hadoop settings of its own, such as credentials. */
   def apply(session: SparkSession, path: String): Directory =
@@ -61,13 +66,32 @@ private[files] final class OpenDirectory(target: Path, conf: Configuration)
       }
     catch { case _: FileNotFoundException => Nil }
 
-  protected def contents(name: String): Option[Array[Byte]] = {
-    def whole() = Some(Using.resource(files.open(new Path(path, name)))(_.readAllBytes()))
-    try whole()
-    catch {
-      // A local file that may not be read is reported in this way too.
-      case _: FileNotFoundException => if (has(name)) whole() else None
+  protected def contents(name: String): Option[Array[Byte]] = contents(new Path(path, name), Nil)
+
+  /**
+   * Another save may replace or remove the file meanwhile, which each file system reports in its
+   * own way. So a failure counts only if the file looked the same for three attempts.
+   */
+  @tailrec
+  private def contents(file: Path, failed: Seq[(Long, Long)]): Option[Array[Byte]] = {
+    val found =
+      try Some(files.getFileStatus(file))
+      catch { case _: FileNotFoundException => None }
+    val look = found.map(status => status.getLen -> status.getModificationTime)
+    Try(found.map(whole)) match {
+      case Failure(_: IOException) if failed.count(look.contains) < 2 =>
+        contents(file, failed ++ look)
+      case outcome => outcome.get
     }
+  }
+
+  private def whole(file: FileStatus): Array[Byte] = {
+    val opening = files.openFile(file.getPath).withFileStatus(file).build()
+    val bytes = Using.resource(BlockFile.await(opening))(_.readAllBytes())
+    if (bytes.length != file.getLen) {
+      throw new IOException(s"${file.getPath} changed while it was being read")
+    }
+    bytes
   }
 
   protected def put(name: String, bytes: Array[Byte]): Unit = write(name)(_.write(bytes))

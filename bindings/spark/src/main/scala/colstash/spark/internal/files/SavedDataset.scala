@@ -4,6 +4,7 @@ import scala.util.Try
 
 import org.apache.spark.SparkContext
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.SaveMode
 
 import colstash.spark.ColstashException
 import colstash.spark.internal.Support
@@ -47,28 +48,36 @@ private[colstash] object SavedDataset {
   def exists(directory: Directory): Boolean =
     Using.resource(directory.open())(files => files.has("manifest") || files.manifest().nonEmpty)
 
-  def open(directory: Directory): SavedDataset = {
+  def find(directory: Directory): Option[SavedDataset] = {
     Support.check()
-    val manifest = Using.resource(directory.open())(_.manifest()).getOrElse {
-      throw new ColstashException(
-        s"${directory.path} has no manifest: nothing was saved there, or the save did not finish")
-    }
-    new SavedDataset(directory, manifest)
+    Using.resource(directory.open())(_.manifest()).map(new SavedDataset(directory, _))
+  }
+
+  def open(directory: Directory): SavedDataset = find(directory).getOrElse {
+    throw new ColstashException(
+      s"${directory.path} has no manifest: nothing was saved there, or the save did not finish")
   }
 
   /**
-   * Replaces any dataset in `directory`, which stays whole until the new manifest is in place.
+   * Any dataset in `directory` stays whole until the new manifest is in place.
    *
    * @param schema the type that every block was written with
    * @param blocks pins, which are closed here
+   * @param mode says whether to replace that dataset or to add to it; any other refuses it
    */
-  def save(blocks: RDD[Block], schema: Field, directory: Directory): Unit = {
+  def save(
+      blocks: RDD[Block],
+      schema: Field,
+      directory: Directory,
+      mode: SaveMode = SaveMode.Overwrite): Unit = {
     Support.check()
+    def write(save: Int): Manifest = {
+      val runs = writeRuns(blocks, directory, save)
+      Manifest(schema.annotated(RunsKey, runs.map(_.length).mkString(",")), runs.flatten)
+    }
     Using.resource(directory.open()) { files =>
-      files.save { save =>
-        val runs = writeRuns(blocks, directory, save)
-        Manifest(schema.annotated(RunsKey, runs.map(_.length).mkString(",")), runs.flatten)
-      }
+      if (mode == SaveMode.Overwrite) files.save(write)
+      else files.add(onlyCreate = mode != SaveMode.Append)(write)
     }
   }
 

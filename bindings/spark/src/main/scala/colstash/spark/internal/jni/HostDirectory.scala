@@ -22,6 +22,10 @@ private[colstash] abstract class HostDirectory {
   final def save(writeBlocks: Int => Manifest): Unit =
     new Calls(Some(writeBlocks)).run(Native.directorySave(_, _, false))
 
+  /** Like save(), but adds to a dataset that is there or, with `onlyCreate`, refuses one. */
+  final def add(onlyCreate: Boolean)(writeBlocks: Int => Manifest): Unit =
+    new Calls(Some(writeBlocks)).run(Native.directoryAdd(_, _, onlyCreate))
+
   /** Throws if save() would refuse the directory. */
   final def checkTarget(): Unit = new Calls(None).run(Native.directorySave(_, _, true))
 

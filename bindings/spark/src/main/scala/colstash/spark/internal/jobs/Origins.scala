@@ -16,7 +16,7 @@ import org.apache.spark.storage.StorageLevel
 import colstash.spark.internal.{Failures, Using}
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
-import colstash.spark.internal.sql.StageTable
+import colstash.spark.internal.sql.SavedRows
 
 /** Where a stage's rows come from, in the order of its life. All give the same rows, or fail. */
 private[jobs] object Origins {
@@ -64,7 +64,7 @@ private[jobs] object Origins {
 
   def files(context: SparkContext, saved: SavedDataset, schema: StructType): RDD[InternalRow] = {
     val shipped = new Shipped(context, saved.directory -> saved.partitions)
-    new Blocks(context, saved.partitions.length, new StageTable(schema))({ index =>
+    new Blocks(context, saved.partitions.length, new SavedRows(schema))({ index =>
       val (directory, partitions) = shipped.value
       partitions(index).open(directory)
     })
@@ -81,7 +81,7 @@ private[jobs] object Origins {
     val collected = runs.collect()
     val starts = collected.scanLeft(0)(_ + _.length)
     val bytes = context.broadcast(Array.concat(collected.toIndexedSeq: _*))
-    new Blocks(context, partitions.length, new StageTable(schema))({ index =>
+    new Blocks(context, partitions.length, new SavedRows(schema))({ index =>
       val in =
         new ByteArrayInputStream(bytes.value, starts(index), starts(index + 1) - starts(index))
       Iterator.continually(in).takeWhile(_.available() > 0).map(Block.read)
@@ -96,7 +96,7 @@ private[jobs] object Origins {
 
   private final case class Index(index: Int) extends Partition
 
-  private final class Blocks(context: SparkContext, count: Int, table: StageTable)(
+  private final class Blocks(context: SparkContext, count: Int, table: SavedRows)(
       open: Int => Iterator[Block])
       extends RDD[InternalRow](context, Nil) {
 
@@ -119,7 +119,7 @@ private[jobs] object Origins {
       val directory = shipped.value
       Try(Checkpoint.find(directory)).toOption.flatten.filter(_.hasRows(rows)) match {
         case Some(found) =>
-          new StageTable(schema).read(found.saved.partitions(split.index).open(directory))
+          new SavedRows(schema).read(found.saved.partitions(split.index).open(directory))
         case None =>
           val row = new UnsafeRow(schema.length)
           firstParent[Array[Byte]].iterator(split, task).map { bytes =>

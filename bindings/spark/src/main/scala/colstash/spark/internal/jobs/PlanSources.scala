@@ -16,6 +16,8 @@ import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRela
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2Relation, FileTable}
 
 import colstash.spark.internal.Converters._
+import colstash.spark.internal.source.DatasetRelation
+import colstash.spark.internal.sql.SavedTable
 
 /** What a DataFrame reads, as its plan shows it. */
 private[jobs] object PlanSources {
@@ -56,8 +58,10 @@ private[jobs] object PlanSources {
     case leaf: DataSourceV2Relation =>
       leaf.table match {
         case files: FileTable => files.fileIndex.rootPaths.map(_.toString)
+        case table: SavedTable => Seq(table.saved.directory.path.toString)
         case _ => Nil
       }
+    case DatasetRelation(path) => Seq(path.toString)
     case _ => filesAt(node).toSeq.flatMap(pathsOf)
   }
 

@@ -16,7 +16,7 @@ import colstash.spark.ColstashException
 import colstash.spark.internal.Failures
 import colstash.spark.internal.files.SavedDataset
 import colstash.spark.internal.jni.{HostedStage, StageInput}
-import colstash.spark.internal.sql.StageTable
+import colstash.spark.internal.sql.SavedRows
 
 /**
  * One request for a stage: find(), then compute() if that found nothing, and close() in any case.
@@ -59,7 +59,7 @@ private[colstash] final class StageCall private[jobs] (
       throw Failures.invalid(s"the function of stage '$name' returned no DataFrame")
     }
     val frame = result.toDF()
-    val table = new StageTable(frame.schema)
+    val table = new SavedRows(frame.schema)
     val read = readBy(frame)
     val (stage, checked) = cache(frame, Attempts)
     val record = new StageRecord(stage.schema, stage.rows, history.finish(read, stage.rows))
@@ -187,7 +187,7 @@ private[colstash] final class StageCall private[jobs] (
     }
   }
 
-  private def save(stage: StageRelation, table: StageTable, record: StageRecord): Unit =
+  private def save(stage: StageRelation, table: SavedRows, record: StageRecord): Unit =
     try {
       run.claim.confirm()
       Readers.discard(directory)

@@ -14,6 +14,7 @@ import colstash.spark.internal.Using
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records._
+import colstash.spark.internal.source.CachedQueries
 import colstash.spark.internal.storage.Hosting
 
 /** RDDs as saved datasets. */
@@ -57,6 +58,7 @@ private[colstash] object SavedRecords {
           .collect()
           .toSeq
     SavedDataset.save(saved, KryoFields.recorded(Layout.schemaOf(slot), inKryo), directory)
+    CachedQueries.refresh(directory.path)
   }
 
   private def reshaped(block: Block, slot: Slot): Iterator[Block] =

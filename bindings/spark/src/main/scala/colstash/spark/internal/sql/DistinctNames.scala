@@ -6,7 +6,7 @@ import org.apache.spark.sql.types._
  * Spark prunes a table's columns and fields by name, ignoring case, and so mixes up those that
  * share one. This numbers the fields of every struct in which some do.
  */
-private[sql] object DistinctNames {
+private[internal] object DistinctNames {
 
   def apply(struct: StructType): StructType = {
     val names = struct.fieldNames.map(_.map(_.toUpper.toLower))

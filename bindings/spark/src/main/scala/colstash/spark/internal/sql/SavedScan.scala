@@ -16,7 +16,7 @@ import colstash.spark.internal.jni.Condition
  *
  * @param table the columns of `readSchema`, with only the fields that it has
  */
-private[sql] final case class SavedScan(
+private[internal] final case class SavedScan(
     saved: SavedDataset,
     readSchema: StructType,
     table: Table,
@@ -33,18 +33,20 @@ private[sql] final case class SavedScan(
   override def createReaderFactory(): PartitionReaderFactory =
     new SavedScan.Readers(saved.directory, table, filter, Table.skippedChunks(context))
 
-  // The files' size alone would have Spark broadcast a large table that compresses well.
   override def estimateStatistics(): Statistics = new Statistics {
     override def numRows(): OptionalLong = OptionalLong.of(saved.rows)
-    override def sizeInBytes(): OptionalLong =
-      OptionalLong.of(saved.bytes.max(saved.rows * (SavedScan.RowBytes + readSchema.defaultSize)))
+    override def sizeInBytes(): OptionalLong = OptionalLong.of(SavedScan.size(saved, readSchema))
   }
 }
 
-private[sql] object SavedScan {
+private[internal] object SavedScan {
 
   /** What Spark's planner adds to the size of a row's values. */
   private val RowBytes = 8
+
+  /** The files' size alone would have Spark broadcast a large table that compresses well. */
+  def size(saved: SavedDataset, columns: StructType): Long =
+    saved.bytes.max(saved.rows * (RowBytes + columns.defaultSize))
 
   private final case class Partition(files: SavedPartition) extends InputPartition
 

@@ -3,8 +3,7 @@ package colstash.spark.internal.sql
 import org.apache.spark.SparkContext
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.connector.expressions.filter.Predicate
-import org.apache.spark.sql.connector.read.{Scan, SupportsPushDownRequiredColumns}
-import org.apache.spark.sql.internal.connector.SupportsPushDownCatalystFilters
+import org.apache.spark.sql.connector.read.Scan
 import org.apache.spark.sql.types._
 
 import colstash.spark.internal.columns.{Field, Format}
@@ -21,8 +20,7 @@ private[sql] final class SavedScanBuilder(
     context: SparkContext,
     saved: SavedDataset,
     schema: StructType)
-    extends SupportsPushDownRequiredColumns
-    with SupportsPushDownCatalystFilters {
+    extends CatalystScanBuilder {
   private var wanted = schema
   private var filter = Seq.empty[Condition]
 
@@ -39,7 +37,9 @@ private[sql] final class SavedScanBuilder(
   override def build(): Scan = {
     val columns = wanted.toVector.map { column =>
       val whole = SavedTypes.decoded(stored(column.name))
-      pruned(whole, schema(column.name).dataType, column.dataType) -> column.dataType
+      // The rows that are read are unsafe ones, in which a stand-in is the value itself.
+      val dataType = SavedTypes.withStandIns(column.dataType)
+      pruned(whole, schema(column.name).dataType, column.dataType) -> dataType
     }
     SavedScan(saved, wanted, Table(columns), filter)(context)
   }

@@ -1,7 +1,7 @@
 package colstash.spark.internal.sql
 
 import org.apache.spark.SparkContext
-import org.apache.spark.sql.{DataFrame, SparkSession}
+import org.apache.spark.sql.{DataFrame, SaveMode, SparkSession}
 import org.apache.spark.sql.catalyst.expressions.{Alias, Cast}
 import org.apache.spark.sql.catalyst.plans.logical.Project
 import org.apache.spark.sql.connector.catalog.{SupportsRead, TableCapability}
@@ -11,16 +11,15 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
-import colstash.spark.ColstashException
-import colstash.spark.internal.columns.Field
 import colstash.spark.internal.files.{Directory, SavedDataset}
-import colstash.spark.internal.storage.Hosting
+import colstash.spark.internal.source.CachedQueries
 
 /** A saved dataset as a table, which reads only the fields and rows that a query needs. */
-private final class SavedTable(context: SparkContext, saved: SavedDataset) extends SupportsRead {
+private[internal] final class SavedTable(context: SparkContext, val saved: SavedDataset)
+    extends SupportsRead {
 
   /** The columns, and the fields within them, under their own names. */
-  val declared: StructType = StructType(saved.schema.children.map(SavedTypes.column))
+  val declared: StructType = SavedTypes.table(saved.schema)
 
   override val schema: StructType = DistinctNames(declared)
 
@@ -35,26 +34,27 @@ private final class SavedTable(context: SparkContext, saved: SavedDataset) exten
 
 private[colstash] object SavedTable {
 
-  def save(frame: DataFrame, path: String): Unit = {
-    val names = frame.schema.fieldNames.toSeq
-    for (repeated <- names.diff(names.distinct).headOption) {
-      throw new ColstashException(s"several columns are named '$repeated': rename them to save")
-    }
-    val table = Table.named(frame.schema.map(column => column.name -> column.dataType))
-    val schema = Field.table(frame.schema.map(SavedTypes.field))
+  def save(frame: DataFrame, path: String): Unit =
+    save(frame, Directory(frame.sparkSession, path), SaveMode.Overwrite)
+
+  /** @param mode as SavedDataset.save takes it */
+  def save(frame: DataFrame, directory: Directory, mode: SaveMode): Unit = {
+    val rows = new SavedRows(frame.schema)
     // The frame's own plan may date from before it, or its source, was cached or uncached.
     val execution = frame.select("*").queryExecution
     // Only within an execution do the session's settings reach the tasks.
     SQLExecution.withNewExecutionId(execution, Some("saveColumnar")) {
-      val blocks = execution.toRdd.mapPartitions { rows =>
-        table.write(rows, Hosting.LargestBlock).map(_.finish())
-      }
-      SavedDataset.save(blocks, schema, Directory(frame.sparkSession, path))
+      SavedDataset.save(execution.toRdd.mapPartitions(rows.write), rows.field, directory, mode)
     }
+    CachedQueries.refresh(directory.path)
   }
 
-  def load(session: SparkSession, path: String): DataFrame = {
-    val table = new SavedTable(session.sparkContext, SavedDataset.open(Directory(session, path)))
+  def load(session: SparkSession, path: String): DataFrame =
+    Plans.toFrame(session, plan(session.sparkContext, SavedDataset.open(Directory(session, path))))
+
+  /** The dataset's columns, over a relation that Spark can push a query into. */
+  def plan(context: SparkContext, saved: SavedDataset): Project = {
+    val table = new SavedTable(context, saved)
     val relation = DataSourceV2Relation.create(table, None, None)
     // Undoes DistinctNames. A column that has to be cast is read whole.
     val columns = relation.output.zip(table.declared).map { case (read, column) =>
@@ -62,6 +62,6 @@ private[colstash] object SavedTable {
       if (value == read && read.name == column.name) read
       else Alias(value, column.name)(explicitMetadata = Some(read.metadata))
     }
-    Plans.toFrame(session, Project(columns, relation))
+    Project(columns, relation)
   }
 }

@@ -2,26 +2,46 @@ package colstash.spark.internal.sql
 
 import scala.util.Try
 
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.types._
 
 import colstash.spark.ColstashException
 import colstash.spark.internal.columns.{Field, Format}
 
 /** Spark's types in a saved dataset, which any program may have written. */
-private[sql] object SavedTypes {
+private[internal] object SavedTypes {
 
   /** The metadata key for a column as Spark declared it, which Arrow's type cannot fully say. */
   private val DeclaredKey = "colstash.spark:column"
   private val RunEnds = "+r"
 
   def field(column: StructField): Field = {
-    if (Types.isOpaque(column.dataType)) {
+    val stored = withStandIns(column.dataType)
+    if (Types.isOpaque(stored)) {
       throw new ColstashException(
         s"column '${column.name}' has the type ${column.dataType.sql}, which can be cached but " +
           "has no saved form. Convert it, to binary or text for example")
     }
-    Types.field(column.name, column.dataType).annotated(DeclaredKey, StructType(Seq(column)).json)
+    Types.field(column.name, stored).annotated(DeclaredKey, StructType(Seq(column)).json)
   }
+
+  /**
+   * With binary in the place of each type that colstash lacks, such as geometry. An UnsafeRow lays
+   * out both types alike, so it can be read as either.
+   */
+  def withStandIns(dataType: DataType): DataType =
+    if (!Types.isOpaque(dataType)) dataType
+    else {
+      Types.physical(dataType) match {
+        case ArrayType(element, _) => ArrayType(withStandIns(element))
+        case MapType(key, value, _) => MapType(withStandIns(key), withStandIns(value))
+        case StructType(fields) =>
+          StructType(fields.map(field => field.copy(dataType = withStandIns(field.dataType))))
+        case leaf => if (UnsafeRow.isFixedLength(leaf)) leaf else BinaryType
+      }
+    }
+
+  def table(schema: Field): StructType = StructType(schema.children.map(column))
 
   def column(field: Field): StructField = {
     // It does not parse if it names a user-defined type that this program lacks.
@@ -33,13 +53,15 @@ private[sql] object SavedTypes {
     }
     // Another program may have changed the column and kept its metadata.
     declared
-      .filter(column => !Types.isOpaque(column.dataType))
+      .filter(column => !Types.isOpaque(withStandIns(column.dataType)))
       .filter { column =>
-        val expected = Types.field(field.name, column.dataType)
+        val expected = Types.field(field.name, withStandIns(column.dataType))
         expected.formats == field.formats && members(expected) == members(field)
       }
       .getOrElse(StructField(field.name, infer(decoded(field), field.name)))
   }
+
+  def nullable(table: StructType): StructType = StructType(table.fields.map(nullable(_)))
 
   private def nullable(field: StructField): StructField =
     field.copy(dataType = nullable(field.dataType), nullable = true)
@@ -47,7 +69,7 @@ private[sql] object SavedTypes {
   private def nullable(dataType: DataType): DataType = dataType match {
     case ArrayType(element, _) => ArrayType(nullable(element))
     case MapType(key, value, _) => MapType(nullable(key), nullable(value))
-    case StructType(fields) => StructType(fields.map(nullable(_)))
+    case struct: StructType => nullable(struct)
     case other => other
   }
 

@@ -38,37 +38,49 @@ final class SaveSuite extends SparkFixture {
     Using.resource(Directory(context, path(client)).open())(use)
 
   /** Saves two blocks of so many rows. It runs no job, so that a test can afford thousands. */
-  private def save(rows: Int, client: String = "other"): Unit = opened(client) { files =>
+  private def save(rows: Int, client: String = "other"): Unit =
+    opened(client)(files => files.save(writeBlocks(files, rows)))
+
+  private def append(rows: Int, client: String = "other"): Unit =
+    opened(client)(files => files.add(onlyCreate = false)(writeBlocks(files, rows)))
+
+  private def writeBlocks(files: OpenDirectory, rows: Int)(id: Int): Manifest = {
     val schema = Field.table(Seq(Field("n", Format.Int32)))
-    files.save { id =>
-      val blocks = for (position <- 0L to 1L) yield {
-        val columns = new StructColumn(schema)
-        val filled = BlockWriter.filled(columns, 1 << 20) { writer =>
-          for (row <- 0 until rows) {
-            columns.children.head.asInstanceOf[IntColumn].append(row)
-            columns.endRow()
-            writer.endRow()
-          }
+    val blocks = for (position <- 0L to 1L) yield {
+      val columns = new StructColumn(schema)
+      val filled = BlockWriter.filled(columns, 1 << 20) { writer =>
+        for (row <- 0 until rows) {
+          columns.children.head.asInstanceOf[IntColumn].append(row)
+          columns.endRow()
+          writer.endRow()
         }
-        val name = SavedBlock.name(id, position)
-        Using.resource(filled.finish())(block =>
-          files.write(name)(SavedBlock.write(block, name, _)))
       }
-      Manifest(schema, blocks.toVector)
+      val name = SavedBlock.name(id, position)
+      Using.resource(filled.finish())(block => files.write(name)(SavedBlock.write(block, name, _)))
     }
+    Manifest(schema, blocks.toVector)
   }
 
-  /** What was given to the save whose dataset is there. It must be whole. */
-  private def saved: Option[Int] = opened("reader")(_.manifest()).map { manifest =>
+  /** What was given to the save and the appends whose dataset is there. It must be whole. */
+  private def parts: Seq[Int] = opened("reader")(_.manifest()).toSeq.flatMap { manifest =>
     for (block <- manifest.blocks) {
       assert(objects.get(s"/data/${block.file}").map(_.bytes.length.toLong).contains(block.bytes))
     }
-    assert(manifest.blocks.length == 2 && manifest.blocks.map(_.rows).distinct.length == 1)
-    manifest.blocks.head.rows.toInt
+    manifest.blocks.map(_.rows.toInt).grouped(2).map { pair =>
+      assert(pair == Seq(pair.head, pair.head))
+      pair.head
+    }
+  }
+
+  private def saved: Option[Int] = {
+    val found = parts
+    assert(found.length <= 1)
+    found.headOption
   }
 
   /** Calls `check` with whether the save succeeded, for each step at which it can begin to fail. */
-  private def failingAtEachStep(rows: Int, steps: Int)(check: Boolean => Unit): Unit = {
+  private def failingAtEachStep(rows: Int, steps: Int, write: Int => Unit = save(_))(
+      check: Boolean => Unit): Unit = {
     val before = objects.snapshot()
     var (first, reached) = (0, true)
     while (reached) withClue(s"failing from step $first: ") {
@@ -78,7 +90,7 @@ final class SaveSuite extends SparkFixture {
       val outcome = watching { _ =>
         val step = taken.getAndIncrement()
         if (step >= first && step - first < steps) throw new IOException("the store is gone")
-      }(Try(save(rows)))
+      }(Try(write(rows)))
       outcome.failed.foreach(failure => assert(failure.isInstanceOf[IOException], failure))
       check(outcome.isSuccess)
       reached = taken.get > first
@@ -157,45 +169,127 @@ final class SaveSuite extends SparkFixture {
     assert(spark.loadColumnar(copies.resolve(s"${steps / 2}").toString).count() == 1)
   }
 
+  /**
+   * Runs the writers a few steps at a time, and crashes some. The files of one that has ended are
+   * made old, so that the others need not wait to find it dead.
+   */
+  private def interleaved(random: Random, writers: Seq[String => Unit]): Seq[Try[Unit]] = {
+    val count = writers.length
+    val turns = Vector.fill(count)(new Semaphore(0))
+    val paused = new Semaphore(0)
+    val stepsLeft = Array.fill(count)(if (random.nextInt(3) == 0) random.nextInt(50) else 100000)
+    val created = Array.fill(count)(Set.empty[String])
+    val outcomes = Array.fill(count)(Option.empty[Try[Unit]])
+    /* One that is waiting for another sleeps ever longer, so it gets no turn while others can go
+     * on. */
+    val waiting = Array.fill(count)(false)
+    val lastAction = Array.fill(count)("")
+    watching { step =>
+      for (index <- Try(step.client.stripPrefix("saver").toInt)) {
+        waiting(index) = step.action == "list" && lastAction(index) == "list" ||
+          step.action == "create" && created(index)(s"/data/${step.file}")
+        lastAction(index) = step.action
+        paused.release()
+        turns(index).acquire()
+        stepsLeft(index) -= 1
+        if (stepsLeft(index) < 0) throw new IOException("the driver is gone")
+        if (step.action == "create") created(index) += s"/data/${step.file}"
+      }
+    } {
+      for (index <- 0 until count) {
+        val saving = new FutureTask[Unit](() => {
+          outcomes(index) = Some(Try(writers(index)(s"saver$index")))
+          for (name <- created(index); file <- objects.get(name)) {
+            objects(name) = file.copy(time = file.time - 5.minutes.toMillis)
+          }
+          paused.release()
+        })
+        new Thread(saving).start()
+      }
+      paused.acquire(count)
+      while (outcomes.contains(None)) {
+        val running = (0 until count).filter(outcomes(_).isEmpty)
+        val ready = if (running.forall(waiting)) running else running.filterNot(waiting)
+        val index = ready(random.nextInt(ready.length))
+        waiting(index) = false
+        val steps = 0 to random.nextInt(1 << random.nextInt(6))
+        for (_ <- steps if outcomes(index).isEmpty && !waiting(index)) {
+          turns(index).release()
+          paused.acquire()
+          assert(parts.nonEmpty)
+        }
+      }
+    }
+    assert(outcomes.flatten.exists(_.isSuccess) || stepsLeft.exists(_ < 0), outcomes.toSeq)
+    outcomes.toSeq.flatten
+  }
+
   storeTest("of saves that run at once one wins whole, even if others crash") {
     for (round <- seed until seed + 400) withClue(s"seed $round: ") {
       val random = new Random(round)
       objects.clear()
       save(9)
-      val count = 2 + random.nextInt(2)
-      val turns = Vector.fill(count)(new Semaphore(0))
-      val paused = new Semaphore(0)
-      val stepsLeft = Array.fill(count)(if (random.nextInt(3) == 0) random.nextInt(40) else 1000)
-      val outcomes = Array.fill(count)(Option.empty[Try[Unit]])
-      watching { step =>
-        for (index <- Try(step.client.stripPrefix("saver").toInt)) {
-          paused.release()
-          turns(index).acquire()
-          stepsLeft(index) -= 1
-          if (stepsLeft(index) < 0) throw new IOException("the driver is gone")
-        }
-      } {
-        for (index <- 0 until count) {
-          val saving = new FutureTask(() => {
-            outcomes(index) = Some(Try(save(index + 1, s"saver$index")))
-            paused.release()
-          })
-          new Thread(saving).start()
-        }
-        paused.acquire(count)
-        while (outcomes.contains(None)) {
-          val index = random.nextInt(count)
-          for (_ <- 0 to random.nextInt(1 << random.nextInt(6)) if outcomes(index).isEmpty) {
-            turns(index).release()
-            paused.acquire()
-            assert(saved.nonEmpty)
-          }
-        }
-      }
-      val succeeded = outcomes.flatten.exists(_.isSuccess)
-      assert(succeeded || stepsLeft.exists(_ < 0), outcomes.toSeq)
-      assert(!succeeded || !saved.contains(9))
+      val outcomes =
+        interleaved(random, (1 to 2 + random.nextInt(2)).map(rows => save(rows, _: String)))
+      assert(!saved.contains(9) || outcomes.forall(_.isFailure))
       assertNextSaveClearsUp()
+    }
+  }
+
+  storeTest("appends that run at once lose no rows, even if others crash") {
+    for (round <- seed until seed + 40) withClue(s"seed $round: ") {
+      objects.clear()
+      save(9)
+      val outcomes = interleaved(new Random(round), (1 to 3).map(rows => append(rows, _: String)))
+      assert(outcomes.flatMap(_.failed.toOption).forall(_.getMessage == "the driver is gone"))
+      val before = parts
+      assert(before.head == 9 && before.distinct == before)
+      assert((1 to 3).forall(rows => before.contains(rows) || outcomes(rows - 1).isFailure))
+      append(8)
+      assert(parts == before :+ 8)
+      assertNextSaveClearsUp()
+    }
+  }
+
+  storeTest("an append does not bring back what a save beside it has replaced") {
+    for (round <- seed until seed + 40) withClue(s"seed $round: ") {
+      objects.clear()
+      save(9)
+      val outcomes = interleaved(new Random(round), Seq(save(1, _), append(2, _), append(3, _)))
+      assert(
+        parts.distinct == parts && (parts.head == 1 || parts.head == 9 && outcomes.head.isFailure))
+      assertNextSaveClearsUp()
+    }
+  }
+
+  storeTest("a crash or one failure, at any step of an append, leaves all its rows or none") {
+    for (old <- Seq(Nil, Seq(1)); steps <- Seq(1, Int.MaxValue)) {
+      objects.clear()
+      old.foreach(save(_))
+      failingAtEachStep(2, steps, append(_)) { succeeded =>
+        val found = parts
+        assert(found == old :+ 2 || found == old && !succeeded)
+        clock.addAndGet(25.hours.toMillis)
+        append(3)
+        assert(parts == found :+ 3 && names.size == 1 + 2 * parts.length, names)
+      }
+    }
+  }
+
+  storeTest("an append that stalls until it is taken for dead fails, and harms no other") {
+    for (old <- Seq(Nil, Seq(1)); action <- Seq("create", "list", "rename")) {
+      objects.clear()
+      old.foreach(save(_))
+      var (staging, stalled) = (false, false)
+      val outcome = watching { step =>
+        staging ||= step.client == "slow" && step.action == "create" && isStaged(step.file)
+        if (staging && !stalled && step.action == action) {
+          stalled = true
+          clock.addAndGet(3.minutes.toMillis)
+          append(3)
+        }
+      }(Try(append(2, "slow")))
+      assert(stalled && outcome.isFailure && parts.filter(_ != 2) == old :+ 3, (old, action))
     }
   }
 

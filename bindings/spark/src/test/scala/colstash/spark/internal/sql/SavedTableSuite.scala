@@ -244,11 +244,8 @@ final class SavedTableSuite extends SparkFixture {
     assert(table.where("`ÂGE.1` = 3").select("ID").collect().toSeq == Seq(Row("id-3")))
   }
 
-  test("columns that share a name, or have no saved form, are refused") {
+  test("columns that share a name are refused") {
     assert(failureOf(saved(people(5).select("id", "id"))).contains("named 'id'"))
-    spark.conf.set("spark.sql.geospatial.enabled", "true")
-    val places = people(5).selectExpr("st_geomfromwkb(binary(id)) place")
-    assert(failureOf(saved(places)).contains("column 'place' has the type GEOMETRY"))
   }
 }
 
