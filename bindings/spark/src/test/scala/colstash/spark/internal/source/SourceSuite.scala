@@ -140,7 +140,8 @@ final class SourceSuite extends SparkFixture {
         scans(query).map(_.readSchema.simpleString) == Seq("struct<id:bigint,s:struct<b:string>>"))
       assert(scans(query).head.filter.nonEmpty)
       withConf(table, Map("spark.sql.cbo.planStats.enabled" -> "true")) {
-        assert(table.queryExecution.optimizedPlan.stats.rowCount.contains(BigInt(100)))
+        val scan = table.queryExecution.optimizedPlan.collectLeaves().head
+        assert(scan.stats.rowCount.contains(BigInt(100)))
       }
     }
   }
