@@ -18,7 +18,7 @@ object JavaColumnar {
     records.wrapRDD(records.rdd.persistColumnar())
 
   /**
-   * An RDD of the same records, which keeps them as native blocks once they are computed.
+   * An RDD of the same records, which keeps them as encoded blocks once they are computed.
    *
    * @param level says whether to use memory and disk, and how many copies to keep
    */
@@ -29,7 +29,7 @@ object JavaColumnar {
   def persistColumnar[K, V](pairs: JavaPairRDD[K, V]): JavaPairRDD[K, V] =
     pairs.wrapRDD(pairs.rdd.persistColumnar())
 
-  /** An RDD of the same pairs and partitioner, which keeps them as native blocks at `level`. */
+  /** An RDD of the same pairs and partitioner, which keeps them as encoded blocks at `level`. */
   def persistColumnar[K, V](pairs: JavaPairRDD[K, V], level: StorageLevel): JavaPairRDD[K, V] =
     pairs.wrapRDD(pairs.rdd.persistColumnar(level))
 

@@ -26,7 +26,7 @@ object ClusterJob {
     val spark = SparkSession.builder().getOrCreate()
     try {
       awaitExecutors(spark.sparkContext)
-      if (arguments(0) == "handles") tables(spark, arguments(1))
+      if (arguments(0) == "tables") tables(spark, arguments(1))
       else serializer(spark.sparkContext)
       spark.catalog.clearCache()
       spark.sparkContext.getPersistentRDDs.values.foreach(_.unpersist(blocking = true))

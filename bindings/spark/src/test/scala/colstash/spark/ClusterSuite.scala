@@ -28,7 +28,7 @@ final class ClusterSuite extends AnyFunSuite {
 
   test("DataFrames and persistColumnar survive memory pressure and a killed executor") {
     val directory = Files.createTempDirectory("saved").toString
-    runOnCluster(documented(0), "handles", directory)
+    runOnCluster(documented(0), "tables", directory)
     val program = "import colstash, sys; print(colstash.Store().load(sys.argv[1]).sum('age'))"
     assert(python(program, directory) == ClusterJob.ageSum.toString)
     blockDump(directory, "--verify")

@@ -15,7 +15,7 @@ import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records._
 import colstash.spark.internal.source.CachedQueries
-import colstash.spark.internal.storage.Hosting
+import colstash.spark.internal.storage.BlockSize
 
 /** RDDs as saved datasets. */
 private[colstash] object SavedRecords {
@@ -24,7 +24,7 @@ private[colstash] object SavedRecords {
   def save[T: ClassTag](records: RDD[T], path: String): Unit = records match {
     case columnar: ColumnarRDD[T] if columnar.isStored => saveBlocks(columnar.blocks, path)
     case _ =>
-      // On disk, where it evicts nothing and needs no off-heap memory.
+      // On disk, where it evicts nothing.
       val temporary = ColumnarRDD.persist(records, StorageLevel.DISK_ONLY)
       try saveBlocks(temporary.blocks, path)
       finally temporary.unpersist(blocking = false)
@@ -66,7 +66,7 @@ private[colstash] object SavedRecords {
       Iterator.single(block)
     } else {
       val records = Partitions.decode[Any](Iterator.single(block))
-      Partitions.encode(records)(new ShapedWriter(_, slot, Hosting.LargestBlock, _)).map(_._1)
+      Partitions.encode(records)(new ShapedWriter(_, slot, BlockSize.Largest, _)).map(_._1)
     }
 
   private def slotOf(block: Block): Slot = Layout.slotOf(Layout.recordsIn(block.schema))
