@@ -19,7 +19,7 @@ object LosingJob {
     def noise = JobFixture.noise(spark, 1000)
     def rowsOf(frame: DataFrame) = frame.collect().toSet
     def executor() =
-      spark.sparkContext.parallelize(Seq(0), 1).map(_ => ProcessHandle.current.pid).first()
+      spark.sparkContext.parallelize(0 until 1, 1).map(_ => ProcessHandle.current.pid).first()
 
     spark.job(s"gated://$root", "ended", keep = true)(_.stage("loaded")(noise))
     val loaded = spark.job(s"gated://$root", "ended")(_.stage("loaded")(sys.error("it was saved")))
@@ -35,7 +35,7 @@ object LosingJob {
     val before = Seq(loaded, saved, saving).map(rowsOf)
 
     val victim = executor()
-    spark.sparkContext.parallelize(Seq(0), 1).foreach { _ =>
+    spark.sparkContext.parallelize(0 until 1, 1).foreach { _ =>
       if (TaskContext.get().attemptNumber() == 0) Runtime.getRuntime.halt(1)
     }
     assert(executor() != victim)

@@ -15,6 +15,7 @@ final class LostExecutorSuite extends AnyFunSuite {
     val settings = Seq(
       GatedFiles.Setting,
       "spark.plugins" -> "colstash.spark.Plugin",
+      "spark.log.level" -> "WARN",
       "spark.serializer" -> "org.apache.spark.serializer.KryoSerializer",
       "spark.kryo.registrationRequired" -> "true"
     )
