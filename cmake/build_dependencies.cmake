@@ -28,7 +28,7 @@ if(COLSTASH_BENCHMARKS OR BUILD_TESTING)
                         nlohmann-json3-dev)
 endif()
 if(COLSTASH_BENCHMARKS)
-  colstash_find_package(cereal 1.3 "cereal for its benchmarks" libcereal-dev)
+  colstash_find_package(cereal 1.3.1 "cereal for its benchmarks" libcereal-dev)
 endif()
 if(BUILD_TESTING)
   colstash_find_package(GTest 1.11 "GoogleTest unless BUILD_TESTING is OFF"

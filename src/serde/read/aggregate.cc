@@ -114,7 +114,8 @@ void Aggregate::add_widening(const Block& block) {
 
 void Aggregate::add_converted(const Block& block, Filter filter) {
   Schema wide = converted_;
-  for (const std::string_view name : std::views::reverse(exact_path(column_))) {
+  const NamePath names = exact_path(column_);
+  for (const std::string_view name : std::views::reverse(names)) {
     wide.name = name;
     wide = {.type = Type::record, .nullable = true, .children = {wide}};
   }
