@@ -64,11 +64,13 @@ final class OtherVersionsSuite extends SparkFixture {
 
     test(s"other collections that Spark $version saved are right, or refused for their Scala") {
       val isSameScala = version.startsWith("3.") == SPARK_VERSION.startsWith("3.")
+      // Even patch releases of Scala change how Java's serialization writes a class.
+      val reason = if (isSameScala) "local class incompatible" else "saved with Scala 2.1"
       for ((expected, index) <- doubtful.zipWithIndex) withClue(s"$expected: ") {
         Try(context.loadColumnar[Any](path(version, s"doubtful-$index")).first()) match {
           case Success(loaded) => assertSame(Seq(loaded), Seq(expected))
           case Failure(refusal) =>
-            assert(!isSameScala && refusal.getMessage.contains("saved with Scala 2.1"), refusal)
+            assert(version != SPARK_VERSION && refusal.getMessage.contains(reason), refusal)
         }
       }
     }

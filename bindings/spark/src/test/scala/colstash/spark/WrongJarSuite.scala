@@ -9,6 +9,8 @@ import scala.util.Try
 import org.apache.spark.{SPARK_VERSION, SparkConf}
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{Dataset, SparkSession}
+import org.apache.spark.sql.execution.datasources.DataSource
+import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.internal.Using
@@ -32,6 +34,14 @@ final class WrongJarSuite extends SparkFixture {
   private def create(name: String)(loader: ClassLoader): Any =
     loader.loadClass(s"colstash.spark.$name").getConstructor().newInstance()
 
+  private def lookUpFormat(loader: ClassLoader): Any = {
+    val thread = Thread.currentThread
+    val before = thread.getContextClassLoader
+    thread.setContextClassLoader(loader)
+    try DataSource.lookupDataSource("colstash", new SQLConf)
+    finally thread.setContextClassLoader(before)
+  }
+
   private def extension(of: String, method: String, arguments: (Class[_], AnyRef)*)(
       loader: ClassLoader): Any = {
     val functions = loader.loadClass(s"colstash.spark.package$$Columnar${of}Functions$$")
@@ -51,6 +61,7 @@ final class WrongJarSuite extends SparkFixture {
         "Serializer" -> (_.loadClass("colstash.spark.Serializer")
           .getConstructor(classOf[SparkConf])
           .newInstance(new SparkConf)),
+        "the data source" -> lookUpFormat,
         "persistColumnar" -> extension("RDD", "persistColumnar", records, level),
         "saveColumnar of records" -> extension("RDD", "saveColumnar", records, path),
         "saveColumnar of a table" -> extension("Dataset", "saveColumnar", table, path),

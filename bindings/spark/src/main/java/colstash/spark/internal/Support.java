@@ -15,12 +15,16 @@ public final class Support {
   /** Throws, with advice, unless this jar suits this Spark and this platform. */
   public static void check() {
     if (!passed) {
-      checkVersions(
-          org.apache.spark.package$.MODULE$.SPARK_VERSION(),
-          scala.util.Properties.versionNumberString());
+      checkVersions();
       NativeLibrary.load();
       passed = true;
     }
+  }
+
+  static void checkVersions() {
+    checkVersions(
+        org.apache.spark.package$.MODULE$.SPARK_VERSION(),
+        scala.util.Properties.versionNumberString());
   }
 
   static void checkVersions(String spark, String scala) {
