@@ -85,9 +85,7 @@ abstract class Contest {
 object Contest {
 
   /** All that a user of colstash's cache has to set. */
-  val Plugin: Map[String, String] = Map(
-    "spark.sql.cache.serializer" -> "colstash.spark.CacheSerializer",
-    "spark.sql.extensions" -> "colstash.spark.Extensions") ++ offHeap("4g")
+  val Plugin: Map[String, String] = Map("spark.plugins" -> "colstash.spark.Plugin")
 
   val Kryo: Map[String, String] =
     Map("spark.serializer" -> "org.apache.spark.serializer.KryoSerializer")

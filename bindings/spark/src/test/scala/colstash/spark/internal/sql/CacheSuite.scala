@@ -188,15 +188,18 @@ final class CacheSuite extends SparkFixture {
       spark.range(10).selectExpr((0 to 100).map(at => s"$step * id + $at c$at"): _*)
     val (one, other) = (wide(1).cache(), wide(2).cache())
     assert(one.count() + other.count() == 20)
+    // Grouped, since Spark 4.3 merges plain aggregates of one table into one scan.
+    def total(rows: DataFrame, name: String) =
+      rows.groupBy(col("c100") > 0).agg(sum(name).as("total")).select("total")
     val parts = Seq(
-      one.agg(sum("c1")),
-      one.agg(sum("c1")),
-      one.agg(sum("c2")),
-      one.where("c0 > 7").agg(sum("c1")),
-      one.where("c2 > 7").agg(sum("c1")),
-      other.agg(sum("c1")))
+      total(one, "c1"),
+      total(one, "c1"),
+      total(one, "c2"),
+      total(one.where("c100 > 107"), "c1"),
+      total(one.where("c100 > 105"), "c1"),
+      total(other, "c1"))
     val query = parts.reduce(_.union(_))
-    assert(query.collect().toSeq == Seq(55L, 55L, 65L, 19L, 34L, 100L).map(Row(_)))
+    assert(query.collect().map(_.getLong(0)).sorted.toSeq == Seq(19L, 34L, 55L, 55L, 65L, 100L))
     assert(operators(query).count(_.isInstanceOf[WideScanExec]) == 5)
   }
 
