@@ -10,6 +10,8 @@
 
 #ifdef __x86_64__
 #include <pmmintrin.h>
+#elif defined(__aarch64__)
+#include <fpu_control.h>
 #endif
 
 #include "serde/records/round_trip.h"
