@@ -37,7 +37,7 @@ check_portable() {
 # build_jni MACHINE DIRECTORY puts the machine's library where build_jars looks for it.
 build_jni() {
   local library=jar/colstash/spark/native/linux-$1/libcolstash_jni.so
-  configure_portable "$1"
+  configure_portable "$1" -DBUILD_TESTING=OFF
   build "$1" colstash_jni
   mkdir -p "$2/${library%/*}"
   "$tools-strip" --strip-unneeded -o "$2/$library" "$root/build/$1/$library"
