@@ -1,21 +1,18 @@
 package colstash.spark.internal.rdd
 
-import java.nio.ByteBuffer
-
 import scala.reflect.ClassTag
 
-import org.apache.spark.{SparkConf, SparkContext}
+import org.apache.spark.SparkContext
 import org.apache.spark.rdd.RDD
-import org.apache.spark.serializer.{JavaSerializer, SerializerInstance}
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.ColstashException
-import colstash.spark.internal.Using
+import colstash.spark.internal.{JavaBytes, Using}
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.records._
 import colstash.spark.internal.source.CachedQueries
-import colstash.spark.internal.storage.BlockSize
+import colstash.spark.internal.storage.WorkingMemory
 
 /** RDDs as saved datasets. */
 private[colstash] object SavedRecords {
@@ -46,9 +43,9 @@ private[colstash] object SavedRecords {
     SavedDataset.checkTarget(directory)
     // As bytes, because Kryo may have been told to refuse every class that it was not given.
     val slots = blocks.mapPartitions { partition =>
-      Iterator(toBytes(merged(partition.map(Using.resource(_)(slotOf)))))
+      Iterator(JavaBytes.of(merged(partition.map(Using.resource(_)(slotOf)))))
     }
-    val slot = merged(slots.collect().iterator.map(fromBytes))
+    val slot = merged(slots.collect().iterator.map(JavaBytes.read[Slot](_, getClass.getClassLoader)))
     val saved = blocks.flatMap(reshaped(_, slot))
     val inKryo =
       if (!slot.usesKryo) Nil
@@ -66,21 +63,12 @@ private[colstash] object SavedRecords {
       Iterator.single(block)
     } else {
       val records = Partitions.decode[Any](Iterator.single(block))
-      Partitions.encode(records)(new ShapedWriter(_, slot, BlockSize.Largest, _)).map(_._1)
+      WorkingMemory.saving { blockBytes =>
+        Partitions.encode(records)(new ShapedWriter(_, slot, blockBytes, _)).map(_._1)
+      }
     }
 
   private def slotOf(block: Block): Slot = Layout.slotOf(Layout.recordsIn(block.schema))
 
   private def merged(slots: Iterator[Slot]): Slot = slots.foldLeft(Slot())(_.merge(_))
-
-  private def javaSerializer: SerializerInstance =
-    new JavaSerializer(new SparkConf(false)).newInstance()
-
-  private def toBytes(slot: Slot): Array[Byte] = {
-    val buffer = javaSerializer.serialize(slot)
-    Array.fill(buffer.remaining)(buffer.get())
-  }
-
-  private def fromBytes(bytes: Array[Byte]): Slot =
-    javaSerializer.deserialize[Slot](ByteBuffer.wrap(bytes), getClass.getClassLoader)
 }

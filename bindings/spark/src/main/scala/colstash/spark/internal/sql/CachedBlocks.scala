@@ -5,6 +5,7 @@ import org.apache.spark.rdd.{ColstashRDD, RDD}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.columnar.CachedBatch
 
+import colstash.spark.internal.JavaBytes
 import colstash.spark.internal.columns.Field
 import colstash.spark.internal.storage.{BlockSize, EncodedBlock, StoredRDD, WorkingMemory}
 
@@ -12,9 +13,12 @@ import colstash.spark.internal.storage.{BlockSize, EncodedBlock, StoredRDD, Work
  * A cached table's blocks. Spark does not persist this RDD, but maps it, to gather statistics, and
  * persists the result. So that result is made a [[StoredRDD]].
  */
-private[colstash] final class CachedBlocks(rows: RDD[InternalRow], table: Table)
+private[colstash] final class CachedBlocks(rows: RDD[InternalRow], layout: Table)
     extends ColstashRDD[CachedBatch](rows) {
   SetUp.expectExtensions(sparkContext)
+
+  // Every query sends this RDD to its tasks, which seldom compute it, and a wide table is many objects.
+  private val packedLayout = JavaBytes.of(layout)
 
   override protected def mapped(result: RDD[_]): RDD[_] = new CachedBlocks.Stored(result)
 
@@ -22,6 +26,7 @@ private[colstash] final class CachedBlocks(rows: RDD[InternalRow], table: Table)
 
   override def compute(split: Partition, context: TaskContext): Iterator[CachedBatch] = {
     val input = firstParent[InternalRow].iterator(split, context)
+    val table = JavaBytes.read[Table](packedLayout, Thread.currentThread.getContextClassLoader)
     val wanted = BlockSize.forWidth(CachedBlocks.leaves(table.field))
     val memory = new WorkingMemory
     memory.closeAfter {

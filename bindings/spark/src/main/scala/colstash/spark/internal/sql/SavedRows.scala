@@ -8,7 +8,7 @@ import org.apache.spark.util.LongAccumulator
 import colstash.spark.internal.Failures
 import colstash.spark.internal.columns.Field
 import colstash.spark.internal.jni.Block
-import colstash.spark.internal.storage.BlockSize
+import colstash.spark.internal.storage.WorkingMemory
 
 /** Whole rows, to and from the blocks of a saved dataset or of a job's stage. */
 private[colstash] final class SavedRows(schema: StructType) extends Serializable {
@@ -25,7 +25,7 @@ private[colstash] final class SavedRows(schema: StructType) extends Serializable
   def write(rows: Iterator[InternalRow]): Iterator[Block] = {
     // Only an UnsafeRow gives a value as its stand-in.
     val readable = if (Types.isOpaque(schema)) rows.map(UnsafeProjection.create(schema)) else rows
-    table.write(readable, BlockSize.Largest).map(_.finish())
+    WorkingMemory.saving(table.write(readable, _).map(_.finish()))
   }
 
   /** Closes the blocks. */

@@ -33,7 +33,14 @@ private[colstash] final class WorkingMemory extends AutoCloseable {
   }
 }
 
-private object WorkingMemory {
+private[colstash] object WorkingMemory {
+
+  /** Charges for the blocks that `write` makes for files, which do not shrink if it is refused. */
+  def saving[T](write: Long => Iterator[T]): Iterator[T] = {
+    val memory = new WorkingMemory
+    memory.cover(BlockSize.generous * BlockSize.CopiesToWrite)
+    memory.closeAfter(write(BlockSize.generous))
+  }
 
   /** Guarded by the lock of `memory`, which Spark holds when it calls spill(). */
   private final class Account(memory: TaskMemoryManager)

@@ -49,6 +49,15 @@ final class LifetimeSuite extends StorageFixture {
     assert(reading.min() == 0 && offHeapCharge == 0)
   }
 
+  test("a block is charged while it is saved") {
+    val charged = udf((_: Long) => SparkEnv.get.memoryManager.offHeapExecutionMemoryUsed)
+    val path = scratchDirectory().toString
+    spark.range(0, 10, 1, 1).select(charged(col("id")).as("bytes")).write.format("colstash").save(path)
+    val bytes = spark.read.format("colstash").load(path).collect().last.getLong(0)
+    assert(bytes == BlockSize.CopiesToWrite * BlockSize.generous)
+    assert(SparkEnv.get.memoryManager.offHeapExecutionMemoryUsed == 0)
+  }
+
   test("a sort that wants the whole pool is cached") {
     val expected = digest(noise(12))
     val table = noise(12).sortWithinPartitions("v").cache()
