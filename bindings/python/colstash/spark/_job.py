@@ -165,10 +165,10 @@ class Job:
         """What PySpark's objects count by, among the values that a function uses."""
         return {
             "pyspark.Broadcast": lambda shared: [shared.value],
-            "pyspark.Column": lambda column: [column._jc.toString()],
+            "pyspark.Column": lambda column: [self._jobs.PythonCalls.describe(column._jc)],
             "pyspark.DataFrame": lambda frame: [result_of(self._run.describe(frame._jdf))],
             "pyspark.DataType": lambda kind: [kind.json()],
-            "pyspark.GroupedData": lambda groups: [groups._df, groups._jgd.toString()],
+            "pyspark.GroupedData": lambda groups: [groups.count()],
             "pyspark.WindowSpec": lambda window: [_any_column().over(window)],
         }
 

@@ -50,6 +50,16 @@ assert why == [None, None], why
 assert not (root / "edited").exists()
 assert [row.n for row in second.unpersist().collect()] == [0, 5, 10, 15]
 
+
+def shifted(step: int) -> tuple[int, bool]:
+    column = functions.udf(lambda number: number + step, "long")("id")
+    with colstash.spark.job(spark, root, "column", keep=True) as job:
+        return job.stage("a", lambda: small(1).select(column)).head()[0], not job.why_computed("a")
+
+
+# A column counts by the code of its functions.
+assert [shifted(1), shifted(1), shifted(9)] == [(1, False), (1, True), (9, False)]
+
 with pytest.raises(colstash.InvalidArgumentError, match="must be a SparkSession"):
     colstash.spark.job(spark.sparkContext, root, "id")
 with pytest.raises(colstash.InvalidArgumentError, match="the id of a job is empty"):

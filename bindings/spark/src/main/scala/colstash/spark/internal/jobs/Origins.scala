@@ -5,15 +5,14 @@ import java.io.{ByteArrayInputStream, ByteArrayOutputStream}
 import scala.reflect.ClassTag
 import scala.util.Try
 
-import org.apache.spark.{ColstashJobAccess, Partition, SparkContext, SparkEnv, TaskContext}
+import org.apache.spark.{ColstashJobAccess, Partition, SparkContext, TaskContext}
 import org.apache.spark.rdd.RDD
-import org.apache.spark.serializer.JavaSerializer
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow
 import org.apache.spark.sql.types.StructType
 import org.apache.spark.storage.StorageLevel
 
-import colstash.spark.internal.{Failures, Using}
+import colstash.spark.internal.{Failures, JavaBytes, Using}
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.sql.SavedRows
@@ -133,14 +132,8 @@ private[jobs] object Origins {
   /** A value that few tasks need, and that is too large to send with all. Kryo may refuse it. */
   private final class Shipped[Value: ClassTag](context: SparkContext, original: Value)
       extends Serializable {
-    private val bytes = {
-      val buffer = new JavaSerializer(context.getConf).newInstance().serialize(original)
-      context.broadcast(java.util.Arrays.copyOf(buffer.array(), buffer.limit()))
-    }
+    private val bytes = context.broadcast(JavaBytes.of(original))
 
-    def value: Value =
-      new JavaSerializer(SparkEnv.get.conf)
-        .newInstance()
-        .deserialize[Value](java.nio.ByteBuffer.wrap(bytes.value), getClass.getClassLoader)
+    def value: Value = JavaBytes.read[Value](bytes.value, getClass.getClassLoader)
   }
 }

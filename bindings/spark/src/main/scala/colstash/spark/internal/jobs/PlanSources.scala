@@ -1,31 +1,27 @@
 package colstash.spark.internal.jobs
 
-import java.net.URI
 import java.util.{Base64, UUID}
 
 import scala.collection.mutable
 
-import org.apache.hadoop.fs.Path
 import org.apache.spark.ColstashJobAccess
-import org.apache.spark.sql.DataFrame
-import org.apache.spark.sql.catalyst.catalog.HiveTableRelation
-import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
+import org.apache.spark.sql.{Column, DataFrame}
+import org.apache.spark.sql.catalyst.expressions.{Expression, Literal, SubqueryExpression}
 import org.apache.spark.sql.catalyst.plans.logical.{LocalRelation, LogicalPlan}
 import org.apache.spark.sql.execution.{ExternalRDD, LogicalRDD}
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
-import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2Relation, FileTable}
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 
 import colstash.spark.internal.Converters._
-import colstash.spark.internal.source.DatasetRelation
-import colstash.spark.internal.sql.SavedTable
+import colstash.spark.internal.sql.Plans
 
 /** What a DataFrame reads, as its plan shows it. */
 private[jobs] object PlanSources {
 
   def stages(frame: DataFrame): Seq[StageRelation] = nodes(frame).flatMap(stageAt).distinct
 
-  /** The files and directories that it scans. */
-  def paths(frame: DataFrame): Seq[String] = nodes(frame).flatMap(pathsAt).distinct
+  def files(frame: DataFrame): Seq[FileSource] =
+    nodes(frame).flatMap(FileSource.at(_, frame.sparkSession))
 
   /**
    * A text that is the same in each run for the same query. It runs a Spark job for each RDD.
@@ -35,9 +31,20 @@ private[jobs] object PlanSources {
   def describe(frame: DataFrame, run: AnyRef): String = {
     val lines = nodes(frame).flatMap { node =>
       val expressions = node.expressions.flatMap(_.collect { case each => describe(each) })
-      Seq(node.nodeName, arguments(node, run)) ++ pathsAt(node) ++ expressions
+      val paths = FileSource.at(node, frame.sparkSession).toSeq.flatMap(_.paths)
+      Seq(node.nodeName, arguments(node, run)) ++ paths ++ expressions
     }
     RowDigest.hash(renumbered(lines.mkString("\n")) + frame.schema.json).toString
+  }
+
+  /** The same for a column, whose own text leaves out the code of its functions. */
+  def describe(column: Column): String = {
+    val whole = Plans.expression(column)
+    val parts = whole.collect {
+      case _: SubqueryExpression => UUID.randomUUID().toString // Its plan is not yet resolved.
+      case each => describe(each)
+    }
+    RowDigest.hash(renumbered((whole.toString +: parts).mkString("\n"))).toString
   }
 
   private def nodes(frame: DataFrame): Seq[LogicalPlan] =
@@ -52,27 +59,6 @@ private[jobs] object PlanSources {
     Some(node).collect { case leaf: LogicalRelation => leaf.relation }.collect {
       case files: HadoopFsRelation => files
     }
-
-  private def pathsAt(node: LogicalPlan): Seq[String] = node match {
-    case hive: HiveTableRelation => hive.tableMeta.storage.locationUri.map(pathOf).toSeq
-    case leaf: DataSourceV2Relation =>
-      leaf.table match {
-        case files: FileTable => files.fileIndex.rootPaths.map(_.toString)
-        case table: SavedTable => Seq(table.saved.directory.path.toString)
-        case _ => Nil
-      }
-    case DatasetRelation(path) => Seq(path.toString)
-    case _ => filesAt(node).toSeq.flatMap(pathsOf)
-  }
-
-  // Of a glob, Spark keeps only the matches, unless it was the only path.
-  private def pathsOf(files: HadoopFsRelation): Seq[String] =
-    files.options.get("path").filter(_.exists("*?[{".contains(_))) match {
-      case Some(glob) => Seq(glob)
-      case None => files.location.rootPaths.map(_.toString)
-    }
-
-  private def pathOf(uri: URI): String = new Path(uri).toString
 
   private def arguments(node: LogicalPlan, run: AnyRef): String = {
     val unprinted = node match {

@@ -2,10 +2,12 @@ package colstash.spark.internal.jobs
 
 import java.util.{List => JavaList, Map => JavaMap}
 
-import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.{Column, DataFrame}
 
 /** What Py4J cannot say to a [[JobRun]] itself. */
 private[colstash] object PythonCalls {
+
+  def describe(column: Column): String = PlanSources.describe(column)
 
   /** @param inputs null if the stage names none */
   def find(

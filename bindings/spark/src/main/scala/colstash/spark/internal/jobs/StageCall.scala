@@ -110,7 +110,16 @@ private[colstash] final class StageCall private[jobs] (
 
   private def readBy(frame: DataFrame): Seq[StageInput] =
     PlanSources.stages(frame).filter(_.run eq run.token).map(asInput) ++
-      (if (namesInputs) Nil else PlanSources.paths(frame).map(file))
+      (if (namesInputs) Nil else scanned(PlanSources.files(frame)))
+
+  /** Files that changed after they were listed get a digest that the next run will not find. */
+  private def scanned(sources: Seq[FileSource]): Seq[StageInput] = {
+    val inputs = sources.flatMap(_.paths).distinct.map(path => path -> file(path))
+    val outdated = sources.filterNot(_.isCurrent()).flatMap(_.paths).toSet
+    inputs.map { case (path, input) =>
+      if (outdated(path)) input.copy(digest = ~input.digest) else input
+    }
+  }
 
   private def load(): Option[StageRelation] = {
     run.board.startOver(name)

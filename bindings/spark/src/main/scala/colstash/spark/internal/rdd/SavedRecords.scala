@@ -45,7 +45,8 @@ private[colstash] object SavedRecords {
     val slots = blocks.mapPartitions { partition =>
       Iterator(JavaBytes.of(merged(partition.map(Using.resource(_)(slotOf)))))
     }
-    val slot = merged(slots.collect().iterator.map(JavaBytes.read[Slot](_, getClass.getClassLoader)))
+    val slot = merged(
+      slots.collect().iterator.map(JavaBytes.read[Slot](_, getClass.getClassLoader)))
     val saved = blocks.flatMap(reshaped(_, slot))
     val inKryo =
       if (!slot.usesKryo) Nil

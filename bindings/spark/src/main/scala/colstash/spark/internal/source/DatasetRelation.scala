@@ -32,6 +32,7 @@ private[source] final class DatasetRelation private (
   override def sizeInBytes: Long = Snapshots(location).fold(0L)(SavedScan.size(_, schema))
 
   override def insert(rows: DataFrame, overwrite: Boolean): Unit = {
+    NewTable.checkInsert(sqlContext)
     // By position, and with what the table declares of each column.
     val source = rows.queryExecution.analyzed
     val columns = source.output.zip(schema).map { case (value, column) =>

@@ -2,8 +2,10 @@ package colstash.spark.internal.source
 
 import org.apache.spark.sql.SQLContext
 import org.apache.spark.sql.catalyst.catalog.CatalogTable
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.SQLExecution
 import org.apache.spark.sql.execution.command._
+import org.apache.spark.sql.execution.datasources.InsertIntoDataSourceCommand
 
 /** Spark does not tell a relation's provider how its table is declared, so this asks the command. */
 private[source] object NewTable {
@@ -13,15 +15,29 @@ private[source] object NewTable {
    * an overwrite of some, and ask for an overwrite of all.
    */
   def checked(context: SQLContext): Option[CatalogTable] = {
-    val running = Option(context.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
-      .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
-    val table = running.flatMap(_.logical.collectFirst {
+    val table = running(context).flatMap(_.collectFirst {
       case create: CreateDataSourceTableCommand => create.table
       case create: CreateDataSourceTableAsSelectCommand => create.table
     })
-    if (table.exists(found => found.partitionColumnNames.nonEmpty || found.bucketSpec.nonEmpty)) {
-      throw Options.noLayout
-    }
+    table.foreach(checkLayout)
     table
   }
+
+  /** `CREATE TABLE LIKE` copies another table's partitions, and asks no provider. */
+  def checkInsert(context: SQLContext): Unit =
+    running(context).foreach(_.foreach {
+      case insert: InsertIntoDataSourceCommand =>
+        insert.logicalRelation.catalogTable.foreach(checkLayout)
+      case _ =>
+    })
+
+  private def running(context: SQLContext): Option[LogicalPlan] =
+    Option(context.sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY))
+      .flatMap(id => Option(SQLExecution.getQueryExecution(id.toLong)))
+      .map(_.logical)
+
+  private def checkLayout(table: CatalogTable): Unit =
+    if (table.partitionColumnNames.nonEmpty || table.bucketSpec.nonEmpty) {
+      throw Options.noLayout
+    }
 }

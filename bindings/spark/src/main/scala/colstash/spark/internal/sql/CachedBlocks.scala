@@ -17,7 +17,8 @@ private[colstash] final class CachedBlocks(rows: RDD[InternalRow], layout: Table
     extends ColstashRDD[CachedBatch](rows) {
   SetUp.expectExtensions(sparkContext)
 
-  // Every query sends this RDD to its tasks, which seldom compute it, and a wide table is many objects.
+  /* Every query sends this RDD to its tasks, which seldom compute it, and a wide table is many
+   * objects. */
   private val packedLayout = JavaBytes.of(layout)
 
   override protected def mapped(result: RDD[_]): RDD[_] = new CachedBlocks.Stored(result)

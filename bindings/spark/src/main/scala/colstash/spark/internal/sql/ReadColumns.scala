@@ -29,6 +29,7 @@ private[colstash] object ReadColumns extends Rule[SparkPlan] {
 
   private[sql] def hasColumns(plan: SparkPlan): Boolean = plan match {
     case stage: TableCacheQueryStageExec => hasColumns(stage.plan)
+    case wide: WideScanExec => wide.supportsColumnar
     case scan: InMemoryTableScanExec =>
       val serializer = scan.relation.cacheBuilder.serializer
       serializer.isInstanceOf[CacheSerializer] && conf.cacheVectorizedReaderEnabled &&

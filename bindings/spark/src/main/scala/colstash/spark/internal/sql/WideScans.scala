@@ -6,7 +6,12 @@ import org.apache.spark.sql.catalyst.expressions.{Attribute, AttributeSeq, Expre
 import org.apache.spark.sql.catalyst.plans.QueryPlan
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning
 import org.apache.spark.sql.catalyst.rules.Rule
-import org.apache.spark.sql.execution.{LeafExecNode, SparkPlan, WholeStageCodegenExec}
+import org.apache.spark.sql.execution.{
+  CollectMetricsExec,
+  LeafExecNode,
+  SparkPlan,
+  WholeStageCodegenExec
+}
 import org.apache.spark.sql.execution.columnar.{InMemoryRelation, InMemoryTableScanExec}
 import org.apache.spark.sql.execution.joins.BaseJoinExec
 import org.apache.spark.sql.execution.metric.SQLMetric
@@ -30,7 +35,9 @@ private[colstash] object WideScans extends Rule[SparkPlan] {
     }
 
   private def isWideAndLoaded(table: InMemoryRelation): Boolean =
-    CachedScan.isLoaded(table) && WholeStageCodegenExec.isTooManyFields(conf, table.schema)
+    CachedScan.isLoaded(table) && WholeStageCodegenExec.isTooManyFields(conf, table.schema) &&
+      // Spark finds a cached plan's observations only through its own operator.
+      CollectMetricsExec.collect(table.cachedPlan).isEmpty
 }
 
 private[sql] final case class WideScanExec(
@@ -45,6 +52,7 @@ private[sql] final case class WideScanExec(
   override lazy val metrics: Map[String, SQLMetric] = scan.metrics
   override lazy val outputPartitioning: Partitioning = scan.outputPartitioning
   override lazy val outputOrdering: Seq[SortOrder] = scan.outputOrdering
+  override def supportsRowBased: Boolean = true
   override lazy val supportsColumnar: Boolean = ReadColumns.hasColumns(scan)
 
   override protected def doExecute(): RDD[InternalRow] = scan.execute()

@@ -162,7 +162,7 @@ object ColstashSlot {
   private val Tag: ClassTag[Array[Byte]] = classTag[Array[Byte]]
 
   /** Whether this Spark has the methods that are called here, of which it promises none. */
-  def isSupported: Boolean = Seq[(Class[_], String, Int)](
+  def isSupported: Boolean = hasCalledMethods && Seq[(Class[_], String, Int)](
     (classOf[BlockManager], "getRemoteBlock", 2),
     (classOf[BlockManager], "replicateBlock", 4),
     (classOf[BlockManager], "removeBlock", 2),
@@ -176,6 +176,10 @@ object ColstashSlot {
     owner.getMethods.exists(method =>
       method.getName == name && method.getParameterCount == parameters)
   }
+
+  private def hasCalledMethods: Boolean =
+    classOf[BlockInfoManager].getMethods.exists(_.getName == "lockNewBlockForWriting") &&
+      classOf[BlockManager].getMethods.exists(_.getName == "reportBlockStatus")
 
   /** For methods that have more optional parameters in some of the releases that share a jar. */
   private def call(target: AnyRef, name: String, arguments: AnyRef*): Any = {

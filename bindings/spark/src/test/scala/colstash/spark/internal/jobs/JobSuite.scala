@@ -74,6 +74,50 @@ final class JobSuite extends JobFixture {
     run(job => assert(job.stage("b")(neverCalled).isEmpty))
   }
 
+  test("a stage is stale if its files changed after they were listed, or came through an RDD") {
+    val session = spark
+    import session.implicits._
+    val (texts, saved) = (Files.createDirectory(root.resolve("texts")), s"$root/saved")
+    def add(count: Long): Unit = {
+      Files.writeString(texts.resolve(s"$count.txt"), "line")
+      numbers(count).saveColumnar(saved)
+    }
+    def counts(meanwhile: => Unit) = run { job =>
+      val frames = Seq(spark.read.text(s"$texts"), spark.read.text(s"$texts/*.txt"))
+      meanwhile
+      frames.zipWithIndex.map { case (frame, at) => job.stage(s"listed $at")(frame).count() }
+    }
+    add(1)
+    assert(counts(add(2)) == Seq(1, 1))
+    assert(counts(()) == Seq(2, 2))
+    run { job =>
+      assert(job.stage("listed 0")(neverCalled).count() == 2)
+      assert(job.stage("listed 1")(neverCalled).count() == 2)
+    }
+    def lineCount = run(_.stage("alone")(spark.sparkContext.textFile(s"$texts").toDF()).count())
+    assert(lineCount == 2)
+    add(3)
+    assert(lineCount == 3)
+
+    val early = spark.loadColumnar(saved)
+    numbers(1).write.format("colstash").mode("append").save(saved)
+    assert(run(_.stage("loaded")(early).count()) == 3)
+    assert(run(_.stage("loaded")(spark.loadColumnar(saved)).count()) == 4)
+  }
+
+  test("a table's partition counts even if it is outside the table's directory") {
+    numbers(1).write.parquet(s"$root/outside")
+    spark.sql(
+      s"create table t (id long, p int) using parquet partitioned by (p) location '$root/t'")
+    spark.sql(s"alter table t add partition (p = 1) location '$root/outside'")
+    assert(run(_.stage("a")(spark.table("t")).count()) == 1)
+    assert(run(_.stage("a")(neverCalled).count()) == 1)
+    numbers(1).write.mode("append").parquet(s"$root/outside")
+    spark.catalog.refreshTable("t")
+    assert(run(_.stage("a")(spark.table("t")).count()) == 2)
+    spark.sql("drop table t")
+  }
+
   test("inputs take the place of earlier stages, except those that the plan reads") {
     def reason(version: String) = run { job =>
       val before = job.stage("before", version)(noise)

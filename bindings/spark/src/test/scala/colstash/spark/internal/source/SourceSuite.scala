@@ -260,7 +260,12 @@ final class SourceSuite extends SparkFixture {
       () => writer.partitionBy("id").save(other),
       () => writer.partitionBy("id").saveAsTable("refused"),
       () => writer.bucketBy(2, "id").saveAsTable("refused"),
-      () => sql("create table refused (a int, b int) using colstash partitioned by (a)")
+      () => sql("create table refused (a int, b int) using colstash partitioned by (a)"),
+      () => {
+        sql("create table parted (a int, b int) using parquet partitioned by (b)")
+        sql("create table alike like parted using colstash")
+        sql("insert into alike values (1, 2)")
+      }
     )
     layouts.foreach(attempt => assert(failureOf(attempt()).contains("cannot be partitioned")))
     assert(failureOf(writer.option("compression", "gzip").save(other)).contains("'compression'"))

@@ -3,7 +3,7 @@ package colstash.spark.internal.sql
 import org.apache.spark.SparkEnv
 import org.apache.spark.ml.linalg.{Vectors => MlVectors}
 import org.apache.spark.sql.{DataFrame, Row}
-import org.apache.spark.sql.execution.ColumnarToRowExec
+import org.apache.spark.sql.execution.{ColumnarToRowExec, UnionExec}
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec
 import org.apache.spark.sql.functions._
 import org.apache.spark.storage.StorageLevel
@@ -201,6 +201,21 @@ final class CacheSuite extends SparkFixture {
     val query = parts.reduce(_.union(_))
     assert(query.collect().map(_.getLong(0)).sorted.toSeq == Seq(19L, 34L, 55L, 55L, 65L, 100L))
     assert(operators(query).count(_.isInstanceOf[WideScanExec]) == 5)
+  }
+
+  test("a wide table keeps its partitioning through a union, and its observations") {
+    val columns = "id % 7 k" +: (1 to 100).map(at => s"id + $at c$at")
+    val source = spark.range(70).selectExpr(columns: _*)
+    val table = source.repartition(3, col("k")).cache()
+    val observed = source.observe("seen", count(lit(1))).cache()
+    assert(table.count() + observed.count() == 140)
+    val groups = table.select("k").union(table.select("k")).groupBy("k").count()
+    assert(groups.collect().map(_.getLong(1)).toSeq == Seq.fill(7)(20L))
+    // Spark 4.1.0 does not keep the partitioning that it claims for a union of vectors.
+    assert(operators(groups).collect { case ColumnarToRowExec(union: UnionExec) => union }.isEmpty)
+    val later = observed.agg(max("k"))
+    assert(later.collect().toSeq == Seq(Row(6L)))
+    assert(later.queryExecution.observedMetrics == Map("seen" -> Row(70L)))
   }
 
   test("the planner is told the size of the rows, not that of their encoding") {

@@ -52,7 +52,12 @@ final class LifetimeSuite extends StorageFixture {
   test("a block is charged while it is saved") {
     val charged = udf((_: Long) => SparkEnv.get.memoryManager.offHeapExecutionMemoryUsed)
     val path = scratchDirectory().toString
-    spark.range(0, 10, 1, 1).select(charged(col("id")).as("bytes")).write.format("colstash").save(path)
+    spark
+      .range(0, 10, 1, 1)
+      .select(charged(col("id")).as("bytes"))
+      .write
+      .format("colstash")
+      .save(path)
     val bytes = spark.read.format("colstash").load(path).collect().last.getLong(0)
     assert(bytes == BlockSize.CopiesToWrite * BlockSize.generous)
     assert(SparkEnv.get.memoryManager.offHeapExecutionMemoryUsed == 0)
