@@ -37,9 +37,11 @@ private[sql] final class CachedScan private (
 
   /** Reads one wave of tasks first, and gives up if that is far over its share of the limit. */
   private def measure(limit: Long): Boolean = {
-    val used = AttributeSet(columns ++ filters)
+    // The scan applies a test of one column to the encoded data, or else only keeps more rows.
+    val comparisons = filters.filter(_.references.size > 1)
+    val used = AttributeSet(columns ++ comparisons)
     val scan = InMemoryTableScanExec(table.output.filter(used.contains), filters, table)
-    val filtered = filters.reduceOption(And).map(FilterExec(_, scan)).getOrElse(scan)
+    val filtered = comparisons.reduceOption(And).map(FilterExec(_, scan)).getOrElse(scan)
     val rows = ProjectExec(columns, filtered).execute()
     def bytesOf(partitions: Seq[Int], most: Long): Long =
       if (partitions.isEmpty) 0 else rows.context.runJob(rows, bytesUpTo(most), partitions).sum
