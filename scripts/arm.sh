@@ -23,10 +23,8 @@ build_arm_tests() {
   use_toolchain aarch64
   build_googletest
   write_arm_clang
-  local runtime
-  runtime=$(dirname "$("$tools-g++" -print-file-name=libstdc++.so.6)")
   configure_portable aarch64 -DBUILD_TESTING=ON -DCOLSTASH_OTHER_CXX="$root/build/aarch64/clang++" \
-    -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-cpu;$arm_processor;-L;$libraries;-E;LD_LIBRARY_PATH=$runtime"
+    -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-cpu;$arm_processor;-L;$libraries;-E;LD_LIBRARY_PATH=$(cxx_runtime aarch64)"
   build aarch64 "$@"
 }
 
@@ -41,6 +39,8 @@ exchange_files() {
   build x86_64 write_golden block-dump
   say "exchanging files between x86_64 and aarch64"
   rm -rf "$files" && mkdir -p "$files"
+  local -x LD_LIBRARY_PATH
+  LD_LIBRARY_PATH=$(cxx_runtime x86_64)
   "$root/build/x86_64/tests/golden/write_golden" "$files/x86_64"
   "${run[aarch64]}/write_golden" "$files/aarch64"
   diff --recursive "$files"/{x86_64,aarch64} || die "the two machines wrote different files"

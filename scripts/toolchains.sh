@@ -48,6 +48,11 @@ use_toolchain() {
     -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER -DCMAKE_SKIP_RPATH=ON -DCOLSTASH_WERROR="$strict")
 }
 
+# cxx_runtime MACHINE prints the directory of the C++ library that came with its compiler.
+cxx_runtime() {
+  dirname "$("$compilers/bin/$1-conda-linux-gnu-g++" -print-file-name=libstdc++.so.6)"
+}
+
 # Debian's compiled GoogleTest needs a later glibc.
 build_googletest() {
   local folder=$libraries/googletest

@@ -16,7 +16,9 @@ use_toolchain x86_64
 with_old_glibc() {
   local sysroot=$compilers/$1-conda-linux-gnu/sysroot emulator=()
   [[ $1 == x86_64 ]] || emulator=(qemu-aarch64)
-  "${emulator[@]}" "$sysroot/lib64/ld-2.28.so" --library-path "$sysroot/lib64:$python_prefix/lib" "${@:2}"
+  # pyarrow needs a C++ library, and the system's needs the system's glibc.
+  "${emulator[@]}" "$sysroot/lib64/ld-2.28.so" \
+    --library-path "$sysroot/lib64:$python_prefix/lib:$(cxx_runtime "$1")" "${@:2}"
 }
 
 for version in $dist_pythons; do
