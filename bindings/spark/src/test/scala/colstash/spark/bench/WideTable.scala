@@ -36,7 +36,7 @@ object WideTable extends Contest {
       time("caching, cold", rounds = 1, warmUps = 0)(table.cache().count())
       reportBytes(spark)
     }
-    time("three columns", rounds = 31, warmUps = 30) {
+    time("three columns", rounds = 51, warmUps = 50) {
       table.agg(sum("c0"), max("c152"), sum(length(col("c299")))).head()
     }: Unit
   }
