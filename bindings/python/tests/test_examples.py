@@ -16,8 +16,11 @@ def python_listings(page: Path) -> list[str]:
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+# The examples of Spark's pages need Spark, so ConfigureSuite runs them.
 PAGES = [
-    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if python_listings(page)
+    page
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if python_listings(page) and not page.name.startswith("spark")
 ]
 
 

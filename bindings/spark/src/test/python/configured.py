@@ -1,6 +1,8 @@
 """Run by ConfigureSuite: colstash.spark.configure, with the jars of this build, on a master."""
 
+import re
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,24 @@ def check(spark: SparkSession) -> None:
     assert cached.serializer().getClass().getName() == "colstash.spark.CacheSerializer"
 
 
+def run_opening_example(page: str, names: dict, scratch: str) -> None:
+    text = (Path(__file__).resolve().parents[5] / "docs" / page).read_text(encoding="utf-8")
+    listing = re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0]
+    exec(listing.replace("hdfs://", scratch), names)
+
+
+def check_the_manual(scratch: str) -> None:
+    names: dict = {"expensive": lambda spark: spark.range(4).selectExpr("id % 2 as word")}
+    run_opening_example("spark.md", names, scratch)
+    spark = names["spark"]
+    names["frame"] = spark.range(3)
+    run_opening_example("spark-files.md", names, scratch)
+    assert names["people"].count() == 3
+    run_opening_example("spark-jobs.md", names, scratch)
+    assert sorted(spark.read.parquet(f"{scratch}/counts").collect()) == [(0, 2), (1, 2)]
+    spark.stop()
+
+
 # The suite has named the user's own jar and plugin to Spark, in one of its ways.
 configured = colstash.spark.configure(builder())
 spark = configured.getOrCreate()
@@ -50,4 +70,7 @@ if master.startswith("local["):
         with pytest.raises(colstash.InvalidArgumentError, match="already running without"):
             call()
     spark.stop()
+
+    with tempfile.TemporaryDirectory() as directory:
+        check_the_manual(directory)
 print("done")
