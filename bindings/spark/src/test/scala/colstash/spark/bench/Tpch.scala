@@ -1,8 +1,10 @@
 package colstash.spark.bench
 
-import java.nio.charset.StandardCharsets.UTF_8
+import java.nio.file.Files
 
 import org.apache.spark.sql.SparkSession
+
+import colstash.spark.Programs
 
 /**
  * TPC-H on cached tables. Takes a directory of the tables as Parquet, and then the numbers of the
@@ -15,7 +17,7 @@ object Tpch extends TableContest {
   private val ScanHeavy = Set(1, 6, 12, 14, 19)
 
   private def queries: Seq[(Int, String)] = {
-    val text = new String(getClass.getResourceAsStream("/tpch.sql").readAllBytes(), UTF_8)
+    val text = Files.readString(Programs.Root.resolve("bench/engines/tpch.sql"))
     text.trim.split(';').toSeq.zipWithIndex.map { case (query, at) => (at + 1, query) }
   }
 
