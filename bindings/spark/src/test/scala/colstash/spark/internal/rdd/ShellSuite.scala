@@ -30,7 +30,9 @@ final class ShellSuite extends AnyFunSuite {
     val settings = SparkFixture.Settings + ("spark.serializer" -> classOf[Serializer].getName)
     val options = settings.toSeq.flatMap { case (key, value) => Seq("--conf", s"$key=$value") }
     val shell = Seq(s"${sys.env("SPARK_HOME")}/bin/spark-shell", "--jars", Programs.Jar)
-    val printed = Programs.run(shell ++ options ++ Seq("-i", script.toString): _*)
+    // Typed in, since the shell of Spark 4.0 does not run a file that is given with -i.
+    val typing = Seq("sh", "-c", """exec "$@" <"$0"""", script.toString)
+    val printed = Programs.run(typing ++ shell ++ options: _*)
     for (expected <- Seq("same: true true true", "sum: 150000", "small: 2")) {
       assert(printed.contains(expected), printed)
     }
