@@ -10,9 +10,14 @@ from pathlib import Path
 from bench.disk import reads, wide, workers
 from bench.peers import tables
 from bench.peers.contenders import use_one_thread
+from bench.peers.memory import keep_freed_memory
 
 Figures = dict[str, float]
 PARTS = ("workers", "bytes", "tables", "wide")
+LEFT_OUT = (
+    "vectors",
+    tables.LARGE,
+)  # Nothing of the first is decoded, and the other takes too long.
 
 
 def _in_scratch(parent: Path, measure: Callable[[Path], Figures]) -> Figures:
@@ -48,15 +53,16 @@ def main() -> None:
     if "workers" in options.only:
         _print("MiB of private memory that a worker adds", run(workers.added_mib))
     use_one_thread()
+    keep_freed_memory()
     if "bytes" in options.only:
         _print("Bytes read to sum one column, over its size", run(reads.bytes_for_one_column))
     if "tables" in options.only:
         speeds, decodes = {}, {}
-        for name, load in (tables.files(options.files) or tables.standard()).items():
+        usual = {name: load for name, load in tables.standard().items() if name not in LEFT_OUT}
+        for name, load in (tables.files(options.files) or usual).items():
             table = tables.plain(load())
             speeds[name] = run(partial(reads.speed_over_peers, table))
-            if name != "vectors":  # From memory it is lent, and not decoded.
-                decodes[name] = run(partial(reads.decode_over_memory, table))
+            decodes[name] = run(partial(reads.decode_over_memory, table))
         _print_tables("Speed over the quicker of a Parquet file and a Vortex file", speeds)
         _print_tables("Time to decode from the page cache, over that from memory", decodes)
     if "wide" in options.only:

@@ -5,7 +5,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 import vortex
-from bench.peers.contenders import vortex_range
+from bench.peers.contenders import colstash_rows, vortex_range
+from bench.peers.layouts import DICTIONARIES, STRINGS, TEXT_TYPES, Layout
 from bench.peers.queries import Between
 from bench.peers.tables import BATCH_ROWS
 
@@ -13,6 +14,8 @@ import colstash
 
 
 class SavedDataset:
+    layouts = (STRINGS, DICTIONARIES)
+
     def __init__(self, table: pa.Table, directory: Path) -> None:
         self._path = directory / "table.stash"
         self._store = colstash.Store(threads=1, progress=False)
@@ -21,14 +24,16 @@ class SavedDataset:
     def column(self, name: str) -> pa.Table:
         return self._open().scan([name]).to_arrow()
 
-    def filter(self, query: Between) -> pa.Table:
-        return self._open().scan(filter=query.conditions()).to_arrow()
+    def rows(self, query: Between | None, layout: Layout) -> pa.Table:
+        return colstash_rows(self._open(), query, layout)
 
     def _open(self) -> colstash.Dataset:
         return self._store.load(self._path, "table", level="disk_only", replace=True)
 
 
 class ParquetFile:
+    layouts = (STRINGS, DICTIONARIES)
+
     def __init__(self, table: pa.Table, directory: Path) -> None:
         self._path = directory / "table.parquet"
         pyarrow.parquet.write_table(
@@ -38,19 +43,41 @@ class ParquetFile:
     def column(self, name: str) -> pa.Table:
         return pyarrow.parquet.ParquetFile(self._path).read([name], use_threads=False)
 
-    def filter(self, query: Between) -> pa.Table:
-        return pyarrow.parquet.read_table(self._path, filters=query.expression(), use_threads=False)
+    def rows(self, query: Between | None, layout: Layout) -> pa.Table:
+        coded = layout.dictionary_columns
+        if query is None:
+            file = pyarrow.parquet.ParquetFile(self._path, read_dictionary=coded)
+            return file.read(use_threads=False)
+        return pyarrow.parquet.read_table(
+            self._path, filters=query.expression(), read_dictionary=coded, use_threads=False
+        )
 
 
 class VortexFile:
+    layouts = tuple(TEXT_TYPES)
+    memory_map = False
+
     def __init__(self, table: pa.Table, directory: Path) -> None:
         self._path = str(directory / "table.vortex")
         self._schema = table.schema
-        vortex.io.write(table, self._path)
+        if not Path(self._path).exists():  # It is read both ways.
+            vortex.io.write(table, self._path)
 
     def column(self, name: str) -> pa.Table:
-        return vortex.open(self._path).to_arrow([name]).read_all()
+        schema = pa.schema([self._schema.field(name)])
+        return self._open().to_arrow([name], schema=schema).read_all()
 
-    def filter(self, query: Between) -> pa.Table:
-        file = vortex.open(self._path)
-        return file.to_arrow(expr=vortex_range(query, file.dtype), schema=self._schema).read_all()
+    def rows(self, query: Between | None, layout: Layout) -> pa.Table:
+        file = self._open()
+        passes = vortex_range(query, file.dtype) if query else None
+        return file.to_arrow(expr=passes, schema=layout.schema).read_all()
+
+    def _open(self) -> vortex.VortexFile:
+        return vortex.open(self._path, memory_map=self.memory_map)
+
+
+class MappedVortexFile(VortexFile):
+    memory_map = True
+
+
+FILES = (SavedDataset, ParquetFile, VortexFile, MappedVortexFile)

@@ -1,17 +1,17 @@
 """The bytes and the time that reads from disk take."""
 
 import statistics
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import partial
-from operator import methodcaller
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from bench.disk.files import ParquetFile, SavedDataset, VortexFile
+from bench.disk.files import FILES, SavedDataset
 from bench.disk.timing import Work, best_seconds, bytes_read, drop_from_page_cache
-from bench.peers.measure import UnfairError
+from bench.peers.answers import check_answer
+from bench.peers.layouts import STRINGS, layouts_of
+from bench.peers.plan import quickest_layout
 from bench.peers.queries import column_to_sum, filters_keeping
 
 import colstash
@@ -43,34 +43,40 @@ def bytes_for_one_column(directory: Path, rows: int = 4_000_000) -> dict[str, fl
     return found
 
 
-def speed_over_peers(table: pa.Table, directory: Path) -> dict[str, float]:
-    """Over the quicker of a Parquet file and a Vortex file."""
-    files = {
-        kind.__name__: kind(table, directory) for kind in (SavedDataset, ParquetFile, VortexFile)
-    }
+def _checked_reads(table: pa.Table, directory: Path) -> Iterator[tuple[str, dict[str, Work]]]:
+    """For each question, its figure and each file's read, in the quickest layout of text."""
+    files = {kind.__name__: kind(table, directory) for kind in FILES}
+    layouts = layouts_of(table)
     column = column_to_sum(table) or table.column_names[0]
-    questions: dict[str, list[tuple[Callable[[Any], pa.Table], pa.Table]]] = {
-        "column": [(methodcaller("column", column), table.select([column]))],
-        "filter": [
-            (methodcaller("filter", query), query.apply(table))
-            for query in filters_keeping(table, 0.001)
-        ],
-    }
+    works: dict[str, Work] = {name: partial(file.column, column) for name, file in files.items()}
+    for name, work in works.items():
+        check_answer(name, "column", work(), table.select([column]), layouts[STRINGS])
+    yield "column", works
+
+    for query in (None, *filters_keeping(table, 0.001)):
+        figure = "filter" if query else "decode"
+        wanted = query.apply(table) if query else table
+        works = {}
+        for name, file in files.items():
+            offered = [layout for layout in layouts.values() if layout.name in file.layouts]
+            layout = quickest_layout(partial(file.rows, query), offered)
+            works[name] = partial(file.rows, query, layout)
+            check_answer(name, figure, works[name](), wanted, layout)
+        yield figure, works
+
+
+def speed_over_peers(table: pa.Table, directory: Path) -> dict[str, float]:
+    """Over the quickest of a Parquet file, and a Vortex file that is read or mapped."""
     states: dict[str, Work] = {
         "cached": lambda: None,
         "dropped": partial(drop_from_page_cache, directory),
     }
     ratios: dict[str, list[float]] = {}
-    for figure, each in questions.items():
-        for ask, answer in each:
-            for name, file in files.items():
-                if not ask(file).cast(answer.schema).equals(answer):
-                    raise UnfairError(f"{name} is wrong at {figure}")
-            works = {name: partial(ask, file) for name, file in files.items()}
-            for state, before in states.items():
-                seconds = best_seconds(works, ROUNDS, before)
-                own = seconds.pop(SavedDataset.__name__)
-                ratios.setdefault(f"{figure}, {state}", []).append(min(seconds.values()) / own)
+    for figure, works in _checked_reads(table, directory):
+        for state, before in states.items():
+            seconds = best_seconds(works, ROUNDS, before)
+            own = seconds.pop(SavedDataset.__name__)
+            ratios.setdefault(f"{figure}, {state}", []).append(min(seconds.values()) / own)
     return {figure: statistics.geometric_mean(each) for figure, each in ratios.items()}
 
 

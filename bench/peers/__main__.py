@@ -3,16 +3,23 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from bench.peers import machine, page, programs, tables
-from bench.peers.contenders import CONTENDERS, SMALLEST, use_one_thread
-from bench.peers.measure import FIGURES, UnfairError, measure, smallest_bytes
-from bench.peers.one_core import check_one_core
+from bench.peers.answers import UnfairError
+from bench.peers.contenders import CONTENDERS, ON_ALL_CORES, SMALLEST, use_all_cores, use_one_thread
+from bench.peers.measure import measure, smallest_bytes
+from bench.peers.memory import keep_freed_memory
+from bench.peers.one_core import ALL_CORES, check_one_core
+from bench.peers.plan import FIGURES, parts_of, rehearse
 from bench.peers.results import Results, as_text
+
+# To save time, a large table and the run on all cores have only these figures.
+MAIN_FIGURES = ("persist", "decode", "sum", "filter_0.1")
+PAGE_JSON = tables.ROOT / "build" / "peers.json"
 
 
 def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
@@ -35,22 +42,32 @@ def parse_arguments() -> argparse.Namespace:
     add("--figures", type=some_of(FIGURES), default=FIGURES, help=f"some of {','.join(FIGURES)}")
     add("--columns", action="store_true", help="measure each column as a table of its own")
     add("--rounds", type=int, default=3, help="the best of how many (default: 3)")
+    add("--all-cores", action="store_true", help="also measure on all cores, as --page does")
     add("--json", type=Path, metavar="FILE", help="write the results here")
     add("--beside", type=Path, metavar="FILE", help="also show the results of an earlier --json")
     add("--programs", type=Path, metavar="DIR", help="also run the C++ benchmarks that are here")
     add("--page", type=Path, metavar="FILE", help="rewrite this page's figures, and its chart")
+    add("--saved", type=Path, metavar="FILE", help="measure nothing, and use an earlier --json")
     arguments = parser.parse_args()
     choices = ("data", "peers", "figures", "columns")
     is_full = not arguments.files and all(
         getattr(arguments, name) == parser.get_default(name) for name in choices
     )
-    if arguments.page and not (is_full and arguments.programs):
+    if arguments.page and not arguments.saved and not (is_full and arguments.programs):
         parser.error("--page needs --programs, and all the standard tables, peers and figures")
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    for path in [*arguments.files, *filter(None, [arguments.beside, arguments.page])]:
+    for path in [
+        *arguments.files,
+        *filter(None, [arguments.beside, arguments.page, arguments.saved]),
+    ]:
         if not path.exists():
             parser.error(f"{path}: no such file")
+    if arguments.page and (missing := page.missing_parts(arguments.page)):
+        parser.error(f"{arguments.page} has no part marked <!-- {missing[0]} -->")
+    if arguments.page:
+        arguments.all_cores = True
+        arguments.json = arguments.json or PAGE_JSON
     return arguments
 
 
@@ -75,40 +92,76 @@ def add_earlier(results: Results, earlier: Results) -> None:
                 costs.setdefault("earlier" if name == "colstash" else name, cost)
 
 
-def run_all(arguments: argparse.Namespace) -> dict[str, Any]:
-    use_one_thread()
+def measure_table(table: pa.Table, arguments: argparse.Namespace) -> dict[str, Any]:
+    """The table's entry in each part of the run."""
     chosen = ("colstash", *arguments.peers)
-    contenders = {name: CONTENDERS[name] for name in chosen if name in CONTENDERS}
+    figures, rounds = arguments.figures, arguments.rounds
     smallest = {name: SMALLEST[name] for name in chosen if name in SMALLEST}
-    results: Results = {}
-    rows, kinds = {}, {}
+    if tables.is_large(table):
+        figures = [figure for figure in figures if figure in ("bytes", *MAIN_FIGURES)]
+        rounds, smallest = 1, {}
+
+    use_one_thread()
+    contenders = {name: CONTENDERS[name] for name in chosen if name in CONTENDERS}
+    plan = rehearse(table, contenders, figures)
+    first, best = measure(plan, contenders, figures, rounds)
+    if "bytes" in figures:
+        best["bytes"] |= smallest_bytes(table, smallest)
+    check_one_core()
+    found = {
+        "rows": table.num_rows,
+        "kinds": tables.kind_of(table),
+        "layouts": {" ".join(key): layout.name for key, layout in sorted(plan.quickest.items())},
+        "tables": best,
+        "first": first,
+    }
+    if arguments.all_cores and len(ALL_CORES) > 1:
+        use_all_cores()
+        threaded = {name: ON_ALL_CORES[name] for name in contenders}
+        main_figures = [figure for figure in figures if figure in MAIN_FIGURES]
+        found["all_cores"] = measure(plan, threaded, main_figures, min(rounds, 2)).best
+    return found
+
+
+def run_all(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The JSON is written after each table, so that a failure loses only what comes after it."""
+    run: dict[str, Any] = {"machine": machine.describe(), "rounds": arguments.rounds}
+    run |= {"tables": {}, "first": {}, "all_cores": {}}
+    if arguments.programs:
+        use_one_thread()
+        run |= programs.run(arguments.programs, arguments.rounds)
+    keep_freed_memory()
     for name, table in chosen_tables(arguments):
         if sys.stderr.isatty():
             print(f"measuring {name}", file=sys.stderr)
-        rows[name], kinds[name] = table.num_rows, tables.kind_of(table)
         try:
-            results[name] = measure(table, contenders, arguments.figures, arguments.rounds)
-            if "bytes" in arguments.figures:
-                results[name]["bytes"] |= smallest_bytes(table, smallest)
-            check_one_core()
+            for part, found in measure_table(table, arguments).items():
+                run.setdefault(part, {})[name] = found
         except UnfairError as error:
             sys.exit(f"{name}: {error}")
-    run = {"machine": machine.describe(), "rounds": arguments.rounds, "rows": rows, "kinds": kinds}
-    records = programs.run(arguments.programs, arguments.rounds) if arguments.programs else {}
-    return {**run, "tables": results, **records}
+        if arguments.json:
+            arguments.json.parent.mkdir(parents=True, exist_ok=True)
+            arguments.json.write_text(json.dumps(run, indent=1) + "\n")
+    return run
+
+
+def show(results: Results, figures: Iterable[str], condition: str = "") -> None:
+    for figure in figures:
+        if any(figure in found for found in results.values()):
+            print(as_text(results, figure, figure + condition))
 
 
 def main() -> None:
     arguments = parse_arguments()
-    run = run_all(arguments)
-    if arguments.json:
-        arguments.json.write_text(json.dumps(run, indent=1) + "\n")
+    run = json.loads(arguments.saved.read_text()) if arguments.saved else run_all(arguments)
     if arguments.page:
         page.write(run, arguments.page)
     if arguments.beside:
         add_earlier(run["tables"], json.loads(arguments.beside.read_text())["tables"])
+    show(run["first"], [each for each in arguments.figures if each in MAIN_FIGURES], ", first pass")
+    show(run["all_cores"], arguments.figures, ", all cores")
     for figure in arguments.figures:
-        print(as_text(run["tables"], figure))
+        show(run["tables"], [*parts_of(figure), figure])
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 import math
 from html import escape
 
-from bench.peers.measure import FILTERS
-from bench.peers.results import PEER_TITLES, Results, mean_ratio
+from bench.peers.plan import FILTERS
+from bench.peers.results import PEER_TITLES, Results, headline, mean_ratio
 
 PANELS = {
     "Bytes": ["bytes"],
@@ -39,8 +39,8 @@ def chart(tables: Results) -> str:
     bottom = TOP + ROW * len(PEER_TITLES)
     title = "What each peer takes, as a multiple of colstash's bytes or time"
     note = (
-        f"Geometric means over {len(tables)} tables, on one thread. Blue: colstash is ahead. "
-        "Orange: it is behind. The scale is logarithmic."
+        f"Geometric means over {len(headline(tables))} tables, on one thread. "
+        "Blue: colstash is ahead. Orange: it is behind. The scale is logarithmic."
     )
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + MARGIN}" '

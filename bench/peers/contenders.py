@@ -1,7 +1,8 @@
-"""The stores that are compared. Each is set up as its own manual advises, on one thread."""
+"""The stores that are compared. Each is set up as its own manual advises."""
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 import vortex
 import vortex.expr
-from bench.peers.measure import Contender, Shrinker
-from bench.peers.one_core import keep_to_one_core
+from bench.peers.layouts import DICTIONARIES, STRINGS, TEXT_TYPES, Layout
+from bench.peers.measure import Shrinker
+from bench.peers.one_core import ALL_CORES, allow_all_cores, keep_to_one_core
 from bench.peers.parquet_best import parquet_best
+from bench.peers.plan import Contenders
 from bench.peers.queries import Between
+from bench.peers.shards import Shards
 from bench.peers.tables import BATCH_ROWS
 
 import colstash
@@ -28,9 +32,24 @@ def use_one_thread() -> None:
     keep_to_one_core()
 
 
+def use_all_cores() -> None:
+    allow_all_cores()
+    vortex.set_worker_threads(len(ALL_CORES) - 1)
+
+
+def colstash_rows(dataset: colstash.Dataset, query: Between | None, layout: Layout) -> pa.Table:
+    conditions = query.conditions() if query else None
+    if layout.name == DICTIONARIES:
+        # Like the peers, this leaves each chunk its own dictionary. `to_arrow` would merge them.
+        return pa.table(dataset.scan(filter=conditions, dictionaries=True))
+    return dataset.scan(filter=conditions).to_arrow() if query else dataset.to_arrow()
+
+
 class Colstash:
-    def __init__(self) -> None:
-        self._store = colstash.Store(threads=1, progress=False)
+    layouts = (STRINGS, DICTIONARIES)
+
+    def __init__(self, threads: int = 1) -> None:
+        self._store = colstash.Store(threads=threads, progress=False)
 
     def persist(self, table: pa.Table) -> None:
         self._dataset = self._store.persist("table", table, level="memory_only")
@@ -38,14 +57,14 @@ class Colstash:
     def nbytes(self) -> int:
         return self._dataset.nbytes
 
-    def decode(self) -> pa.Table:
-        return self._dataset.to_arrow()
+    def decode(self, layout: Layout) -> pa.Table:
+        return colstash_rows(self._dataset, None, layout)
 
     def sum(self, column: str) -> Any:
         return self._dataset.sum(column)
 
-    def filter(self, query: Between) -> pa.Table:
-        return self._dataset.scan(filter=query.conditions()).to_arrow()
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
+        return colstash_rows(self._dataset, query, layout)
 
 
 def vortex_range(query: Between, dtype: Any) -> vortex.expr.Expr:
@@ -57,32 +76,34 @@ def vortex_range(query: Between, dtype: Any) -> vortex.expr.Expr:
 class VortexArray:
     """A compressed array. Vortex has no sum in Python, so Arrow sums the decoded column."""
 
+    layouts = tuple(TEXT_TYPES)
+
     def persist(self, table: pa.Table) -> None:
-        self._row_type = pa.struct(table.schema)
         self._array = vortex.compress(vortex.array(table))
 
     def nbytes(self) -> int:
         return int(self._array.nbytes)
 
-    def decode(self) -> pa.Table:
-        return self._to_table(self._array)
+    def decode(self, layout: Layout) -> pa.Table:
+        return self._to_table(self._array, layout)
 
     def sum(self, column: str) -> Any:
         return pc.sum(self._array.apply(vortex.expr.column(column)).to_arrow_array()).as_py()
 
-    def filter(self, query: Between) -> pa.Table:
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
         passes = vortex.expr.fill_null(vortex_range(query, self._array.dtype), False)
-        return self._to_table(self._array.filter(self._array.apply(passes)))
+        return self._to_table(self._array.filter(self._array.apply(passes)), layout)
 
-    def _to_table(self, array: vortex.Array) -> pa.Table:
-        return pa.Table.from_struct_array(array.to_arrow_array(arrow_type=self._row_type))
+    def _to_table(self, array: vortex.Array, layout: Layout) -> pa.Table:
+        return pa.Table.from_struct_array(array.to_arrow_array(arrow_type=layout.row_type))
 
 
 class VortexFile:
     """A file in memory, mapped. Unlike an array, it has zone maps and a scan that uses them."""
 
+    layouts = tuple(TEXT_TYPES)
+
     def persist(self, table: pa.Table) -> None:
-        self._schema = table.schema
         with open(os.memfd_create("table"), "wb") as file:
             vortex.io.write_to(table, file)
             file.flush()
@@ -92,22 +113,24 @@ class VortexFile:
     def nbytes(self) -> int:
         return self._bytes
 
-    def decode(self) -> pa.Table:
-        return self._file.to_arrow(schema=self._schema).read_all()
+    def decode(self, layout: Layout) -> pa.Table:
+        return self._file.to_arrow(schema=layout.schema).read_all()
 
     def sum(self, column: str) -> Any:
         return pc.sum(self._file.to_arrow([column]).read_all().column(0)).as_py()
 
-    def filter(self, query: Between) -> pa.Table:
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
         passes = vortex_range(query, self._file.dtype)
-        return self._file.to_arrow(expr=passes, schema=self._schema).read_all()
+        return self._file.to_arrow(expr=passes, schema=layout.schema).read_all()
 
 
 class DuckDB:
     """A table in a compressed in-memory database, which compresses at a checkpoint."""
 
-    def __init__(self) -> None:
-        self._connection = duckdb.connect(config={"threads": 1})
+    layouts = (STRINGS,)  # With `produce_arrow_string_view` it is slower.
+
+    def __init__(self, threads: int = 1) -> None:
+        self._connection = duckdb.connect(config={"threads": threads})
         self._connection.execute("ATTACH ':memory:' AS cache (COMPRESS); USE cache")
         self._connection.execute("SET TimeZone = 'UTC'")
 
@@ -120,14 +143,14 @@ class DuckDB:
         query = "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'IN_MEMORY_TABLE'"
         return int(self._connection.sql(query).fetchall()[0][0])
 
-    def decode(self) -> pa.Table:
+    def decode(self, layout: Layout) -> pa.Table:
         return self._connection.table("stored").to_arrow_table(BATCH_ROWS)
 
     def sum(self, column: str) -> Any:
         quoted = column.replace('"', '""')
         return self._connection.execute(f'SELECT sum("{quoted}") FROM stored').fetchall()[0][0]
 
-    def filter(self, query: Between) -> pa.Table:
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
         quoted = query.column.replace('"', '""')
         low, high = duckdb.ConstantExpression(query.low), duckdb.ConstantExpression(query.high)
         passes = duckdb.SQLExpression(f'"{quoted}"').between(low, high)
@@ -136,6 +159,8 @@ class DuckDB:
 
 class ArrowIpc:
     """An Arrow IPC file in memory, with LZ4."""
+
+    layouts = (STRINGS,)
 
     def persist(self, table: pa.Table) -> None:
         self._schema = table.schema
@@ -148,14 +173,14 @@ class ArrowIpc:
     def nbytes(self) -> int:
         return int(self._file.size)
 
-    def decode(self) -> pa.Table:
+    def decode(self, layout: Layout) -> pa.Table:
         return self._open().read_all()
 
     def sum(self, column: str) -> Any:
         table = self._open([self._schema.get_field_index(column)]).read_all()
         return pc.sum(table.column(0)).as_py()
 
-    def filter(self, query: Between) -> pa.Table:
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
         file = self._open()
         batches = (query.apply(file.get_batch(index)) for index in range(file.num_record_batches))
         return pa.Table.from_batches(batches, self._schema)
@@ -168,6 +193,8 @@ class ArrowIpc:
 class Parquet:
     """A Parquet file in memory, with zstd and pyarrow's other defaults."""
 
+    layouts = (STRINGS, DICTIONARIES)
+
     def persist(self, table: pa.Table) -> None:
         sink = pa.BufferOutputStream()
         pyarrow.parquet.write_table(table, sink, compression="zstd")
@@ -176,41 +203,51 @@ class Parquet:
     def nbytes(self) -> int:
         return int(self._file.size)
 
-    def decode(self) -> pa.Table:
-        return self._read()
+    def decode(self, layout: Layout) -> pa.Table:
+        return self._read(None, layout.dictionary_columns)
 
     def sum(self, column: str) -> Any:
-        return pc.sum(self._read([column]).column(0)).as_py()
+        return pc.sum(self._read([column], []).column(0)).as_py()
 
-    def filter(self, query: Between) -> pa.Table:
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
         source = pa.BufferReader(self._file)
         return pyarrow.parquet.read_table(
-            source, filters=query.expression(), use_threads=False, pre_buffer=False
+            source,
+            filters=query.expression(),
+            read_dictionary=layout.dictionary_columns,
+            use_threads=False,
+            pre_buffer=False,
         )
 
-    def _read(self, columns: list[str] | None = None) -> pa.Table:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(self._file), pre_buffer=False)
+    def _read(self, columns: list[str] | None, coded: list[str]) -> pa.Table:
+        source = pa.BufferReader(self._file)
+        file = pyarrow.parquet.ParquetFile(source, read_dictionary=coded, pre_buffer=False)
         return file.read(columns, use_threads=False)
+
+
+def _copy(table: pa.Table) -> pa.Table:
+    copies = (pa.concat_batches([batch]) for batch in table.to_batches())
+    return pa.Table.from_batches(copies, table.schema)
 
 
 class PlainArrow:
     """No encoding. Persisting and decoding each copy the table once."""
 
+    layouts = (STRINGS,)
+
     def persist(self, table: pa.Table) -> None:
-        self._table = table
-        self._table = self.decode()
+        self._table = _copy(table)
 
     def nbytes(self) -> int:
         return int(self._table.nbytes)
 
-    def decode(self) -> pa.Table:
-        copies = (pa.concat_batches([batch]) for batch in self._table.to_batches())
-        return pa.Table.from_batches(copies, self._table.schema)
+    def decode(self, layout: Layout) -> pa.Table:
+        return _copy(self._table)
 
     def sum(self, column: str) -> Any:
         return pc.sum(self._table.column(column)).as_py()
 
-    def filter(self, query: Between) -> pa.Table:
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
         return query.apply(self._table)
 
 
@@ -221,7 +258,7 @@ def vortex_compact(table: pa.Table) -> tuple[int, pa.Table]:
         return path.stat().st_size, vortex.open(str(path)).to_arrow(schema=table.schema).read_all()
 
 
-CONTENDERS: dict[str, type[Contender]] = {
+CONTENDERS: Contenders = {
     "colstash": Colstash,
     "vortex": VortexArray,
     "vortex_file": VortexFile,
@@ -229,6 +266,14 @@ CONTENDERS: dict[str, type[Contender]] = {
     "ipc": ArrowIpc,
     "parquet": Parquet,
     "arrow": PlainArrow,
+}
+
+# For `use_all_cores`. The stores that do not spread all their work over threads are cut up.
+ON_ALL_CORES: Contenders = {
+    **{name: partial(Shards, make, len(ALL_CORES)) for name, make in CONTENDERS.items()},
+    "colstash": partial(Colstash, len(ALL_CORES)),
+    "vortex_file": VortexFile,
+    "duckdb": partial(DuckDB, len(ALL_CORES)),
 }
 
 # The peers at their smallest. Only their bytes are compared, so they may take their time.

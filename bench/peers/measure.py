@@ -1,153 +1,109 @@
 """Timing the contenders in turn on one table, and checking what they answer."""
 
 import gc
-import math
 import statistics
-import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from functools import partial
-from operator import methodcaller
-from typing import Any, Protocol
+from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from bench.peers.queries import Between, column_to_sum, filters_keeping
+from bench.peers.answers import check_answer
+from bench.peers.layouts import STRINGS, layouts_of
+from bench.peers.memory import give_back_freed_memory
+from bench.peers.plan import Contender, Contenders, Plan, Question
+from bench.peers.turns import best_in_turn, best_of_turns, result_and_seconds, seconds
 
-from colstash._bench.equality import first_difference
+TURN_SECONDS = 0.01
 
-FILTERS = {"filter_0.1": 0.001, "filter_10": 0.1, "filter_90": 0.9}
-FIGURES = ("bytes", "persist", "decode", "sum", *FILTERS)
-
-# Within its turn, a quick call is repeated until this many seconds have passed.
-TURN_SECONDS = 0.02
-
-# For each figure, each contender's bytes or seconds.
-Figures = dict[str, dict[str, float]]
+# Each contender's bytes or seconds, and those for each figure.
+Costs = dict[str, float]
+Figures = dict[str, Costs]
 
 # With the table, a peer gives the bytes of its file and what it reads back from that.
 Shrinker = Callable[[pa.Table], tuple[int, pa.Table]]
 
 
-class Contender(Protocol):
-    """A store for one table. Making it is not timed."""
-
-    def persist(self, table: pa.Table) -> None: ...
-    def nbytes(self) -> int: ...
-    def decode(self) -> pa.Table: ...
-    def sum(self, column: str) -> Any: ...
-    def filter(self, query: Between) -> pa.Table: ...
+class Passes(NamedTuple):
+    first: Figures
+    best: Figures
 
 
-class UnfairError(Exception):
-    """A contender gave a wrong answer, or used more than one thread."""
+def least(*each: Costs) -> Costs:
+    return {name: min(costs[name] for costs in each) for name in each[0]}
 
 
-@dataclass(frozen=True)
-class _Question:
-    figure: str
-    ask: Callable[[Contender], Any]
-    answer: Callable[[], Any]
-
-
-def _seconds(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    result = work()
-    seconds = time.perf_counter() - start
-    del result  # Freeing it is not timed.
-    return seconds
-
-
-def _best_in_turn(timed: Callable[[], float]) -> float:
-    end = time.perf_counter() + TURN_SECONDS
-    best = timed()
-    while time.perf_counter() < end:
-        best = min(best, timed())
-    return best
-
-
-def _questions(table: pa.Table, figures: Collection[str]) -> list[_Question]:
-    questions = []
-    if "decode" in figures:
-        questions.append(_Question("decode", methodcaller("decode"), lambda: table))
-    if "sum" in figures and (column := column_to_sum(table)) is not None:
-        total = pc.sum(table.column(column))
-        questions.append(_Question("sum", methodcaller("sum", column), total.as_py))
-    for figure, share in FILTERS.items():
-        for query in filters_keeping(table, share) if figure in figures else []:
-            ask = methodcaller("filter", query)
-            questions.append(_Question(figure, ask, partial(query.apply, table)))
-    return questions
-
-
-def _difference(got: Any, wanted: Any) -> str | None:
-    if isinstance(wanted, pa.Table):
-        # Types must be the same, so no dictionary or view passes as decoded. Names within may vary.
-        if not isinstance(got, pa.Table) or got.schema.types != wanted.schema.types:
-            return "the type of the result"
-        got.validate(full=True)
-        return first_difference(pa.Table.from_arrays(got.columns, schema=wanted.schema), wanted)
-    if isinstance(wanted, float) and isinstance(got, float):
-        # The order of additions is each contender's own.
-        same = math.isclose(got, wanted, rel_tol=1e-9) or (math.isnan(got) and math.isnan(wanted))
-    else:
-        same = got == wanted
-    return None if same else f"the value, {got} for {wanted},"
-
-
-def _check(question: _Question, stores: Mapping[str, Contender]) -> None:
-    wanted = question.answer()
-    for name, store in stores.items():
-        if difference := _difference(question.ask(store), wanted):
-            raise UnfairError(f"{name} is wrong at {question.figure}: {difference} differs")
-
-
-def smallest_bytes(table: pa.Table, peers: Mapping[str, Shrinker]) -> dict[str, float]:
+def smallest_bytes(table: pa.Table, peers: Mapping[str, Shrinker]) -> Costs:
     """Each peer's bytes, which count only if the table comes back."""
-    found: dict[str, float] = {}
+    found: Costs = {}
     for name, shrink in peers.items():
         found[name], back = shrink(table)
-        if difference := _difference(back, table):
-            raise UnfairError(f"{name} is wrong at decode: {difference} differs")
+        check_answer(name, "decode", back, table, layouts_of(table)[STRINGS])
     return found
 
 
-def measure(
-    table: pa.Table,
-    contenders: Mapping[str, Callable[[], Contender]],
-    figures: Collection[str],
-    rounds: int,
-) -> Figures:
-    """Each time is the best of all rounds. A figure of several filters is their geometric mean."""
+def _persist(
+    table: pa.Table, contenders: Contenders, rounds: int
+) -> tuple[dict[str, Contender], Costs, Costs]:
+    """The stores, which nothing has read yet, and their first and best times."""
     stores: dict[str, Contender] = {}
 
     def persist(name: str) -> float:
         stores.pop(name, None)
         stores[name] = contenders[name]()
-        return _seconds(partial(stores[name].persist, table))
+        return seconds(partial(stores[name].persist, table))
 
-    def ask(question: _Question, name: str) -> float:
-        return _seconds(partial(question.ask, stores[name]))
+    gc.collect()
+    first = {}
+    for name in contenders:
+        give_back_freed_memory()
+        first[name] = persist(name)
+    calls = {name: partial(persist, name) for name in contenders}
+    later = best_of_turns(calls, rounds - 1, TURN_SECONDS)
+    gc.collect()
+    return stores, first, least(first, later)
 
-    def take_turns(timed: Callable[[str], float], rounds: int) -> dict[str, float]:
-        gc.collect()
-        turns = [
-            {name: _best_in_turn(partial(timed, name)) for name in contenders}
-            for _ in range(rounds)
-        ]
-        return {name: min(turn[name] for turn in turns) for name in contenders}
 
-    found = {"persist": take_turns(persist, rounds if "persist" in figures else 1)}
-    found["bytes"] = {name: store.nbytes() for name, store in stores.items()}
-    if "decode" not in figures:  # Bytes and persisting count only if the table comes back.
-        _check(_questions(table, ["decode"])[0], stores)
+def _ask(
+    plan: Plan, question: Question, stores: Mapping[str, Contender], rounds: int
+) -> tuple[Costs, Costs]:
+    """The first and the best times. The first answer is the one that is checked."""
+    wanted = question.answer()
+    first, second, calls = {}, {}, {}
+    for name, store in stores.items():
+        layout = plan.layout(question.figure, name)
+        work = partial(question.ask, store, layout)
+        give_back_freed_memory()
+        got, first[name] = result_and_seconds(work)
+        check_answer(name, question.figure, got, wanted, layout)
+        del got
+        # Its first turn comes at once, while the memory of that answer is still at hand.
+        calls[name] = partial(seconds, work)
+        second[name] = best_in_turn(calls[name], TURN_SECONDS)
+    return first, least(first, second, best_of_turns(calls, rounds - 1, TURN_SECONDS))
 
-    times: dict[str, list[dict[str, float]]] = {}
-    for question in _questions(table, figures):
-        _check(question, stores)
-        times.setdefault(question.figure, []).append(take_turns(partial(ask, question), rounds))
-    for figure, each in times.items():
-        found[figure] = {
-            name: statistics.geometric_mean(seconds[name] for seconds in each) for name in stores
-        }
-    return {figure: found[figure] for figure in figures if figure in found}
+
+def _geometric_means(each: list[Costs]) -> Costs:
+    return {name: statistics.geometric_mean(costs[name] for costs in each) for name in each[0]}
+
+
+def measure(plan: Plan, contenders: Contenders, figures: Collection[str], rounds: int) -> Passes:
+    """A figure of several filters is their geometric mean."""
+    found = Passes({}, {})
+    stores, first, best = _persist(plan.table, contenders, rounds if "persist" in figures else 1)
+    if "bytes" in figures:
+        found.best["bytes"] = {name: store.nbytes() for name, store in stores.items()}
+    if "persist" in figures:
+        found.first["persist"], found.best["persist"] = first, best
+
+    times: dict[str, list[tuple[Costs, Costs]]] = {}
+    for question in plan.questions:
+        if question.figure in figures:
+            pair = _ask(plan, question, stores, rounds)
+            for figure in filter(None, (question.figure, question.part)):
+                times.setdefault(figure, []).append(pair)
+        elif question.figure == "decode":
+            _ask(plan, question, stores, 1)
+    for figure, pairs in times.items():
+        found.first[figure] = _geometric_means([first for first, _ in pairs])
+        found.best[figure] = _geometric_means([best for _, best in pairs])
+    return found

@@ -1,17 +1,21 @@
 """Keeps every thread on one core, so that no contender gains by its threads."""
 
 import os
+from collections.abc import Set
 from contextlib import suppress
 
-from bench.peers.measure import UnfairError
+from bench.peers.answers import UnfairError
+
+ALL_CORES = frozenset(os.sched_getaffinity(0))
 
 
 def keep_to_one_core() -> None:
     """Threads that start later inherit this."""
-    core = max(os.sched_getaffinity(0))
-    for thread in _threads():
-        with suppress(ProcessLookupError):  # It has ended since.
-            os.sched_setaffinity(thread, {core})
+    _keep_to({max(ALL_CORES)})
+
+
+def allow_all_cores() -> None:
+    _keep_to(ALL_CORES)
 
 
 def check_one_core() -> None:
@@ -22,6 +26,12 @@ def check_one_core() -> None:
             cores |= os.sched_getaffinity(thread)
     if len(cores) > 1:
         raise UnfairError(f"the process has threads on {len(cores)} cores")
+
+
+def _keep_to(cores: Set[int]) -> None:
+    for thread in _threads():
+        with suppress(ProcessLookupError):  # It has ended since.
+            os.sched_setaffinity(thread, cores)
 
 
 def _threads() -> list[int]:

@@ -1,16 +1,54 @@
 """Rewrites the generated parts of the benchmark page, and its chart, from a full run."""
 
 import re
-from collections.abc import Iterable, Sequence
+import statistics
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from bench.peers.chart import chart
-from bench.peers.measure import FIGURES, Figures
-from bench.peers.results import PEER_TITLES, SMALLEST_TITLES, Results, mean_ratio
-from bench.peers.targets import bytes_over_the_smaller_peer, targets
+from bench.peers.measure import Figures, least
+from bench.peers.plan import parts_of
+from bench.peers.results import (
+    PEER_TITLES,
+    SMALLEST_TITLES,
+    VORTEX,
+    VORTEX_AND_DUCKDB,
+    Results,
+    headline,
+    mean_ratio,
+)
+from bench.peers.tables import LARGE
+from bench.peers.targets import bytes_over_the_smaller_peer, targets, with_smallest_peers
 
-FIGURE_TITLES = ("Bytes", "Persist", "Full decode", "Sum", "Keep 0.1%", "Keep 10%", "Keep 90%")
+FIGURE_TITLES = {
+    "bytes": "Bytes",
+    "persist": "Persist",
+    "decode": "Full decode",
+    "sum": "Sum",
+    "filter_0.1": "Keep 0.1%",
+    "filter_10": "Keep 10%",
+    "filter_90": "Keep 90%",
+}
+RIVALS = {
+    "Parquet": ("parquet",),
+    "Vortex": VORTEX,
+    "Vortex or DuckDB": VORTEX_AND_DUCKDB,
+    "Plain Arrow": ("arrow",),
+}
+# The rows that are shown under each condition: a title, a figure and whom it is held against.
+CONDITION_ROWS = [
+    ("Persist", "persist", "Parquet"),
+    ("Full decode", "decode", "Vortex"),
+    ("The same, all giving plain strings", "decode_strings", "Vortex"),
+    ("Sum", "sum", "Vortex or DuckDB"),
+    ("Sum", "sum", "Plain Arrow"),
+    *(
+        (f"{FIGURE_TITLES[figure]}, by {column}", part, "Vortex or DuckDB")
+        for figure in ("filter_0.1", "filter_10", "filter_90")
+        for column, part in zip(("a number", "text"), parts_of(figure), strict=True)
+    ),
+]
 COMPRESSING_PEERS = [peer for peer in PEER_TITLES if peer != "arrow"]
 RECORD_TITLES = {
     "colstash": "colstash",
@@ -61,12 +99,55 @@ def _targets(run: dict[str, Any]) -> str:
     return _table(["Figure", "Measured", "Required", "Aim", "Result"], rows)
 
 
-def _means(tables: Results) -> str:
+def _means(run: dict[str, Any]) -> str:
+    tables = run["tables"]
     rows = (
-        [title, *(_ratio(mean_ratio(tables, [figure], [peer])) for figure in FIGURES)]
+        [title, *(_ratio(mean_ratio(tables, [figure], [peer])) for figure in FIGURE_TITLES)]
         for peer, title in (PEER_TITLES | SMALLEST_TITLES).items()
     )
-    return _table(["Peer", *FIGURE_TITLES], rows)
+    return _table(["Peer", *FIGURE_TITLES.values()], rows)
+
+
+def _with_any_cores(run: dict[str, Any]) -> Results:
+    """Threads can slow a small table down, so each store has the better of its two times."""
+    return {
+        name: {figure: least(costs, run["tables"][name][figure]) for figure, costs in found.items()}
+        for name, found in run["all_cores"].items()
+    }
+
+
+def _first_over_best(run: dict[str, Any], figure: str) -> str:
+    shares = [
+        found[figure]["colstash"] / run["tables"][name][figure]["colstash"]
+        for name, found in headline(run["first"]).items()
+        if figure in found
+    ]
+    return f"{statistics.geometric_mean(shares):.2f}x" if shares else ""
+
+
+def _conditions(run: dict[str, Any]) -> str:
+    def large(tables: Results) -> Results:
+        return {name: found for name, found in tables.items() if name == LARGE}
+
+    conditions = {
+        "Best pass": run["tables"],
+        "First pass": run["first"],
+        "All cores": _with_any_cores(run),
+        f"`{LARGE}`": large(run["tables"]),
+        f"`{LARGE}`, all cores": large(_with_any_cores(run)),
+    }
+    rows = (
+        [
+            title,
+            rival,
+            *(_ratio(mean_ratio(each, [figure], RIVALS[rival])) for each in conditions.values()),
+            _first_over_best(run, figure),
+        ]
+        for title, figure, rival in CONDITION_ROWS
+    )
+    return _table(
+        ["Figure", "Speed over", *conditions, "colstash's first time over its best"], rows
+    )
 
 
 def _against_the_best(found: Figures, figure: str) -> str:
@@ -81,7 +162,7 @@ def _against_the_best(found: Figures, figure: str) -> str:
 
 def _sizes(run: dict[str, Any]) -> str:
     rows = []
-    for name, found in run["tables"].items():
+    for name, found in with_smallest_peers(run["tables"]).items():
         sizes = [_size(found["bytes"][store]) for store in ("colstash", *SMALLEST_TITLES)]
         share = bytes_over_the_smaller_peer(found)
         cell = f"{share:.2f}x" if share <= 1 else f"**{share:.2f}x**"
@@ -90,12 +171,11 @@ def _sizes(run: dict[str, Any]) -> str:
     return _table(header, rows)
 
 
-def _times(tables: Results) -> str:
-    titles = dict(zip(FIGURES, FIGURE_TITLES, strict=True))
-    del titles["bytes"]
+def _times(run: dict[str, Any]) -> str:
+    titles = {figure: title for figure, title in FIGURE_TITLES.items() if figure != "bytes"}
     rows = (
         [name, *(_against_the_best(found, figure) for figure in titles)]
-        for name, found in tables.items()
+        for name, found in run["tables"].items()
     )
     return _table(["Table", *titles.values()], rows)
 
@@ -131,22 +211,32 @@ def _kmeans(run: dict[str, Any]) -> str:
     return _table([title, "Bytes a row", "colstash", "Plain array"], rows)
 
 
+PARTS: dict[str, Callable[[dict[str, Any]], str]] = {
+    "machine": _machine,
+    "targets": _targets,
+    "means": _means,
+    "conditions": _conditions,
+    "sizes": _sizes,
+    "tables": _times,
+    "records": _records,
+    "kmeans": _kmeans,
+}
+
+
+def _place(name: str, text: str) -> re.Match[str] | None:
+    return re.search(f"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
+
+
+def missing_parts(page: Path) -> list[str]:
+    return [name for name in PARTS if _place(name, page.read_text()) is None]
+
+
 def write(run: dict[str, Any], page: Path) -> None:
     """Replaces what lies between each `<!-- NAME -->` and the next `<!-- end -->`."""
-    parts = {
-        "machine": _machine(run),
-        "targets": _targets(run),
-        "means": _means(run["tables"]),
-        "sizes": _sizes(run),
-        "tables": _times(run["tables"]),
-        "records": _records(run),
-        "kmeans": _kmeans(run),
-    }
     text = page.read_text()
-    for name, part in parts.items():
-        place = re.search(f"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
-        if place is None:
+    for name, part in PARTS.items():
+        if (place := _place(name, text)) is None:
             raise ValueError(f"{page} has no part marked <!-- {name} -->")
-        text = f"{text[: place.start(1)]}\n{part}\n\n{text[place.end(1) :]}"
+        text = f"{text[: place.start(1)]}\n{part(run)}\n\n{text[place.end(1) :]}"
     page.write_text(text)
     page.with_suffix(".svg").write_text(chart(run["tables"]))

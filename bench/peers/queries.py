@@ -15,6 +15,9 @@ class Between:
     low: Any
     high: Any
 
+    def is_on_text(self) -> bool:
+        return isinstance(self.low, str)
+
     def conditions(self) -> list[tuple[str, str, Any]]:
         return [(self.column, ">=", self.low), (self.column, "<=", self.high)]
 
@@ -34,7 +37,6 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def _is_ordered(kind: pa.DataType) -> bool:
-
     return bool(_is_number(kind) or pa.types.is_string(kind) or pa.types.is_date(kind))
 
 
@@ -61,8 +63,13 @@ def _range_keeping(table: pa.Table, column: str, share: float) -> Between | None
 
 
 def filters_keeping(table: pa.Table, share: float) -> list[Between]:
-    """A range on the first, the middle and the last column that can keep about that share."""
+    """Of the columns that can keep about that share: three of numbers or dates, and one of text.
+
+    They are the first, middle and last of numbers or dates, and the middle one of text.
+    """
     names = [field.name for field in table.schema if _is_ordered(field.type)]
     ranges = [query for name in names if (query := _range_keeping(table, name, share))]
-    places = sorted({0, len(ranges) // 2, len(ranges) - 1}) if ranges else []
-    return [ranges[place] for place in places]
+    numbers = [query for query in ranges if not query.is_on_text()]
+    text = [query for query in ranges if query.is_on_text()]
+    places = sorted({0, len(numbers) // 2, len(numbers) - 1}) if numbers else []
+    return [numbers[place] for place in places] + text[len(text) // 2 :][:1]

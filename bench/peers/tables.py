@@ -1,6 +1,7 @@
 """The tables that are measured."""
 
 import importlib.util
+import math
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,8 @@ import pyarrow.parquet
 
 ROOT = Path(__file__).resolve().parents[2]
 BATCH_ROWS = 65_536
+LARGE = "sales"
+SAMPLE_ROWS = 2_000_000
 TPCH_SCALE = 0.1
 TPCH_TABLES = ("lineitem", "orders", "customer")
 PACKAGE_LOG = Path("/var/log/dpkg.log")
@@ -56,6 +60,31 @@ def mixed(rows: int = 1_000_000) -> pa.Table:
             "weight": pa.array(random.integers(20, 620, rows) / 10, mask=~is_dog),
         }
     )
+
+
+def sales(rows: int = 50_000_000) -> pa.Table:
+    """Lines of orders, too many for the processor's cache. Some customers and goods are popular."""
+    random = np.random.default_rng(4)
+    syllables = [first + second for first in "bcdfghklmnprstvz" for second in "aeiou"]
+    words = ["".join(random.choice(syllables, random.integers(2, 5))) for _ in range(10_000)]
+    products = pa.array(f"{words[at].title()} {words[at + 1]}" for at in range(0, len(words), 2))
+
+    def skewed(count: int, size: int) -> Any:
+        return (count * random.random(size) ** 2).astype(np.int32)
+
+    batches, orders = [], 0
+    for start in range(0, rows, BATCH_ROWS):
+        size = min(BATCH_ROWS, rows - start)
+        order = np.cumsum(random.random(size) < 0.4)
+        columns = {
+            "order": orders + order,
+            "price": random.lognormal(3, 1, size).round(2),
+            "customer": skewed(5_000_000, order[-1] + 1)[order],
+            "product": products.take(skewed(len(products), size)),
+        }
+        batches.append(pa.record_batch(columns))
+        orders += order[-1] + 1
+    return pa.Table.from_batches(batches)
 
 
 def flights() -> pa.Table:
@@ -121,6 +150,7 @@ def standard() -> dict[str, Loader]:
         **files(sorted(data_directory().glob("tables/*.parquet"))),
         **files(sorted(data_directory().glob("more-tables/*.parquet"))),
         **({"package_log": package_log} if _has_package_log() else {}),
+        LARGE: sales,
     }
 
 
@@ -129,6 +159,19 @@ def kind_of(table: pa.Table) -> str:
     if table.num_columns > 2:
         return "many columns"
     return "text" if table.schema.types == [pa.string()] else "other"
+
+
+def is_large(table: pa.Table) -> bool:
+    return bool(table.num_rows > SAMPLE_ROWS)
+
+
+def sample(table: pa.Table) -> pa.Table:
+    """The table, or if it is large, evenly spaced rows of it."""
+    if not is_large(table):
+        return table
+    step = math.ceil(table.num_rows / SAMPLE_ROWS)
+    batches = (batch.take(np.arange(0, len(batch), step)) for batch in table.to_batches())
+    return plain(pa.Table.from_batches(batches, table.schema))
 
 
 def plain(table: pa.Table) -> pa.Table:

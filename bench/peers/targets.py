@@ -5,10 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bench.peers.measure import FILTERS, Figures
-from bench.peers.results import SMALLEST_TITLES, Results, mean_ratio
-
-VORTEX = ("vortex", "vortex_file")
+from bench.peers.measure import Figures
+from bench.peers.results import (
+    SMALLEST_TITLES,
+    VORTEX,
+    VORTEX_AND_DUCKDB,
+    Results,
+    headline,
+    mean_ratio,
+    ratio,
+)
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,21 @@ class Target:
         return "aim met" if self.reaches(self.aim) else "met, short of the aim"
 
 
-def _speed(tables: Results, figures: Sequence[str], peers: Sequence[str]) -> float:
-    ratio = mean_ratio(tables, figures, peers)
-    if ratio is None:
-        raise ValueError(f"the run has no {figures[0]} for {' and '.join(peers)}")
-    return ratio
+def _speed(tables: Results, figure: str, peers: Sequence[str]) -> float:
+    mean = mean_ratio(tables, [figure], peers)
+    if mean is None:
+        raise ValueError(f"the run has no {figure} for {' and '.join(peers)}")
+    return mean
+
+
+def _worst_table(tables: Results, figure: str, peers: Sequence[str]) -> Target:
+    speeds = {
+        name: speed
+        for name, found in headline(tables).items()
+        if (speed := ratio(found, figure, peers)) is not None
+    }
+    worst = min(speeds, key=speeds.__getitem__)
+    return Target(f"The worst of them, `{worst}`", speeds[worst], 0.9, 1.2)
 
 
 def _at_most(title: str, value: float, required: float, aim: float | None = None) -> Target:
@@ -43,6 +59,15 @@ def _at_most(title: str, value: float, required: float, aim: float | None = None
 
 def bytes_over_the_smaller_peer(found: Figures) -> float:
     return found["bytes"]["colstash"] / min(found["bytes"][peer] for peer in SMALLEST_TITLES)
+
+
+def with_smallest_peers(tables: Results) -> Results:
+    """They are too slow for a large table."""
+    return {
+        name: found
+        for name, found in tables.items()
+        if SMALLEST_TITLES.keys() <= found["bytes"].keys()
+    }
 
 
 def size_targets(run: dict[str, Any]) -> list[Target]:
@@ -54,7 +79,7 @@ def size_targets(run: dict[str, Any]) -> list[Target]:
     ):
         ratios = {
             name: bytes_over_the_smaller_peer(found)
-            for name, found in run["tables"].items()
+            for name, found in with_smallest_peers(run["tables"]).items()
             if run["kinds"][name] == kind
         }
         if ratios:
@@ -65,25 +90,41 @@ def size_targets(run: dict[str, Any]) -> list[Target]:
     return rows
 
 
+def speed_targets(tables: Results) -> list[Target]:
+    def mean(
+        title: str, figure: str, peers: Sequence[str], required: float, aim: float | None = None
+    ) -> Target:
+        return Target(title, _speed(tables, figure, peers), required, aim)
+
+    return [
+        mean("Full decode: speed over Vortex", "decode", VORTEX, 1.75, 3),
+        _worst_table(tables, "decode", VORTEX),
+        mean("Full decode: speed over Parquet", "decode", ["parquet"], 4),
+        mean(
+            "Keeping 0.1%: speed over the quicker of Vortex and DuckDB",
+            "filter_0.1",
+            VORTEX_AND_DUCKDB,
+            2,
+            4,
+        ),
+        _worst_table(tables, "filter_0.1", VORTEX_AND_DUCKDB),
+        mean("Keeping 0.1%: speed over plain Arrow", "filter_0.1", ["arrow"], 1, 1.5),
+        mean("Sum: speed over plain Arrow", "sum", ["arrow"], 1, 1.5),
+        mean("Persist: speed over Parquet", "persist", ["parquet"], 2.5, 5),
+        mean("Persist: speed over Vortex", "persist", VORTEX, 1, 2),
+    ]
+
+
 def targets(run: dict[str, Any]) -> list[Target]:
     tables = run["tables"]
-    # Lending its plain column takes no time, and that one ratio lifts the whole mean.
-    encoded = {name: found for name, found in tables.items() if name != "vectors"}
-    decode = _speed(encoded, ["decode"], VORTEX)
-    person = run["records"]["person"]["over_plain_columns"]
+    person, mixed = (run["records"][name]["over_plain_columns"] for name in ("person", "mixed"))
     kmeans = run["kmeans"]["over_plain_array"]
-    filters = _speed(tables, list(FILTERS), [*VORTEX, "duckdb"])
-    packed_sum = 1 / _speed({"person": tables["person"]}, ["sum"], ["arrow"])
     return [
         *size_targets(run),
-        _at_most("Bytes over DuckDB's", 1 / _speed(tables, ["bytes"], ["duckdb"]), 1),
-        Target("Full decode: speed over Vortex, without `vectors`", decode, 1.5, 2),
-        Target("Full decode: speed over Parquet", _speed(tables, ["decode"], ["parquet"]), 4),
-        Target("Persist: speed over Parquet", _speed(tables, ["persist"], ["parquet"]), 2, 4),
-        Target("Persist: speed over Vortex", _speed(tables, ["persist"], VORTEX), 1, 2),
-        Target("Filters: speed over the quicker of Vortex and DuckDB", filters, 1, 2),
-        _at_most("Sum of Person's packed int32: time over plain Arrow", packed_sum, 1.5, 1),
-        _at_most("Person, first count: time over plain columns", person["first_count"], 1.4, 1),
-        _at_most("Person, rebuilding: time over plain columns", person["rebuild"], 2.5, 1.5),
+        _at_most("Bytes over DuckDB's", 1 / _speed(tables, "bytes", ["duckdb"]), 1),
+        *speed_targets(tables),
+        _at_most("Person, first count: time over plain columns", person["first_count"], 1.1, 0.9),
+        _at_most("Person, rebuilding: time over plain columns", person["rebuild"], 1.6, 1.2),
+        _at_most("`mixed` records, sum: time over plain columns", mixed["sum"], 2, 1),
         _at_most("K-means pass: time over a plain array", kmeans, 1.1, 1),
     ]
