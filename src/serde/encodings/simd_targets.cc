@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string_view>
 
 #include <hwy/targets.h>
 
@@ -42,6 +43,14 @@ std::int64_t cpu_targets() {
   return targets;
 }
 
+// The kernels were tuned with AVX2, and 512-bit vectors slow some CPUs down. So those are used only
+// on request, or in a build for CPUs that all have them. Tests still try every target.
+std::int64_t default_targets() {
+  const char* setting = std::getenv("COLSTASH_AVX512");
+  const bool requested = setting != nullptr && std::string_view(setting) == "1";
+  return (cpu_targets() & (requested ? ~std::int64_t{0} : ~HWY_AVX3)) | HWY_STATIC_TARGET;
+}
+
 }  // namespace
 
 std::int64_t SupportedTargets() {
@@ -51,11 +60,15 @@ std::int64_t SupportedTargets() {
 
 void SetSupportedTargetsForTest(std::int64_t targets) {
   only_targets = targets;
-  GetChosenTarget().DeInit();
+  GetChosenTarget().Update(targets != 0 ? targets : default_targets());
 }
 
+// Left to itself, Highway would choose the best of SupportedTargets().
 ChosenTarget& GetChosenTarget() {
   static ChosenTarget chosen;
+  if (!chosen.IsInitialized()) {
+    chosen.Update(default_targets());
+  }
   return chosen;
 }
 
