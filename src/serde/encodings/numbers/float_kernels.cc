@@ -38,15 +38,6 @@ HWY_INLINE Bits<Float> mask_if(bool condition) {
 }
 
 template <class Float>
-HWY_INLINE Float power_of_ten(unsigned exponent) {
-  Float power = 1;
-  for (unsigned i = 0; i < exponent; ++i) {
-    power *= 10;
-  }
-  return power;
-}
-
-template <class Float>
 void to_digits(const void* values, std::size_t count, unsigned exponent, void* HWY_RESTRICT out) {
   const auto power = power_of_ten<Float>(exponent);
   for (std::size_t i = 0; i < count; ++i) {
@@ -64,19 +55,33 @@ HWY_INLINE Float to_float(Bits<Float> digits) {
          kShifter<Float>;
 }
 
-// Where the CPU fuses a multiplication and an addition, correcting a product with the reciprocal is
-// three times as quick as dividing doubles, and gives the same bits. The remainder is exact, so the
-// result before rounding is off by under 2^-51 of a last place; and a quotient by 10^18 or less
-// lies at least 1 / (2 * 5^18) of a last place, which is over 2^-43, from any tie.
+// Where the CPU fuses a multiplication and an addition, multiplying by a reciprocal of two parts is
+// several times as quick as dividing doubles, and gives the same bits. The result before rounding
+// is off by under 2^-50 of a last place; and a quotient by 10^18 or less lies at least 1 / (2 *
+// 5^18) of a last place, which is over 2^-43, from any tie.
 template <class Float>
-HWY_INLINE Float divide(Float number, Float power, [[maybe_unused]] Float reciprocal) {
-  if constexpr (HWY_NATIVE_FMA && sizeof(Float) == sizeof(double)) {
-    const double estimate = number * reciprocal;
-    return __builtin_fma(__builtin_fma(-estimate, power, number), reciprocal, estimate);
-  } else {
-    return number / power;
+struct Divisor {
+  static constexpr bool kMultiplies = HWY_NATIVE_FMA && sizeof(Float) == sizeof(double);
+
+  explicit Divisor(unsigned exponent) : power(power_of_ten<Float>(exponent)) {
+    if constexpr (kMultiplies) {
+      reciprocal = 1 / power;
+      correction = __builtin_fma(-reciprocal, power, 1) / power;
+    }
   }
-}
+
+  HWY_INLINE Float divide(Float number) const {
+    if constexpr (kMultiplies) {
+      return __builtin_fma(number, reciprocal, number * correction);
+    } else {
+      return number / power;
+    }
+  }
+
+  Float power;
+  Float reciprocal = 0;
+  Float correction = 0;  // what the reciprocal lacks
+};
 
 // Division is correctly rounded, so it gives the very float that parsing the decimal would.
 template <class Float>
@@ -89,16 +94,15 @@ void from_digits(const void* values, std::size_t count, unsigned exponent, void*
     }
     return;
   }
-  const auto power = power_of_ten<Float>(exponent);
-  const Float reciprocal = 1 / power;
+  const Divisor<Float> divisor(exponent);
   HWY_UNROLL(4)
   for (std::size_t i = 0; i < count; ++i) {
-    floats[i] = std::bit_cast<Bits<Float>>(divide(to_float<Float>(digits[i]), power, reciprocal));
+    floats[i] = std::bit_cast<Bits<Float>>(divisor.divide(to_float<Float>(digits[i])));
   }
 }
 
 #if HWY_NATIVE_FMA && HWY_TARGET != HWY_SCALAR
-// to_float() and divide(), on vectors. Returns how many it did.
+// to_float() and Divisor::divide(), on vectors. Returns how many it did.
 template <class Narrow>
 std::size_t from_narrow_vectors(const Narrow* narrow, std::size_t count, Line line,
                                 unsigned exponent, std::uint64_t* out) {
@@ -111,13 +115,12 @@ std::size_t from_narrow_vectors(const Narrow* narrow, std::size_t count, Line li
     const auto finish = [=](auto bits) HWY_ATTR { return hn::BitCast(WideTag(), whole(bits)); };
     return widen_to_64(narrow, count, shifted, finish, out);
   }
-  const auto power = hn::Set(tag, power_of_ten<double>(exponent));
-  const auto reciprocal = hn::Div(hn::Set(tag, 1), power);
+  const Divisor<double> divisor(exponent);
+  const auto reciprocal = hn::Set(tag, divisor.reciprocal);
+  const auto correction = hn::Set(tag, divisor.correction);
   const auto finish = [=](auto bits) HWY_ATTR {
     const auto number = whole(bits);
-    const auto estimate = hn::Mul(number, reciprocal);
-    const auto remainder = hn::NegMulAdd(estimate, power, number);
-    return hn::BitCast(WideTag(), hn::MulAdd(remainder, reciprocal, estimate));
+    return hn::BitCast(WideTag(), hn::MulAdd(number, reciprocal, hn::Mul(number, correction)));
   };
   return widen_to_64(narrow, count, shifted, finish, out);
 }

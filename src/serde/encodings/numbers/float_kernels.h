@@ -15,6 +15,16 @@ using FloatMap = void (*)(const void* values, std::size_t count, unsigned expone
 using WideningFloatMap = void (*)(const void* narrow, std::size_t narrow_width, std::size_t count,
                                   Line line, unsigned exponent, void* out);
 
+/// Exact up to FloatKernels::max_exponent.
+template <class Float>
+constexpr Float power_of_ten(unsigned exponent) {
+  Float power = 1;
+  for (unsigned i = 0; i < exponent; ++i) {
+    power *= 10;
+  }
+  return power;
+}
+
 struct FloatKernels {
   /// The largest exponent whose power of ten is exact, and of use.
   unsigned max_exponent;
