@@ -4,12 +4,22 @@
 
 namespace colstash::detail {
 
-NodeReader::NodeReader(const Node& node, SegmentReader& segment)
-    : node_(node), segment_(segment), nulls_(node, segment.decode_options()) {}
+NodeReader::NodeReader(const Node& node, SegmentReader& segment) : node_(node), segment_(segment) {
+  if (segment.untrusted()) {
+    nulls();  // decoding it checks it
+  }
+}
+
+NullMask& NodeReader::nulls() {
+  if (!nulls_) {
+    nulls_.emplace(node_, segment_.decode_options());
+  }
+  return *nulls_;
+}
 
 void NodeReader::read(const Rows& rows, Column& out) {
   buffers_of(out).lent = nullptr;
-  read_values(rows, nulls_.select(rows, buffers_of(out).validity), out);
+  read_values(rows, nulls().select(rows, buffers_of(out).validity), out);
   set_size(out, rows.size());
 }
 

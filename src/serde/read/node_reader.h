@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "serde/read/column_reader.h"
 #include "serde/read/null_mask.h"
@@ -29,12 +30,14 @@ class NodeReader : public ColumnReader {
 
   const Node& node() const { return node_; }
   SegmentReader& segment() const { return segment_; }
-  Validity validity() const { return nulls_.validity(); }
+  Validity validity() { return nulls().validity(); }
 
  private:
+  NullMask& nulls();
+
   Node node_;
   SegmentReader& segment_;
-  NullMask nulls_;
+  std::optional<NullMask> nulls_;  // until it is needed, which for a sum is never
 };
 
 /// The reader of a record's field or a union's alternative, which the chunk may lack.

@@ -15,12 +15,15 @@ Approximation decimals(NumberType type, unsigned exponent) {
   const FloatKernels& kernels = float_kernels(type.width);
   const int precision = type.width == sizeof(float) ? std::numeric_limits<float>::digits
                                                     : std::numeric_limits<double>::digits;
+  // Singles are summed as doubles, so their own rounding counts unless they are whole.
+  const bool sums_digits = type.width == sizeof(double) || exponent == 0;
   return {signed_type(type.width),
           kernels.to_digits,
           kernels.from_digits,
           exponent,
           std::int64_t{1} << (precision - 2),
-          kernels.from_narrow_digits};
+          kernels.from_narrow_digits,
+          sums_digits ? power_of_ten<double>(exponent) : 0};
 }
 
 // One more decimal place costs every value its bits, and saves those of some exceptions. An

@@ -62,6 +62,20 @@ class ApproximatedDecoder final : public MappedDecoder {
       out[position] = *match++;
     }
   }
+  void add_to(NumberSum& sum) override {
+    // With fewer, the rounding of each float could outweigh that of the additions.
+    constexpr std::size_t kManyFloats = 256;
+    if (approximation_.denominator == 0 || size() < kManyFloats) {
+      MappedDecoder::add_to(sum);
+      return;
+    }
+    const auto total = load<__int128_t>(sum_of_stand_ins().words.data());
+    with_standard_floats(
+        [&] { sum.floating += static_cast<double>(total) / approximation_.denominator; });
+    if (exceptions_.count() != 0) {
+      add_numbers(exceptions_.values(), sum);
+    }
+  }
   std::string describe() const override { return described(encoding_, inner().describe()); }
 
  private:
@@ -80,6 +94,29 @@ class ApproximatedDecoder final : public MappedDecoder {
                                             approximation_.exponent, advance(out, first, width()));
       });
     });
+  }
+
+  // Leaves out those under the exceptions.
+  Int256 sum_of_stand_ins() {
+    NumberSum sum;
+    if (exceptions_.count() == 0) {
+      inner().add_to(sum);
+      return sum.integer;
+    }
+    const Narrowed stored = narrowed_.value_or(Narrowed{&inner(), width(), {0, 1}});
+    const NumberType stored_type = narrowed_ ? unsigned_type(stored.width) : approximation_.type;
+    const Positions hidden = exceptions_.positions();
+    auto next = hidden.begin();
+    Tile tile;
+    for_each_tile(size(), stored.width, [&](std::size_t first, std::size_t some) {
+      stored.lanes->read(first, some, tile.data());
+      for (; next != hidden.end() && *next < first + some; ++next) {
+        set_lane(tile.data(), *next - first, stored.width, 0);
+      }
+      add_numbers({stored_type, tile.data(), some}, sum);
+    });
+    return key_of(stored.line.base, approximation_.type) * (size() - hidden.size()) +
+           sum.integer * stored.line.factor;
   }
 
   bool is_ordered() const { return approximation_.ordered_within != 0; }

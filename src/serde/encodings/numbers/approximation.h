@@ -19,6 +19,8 @@ struct Approximation {
   std::int64_t ordered_within = 0;
   /// `backward`, for stand-ins that are stored narrowed. May be null.
   WideningFloatMap backward_from_narrow = nullptr;
+  /// If not 0, a float is its stand-in over this, as nearly as a double can be.
+  double denominator = 0;
 };
 
 /// How many of the floats, which must fit a Tile, would be exceptions.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "serde/encodings/numbers/bin_kernels.h"
+#include "serde/encodings/numbers/keys.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/packed_array.h"
 
@@ -77,6 +78,20 @@ class BinTree {
   void raise(std::uint64_t amount) {
     for (Node& node : std::span(nodes_).first(size_)) {
       node.base += amount;
+    }
+  }
+
+  // Calls `visit(lanes, count)` until it has had every lane, in no useful order.
+  template <class Visit>
+  void scan_bins(Visit&& visit) const {
+    Tile tile;
+    for (const Node& node : std::span(nodes_).first(size_)) {
+      for_each_tile(node.ones == 0 ? node.count : 0, width_,
+                    [&](std::size_t first, std::size_t some) {
+                      kernels_.unpack(node.data + first / kGroup * node.bits, some,
+                                      {node.base, node.bits}, tile.data());
+                      visit(tile.data(), some);
+                    });
     }
   }
 
@@ -223,6 +238,14 @@ class BinsDecoder final : public TiledDecoder {
     for (std::size_t i = 0; i < positions.size(); ++i) {
       set_lane(out, i, width(), base_ + tree_.pick(positions[i]));
     }
+  }
+
+  // Order does not matter to a sum, so the bins are not merged.
+  void add_to(NumberSum& sum) override {
+    const NumberType stored = tree_.width() == width() ? type() : unsigned_type(tree_.width());
+    add_repeated(type(), base_, size(), sum);
+    tree_.scan_bins(
+        [&](const void* lanes, std::size_t count) { add_numbers({stored, lanes, count}, sum); });
   }
 
   std::string describe() const override { return std::string(kBins.name); }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <utility>
 
+#include "serde/encodings/numbers/reduce_kernels.h"
 #include "serde/encodings/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -129,7 +131,7 @@ template <class Lane>
 void unpack(const void* packed, Packing packing, void* out) {
   prefetch_ahead(packed, packing.bits);
   if constexpr (hn::MaxLanes(Tag<Lane>()) == kColumns<Lane>) {
-    constexpr unsigned kMostFixed = sizeof(Lane) == 8 ? 52 : kRows<Lane>;
+    constexpr unsigned kMostFixed = sizeof(Lane) == 8 ? 58 : kRows<Lane>;
     static constexpr auto kFixed =
         fixed_unpackers<Lane>(std::make_integer_sequence<unsigned, kMostFixed>());
     if (packing.bits <= kMostFixed) {
@@ -141,85 +143,110 @@ void unpack(const void* packed, Packing packing, void* out) {
   unpack_any<Lane>(packed, packing, out);
 }
 
-// Nothing is widened: over a batch of frames the upper halves of the lanes cannot overflow, and
-// what the wrapped total has beyond them is the sum of the lower halves. Half a byte has room for
-// the 16 rows of two frames.
+// A sum unpacks nothing. Every column of every frame holds the same pieces of values in the same
+// places, so each place is added up by itself, and moved to where it belongs only at the end.
+// Pieces leave this many bits of a lane spare, which is room for the sum of a batch of frames.
 template <class Lane>
-constexpr std::size_t kBatch = sizeof(Lane) == 1 ? 2 : 8;
-template <class Lane>
-constexpr int kHalf = kRows<Lane> / 2;
+constexpr unsigned kHeadroom = std::min(kRows<Lane> / 2, 8U);
 
-template <class Lane, class Vector>
-HWY_INLINE LaneSum total_of(Vector wrapped, Vector upper) {
-  const Tag<Lane> tag;
-  std::array<Lane, kColumns<Lane>> uppers{};
-  std::array<Lane, kColumns<Lane>> lowers{};
-  hn::StoreU(upper, tag, uppers.data());
-  hn::StoreU(hn::Sub(wrapped, hn::ShiftLeft<kHalf<Lane>>(upper)), tag, lowers.data());
-  LaneSum total = 0;
-  for (std::size_t i = 0; i < hn::Lanes(tag); ++i) {
-    total += (LaneSum{uppers[i]} << kHalf<Lane>)+lowers[i];
+// The bits of a word that belong to one value, or some of those.
+struct Piece {
+  std::uint8_t in_word;  // where it starts
+  std::uint8_t in_value;
+};
+
+// The pieces of a column's words, in order. A last one stands for the start of a further word.
+template <class Lane>
+using Pieces = std::array<Piece, 3 * kRows<Lane> + 1>;
+
+// For each piece and column: the wrapped sum of the piece and of all above it in its word.
+template <class Lane>
+using Totals = std::array<std::array<Lane, kColumns<Lane>>, 3 * kRows<Lane> + 1>;
+
+// Returns how many there are.
+template <class Lane>
+std::size_t cut_into_pieces(unsigned bits, Pieces<Lane>& pieces) {
+  std::size_t count = 0;
+  for (unsigned done = 0, in_value = 0; done < bits * kRows<Lane>;) {
+    const unsigned in_word = done % kRows<Lane>;
+    pieces[count++] = {static_cast<std::uint8_t>(in_word), static_cast<std::uint8_t>(in_value)};
+    const unsigned size =
+        std::min({kRows<Lane> - in_word, bits - in_value, kRows<Lane> - kHeadroom<Lane>});
+    done += size;
+    in_value = in_value + size == bits ? 0 : in_value + size;
   }
-  return total;
+  pieces[count] = {0, 0};
+  return count;
 }
 
-// The same row of every frame needs the same shifts, so the frames are the inner loop.
-template <class Lane>
-LaneSum sum_any(const Lane* columns, unsigned bits, std::size_t frames) {
+template <class Lane, std::size_t kFrames>
+HWY_INLINE void add_frames(const Lane* frames, unsigned bits, const Pieces<Lane>& pieces,
+                           Totals<Lane>& totals) {
   const Tag<Lane> tag;
-  const auto mask = hn::Set(tag, static_cast<Lane>(low_bits(bits)));
-  auto wrapped = hn::Zero(tag);
-  auto upper = hn::Zero(tag);
-  for (std::size_t row = 0; row < kRows<Lane>; ++row) {
-    for (std::size_t frame = 0; frame < frames; ++frame) {
-      const Lane* start = columns + frame * bits * kColumns<Lane>;
-      const auto offsets = hn::And(unmasked_row(start, row * bits, bits), mask);
-      wrapped = hn::Add(wrapped, offsets);
-      upper = hn::Add(upper, hn::ShiftRight<kHalf<Lane>>(offsets));
-    }
-  }
-  return total_of<Lane>(wrapped, upper);
-}
-
-template <class Lane, unsigned kBits>
-LaneSum sum_fixed(const Lane* packed, unsigned /*bits*/, std::size_t frames) {
-  constexpr bool kMayWrap = kBits + bits_for(kBatch<Lane> * kRows<Lane> - 1) > kRows<Lane>;
-  auto wrapped = hn::Zero(Tag<Lane>());
-  auto upper = wrapped;
-  for (std::size_t frame = 0; frame < frames; ++frame, packed += kBits * kColumns<Lane>) {
-    prefetch_ahead(packed, kBits);
-    COLSTASH_UNROLL_ROWS
-    for (unsigned row = 0; row < kRows<Lane>; ++row) {
-      const auto offsets = fixed_row<Lane, kBits>(packed, row);
-      wrapped = hn::Add(wrapped, offsets);
-      if constexpr (kMayWrap) {
-        upper = hn::Add(upper, hn::ShiftRight<kHalf<Lane>>(offsets));
+  const std::size_t stride = bits * kColumns<Lane>;
+  for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(tag)) {
+    for (std::size_t word = 0, piece = 0; word < bits; ++word) {
+      prefetch_ahead(frames + (bits + word) * kFrames * kColumns<Lane>, kFrames);
+      decltype(hn::Zero(tag)) words[kFrames];
+      HWY_UNROLL(8)
+      for (std::size_t frame = 0; frame < kFrames; ++frame) {
+        words[frame] = hn::LoadU(tag, frames + frame * stride + word * kColumns<Lane> + column);
+      }
+      const auto add_piece = [&](int shift) HWY_ATTR {
+        Lane* total = totals[piece++].data() + column;
+        auto sum = hn::LoadU(tag, total);
+        HWY_UNROLL(8)
+        for (const auto& each : words) {
+          sum = hn::Add(sum, hn::ShiftRightSame(each, shift));
+        }
+        hn::StoreU(sum, tag, total);
+      };
+      add_piece(0);
+      while (pieces[piece].in_word != 0) {
+        add_piece(pieces[piece].in_word);
       }
     }
   }
-  return total_of<Lane>(wrapped, upper);
 }
 
-template <class Lane, unsigned... kIndex>
-auto batch_summer([[maybe_unused]] unsigned bits,
-                  std::integer_sequence<unsigned, kIndex...> /*indices*/) {
-  if constexpr (sizeof(Lane) == 4 && hn::MaxLanes(Tag<Lane>()) == kColumns<Lane>) {
-    return std::array{&sum_fixed<Lane, kIndex + 1>...}[bits - 1];
-  } else {
-    return &sum_any<Lane>;
+template <class Lane>
+LaneSum sum_of_pieces(std::size_t count, const Pieces<Lane>& pieces, const Totals<Lane>& totals) {
+  const Tag<Lane> tag;
+  const auto sum_lanes = reduce_kernels(sizeof(Lane)).sum;
+  LaneSum sum = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::array<Lane, kColumns<Lane>> alone = totals[i];
+    const int size = pieces[i + 1].in_word - pieces[i].in_word;
+    for (std::size_t column = 0; size > 0 && column < alone.size(); column += hn::Lanes(tag)) {
+      const auto above = hn::ShiftLeftSame(hn::LoadU(tag, &totals[i + 1][column]), size);
+      hn::StoreU(hn::Sub(hn::LoadU(tag, &alone[column]), above), tag, &alone[column]);
+    }
+    sum += sum_lanes(alone.data(), alone.size(), 0) << pieces[i].in_value;
   }
+  return sum;
 }
 
 template <class Lane>
 LaneSum sum(const void* packed, unsigned bits, std::size_t frames) {
-  const auto sum_batch =
-      batch_summer<Lane>(bits, std::make_integer_sequence<unsigned, kRows<Lane>>());
+  constexpr std::size_t kBatch = std::size_t{1} << kHeadroom<Lane>;
+  constexpr std::size_t kAtOnce = 8;
+  Pieces<Lane> pieces;
+  const std::size_t count = cut_into_pieces<Lane>(bits, pieces);
+  const auto start_of = [&](std::size_t frame) {
+    return static_cast<const Lane*>(packed) + frame * bits * kColumns<Lane>;
+  };
   LaneSum total = 0;
-  for (std::size_t frame = 0; frame < frames; frame += kBatch<Lane>) {
-    const Lane* start = static_cast<const Lane*>(packed) + frame * bits * kColumns<Lane>;
-    for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(Tag<Lane>())) {
-      total += sum_batch(start + column, bits, std::min(kBatch<Lane>, frames - frame));
+  for (std::size_t frame = 0; frame < frames;) {
+    alignas(64) Totals<Lane> totals;
+    std::memset(totals.data(), 0, count * sizeof(totals[0]));
+    const std::size_t end = std::min(frames, frame + kBatch);
+    for (; frame + kAtOnce <= end; frame += kAtOnce) {
+      add_frames<Lane, kAtOnce>(start_of(frame), bits, pieces, totals);
     }
+    for (; frame < end; ++frame) {
+      add_frames<Lane, 1>(start_of(frame), bits, pieces, totals);
+    }
+    total += sum_of_pieces<Lane>(count, pieces, totals);
   }
   return total;
 }

@@ -156,25 +156,49 @@ void mark(const void* values, std::size_t count, LaneInterval interval,
   }
 }
 
-// Nothing is widened: the upper halves cannot overflow within a batch, and what the wrapped total
-// has beyond them is the sum of the lower halves.
+#if HWY_TARGET != HWY_SCALAR
+// Of whole vectors, with at most 2^16 lanes in all. Lanes are added as words and never widened: the
+// upper halves cannot overflow, and what the wrapped total has beyond them is the sum of the lower
+// halves. The halves of a word are two lanes, if those have two bytes.
+template <class Lane>
+LaneSum sum_vectors(const Lane* lanes, std::size_t count, Lane flip) {
+  using Word = std::conditional_t<sizeof(Lane) == 2, std::uint32_t,
+                                  std::conditional_t<sizeof(Lane) == 1, std::uint64_t, Lane>>;
+  constexpr int kHalf = 4 * sizeof(Word);
+  const hn::ScalableTag<Lane> tag;
+  const hn::Repartition<Word, decltype(tag)> words;
+  auto wrapped = hn::Zero(words);
+  auto upper = hn::Zero(words);
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    const auto some = hn::Xor(hn::LoadU(tag, lanes + i), hn::Set(tag, flip));
+    if constexpr (sizeof(Lane) == 1) {
+      wrapped = hn::Add(wrapped, hn::SumsOf8(some));
+    } else {
+      wrapped = hn::Add(wrapped, hn::BitCast(words, some));
+      upper = hn::Add(upper, hn::ShiftRight<kHalf>(hn::BitCast(words, some)));
+    }
+  }
+  const Word uppers = hn::GetLane(hn::SumOfLanes(words, upper));
+  const Word lowers = hn::GetLane(hn::SumOfLanes(words, wrapped)) - (uppers << kHalf);
+  return (LaneSum{uppers} << (sizeof(Lane) == 2 ? 0 : kHalf)) + lowers;
+}
+#endif
+
 template <class Lane>
 LaneSum sum(const void* values, std::size_t count, std::uint64_t flip) {
-  using Total = std::conditional_t<sizeof(Lane) == 8, std::uint64_t, std::uint32_t>;
-  constexpr unsigned kHalf = 4 * sizeof(Total);
-  constexpr std::size_t kBatch = 65536;
   const auto* lanes = static_cast<const Lane*>(values);
   LaneSum total = 0;
-  for (std::size_t begin = 0; begin < count; begin += kBatch) {
-    const std::size_t end = std::min(count, begin + kBatch);
-    Total wrapped = 0;
-    Total upper = 0;
-    for (std::size_t i = begin; i < end; ++i) {
-      const Total lane = static_cast<Lane>(lanes[i] ^ static_cast<Lane>(flip));
-      wrapped += lane;
-      upper += lane >> kHalf;
-    }
-    total += (LaneSum{upper} << kHalf) + static_cast<Total>(wrapped - (upper << kHalf));
+  std::size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr std::size_t kBatch = 65536;
+  const std::size_t whole = count - count % hn::Lanes(hn::ScalableTag<Lane>());
+  for (; done < whole; done = std::min(whole, done + kBatch)) {
+    total += sum_vectors(lanes + done, std::min(whole - done, kBatch), static_cast<Lane>(flip));
+  }
+#endif
+  for (; done < count; ++done) {
+    total += static_cast<Lane>(lanes[done] ^ flip);
   }
   return total;
 }
@@ -195,26 +219,40 @@ HWY_INLINE double to_double(Lane bits) {
   }
 }
 
-template <class Lane>
-double float_sum(const void* values, std::size_t count) {
+template <class Term>
+HWY_INLINE double sum_in_chains(std::size_t count, Term term) {
   constexpr std::size_t kChains = 16;
-  const auto* lanes = static_cast<const Lane*>(values);
   std::array<double, kChains> chains{};
   std::size_t done = 0;
   for (; done + kChains <= count; done += kChains) {
     HWY_UNROLL(16)
     for (std::size_t i = 0; i < kChains; ++i) {
-      chains[i] += to_double(lanes[done + i]);
+      chains[i] += term(done + i);
     }
   }
   double total = 0;
   for (; done < count; ++done) {
-    total += to_double(lanes[done]);
+    total += term(done);
   }
   for (const double chain : chains) {
     total += chain;
   }
   return total;
+}
+
+template <class Lane>
+double float_sum(const void* values, std::size_t count) {
+  const auto* lanes = static_cast<const Lane*>(values);
+  return sum_in_chains(count, [=](std::size_t i) HWY_ATTR { return to_double(lanes[i]); });
+}
+
+template <class Lane>
+double float_sum_of_runs(const void* values, Positions lasts) {
+  const auto* lanes = static_cast<const Lane*>(values);
+  const double later = sum_in_chains(lasts.size() - 1, [=](std::size_t i) HWY_ATTR {
+    return to_double(lanes[i + 1]) * static_cast<std::int32_t>(lasts[i + 1] - lasts[i]);
+  });
+  return to_double(lanes[0]) * (lasts[0] + 1) + later;
 }
 
 // Seen from either end of the interval, every lane outside it is further off than those inside.
@@ -268,9 +306,9 @@ std::size_t count_breaks(const void* values, std::size_t count, std::uint64_t st
 }
 
 template <class Lane>
-constexpr ReduceKernels kKernels{extent<Lane>,      float_extent<Lane>, mark<Lane>,
-                                 sum<Lane>,         float_sum<Lane>,    inliers<Lane>,
-                                 count_equal<Lane>, count_breaks<Lane>};
+constexpr ReduceKernels kKernels{extent<Lane>,  float_extent<Lane>, mark<Lane>,
+                                 sum<Lane>,     float_sum<Lane>,    float_sum_of_runs<Lane>,
+                                 inliers<Lane>, count_equal<Lane>,  count_breaks<Lane>};
 
 const ReduceKernels* select_reduce(std::size_t width) {
   return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });

@@ -25,6 +25,8 @@ struct ReduceKernels {
   LaneSum (*sum)(const void* values, std::size_t count, std::uint64_t flip);
   /// Adds in the same order on every CPU.
   double (*float_sum)(const void* values, std::size_t count);
+  /// The same for runs, of which there is at least one. Each has a value and a last position.
+  double (*float_sum_of_runs)(const void* values, Positions lasts);
   /// At least one lane must be in the interval, and `count` is under 2^16.
   Inliers (*inliers)(const void* values, std::size_t count, LaneInterval interval);
   std::size_t (*count_equal)(const void* values, std::size_t count, std::uint64_t lane);

@@ -1,4 +1,5 @@
 // Each run of equal values once, with the position where it ends.
+#include "memory/float_state.h"
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/keys.h"
@@ -65,15 +66,17 @@ class RunsDecoder final : public TiledDecoder {
   }
 
   void add_to(NumberSum& sum) override {
+    const Positions lasts = runs_.positions();
+    const void* values = runs_.values().values;
     if (is_floating(type())) {
-      TiledDecoder::add_to(sum);
+      with_standard_floats(
+          [&] { sum.floating += reduce_kernels(width()).float_sum_of_runs(values, lasts); });
       return;
     }
     const std::uint64_t flip = order_flip(type());
-    const Positions lasts = runs_.positions();
     LaneSum flipped = 0;
     with_lane(width(), [&]<class Lane>(Lane) {
-      const auto* lanes = static_cast<const Lane*>(runs_.values().values);
+      const auto* lanes = static_cast<const Lane*>(values);
       for (std::size_t run = 0, begin = 0; run < lasts.size(); begin = lasts[run++] + 1) {
         flipped += LaneSum{lanes[run] ^ flip} * (lasts[run] + 1 - begin);
       }

@@ -9,6 +9,7 @@
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/derived.h"
 #include "serde/encodings/numbers/histogram.h"
+#include "serde/encodings/numbers/keys.h"
 #include "serde/encodings/numbers/map_kernels.h"
 
 namespace colstash::detail::numbers {
@@ -76,6 +77,21 @@ class TuplesDecoder final : public TiledDecoder {
       expand({static_cast<const std::uint8_t*>(codes.data()), tuples}, digits.data());
       map_kernels(width()).widen(advance(digits.data(), early, 1), 1, some, {base_, 1},
                                  advance(out, first, width()));
+    });
+  }
+
+  // The last tuple is filled with zeros, which add nothing.
+  void add_to(NumberSum& sum) override {
+    // One multiplication adds up a tuple's digits, in the top byte.
+    std::array<std::uint8_t, kCodes> sums;
+    std::ranges::transform(table_, sums.begin(), [](std::uint64_t digits) {
+      return static_cast<std::uint8_t>(digits * 0x0101'0101'0101'0101 >> 56);
+    });
+    add_repeated(type(), base_, size(), sum);
+    Tile tile;
+    scan_tiles(*codes_, {kUint8, form_.tuples_in(size())}, [&](const Numbers& codes, std::size_t) {
+      map_kernels(1).look_up(sums.data(), codes.values, 1, 0, codes.count, tile.data());
+      add_numbers({kUint8, tile.data(), codes.count}, sum);
     });
   }
 

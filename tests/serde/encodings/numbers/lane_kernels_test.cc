@@ -2,12 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <random>
 #include <vector>
 
 #include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/pack_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
 #include "serde/encodings/simd_targets.h"
 
@@ -127,6 +129,53 @@ TEST_P(LaneKernels, ASearchFindsTheFirstPlaceOfAPatternAmongRuns) {
     check_searching<std::uint16_t>(length);
     check_searching<std::uint64_t>(length);
   }
+}
+
+// Values of all ones leave the kernels no room to spare.
+template <class Lane>
+void check_sums(unsigned bits, bool all_ones) {
+  constexpr std::size_t kFrames = 267;  // more than a batch, and no multiple of eight
+  std::mt19937_64 random(bits);
+  std::vector<Lane> lanes(kFrames * kFrame);
+  std::ranges::generate(lanes, [&] {
+    return static_cast<Lane>((all_ones ? lane_mask(8) : random()) & low_bits(bits));
+  });
+  const std::size_t packed_lanes = bits * kFrame / (8 * sizeof(Lane));
+  std::vector<Lane> packed(kFrames * packed_lanes);
+  const PackKernels& kernels = pack_kernels(sizeof(Lane));
+  for (std::size_t frame = 0; frame < kFrames; ++frame) {
+    kernels.pack(&lanes[frame * kFrame], {0, bits}, &packed[frame * packed_lanes]);
+  }
+  const LaneSum total = std::accumulate(lanes.begin(), lanes.end(), LaneSum{0});
+  EXPECT_TRUE(kernels.sum(packed.data(), bits, kFrames) == total) << bits << " bits";
+  EXPECT_TRUE(reduce_kernels(sizeof(Lane)).sum(lanes.data(), lanes.size() - 1, 0) ==
+              total - lanes.back())
+      << bits << " bits";
+}
+
+TEST_P(LaneKernels, SumsAreExactForEveryNumberOfBitsPackedOrNot) {
+  for (const std::size_t width : {1, 2, 4, 8}) {
+    with_lane(width, []<class Lane>(Lane) {
+      for (unsigned bits = 1; bits <= 8 * sizeof(Lane); ++bits) {
+        check_sums<Lane>(bits, true);
+        check_sums<Lane>(bits, false);
+      }
+    });
+  }
+}
+
+bool is_chosen(std::int64_t targets) {
+  hwy::ChosenTarget expected;
+  expected.Update(targets | HWY_STATIC_TARGET);
+  hwy::SetSupportedTargetsForTest(0);
+  return hwy::GetChosenTarget().GetIndex() == expected.GetIndex();
+}
+
+TEST(SimdTargets, TheBestIsChosenButAvx512OnlyOnRequest) {
+  setenv("COLSTASH_AVX512", "1", 1);
+  EXPECT_TRUE(is_chosen(hwy::SupportedTargets()));
+  unsetenv("COLSTASH_AVX512");
+  EXPECT_TRUE(is_chosen(hwy::SupportedTargets() & ~HWY_AVX3));
 }
 
 INSTANTIATE_TEST_SUITE_P(EverySimdTarget, LaneKernels,
