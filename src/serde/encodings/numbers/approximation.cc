@@ -21,6 +21,15 @@ constexpr EncodingSet kForExceptions = ~EncodingSet{0};
 constexpr std::size_t kStandInSlot = 2;
 constexpr double kNanosecondsPerException = 3;
 
+// `lanes` begins at position `first`.
+void clear_lanes(Positions positions, std::size_t first, std::size_t width, void* lanes) {
+  with_lane(width, [=]<class Lane>(Lane) {
+    for (const std::uint32_t position : positions) {
+      store(advance(lanes, position - first, sizeof(Lane)), Lane{0});
+    }
+  });
+}
+
 class ApproximatedDecoder final : public MappedDecoder {
  public:
   ApproximatedDecoder(const Encoding& encoding, ByteReader& payload, Shape shape,
@@ -105,17 +114,16 @@ class ApproximatedDecoder final : public MappedDecoder {
     }
     const Narrowed stored = narrowed_.value_or(Narrowed{&inner(), width(), {0, 1}});
     const NumberType stored_type = narrowed_ ? unsigned_type(stored.width) : approximation_.type;
-    const Positions hidden = exceptions_.positions();
-    auto next = hidden.begin();
+    Positions hidden = exceptions_.positions();
     Tile tile;
     for_each_tile(size(), stored.width, [&](std::size_t first, std::size_t some) {
       stored.lanes->read(first, some, tile.data());
-      for (; next != hidden.end() && *next < first + some; ++next) {
-        set_lane(tile.data(), *next - first, stored.width, 0);
-      }
+      const Positions here = hidden.first(count_below(hidden, first + some));
+      clear_lanes(here, first, stored.width, tile.data());
+      hidden = hidden.subspan(here.size());
       add_numbers({stored_type, tile.data(), some}, sum);
     });
-    return key_of(stored.line.base, approximation_.type) * (size() - hidden.size()) +
+    return key_of(stored.line.base, approximation_.type) * (size() - exceptions_.count()) +
            sum.integer * stored.line.factor;
   }
 

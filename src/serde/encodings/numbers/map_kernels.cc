@@ -129,19 +129,20 @@ std::size_t accumulate_vectors(Lane* lanes, std::size_t count, Lane start) {
   // Byte indices that copy the last lane of a block to all of them.
   constexpr auto kLastLane = static_cast<Lane>(0x0F0E'0D0C'0B0A'0908U >> (64 - 8 * sizeof(Lane)));
   auto carry = hn::Set(tag, start);
+  auto earlier = hn::Zero(tag);  // the totals of the last vector's blocks
   std::size_t done = 0;
   const std::size_t whole = count - count % hn::Lanes(tag);
-  HWY_UNROLL(2)
+  HWY_UNROLL(4)
   for (; done < whole; done += hn::Lanes(tag)) {
-    auto sums = accumulate_blocks(tag, hn::LoadU(tag, lanes + done));
-    auto total = hn::TableLookupBytes(sums, hn::Set(tag, kLastLane));
+    const auto sums = accumulate_blocks(tag, hn::LoadU(tag, lanes + done));
+    const auto totals = hn::TableLookupBytes(sums, hn::Set(tag, kLastLane));
 #if HWY_MAX_BYTES > 16
-    const auto other = hn::SwapAdjacentBlocks(total);
-    sums = hn::Add(sums, hn::ConcatUpperLower(tag, other, hn::Zero(tag)));
-    total = hn::Add(total, other);
+    // Each block's carry gains the two blocks before it.
+    earlier = hn::Add(earlier, hn::ConcatLowerUpper(tag, totals, earlier));
 #endif
+    carry = hn::Add(carry, earlier);
+    earlier = totals;
     hn::StoreU(hn::Add(sums, carry), tag, lanes + done);
-    carry = hn::Add(carry, total);
   }
   return done;
 }

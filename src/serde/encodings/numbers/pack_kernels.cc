@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
+#include <type_traits>
 #include <utility>
 
-#include "serde/encodings/numbers/reduce_kernels.h"
 #include "serde/encodings/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -209,19 +210,34 @@ HWY_INLINE void add_frames(const Lane* frames, unsigned bits, const Pieces<Lane>
   }
 }
 
+template <class Lane, class Vector>
+HWY_INLINE LaneSum sum_of_lanes(Vector vector) {
+  if constexpr (sizeof(Lane) == 1 && HWY_TARGET != HWY_SCALAR) {
+    const auto sums = hn::SumsOf8(vector);
+    return hn::GetLane(hn::SumOfLanes(hn::DFromV<decltype(hn::SumsOf8(vector))>(), sums));
+  } else {
+    std::array<Lane, hn::MaxLanes(Tag<Lane>())> lanes;
+    hn::StoreU(vector, Tag<Lane>(), lanes.data());
+    using Wide = std::conditional_t<sizeof(Lane) == 8, LaneSum, std::uint64_t>;
+    return std::accumulate(lanes.begin(), lanes.end(), Wide{0});
+  }
+}
+
+// Leaves the totals at zero.
 template <class Lane>
-LaneSum sum_of_pieces(std::size_t count, const Pieces<Lane>& pieces, const Totals<Lane>& totals) {
+LaneSum take_sum(std::size_t count, const Pieces<Lane>& pieces, Totals<Lane>& totals) {
   const Tag<Lane> tag;
-  const auto sum_lanes = reduce_kernels(sizeof(Lane)).sum;
   LaneSum sum = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    std::array<Lane, kColumns<Lane>> alone = totals[i];
     const int size = pieces[i + 1].in_word - pieces[i].in_word;
-    for (std::size_t column = 0; size > 0 && column < alone.size(); column += hn::Lanes(tag)) {
-      const auto above = hn::ShiftLeftSame(hn::LoadU(tag, &totals[i + 1][column]), size);
-      hn::StoreU(hn::Sub(hn::LoadU(tag, &alone[column]), above), tag, &alone[column]);
+    for (std::size_t column = 0; column < kColumns<Lane>; column += hn::Lanes(tag)) {
+      auto alone = hn::LoadU(tag, &totals[i][column]);
+      if (size > 0) {
+        alone = hn::Sub(alone, hn::ShiftLeftSame(hn::LoadU(tag, &totals[i + 1][column]), size));
+      }
+      hn::StoreU(hn::Zero(tag), tag, &totals[i][column]);
+      sum += sum_of_lanes<Lane>(alone) << pieces[i].in_value;
     }
-    sum += sum_lanes(alone.data(), alone.size(), 0) << pieces[i].in_value;
   }
   return sum;
 }
@@ -235,10 +251,10 @@ LaneSum sum(const void* packed, unsigned bits, std::size_t frames) {
   const auto start_of = [&](std::size_t frame) {
     return static_cast<const Lane*>(packed) + frame * bits * kColumns<Lane>;
   };
+  alignas(64) Totals<Lane> totals;
+  std::memset(totals.data(), 0, count * sizeof(totals[0]));
   LaneSum total = 0;
   for (std::size_t frame = 0; frame < frames;) {
-    alignas(64) Totals<Lane> totals;
-    std::memset(totals.data(), 0, count * sizeof(totals[0]));
     const std::size_t end = std::min(frames, frame + kBatch);
     for (; frame + kAtOnce <= end; frame += kAtOnce) {
       add_frames<Lane, kAtOnce>(start_of(frame), bits, pieces, totals);
@@ -246,7 +262,7 @@ LaneSum sum(const void* packed, unsigned bits, std::size_t frames) {
     for (; frame < end; ++frame) {
       add_frames<Lane, 1>(start_of(frame), bits, pieces, totals);
     }
-    total += sum_of_pieces<Lane>(count, pieces, totals);
+    total += take_sum<Lane>(count, pieces, totals);
   }
   return total;
 }

@@ -219,20 +219,21 @@ HWY_INLINE double to_double(Lane bits) {
   }
 }
 
-template <class Term>
-HWY_INLINE double sum_in_chains(std::size_t count, Term term) {
+template <class Lane>
+double float_sum(const void* values, std::size_t count) {
   constexpr std::size_t kChains = 16;
+  const auto* lanes = static_cast<const Lane*>(values);
   std::array<double, kChains> chains{};
   std::size_t done = 0;
   for (; done + kChains <= count; done += kChains) {
     HWY_UNROLL(16)
     for (std::size_t i = 0; i < kChains; ++i) {
-      chains[i] += term(done + i);
+      chains[i] += to_double(lanes[done + i]);
     }
   }
   double total = 0;
   for (; done < count; ++done) {
-    total += term(done);
+    total += to_double(lanes[done]);
   }
   for (const double chain : chains) {
     total += chain;
@@ -241,18 +242,20 @@ HWY_INLINE double sum_in_chains(std::size_t count, Term term) {
 }
 
 template <class Lane>
-double float_sum(const void* values, std::size_t count) {
-  const auto* lanes = static_cast<const Lane*>(values);
-  return sum_in_chains(count, [=](std::size_t i) HWY_ATTR { return to_double(lanes[i]); });
-}
-
-template <class Lane>
 double float_sum_of_runs(const void* values, Positions lasts) {
   const auto* lanes = static_cast<const Lane*>(values);
-  const double later = sum_in_chains(lasts.size() - 1, [=](std::size_t i) HWY_ATTR {
-    return to_double(lanes[i + 1]) * static_cast<std::int32_t>(lasts[i + 1] - lasts[i]);
-  });
-  return to_double(lanes[0]) * (lasts[0] + 1) + later;
+  double total = to_double(lanes[0]) * (lasts[0] + 1);
+  alignas(64) std::array<std::uint64_t, 1024> products;
+  for (std::size_t first = 1; first < lasts.size(); first += products.size()) {
+    const std::size_t count = std::min(products.size(), lasts.size() - first);
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto length = static_cast<std::int32_t>(lasts[first + i] - lasts[first + i - 1]);
+      products[i] = std::bit_cast<std::uint64_t>(to_double(lanes[first + i]) * length);
+    }
+    total += float_sum<std::uint64_t>(products.data(), count);
+  }
+  return total;
 }
 
 // Seen from either end of the interval, every lane outside it is further off than those inside.

@@ -65,11 +65,18 @@ HWY_INLINE std::size_t widen_to_64(const Narrow* narrow, std::size_t count, Line
         narrow, count, [=](auto wide) HWY_ATTR { return finish(hn::Add(wide, base)); }, out);
   }
   const hn::Repartition<std::uint32_t, WideTag> halves;
-  const auto factor = hn::Set(halves, static_cast<std::uint32_t>(line.factor));
-  const auto scale = [=](auto wide) HWY_ATTR {
-    return finish(hn::Add(hn::MulEven(hn::BitCast(halves, wide), factor), base));
+  const auto times = [=](auto wide, std::uint64_t factor) HWY_ATTR {
+    return hn::MulEven(hn::BitCast(halves, wide),
+                       hn::Set(halves, static_cast<std::uint32_t>(factor)));
   };
-  return line.factor >> 32 == 0 ? map_widened(narrow, count, scale, out) : 0;
+  const auto scale = [=](auto wide)
+                         HWY_ATTR { return finish(hn::Add(times(wide, line.factor), base)); };
+  const auto scale_far = [=](auto wide) HWY_ATTR {
+    const auto upper = hn::ShiftLeft<32>(times(wide, line.factor >> 32));
+    return finish(hn::Add(hn::Add(times(wide, line.factor), upper), base));
+  };
+  return line.factor >> 32 == 0 ? map_widened(narrow, count, scale, out)
+                                : map_widened(narrow, count, scale_far, out);
 }
 
 }  // namespace colstash::detail::numbers::HWY_NAMESPACE
