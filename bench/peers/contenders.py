@@ -132,7 +132,7 @@ class DuckDB:
     def __init__(self, threads: int = 1) -> None:
         self._connection = duckdb.connect(config={"threads": threads})
         self._connection.execute("ATTACH ':memory:' AS cache (COMPRESS); USE cache")
-        self._connection.execute("SET TimeZone = 'UTC'")
+        self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 
     def persist(self, table: pa.Table) -> None:
         self._connection.from_arrow(table).create("stored")

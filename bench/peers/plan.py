@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 import pyarrow.compute as pc
 from bench.peers.layouts import STRINGS, Layout, layouts_of
-from bench.peers.queries import Between, column_to_sum, filters_keeping
+from bench.peers.queries import Between, column_to_sum, filters_by_share
 from bench.peers.tables import sample
 from bench.peers.turns import best_of_turns, seconds
 
@@ -82,10 +82,9 @@ def _questions(table: pa.Table, some_rows: pa.Table, figures: Collection[str]) -
         questions.append(_decoding("decode_strings", table))
     if "sum" in figures and (column := column_to_sum(table)) is not None:
         questions.append(_summing(column, table))
-    for figure, share in FILTERS.items():
-        if figure in figures:
-            queries = filters_keeping(some_rows, share)
-            questions += [_filtering(figure, query, table) for query in queries]
+    chosen = {share: figure for figure, share in FILTERS.items() if figure in figures}
+    for share, queries in filters_by_share(some_rows, chosen).items():
+        questions += [_filtering(chosen[share], query, table) for query in queries]
     return questions
 
 

@@ -7,6 +7,10 @@ from typing import Any
 # Makes one call, and gives the seconds that count.
 Timed = Callable[[], float]
 
+# A store may need two calls to gather the memory for its result, so a turn waits for a third.
+LEAST_CALLS = 3
+LONGEST_WAIT = 6  # In turns.
+
 
 def result_and_seconds(work: Callable[[], Any]) -> tuple[Any, float]:
     start = time.perf_counter()
@@ -21,11 +25,13 @@ def seconds(work: Callable[[], Any]) -> float:
 
 def best_in_turn(timed: Timed, turn_seconds: float) -> float:
     """A quick call is repeated until the turn is over."""
-    end = time.perf_counter() + turn_seconds
-    best = timed()
-    while time.perf_counter() < end:
-        best = min(best, timed())
-    return best
+    start = time.perf_counter()
+    times = [timed()]
+    while True:
+        turns = LONGEST_WAIT if len(times) < LEAST_CALLS else 1
+        if time.perf_counter() - start >= turns * turn_seconds:
+            return min(times)
+        times.append(timed())
 
 
 def best_of_turns(calls: Mapping[str, Timed], rounds: int, turn_seconds: float) -> dict[str, float]:
