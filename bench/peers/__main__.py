@@ -14,11 +14,9 @@ from bench.peers.contenders import CONTENDERS, ON_ALL_CORES, SMALLEST, use_all_c
 from bench.peers.measure import measure, smallest_bytes
 from bench.peers.memory import keep_freed_memory
 from bench.peers.one_core import ALL_CORES, check_one_core
-from bench.peers.plan import FIGURES, parts_of, rehearse
+from bench.peers.plan import FIGURES, MAIN_FIGURES, parts_of, rehearse
 from bench.peers.results import Results, as_text
 
-# To save time, a large table and the run on all cores have only these figures.
-MAIN_FIGURES = ("persist", "decode", "sum", "filter_0.1")
 PAGE_JSON = tables.ROOT / "build" / "peers.json"
 
 
@@ -127,8 +125,8 @@ def run_all(arguments: argparse.Namespace) -> dict[str, Any]:
     """The JSON is written after each table, so that a failure loses only what comes after it."""
     run: dict[str, Any] = {"machine": machine.describe(), "rounds": arguments.rounds}
     run |= {"tables": {}, "first": {}, "all_cores": {}}
+    use_one_thread()
     if arguments.programs:
-        use_one_thread()
         run |= programs.run(arguments.programs, arguments.rounds)
     keep_freed_memory()
     for name, table in chosen_tables(arguments):

@@ -18,7 +18,7 @@ from bench.peers.one_core import ALL_CORES, allow_all_cores, keep_to_one_core
 from bench.peers.parquet_best import parquet_best
 from bench.peers.plan import Contenders
 from bench.peers.queries import Between
-from bench.peers.shards import Shards
+from bench.peers.shards import Shards, cut
 from bench.peers.tables import BATCH_ROWS
 
 import colstash
@@ -65,6 +65,17 @@ class Colstash:
 
     def filter(self, query: Between, layout: Layout) -> pa.Table:
         return colstash_rows(self._dataset, query, layout)
+
+
+class PartitionedColstash(Colstash):
+    """`persist` encodes a table on one thread. Partitions are encoded at once."""
+
+    def persist(self, table: pa.Table) -> None:
+        parts = cut(table, len(ALL_CORES))
+        self._dataset = self._store.dataset(
+            "table", len(parts), parts.__getitem__, level="memory_only", schema=table.schema
+        )
+        self._dataset.count()
 
 
 def vortex_range(query: Between, dtype: Any) -> vortex.expr.Expr:
@@ -271,7 +282,7 @@ CONTENDERS: Contenders = {
 # For `use_all_cores`. The stores that do not spread all their work over threads are cut up.
 ON_ALL_CORES: Contenders = {
     **{name: partial(Shards, make, len(ALL_CORES)) for name, make in CONTENDERS.items()},
-    "colstash": partial(Colstash, len(ALL_CORES)),
+    "colstash": partial(PartitionedColstash, len(ALL_CORES)),
     "vortex_file": VortexFile,
     "duckdb": partial(DuckDB, len(ALL_CORES)),
 }

@@ -10,7 +10,7 @@ import pyarrow as pa
 from bench.peers.answers import check_answer
 from bench.peers.layouts import STRINGS, layouts_of
 from bench.peers.memory import give_back_freed_memory
-from bench.peers.plan import Contender, Contenders, Plan, Question
+from bench.peers.plan import MAIN_FIGURES, Contender, Contenders, Plan, Question
 from bench.peers.turns import best_in_turn, best_of_turns, result_and_seconds, seconds
 
 TURN_SECONDS = 0.01
@@ -98,7 +98,8 @@ def measure(plan: Plan, contenders: Contenders, figures: Collection[str], rounds
     times: dict[str, list[tuple[Costs, Costs]]] = {}
     for question in plan.questions:
         if question.figure in figures:
-            pair = _ask(plan, question, stores, rounds)
+            own_rounds = rounds if question.figure in MAIN_FIGURES else max(1, rounds - 1)
+            pair = _ask(plan, question, stores, own_rounds)
             for figure in filter(None, (question.figure, question.part)):
                 times.setdefault(figure, []).append(pair)
         elif question.figure == "decode":

@@ -1,16 +1,21 @@
 """Keeps every thread on one core, so that no contender gains by its threads."""
 
 import os
+import time
 from collections.abc import Set
 from contextlib import suppress
 
 from bench.peers.answers import UnfairError
 
 ALL_CORES = frozenset(os.sched_getaffinity(0))
+SETTLING_SECONDS = 0.05
 
 
 def keep_to_one_core() -> None:
     """Threads that start later inherit this."""
+    _keep_to({max(ALL_CORES)})
+    # A thread that was being started just then has its parent's old cores, and was not listed.
+    time.sleep(SETTLING_SECONDS)
     _keep_to({max(ALL_CORES)})
 
 

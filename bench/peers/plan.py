@@ -14,6 +14,8 @@ from bench.peers.turns import best_of_turns, seconds
 
 FILTERS = {"filter_0.1": 0.001, "filter_10": 0.1, "filter_90": 0.9}
 FIGURES = ("bytes", "persist", "decode", "decode_strings", "sum", *FILTERS)
+# To save time, the others get a round less, and are left out for a large table and on all cores.
+MAIN_FIGURES = ("persist", "decode", "sum", "filter_0.1")
 TRIAL_ROUNDS = 3
 TRIAL_TURN_SECONDS = 0.002
 

@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
 from bench.peers.layouts import Layout
 from bench.peers.plan import Contender
 from bench.peers.queries import Between
+
+
+def cut(table: pa.Table, parts: int) -> list[pa.Table]:
+    """Equal shares of the rows. There are fewer if that would leave one empty."""
+    parts = max(1, min(parts, table.num_rows))
+    bounds = [table.num_rows * at // parts for at in range(parts + 1)]
+    return [table[start:end] for start, end in pairwise(bounds)]
 
 
 class Shards:
@@ -19,9 +27,8 @@ class Shards:
         self.layouts = self._stores[0].layouts
 
     def persist(self, table: pa.Table) -> None:
-        del self._stores[max(1, table.num_rows) :]
-        cuts = [table.num_rows * at // len(self._stores) for at in range(len(self._stores) + 1)]
-        shares = {store: table[cuts[at] : cuts[at + 1]] for at, store in enumerate(self._stores)}
+        shares = dict(zip(self._stores, cut(table, len(self._stores)), strict=False))
+        self._stores = list(shares)
         self._each(lambda store: store.persist(shares[store]))
 
     def nbytes(self) -> int:
