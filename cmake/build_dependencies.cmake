@@ -17,7 +17,6 @@ include(${CMAKE_CURRENT_LIST_DIR}/highway.cmake)
 colstash_find_header(lz4 LZ4 1.8.0 liblz4-dev)
 # Earlier ones compute another XXH3, so their files' checksums would be wrong everywhere else.
 colstash_find_header(xxhash xxHash 0.8.0 libxxhash-dev)
-colstash_find_header(zstd Zstandard 1.4.0 libzstd-dev)
 
 if(COLSTASH_TOOLS OR COLSTASH_BENCHMARKS)
   colstash_find_package(CLI11 2.1 "CLI11 for its programs" libcli11-dev)
@@ -45,4 +44,4 @@ endif()
 
 add_library(colstash_headers INTERFACE)
 target_include_directories(colstash_headers SYSTEM INTERFACE ${COLSTASH_HWY_INCLUDE}
-                           ${COLSTASH_LZ4_INCLUDE} ${COLSTASH_XXHASH_INCLUDE} ${COLSTASH_ZSTD_INCLUDE})
+                           ${COLSTASH_LZ4_INCLUDE} ${COLSTASH_XXHASH_INCLUDE})

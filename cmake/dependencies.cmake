@@ -10,22 +10,15 @@ macro(colstash_require found what package)
   endif()
 endmacro()
 
-# colstash_compressor(NAME WHAT) makes the target colstash::NAME for libNAME.
-macro(colstash_compressor name what)
-  string(TOUPPER COLSTASH_${name} colstash_found)
-  find_library(${colstash_found}_LIBRARY ${name})
-  find_library(${colstash_found}_ARCHIVE lib${name}.a)
-  colstash_require(${colstash_found}_LIBRARY ${what} lib${name}-dev)
-  if(${colstash_found}_LIBRARY AND NOT TARGET colstash::${name})
-    # The property is that of the target being linked: see self_contained.cmake.
-    add_library(colstash::${name} INTERFACE IMPORTED GLOBAL)
-    target_link_libraries(colstash::${name} INTERFACE
-      "$<IF:$<BOOL:$<TARGET_PROPERTY:${colstash_found}_STATIC>>,${${colstash_found}_ARCHIVE},${${colstash_found}_LIBRARY}>")
-  endif()
-endmacro()
-
-colstash_compressor(lz4 LZ4)
-colstash_compressor(zstd Zstandard)
+find_library(COLSTASH_LZ4_LIBRARY lz4)
+find_library(COLSTASH_LZ4_ARCHIVE liblz4.a)
+colstash_require(COLSTASH_LZ4_LIBRARY LZ4 liblz4-dev)
+if(COLSTASH_LZ4_LIBRARY AND NOT TARGET colstash::lz4)
+  # The property is that of the target being linked: see self_contained.cmake.
+  add_library(colstash::lz4 INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(colstash::lz4 INTERFACE
+    "$<IF:$<BOOL:$<TARGET_PROPERTY:COLSTASH_STATIC_LZ4>>,${COLSTASH_LZ4_ARCHIVE},${COLSTASH_LZ4_LIBRARY}>")
+endif()
 
 # Linking colstash::jemalloc too makes make_allocator("jemalloc") work. It also exports malloc and
 # operator new, and the first library listed supplies those, so the usual ones are listed before it.

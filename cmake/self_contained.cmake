@@ -13,18 +13,14 @@ endfunction()
 #
 # Makes a target that links colstash::colstash need only glibc and libgcc_s when it runs. A shared
 # object names its entry points, and exports nothing else, so the process may also hold another
-# colstash, LZ4, Zstandard or C++ library. libgcc_s stays shared because glibc unwinds exiting threads
-# with it.
+# colstash, LZ4 or C++ library. libgcc_s stays shared because glibc unwinds exiting threads with it.
 function(colstash_self_contained target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" EXPORTS)
-  foreach(name lz4 zstd)
-    string(TOUPPER COLSTASH_${name} found)
-    if(${found}_ARCHIVE)
-      set_target_properties(${target} PROPERTIES ${found}_STATIC ON)
-    else()
-      message(WARNING "There is no lib${name}.a, so ${target} will need lib${name}.so wherever it runs.")
-    endif()
-  endforeach()
+  if(COLSTASH_LZ4_ARCHIVE)
+    set_target_properties(${target} PROPERTIES COLSTASH_STATIC_LZ4 ON)
+  else()
+    message(WARNING "There is no liblz4.a, so ${target} will need liblz4.so wherever it runs.")
+  endif()
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
                   OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(IS_ABSOLUTE "${archive}")

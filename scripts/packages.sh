@@ -49,7 +49,7 @@ tidy_suffix=${COLSTASH_TIDY_SUFFIX--22}
 
 packages_for() {
   case $1 in
-    library) echo g++ cmake ninja-build ccache liblz4-dev libzstd-dev libxxhash-dev libhwy-dev ;;
+    library) echo g++ cmake ninja-build ccache liblz4-dev libxxhash-dev libhwy-dev ;;
     programs)
       echo libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libmimalloc-dev libjemalloc-dev
       ;;

@@ -37,7 +37,7 @@ use_toolchain() {
   conda_env compilers gxx_impl_linux-{64,aarch64}=14 sysroot_linux-{64,aarch64}=2.28
   # They would give every binary a run path into this checkout.
   sed -i 's/%{!static:-rpath [^}]*}//' "$compilers"/lib/gcc/*/*/specs
-  unpack_debian "$1" "${debian_names[$1]}" liblz4-dev libzstd-dev libxxhash-dev libhwy-dev \
+  unpack_debian "$1" "${debian_names[$1]}" liblz4-dev libxxhash-dev libhwy-dev \
     libcli11-dev libfmt-dev nlohmann-json3-dev libcereal-dev libjemalloc2 libmimalloc-dev googletest
   tools=$compilers/bin/$1-conda-linux-gnu
   libraries=$root/build/debian/$1

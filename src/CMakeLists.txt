@@ -10,7 +10,7 @@ foreach(library colstash colstash_shared)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PUBLIC Threads::Threads
-                        PRIVATE colstash::lz4 colstash::zstd ${CMAKE_DL_LIBS})
+                        PRIVATE colstash::lz4 ${CMAKE_DL_LIBS})
 endforeach()
 # A project that has only C links with the C compiler, which leaves these out.
 target_link_libraries(colstash INTERFACE $<$<LINK_LANGUAGE:C>:stdc++> $<$<LINK_LANGUAGE:C>:m>)
@@ -43,7 +43,7 @@ function(colstash_layer name below)
 endfunction()
 
 colstash_layer(memory "Threads::Threads;${CMAKE_DL_LIBS}" memory/*.cc)
-colstash_layer(encodings "colstash_memory;colstash_headers;colstash::lz4;colstash::zstd"
+colstash_layer(encodings "colstash_memory;colstash_headers;colstash::lz4"
                serde/encodings/*.cc serde/encodings/*/*.cc)
 colstash_layer(serde colstash_encodings serde/schema/*.cc serde/column/*.cc serde/format/*.cc
                serde/predict/*.cc serde/block/*.cc serde/read/*.cc serde/write/*.cc serde/arrow/*.cc

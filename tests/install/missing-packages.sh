@@ -8,6 +8,6 @@ if cmake -S "$root" -B build -DCMAKE_FIND_ROOT_PATH="$PWD" -DCOLSTASH_PYTHON=ON 
   -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY &>log; then
   die "the build found its dependencies in an empty directory"
 fi
-for package in liblz4-dev libzstd-dev libhwy-dev libxxhash-dev libcli11-dev libfmt-dev libgtest-dev; do
+for package in liblz4-dev libhwy-dev libxxhash-dev libcli11-dev libfmt-dev libgtest-dev; do
   expect "$package" cat log
 done

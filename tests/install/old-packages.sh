@@ -6,7 +6,6 @@ source "$root/tests/install/common.sh"
 mkdir -p old/include/hwy old/lib/cmake/fmt
 printf '#define HWY_%s\n' "MAJOR 0" "MINOR 16" "PATCH 0" >old/include/hwy/highway.h
 printf '#define XXH_VERSION_%s\n' "MAJOR    0" "MINOR    7" "RELEASE  3" >old/include/xxhash.h
-printf '#define ZSTD_VERSION_%s\n' "MAJOR 1" "MINOR 3" "RELEASE 8" >old/include/zstd.h
 touch old/lib/cmake/fmt/fmt-config.cmake
 echo 'set(PACKAGE_VERSION 6.1.2)' >old/lib/cmake/fmt/fmt-config-version.cmake
 
@@ -22,7 +21,6 @@ refusal -DCOLSTASH_FETCH_HIGHWAY=OFF >message
 expect "needs Highway 1.0.3 or later, but $PWD/old/include/hwy is 0.16.0" cat message
 expect "-DCOLSTASH_FETCH_HIGHWAY=ON" cat message
 expect "needs xxHash 0.8.0 or later, but $PWD/old/include/xxhash.h is 0.7.3" cat message
-expect "needs Zstandard 1.4.0 or later, but $PWD/old/include/zstd.h is 1.3.8" cat message
 expect "needs fmt 8.1 or later, but $PWD/old/lib/cmake/fmt is 6.1.2" cat message
 
 fetch=(-DCOLSTASH_FETCH_HIGHWAY=ON -DCOLSTASH_HIGHWAY_URL="file://$PWD/highway.tar.gz")

@@ -76,7 +76,7 @@ std::size_t segments_of(const Block& block) {
   return detail::data_of(block)->footer().segments().size() - block.chunk_count();
 }
 
-// Rows drawn from texts of about 4 KB whose long repeats suit Zstandard.
+// Rows drawn from texts of about 4 KB whose long repeats suit `lz`.
 Values documents(std::size_t distinct, std::size_t rows) {
   std::mt19937_64 random(7);
   std::vector<std::string> texts(distinct);

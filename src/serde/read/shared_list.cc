@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "serde/block/validation_record.h"
+#include "serde/encodings/strings/lz_frames.h"
 #include "serde/encodings/strings/shared.h"
-#include "serde/encodings/strings/zstd_frames.h"
 #include "serde/read/segment_reader.h"
 
 namespace colstash::detail {
@@ -56,7 +56,7 @@ class OpenSegment {
   /// In bytes that could be decoded in the same time.
   std::uint64_t cost_of_fetching(std::size_t count) {
     const std::uint64_t seeking =
-        strings::is_quick_to_fetch(node_.values) ? kCostOfSeeking : strings::kLongestZstdPiece;
+        strings::is_quick_to_fetch(node_.values) ? kCostOfSeeking : strings::kLongestLzPiece;
     const std::uint64_t loading = reader_.nodes().in_place() ? 0 : entry_.size / 2;
     return kCostOfOpening + loading + count * seeking + share_of(count);
   }

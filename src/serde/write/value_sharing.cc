@@ -22,7 +22,7 @@ constexpr std::uint64_t kMiB = 1024 * kKiB;
 // or to kLeastReach. That bounds what a reader loads, and what a slice copies.
 constexpr std::uint64_t kReachInChunks = 8;
 constexpr std::uint64_t kLeastReach = 4 * kMiB;
-// A segment is packed if one value costs about as much to read as all, as with Zstandard. A reader
+// A segment is packed if one value costs about as much to read as all, as with `lz`. A reader
 // with a limit of 32 MiB keeps this much of them decoded, and decodes the rest for every chunk.
 constexpr std::uint64_t kPackedReach = 4 * kMiB;
 // A column is scattered once one in so many bytes of a chunk are stored again for that reason

@@ -22,7 +22,7 @@ constexpr IdSet kWithoutCascade{Id::plain, Id::constant, Id::fixed_length};
 
 // These spend more on a value than a short code or a number does, so where a dictionary or a
 // template costs no more than that, the text need not be probed for them.
-constexpr IdSet kCompressors{Id::shared_prefix, Id::lz4, Id::tokens, Id::zstd, Id::zstd_lines};
+constexpr IdSet kCompressors{Id::shared_prefix, Id::lz4, Id::tokens, Id::lz, Id::lz_lines};
 
 // For each value. Zero for an encoding that never spares the probes.
 double cost_that_spares_probes(Id id) {

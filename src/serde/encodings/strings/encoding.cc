@@ -9,7 +9,7 @@ namespace {
 // The compressors come after the encodings that may spare their estimates.
 constexpr std::array kEncodings{
     &kPlain,        &kConstant, &kFixedLength, &kVariableLength, &kDictionary, &kTemplate,
-    &kSharedPrefix, &kLz4,      &kAlphabet,    &kTokens,         &kZstd,       &kZstdLines,
+    &kSharedPrefix, &kLz4,      &kAlphabet,    &kTokens,         &kLz,         &kLzLines,
 };
 
 }  // namespace

@@ -33,8 +33,8 @@ enum class Id : EncodingId {
   number_template = 72,
   alphabet = 73,
   tokens = 74,
-  zstd = 75,
-  zstd_lines = 76,
+  lz = 75,
+  lz_lines = 76,
 };
 
 class IdSet {
@@ -126,8 +126,8 @@ extern const Encoding kLz4;
 extern const Encoding kTemplate;
 extern const Encoding kAlphabet;
 extern const Encoding kTokens;
-extern const Encoding kZstd;
-extern const Encoding kZstdLines;
+extern const Encoding kLz;
+extern const Encoding kLzLines;
 
 /// The most text that a stream holds.
 inline constexpr std::uint64_t kMostText = std::numeric_limits<std::int32_t>::max();

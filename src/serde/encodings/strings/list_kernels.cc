@@ -13,11 +13,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "serde/encodings/strings/byte_lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 using Codes = std::span<const std::uint16_t>;
 
@@ -35,50 +35,39 @@ LengthRange measure_lengths(const Strings& strings) {
 
 // Stores limit the speed of the kernels below, so each makes as few as it can.
 
-template <std::size_t kBlock>
-HWY_INLINE void copy_block(char* to, const char* from) {
-  if constexpr (kBlock <= 16 || HWY_MAX_BYTES <= 16) {
-    std::memcpy(to, from, kBlock);
-  } else {
-    const hn::CappedTag<std::uint8_t, kBlock> tag;
-    HWY_UNROLL(2)
-    for (std::size_t i = 0; i < kBlock; i += hn::Lanes(tag)) {
-      hn::StoreU(hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(from + i)), tag,
-                 reinterpret_cast<std::uint8_t*>(to + i));
-    }
-  }
-}
-
-template <std::size_t kBlock>
+template <std::size_t kBytes>
 std::size_t copy_even(const char* entries, std::size_t length, Codes codes, TextEnd out) {
   write_even_ends(length, codes.size(), out.size, out.ends);
   HWY_UNROLL(8)
   for (const std::size_t code : codes) {
-    copy_block<kBlock>(out.text + out.size, entries + code * length);
+    copy_block<kBytes>(out.text + out.size, entries + code * length);
     out.size += length;
   }
   return out.size;
 }
 
-// Unless kLong, no entry is longer than a block.
-template <std::size_t kBlock, bool kLong>
+// Unless kLong, no entry is longer than kBytes.
+template <std::size_t kBytes, bool kLong>
 std::size_t copy_uneven(const Strings entries, Codes codes, TextEnd out) {
   const auto copy = [&](std::size_t code) HWY_ATTR {
-    const std::size_t begin = entries.offsets[code];
-    const std::size_t length = entries.offsets[code + 1] - begin;
+    const auto both = load<std::uint64_t>(entries.offsets + code);
+    const std::size_t begin = static_cast<std::uint32_t>(both);
+    const std::size_t length = (both >> 32) - begin;
     std::size_t done = 0;
     do {
-      copy_block<kBlock>(out.text + out.size + done, entries.bytes + begin + done);
-      done += kBlock;
+      copy_block<kBytes>(out.text + out.size + done, entries.bytes + begin + done);
+      done += kBytes;
     } while (kLong && done < length);
     return out.size += length;
   };
   std::size_t i = 0;
   for (; i + 4 <= codes.size(); i += 4) {
-    const std::uint64_t first = copy(codes[i]);
-    const std::uint64_t second = copy(codes[i + 1]);
-    const std::uint64_t third = copy(codes[i + 2]);
-    const std::uint64_t fourth = copy(codes[i + 3]);
+    const std::uint64_t front = opaque(load<std::uint32_t>(&codes[i]));
+    const std::uint64_t back = opaque(load<std::uint32_t>(&codes[i + 2]));
+    const std::uint64_t first = copy(front & 0xFFFF);
+    const std::uint64_t second = copy(front >> 16);
+    const std::uint64_t third = copy(back & 0xFFFF);
+    const std::uint64_t fourth = copy(back >> 16);
     store(out.ends + i, opaque(first | second << 32));
     store(out.ends + i + 2, opaque(third | fourth << 32));
   }
@@ -88,11 +77,11 @@ std::size_t copy_uneven(const Strings entries, Codes codes, TextEnd out) {
   return out.size;
 }
 
-template <std::size_t kBlock>
+template <std::size_t kBytes>
 std::size_t copy_short(const Strings& entries, LengthRange lengths, Codes codes, TextEnd out) {
   return lengths.shortest == lengths.longest
-             ? copy_even<kBlock>(entries.bytes, lengths.longest, codes, out)
-             : copy_uneven<kBlock, false>(entries, codes, out);
+             ? copy_even<kBytes>(entries.bytes, lengths.longest, codes, out)
+             : copy_uneven<kBytes, false>(entries, codes, out);
 }
 
 std::size_t copy_entries(const Strings& entries, LengthRange lengths, Codes codes, TextEnd out) {

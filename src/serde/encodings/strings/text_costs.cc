@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "serde/encodings/strings/lz4_block.h"
-#include "serde/encodings/strings/zstd_frames.h"
+#include "serde/encodings/strings/lz_frames.h"
 
 namespace colstash::detail::strings {
 namespace {
@@ -81,18 +81,19 @@ Estimate matching_cost(Id id, const Matches& near, const TextSize& size) {
     return size.lengths + Estimate{kStreamOverhead + size.bytes * bytes,
                                    300 + size.bytes * (0.2 + 2.3 * near.matches)};
   }
-  // Longer text turns some literals into matches.
-  const std::size_t piece = id == Id::zstd ? zstd_piece_for(size.count, size.bytes) : kZstdPiece;
-  const double literals = near.literal_bytes * (1.26 - 0.053 * near.doublings(size.bytes, piece));
+  // Longer text turns some literals into matches, though few places far back are remembered.
+  const std::size_t piece = id == Id::lz ? lz_piece_for(size.count, size.bytes) : kLzPiece;
+  const double literals =
+      near.literal_bytes * (1.3 - 0.053 * near.doublings(size.bytes, piece / 4));
   const double bytes = std::min(literals, near.literals) + 1.6 * near.matches;
   const Estimate text{2 * kStreamOverhead + size.bytes * bytes,
-                      8000 + size.bytes * (0.35 + 6 * near.matches + 2.3 * near.literal_bytes)};
-  if (id == Id::zstd) {
+                      10000 + size.bytes * (0.12 + 5.8 * near.matches + 1.3 * near.literal_bytes)};
+  if (id == Id::lz) {
     return text + size.lengths;
   }
   // A separator mostly joins a match, and otherwise tells what a length would.
   return text + Estimate{3 * kStreamOverhead + 0.25 * size.lengths.bytes + size.count / 16,
-                         4.5 * size.count + 0.04 * size.bytes};
+                         3.5 * size.count + 0.04 * size.bytes};
 }
 
 Estimate tokens_cost(const Matches& far, const TextSize& size) {
@@ -107,8 +108,8 @@ Estimate tokens_cost(const Matches& far, const TextSize& size) {
 Estimate least_text_cost(const Matches& near, const Matches& far, const TextSize& size) {
   const Estimate plain = size.lengths + Estimate{size.bytes};
   return std::ranges::min(
-      {plain, matching_cost(Id::lz4, near, size), matching_cost(Id::zstd, near, size),
-       matching_cost(Id::zstd_lines, near, size),
+      {plain, matching_cost(Id::lz4, near, size), matching_cost(Id::lz, near, size),
+       matching_cost(Id::lz_lines, near, size),
        size.bytes < kLeastTextForTokens ? plain : tokens_cost(far, size)},
       {}, &Estimate::cost);
 }

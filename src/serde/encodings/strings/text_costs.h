@@ -38,10 +38,10 @@ struct TextSize {
   Estimate lengths;  ///< As a stream of numbers.
 };
 
-/// On less, a table of tokens takes more than it saves over Zstandard.
+/// On less, a table of tokens takes more than it saves over copies.
 inline constexpr double kLeastTextForTokens = 16384;
 
-/// `id` is that of lz4, zstd or zstd_lines, which find what is `near`: in one stretch of the text.
+/// `id` is that of lz4, lz or lz_lines, which find what is `near`: in one stretch of the text.
 Estimate matching_cost(Id id, const Matches& near, const TextSize& size);
 
 /// Tokens find only what recurs `far` apart: in fragments from all over the text.

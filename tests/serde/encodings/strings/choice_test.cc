@@ -212,21 +212,6 @@ TEST_F(StringChoice, ScratchStaysNearTwiceTheInput) {
   }
 }
 
-TEST_F(StringChoice, ZstandardReservesItsMemoryButWritesTheSameIfThatIsRefused) {
-  const StringList list = to_list(drifting(random_, 100, 300));
-  const Strings strings = list.view();
-  const auto written_within = [&](const std::shared_ptr<Meter>& meter, bool reserves) {
-    Reservation scratch({meter});
-    Attempt attempt{.strings = strings, .scratch = &scratch, .inner_depth = 1};
-    Buffer out;
-    EXPECT_TRUE(try_encoding(kZstd, attempt, out));
-    EXPECT_EQ(meter->used() > (256 << 10), reserves);
-    return std::vector(out.view().begin(), out.view().end());
-  };
-  EXPECT_EQ(written_within(std::make_shared<Meter>(1 << 20), true),
-            written_within(std::make_shared<Meter>(256 << 10), false));
-}
-
 TEST_F(StringChoice, RefusedScratchLeavesNothingChargedAndTheHistoryUsable) {
   for (const Kind& kind : ordinary_kinds(random_, 500)) {
     SCOPED_TRACE(kind.name);

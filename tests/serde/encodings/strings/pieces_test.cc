@@ -1,9 +1,9 @@
 // Text that is long enough to be stored in several pieces, or that leaves no usual separator.
 #include <gtest/gtest.h>
 
+#include "serde/encodings/strings/lz_frames.h"
 #include "serde/encodings/strings/stream_checks.h"
 #include "serde/encodings/strings/token_codes.h"
-#include "serde/encodings/strings/zstd_frames.h"
 
 namespace colstash::detail::strings {
 namespace {
@@ -23,19 +23,19 @@ void expect_held(const Encoding& encoding, const Values& values, Random& random)
 TEST(StringPieces, ValuesMaySpanPiecesAndPiecesMayHoldOnlyEnds) {
   Random random(test_seed());
   Values values = generate(2'000, [&](auto) { return sentence(random, random() % 30); });
-  values[700] = sentence(random, 50'000);
+  values[700] = sentence(random, 200'000);
   values.insert(values.begin() + 900, 1'000, "");
-  for (const Encoding* encoding : {&kTokens, &kZstd, &kZstdLines}) {
+  for (const Encoding* encoding : {&kTokens, &kLz, &kLzLines}) {
     expect_held(*encoding, values, random);
   }
 }
 
 TEST(StringPieces, AValueMayEndAtEitherSideOfTheEdgeOfAPiece) {
   Random random(test_seed());
-  for (const std::size_t size : {kZstdPiece - 2, kZstdPiece - 1, kZstdPiece}) {
-    expect_held(kZstdLines, {std::string(size, 'a')}, random);
-    expect_held(kZstdLines, {std::string(size, 'a'), "", "b"}, random);
-    expect_held(kZstd, {std::string(size, 'a'), "", "b"}, random);
+  for (const std::size_t size : {kLzPiece - 2, kLzPiece - 1, kLzPiece}) {
+    expect_held(kLzLines, {std::string(size, 'a')}, random);
+    expect_held(kLzLines, {std::string(size, 'a'), "", "b"}, random);
+    expect_held(kLz, {std::string(size, 'a'), "", "b"}, random);
   }
 }
 
@@ -43,8 +43,8 @@ TEST(StringPieces, LongValuesShareWhatLiesFarApart) {
   Random random(test_seed());
   const Values texts = generate(10, [&](auto) { return random_bytes(random, 20'000); });
   const Values values = generate(60, [&](auto i) { return message(i, texts[i % 10]); });
-  EXPECT_LT(force(kZstd, to_list(values).view()).value().bytes.size(), 600'000);
-  expect_held(kZstd, values, random);
+  EXPECT_LT(force(kLz, to_list(values).view()).value().bytes.size(), 600'000);
+  expect_held(kLz, values, random);
 }
 
 TEST(StringPieces, AnyByteThatTheTextLacksSeparatesItsValues) {
@@ -54,10 +54,10 @@ TEST(StringPieces, AnyByteThatTheTextLacksSeparatesItsValues) {
       return std::string(byte == lacking ? 0 : 1 + byte % 40, static_cast<char>(byte));
     });
     expect_held(kTokens, values, random);
-    expect_held(kZstdLines, values, random);
+    expect_held(kLzLines, values, random);
     values.emplace_back(1, static_cast<char>(lacking));
     EXPECT_FALSE(force(kTokens, to_list(values).view()));
-    EXPECT_FALSE(force(kZstdLines, to_list(values).view()));
+    EXPECT_FALSE(force(kLzLines, to_list(values).view()));
   }
 }
 
@@ -94,6 +94,8 @@ TEST(StringPieces, ATableOfImpossibleTokensIsCorrupt) {
   EXPECT_THROW(read_table(doubling), Error);
   EXPECT_THROW(read_table({{'a', 256}}), Error);
   EXPECT_THROW(read_table({{'\n', 'a'}}), Error);
+  EXPECT_NO_THROW(read_table({{'a', 'b'}, {'a', '\n'}}));
+  EXPECT_THROW(read_table({{'a', '\n'}, {'a', 'b'}}), Error);
 }
 
 }  // namespace

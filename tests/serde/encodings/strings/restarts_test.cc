@@ -22,7 +22,7 @@ Values tokens(std::size_t count, Random& random) {
 TEST(StringRestarts, ValuesAreFoundFromAnyPlace) {
   Random random(1);
   const Values values = tokens(9000, random);
-  for (const Encoding* encoding : {&kVariableLength, &kAlphabet, &kLz4, &kZstd}) {
+  for (const Encoding* encoding : {&kVariableLength, &kAlphabet, &kLz4, &kLz}) {
     SCOPED_TRACE(encoding->name);
     const auto encoded = force(*encoding, to_list(values).view());
     ASSERT_TRUE(encoded);

@@ -73,7 +73,7 @@ final class EncodingsSuite extends SparkFixture {
       "md5(string(id)) AS digest"
     )
     val filters = Seq("prose LIKE '%ab%c%'", "line < 'ab'", "time LIKE '%:07'", "digest >= 'ff'")
-    check(10000, columns, filters, "strings.tokens", "strings.zstd")
+    check(10000, columns, filters, "strings.tokens", "strings.lz")
   }
 
   test("long values that recur") {

@@ -1,34 +1,34 @@
-// Zstandard over Lines: for short values with long repeats, such as the lines of a log, whose
+// LZ over Lines: for short values with long repeats, such as the lines of a log, whose
 // lengths would be a good part of what is stored.
 #include <algorithm>
 
 #include "serde/encodings/strings/line_decoder.h"
 #include "serde/encodings/strings/line_kernels.h"
 #include "serde/encodings/strings/lines.h"
+#include "serde/encodings/strings/lz_frames.h"
 #include "serde/encodings/strings/sample.h"
-#include "serde/encodings/strings/zstd_frames.h"
 
 namespace colstash::detail::strings {
 namespace {
 
 constexpr const char* kMiscounted = "a piece of strings does not hold as many as it says";
 
-class ZstdLinesDecoder final : public LineDecoder {
+class LzLinesDecoder final : public LineDecoder {
  public:
-  ZstdLinesDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
+  LzLinesDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options)
       : LineDecoder(payload, count, options),
         separator_(payload.read<char>()),
-        frames_(payload, pieces()),
+        frames_(payload, pieces(), options),
         lines_(options.scratch) {
     for (std::size_t piece = 0; options.untrusted && piece < pieces(); ++piece) {
-      require_sound(size_of(piece) <= kZstdPiece, "a piece of strings is too long");
+      require_sound(size_of(piece) <= kLzPiece, "a piece of strings is too long");
       require_sound(!options.check_frames ||
                         std::ranges::count(decode(piece), separator_) == span_of(piece).ends,
                     kMiscounted);
     }
   }
 
-  std::string describe() const override { return std::string(kZstdLines.name); }
+  std::string describe() const override { return std::string(kLzLines.name); }
 
  private:
   std::size_t size_of(std::size_t piece) const {
@@ -48,12 +48,12 @@ class ZstdLinesDecoder final : public LineDecoder {
   }
 
   char separator_;
-  ZstdFrames frames_;
+  LzFrames frames_;
   Buffer lines_;
 };
 
 std::optional<Estimate> estimate(Sample& sample) {
-  return matching_cost(Id::zstd_lines, sample.near(), sample.size());
+  return matching_cost(Id::lz_lines, sample.near(), sample.size());
 }
 
 Buffer measure_pieces(const Lines& lines, Reservation* scratch) {
@@ -63,7 +63,7 @@ Buffer measure_pieces(const Lines& lines, Reservation* scratch) {
     pieces.push(
         LineSpan{static_cast<std::uint32_t>(ends), static_cast<std::uint32_t>(size - ends)});
   };
-  for_each_tile(lines.size(), measure, kZstdPiece);
+  for_each_tile(lines.size(), measure, kLzPiece);
   return pieces;
 }
 
@@ -74,10 +74,10 @@ bool encode(Attempt& attempt, Buffer& out) {
   }
   write_pieces(measure_pieces(*lines, attempt.scratch).view<LineSpan>(), attempt, out);
   out.push(lines->separator());
-  ZstdWriter writer(lines->size(), kZstdPiece, attempt.scratch, out);
+  LzWriter writer(lines->size(), kLzPiece, attempt, out);
   Buffer piece(attempt.scratch);
-  for (std::size_t from = 0; from < lines->size(); from += kZstdPiece) {
-    const std::size_t size = std::min(kZstdPiece, lines->size() - from);
+  for (std::size_t from = 0; from < lines->size(); from += kLzPiece) {
+    const std::size_t size = std::min(kLzPiece, lines->size() - from);
     lines->copy(from, size, piece.renew<char>(size));
     writer.append({piece.data<char>(), size});
   }
@@ -86,7 +86,6 @@ bool encode(Attempt& attempt, Buffer& out) {
 
 }  // namespace
 
-const Encoding kZstdLines{Id::zstd_lines, "zstd_lines", estimate, encode,
-                          open_as<ZstdLinesDecoder>};
+const Encoding kLzLines{Id::lz_lines, "lz_lines", estimate, encode, open_as<LzLinesDecoder>};
 
 }  // namespace colstash::detail::strings
