@@ -4,9 +4,12 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <ranges>
 
 #include "colstash/error.h"
+#include "serde/encodings/strings/search_kernels.h"
 
 namespace colstash::detail {
 namespace {
@@ -72,7 +75,7 @@ LikePattern::LikePattern(std::string_view pattern, bool is_text) : is_text_(is_t
            "' ends with a backslash that escapes nothing; write two to match one");
     }
   }
-  choose_needle();
+  choose_needles();
 }
 
 void LikePattern::add_wildcard() {
@@ -92,16 +95,18 @@ void LikePattern::add_plain(char byte) {
   (run.empty() ? run.emplace_back() : run.back()).literal += byte;
 }
 
-void LikePattern::choose_needle() {
+void LikePattern::choose_needles() {
+  constexpr std::size_t kMostNeedles = 3;
   for (std::size_t run = 1; run + 1 < runs_.size(); ++run) {
     for (const Piece& piece : runs_[run]) {
-      if (piece.literal.size() > needle_.size()) {
-        needle_ = piece.literal;
+      if (!piece.literal.empty()) {
+        const auto shorter = std::ranges::upper_bound(needles_, piece.literal.size(),
+                                                      std::greater<>(), &std::string::size);
+        needles_.insert(shorter, piece.literal);
+        needles_.resize(std::min(needles_.size(), kMostNeedles));
       }
     }
   }
-  needle_suffices_ = prefix_.empty() && runs_.size() == 3 && runs_[0].empty() && runs_[2].empty() &&
-                     runs_[1].size() == 1 && runs_[1][0].skipped == 0;
 }
 
 std::string LikePattern::escaped(std::string_view literal) {
@@ -198,28 +203,26 @@ bool LikePattern::may_match(const StringBounds& bounds) const {
          (!bounds.high || *bounds.high >= prefix_);
 }
 
-// Searches the text of all the values as one, and looks only at those where the needle turns up.
+// Searches the text of all the values as one, and looks only at those where every needle turns up.
 void LikePattern::match(const Strings& values, std::uint8_t* out) const {
-  if (needle_.empty()) {
-    for (std::size_t row = 0; row < values.count; ++row) {
-      out[row] = matches(values[row]) ? 1 : 0;
+  // Looking at a value takes about as long as searching this many.
+  constexpr std::size_t kSearchesPerLook = 24;
+  std::uint8_t* const end = out + values.count;
+  std::fill(out, end, 1);
+  for (const std::string& needle : needles_) {
+    if (std::accumulate(out, end, std::uint32_t{0}) * kSearchesPerLook < values.count) {
+      break;
     }
-    return;
+    strings::rule_out_lacking(values, needle, out);
   }
-  std::memset(out, 0, values.count);
-  const std::uint32_t* offsets = values.offsets;
-  for (std::size_t row = 0; row < values.count; ++row) {
-    const std::size_t place =
-        find({values.bytes + offsets[row], offsets[values.count] - offsets[row]}, needle_);
-    if (place == kNowhere) {
-      return;
+  for (std::uint8_t* flag = out; flag != end; ++flag) {
+    if (*flag == 0) {
+      flag = static_cast<std::uint8_t*>(std::memchr(flag, 1, static_cast<std::size_t>(end - flag)));
+      if (flag == nullptr) {
+        return;
+      }
     }
-    const std::size_t start = offsets[row] + place;
-    while (offsets[row + 1] <= start) {
-      ++row;
-    }
-    const bool is_inside = start + needle_.size() <= offsets[row + 1];
-    out[row] = is_inside && (needle_suffices_ || matches(values[row])) ? 1 : 0;
+    *flag = matches(values[static_cast<std::size_t>(flag - out)]) ? 1 : 0;
   }
 }
 

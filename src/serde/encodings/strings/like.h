@@ -47,7 +47,7 @@ class LikePattern {
 
   void add_wildcard();
   void add_plain(char byte);
-  void choose_needle();
+  void choose_needles();
 
   // These remove what they match from `text`, or return false.
   bool skip_front(std::size_t characters, std::string_view& text) const;
@@ -59,8 +59,8 @@ class LikePattern {
   bool is_text_;
   std::string prefix_;
   std::vector<Run> runs_;  // after the prefix, with a `%` between each and the next
-  std::string needle_;     // the longest plain text that has a `%` somewhere on either side
-  bool needle_suffices_ = false;
+  // The longest plain texts that have a `%` somewhere on either side, the longest first.
+  std::vector<std::string> needles_;
 };
 
 }  // namespace colstash::detail

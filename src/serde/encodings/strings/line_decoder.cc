@@ -95,18 +95,22 @@ void LineDecoder::read(std::size_t begin, std::size_t count, std::uint32_t* ends
     append_cached(piece, end_of(begin - 1, piece));
     ++piece;
   }
-  if (piece < last) {
+  // Nothing follows the last value, so its piece need not go through the cache.
+  const std::size_t past_whole = end == this->count() ? last + 1 : last;
+  if (piece < past_whole) {
     const std::size_t base = bytes.size();
     // With room for as much of the last piece as is wanted, so that the text is not moved for it.
-    const std::size_t size = before(last).bytes - before(piece).bytes;
-    bytes.reserve(base + size + end_of(end - 1, last));
+    const std::size_t size = before(past_whole).bytes - before(piece).bytes;
+    bytes.reserve(base + size + (past_whole == last ? end_of(end - 1, last) : 0));
     bytes.extend(size);
-    read_pieces(piece, last - piece,
+    read_pieces(piece, past_whole - piece,
                 {bytes.data<char>(), base, ends + (before(piece).ends - begin)});
+    piece = past_whole;
   }
   if (piece <= last) {
     append_cached(last, 0);
   }
+  bytes.resize(ends[count - 1]);
 }
 
 }  // namespace colstash::detail::strings

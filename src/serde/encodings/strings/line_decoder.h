@@ -31,6 +31,8 @@ class LineDecoder : public RangeDecoder {
   LineDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options);
 
   std::size_t pieces() const { return pieces_; }
+  LineSpan before(std::size_t piece) const { return totals_.data<LineSpan>()[piece]; }
+  std::size_t piece_that_ends(std::size_t row) const;
   LineSpan span_of(std::size_t piece) const {
     return {before(piece + 1).ends - before(piece).ends,
             before(piece + 1).bytes - before(piece).bytes};
@@ -39,8 +41,6 @@ class LineDecoder : public RangeDecoder {
   virtual void read_pieces(std::size_t first, std::size_t count, LineTarget target) = 0;
 
  private:
-  LineSpan before(std::size_t piece) const { return totals_.data<LineSpan>()[piece]; }
-  std::size_t piece_that_ends(std::size_t row) const;
   void cache(std::size_t piece);
   /// In the text of the piece that it ends in, which is then cached.
   std::size_t end_of(std::size_t row, std::size_t piece);

@@ -22,12 +22,32 @@ bool split_lines(std::string_view lines, char separator, std::size_t separators,
 
 inline constexpr std::size_t kLongestToken = 16;
 
-/// A token's step is the length of its text, plus this if a separator follows that.
-inline constexpr std::uint8_t kEndsValue = 0x80;
+/// The codes whose tokens end a value: the separator's own, and all from `first` on.
+struct EndingCodes {
+  std::uint16_t separator;
+  std::uint16_t first;
 
-/// Appends the token of each code, and moves the target on. For each code, `tokens` has
-/// kLongestToken bytes and `steps` one.
-void expand_tokens(std::span<const std::uint16_t> codes, const char* tokens,
-                   const std::uint8_t* steps, LineTarget& target);
+  bool has(std::size_t code) const { return code == separator || code >= first; }
+};
+
+/// What each code stands for.
+struct TokenTexts {
+  const char* bytes;            ///< kLongestToken for each.
+  const std::uint8_t* lengths;  ///< Without any separator.
+  EndingCodes endings;
+
+  std::string_view operator[](std::size_t code) const {
+    return {bytes + code * kLongestToken, lengths[code]};
+  }
+};
+
+/// Appends the token of each code, and moves the target on.
+void expand_tokens(std::span<const std::uint16_t> codes, const TokenTexts& tokens,
+                   LineTarget& target);
+
+/// Writes the offset in bytes after each code that ends a value. Buffer::kPadding bytes past
+/// `codes` may be read, and past the offsets overwritten.
+void find_value_ends(std::span<const std::uint16_t> codes, EndingCodes endings,
+                     std::uint32_t* offsets);
 
 }  // namespace colstash::detail::strings

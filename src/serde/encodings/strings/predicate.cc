@@ -11,6 +11,7 @@ namespace colstash::detail {
 namespace {
 
 using Kind = StringPredicate::Kind;
+using strings::kWord;
 using strings::order_key;
 using strings::OrderKey;
 
@@ -49,15 +50,44 @@ void match_few(const Strings& values, const StringPredicate& predicate, std::uin
   });
 }
 
-// The first bytes settle most values without a call or a branch.
+// The whole words that every string in a single range starts with.
+std::string_view common_words(const std::vector<std::string>& ends) {
+  const std::string_view low = ends.front();
+  const auto common = std::ranges::mismatch(low, ends.back()).in1 - low.begin();
+  return low.substr(0, ends.size() == 1 ? 0 : static_cast<std::size_t>(common) / kWord * kWord);
+}
+
+bool starts_with_words(std::string_view value, std::string_view words) {
+  if (value.size() < words.size()) {
+    return false;
+  }
+  std::uint64_t differences = 0;
+  for (std::size_t at = 0; at < words.size(); at += kWord) {
+    differences |= load<std::uint64_t>(value.data() + at) ^ load<std::uint64_t>(words.data() + at);
+  }
+  return differences == 0;
+}
+
+// The first bytes in which the ends may differ settle most values without a call or a branch.
 void match_within(const Strings& values, const StringPredicate& predicate, std::uint8_t* out) {
   const std::vector<std::string>& ends = predicate.operands;
-  const OrderKey low = key_of_operand(ends.front());
-  const OrderKey high = ends.size() == 1 ? ~OrderKey{0} : key_of_operand(ends.back());
-  test_each(values, out, [&predicate, low, high](std::string_view value) {
-    const OrderKey key = order_key(value.data(), value.size());
+  const std::string_view common = common_words(ends);
+  const std::size_t skipped = common.size();
+  const OrderKey low = key_of_operand(std::string_view(ends.front()).substr(skipped));
+  const OrderKey high = ends.size() == 1
+                            ? ~OrderKey{0}
+                            : key_of_operand(std::string_view(ends.back()).substr(skipped));
+  const auto is_within = [&predicate, low, high](std::string_view value, std::size_t from) {
+    const OrderKey key = order_key(value.data() + from, value.size() - from);
     return key == low || key == high ? predicate.matches(value) : key - low < high - low;
-  });
+  };
+  if (common.empty()) {
+    test_each(values, out, [=](std::string_view value) { return is_within(value, 0); });
+  } else {
+    test_each(values, out, [=](std::string_view value) {
+      return starts_with_words(value, common) && is_within(value, skipped);
+    });
+  }
 }
 
 // The same for several ranges. A value matches if an odd number of their ends are not above it.

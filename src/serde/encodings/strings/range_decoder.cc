@@ -6,7 +6,7 @@ namespace colstash::detail::strings {
 
 void RangeDecoder::gather(Positions positions, std::uint32_t* ends, Buffer& bytes) {
   if (all_read_) {
-    append_selected(tile_.view(), positions, ends, bytes);
+    append_ascending(tile_.view(), positions, ends, bytes);
     return;
   }
   // Reading this many unwanted values costs about as much as starting another range.
@@ -23,14 +23,19 @@ void RangeDecoder::gather(Positions positions, std::uint32_t* ends, Buffer& byte
       }
       indices[taken] = last = index;
     }
-    if (taken == last + 1) {
-      read(first, taken, ends, bytes);
-    } else {
-      append_selected(tile_.read(*this, first, last + 1), Positions(indices.data(), taken), ends,
-                      bytes);
-    }
+    gather_near(first, Positions(indices.data(), taken), ends, bytes);
     positions = positions.subspan(taken);
     ends += taken;
+  }
+}
+
+void RangeDecoder::gather_near(std::size_t first, Positions indices, std::uint32_t* ends,
+                               Buffer& bytes) {
+  const std::size_t spanned = indices.back() + 1;
+  if (indices.size() == spanned) {
+    read(first, spanned, ends, bytes);
+  } else {
+    append_ascending(tile_.read(*this, first, spanned), indices, ends, bytes);
   }
 }
 

@@ -33,6 +33,10 @@ class RangeDecoder : public StringDecoder {
   std::size_t count() const { return count_; }
   /// A match() that keeps nothing, for a decoder that gathers quickly by itself.
   void match_tiles(const StringPredicate& predicate, std::uint8_t* out);
+  /// Appends the values that are `indices` on from `first`. Those ascend from 0, and lie close
+  /// together within a tile.
+  virtual void gather_near(std::size_t first, Positions indices, std::uint32_t* ends,
+                           Buffer& bytes);
 
  private:
   std::size_t count_;

@@ -77,6 +77,32 @@ void append_selected(const Strings& strings, std::span<const Index> indices, std
   }
 }
 
+void append_ascending(const Strings& strings, Positions positions, std::uint32_t* ends,
+                      Buffer& bytes) {
+  // Copying a stretch takes about as long as copying this many strings one by one.
+  constexpr std::size_t kShortestStretch = 16;
+  if (positions.empty() ||
+      (positions.back() + 1 - positions.front() - positions.size()) * kShortestStretch >
+          positions.size()) {
+    return append_selected(strings, positions, ends, bytes);
+  }
+  while (!positions.empty()) {
+    const auto follows = [&](std::size_t i) {
+      return i < positions.size() && positions[i] == positions[0] + i;
+    };
+    std::size_t size = 1;
+    while (follows(size + kShortestStretch - 1)) {
+      size += kShortestStretch;
+    }
+    for (std::size_t step = kShortestStretch / 2; step != 0; step /= 2) {
+      size += follows(size + step - 1) ? step : 0;
+    }
+    append_range(strings, positions[0], size, ends, bytes);
+    positions = positions.subspan(size);
+    ends += size;
+  }
+}
+
 void append_repeated(std::string_view value, std::size_t count, std::uint32_t* ends,
                      Buffer& bytes) {
   write_even_ends(value.size(), count, bytes.size(), ends);

@@ -27,6 +27,10 @@ template <class Index>
 void append_selected(const Strings& strings, std::span<const Index> indices, std::uint32_t* ends,
                      Buffer& bytes);
 
+/// The same, and quicker if few are left out.
+void append_ascending(const Strings& strings, Positions positions, std::uint32_t* ends,
+                      Buffer& bytes);
+
 void append_repeated(std::string_view value, std::size_t count, std::uint32_t* ends, Buffer& bytes);
 
 /// Writes the ends of `count` strings, given their `count` + 1 offsets, as if they began at `base`.

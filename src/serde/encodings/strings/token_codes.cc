@@ -42,7 +42,7 @@ void write_token_table(std::span<const TokenPair> pairs, char separator, const A
 }
 
 TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
-    : stored_(options.scratch), bytes_(options.scratch), steps_(options.scratch) {
+    : stored_(options.scratch), bytes_(options.scratch), lengths_(options.scratch) {
   const Bytes start = payload.rest();
   const auto separator = payload.read<std::uint8_t>();
   const std::uint64_t pair_count = payload.varint();
@@ -55,25 +55,31 @@ TokenExpander::TokenExpander(ByteReader& payload, const DecodeOptions& options)
   stored_.append(start.data(), start.size() - payload.rest().size());
 
   const std::size_t size = kByteTokens + pair_count;
-  bytes_.extend((size + 1) * kLongestToken);
-  Text* texts = bytes_.data<Text>() + 1;
+  Text* texts = bytes_.extend<Text>(size + 1) + 1;
   texts[-1] = Text{};
-  auto* steps = steps_.extend<std::uint8_t>(size);
+  auto* lengths = lengths_.extend<std::uint8_t>(size);
   for (std::size_t byte = 0; byte < kByteTokens; ++byte) {
     texts[byte] = Text{static_cast<std::uint8_t>(byte)};
-    steps[byte] = 1;
+    lengths[byte] = byte == separator ? 0 : 1;
   }
-  steps[separator] = kEndsValue;
+  EndingCodes endings{separator, static_cast<Token>(size)};
   std::size_t token = kByteTokens;
   for (const TokenPair pair : pairs.view<TokenPair>()) {
     require_sound(std::max(pair.left, pair.right) < token, "a token is made of a later one");
-    const std::size_t left = steps[pair.left];
-    const std::size_t right = steps[pair.right];
-    require_sound(left + right % kEndsValue + right / kEndsValue <= kLongestToken,
+    const std::size_t left = lengths[pair.left];
+    const std::size_t length = left + lengths[pair.right];
+    const bool ends_value = endings.has(pair.right);
+    require_sound(length + (ends_value ? 1 : 0) <= kLongestToken && !endings.has(pair.left),
                   "a token is too long, or runs past the end of a value");
+    require_sound(ends_value || token < endings.first,
+                  "the tokens that end values are not the last");
+    if (ends_value) {
+      endings.first = std::min(endings.first, static_cast<Token>(token));
+    }
     texts[token] = joined(texts[pair.left], left, texts + pair.right);
-    steps[token++] = static_cast<std::uint8_t>(left + right);
+    lengths[token++] = static_cast<std::uint8_t>(length);
   }
+  endings_ = endings;
 }
 
 // A table follows a stream, so it always has the same alignment.
@@ -91,13 +97,33 @@ std::shared_ptr<const TokenExpander> TokenExpander::open(ByteReader& payload,
   return last;
 }
 
+void TokenExpander::append(std::span<const Token> codes, std::uint32_t* ends, Buffer& bytes) const {
+  constexpr std::size_t kSome = 256;
+  const auto append_some = [&](std::size_t done, std::size_t size) {
+    const std::span<const Token> some = codes.subspan(done, size);
+    // Their text is measured only if it might not fit.
+    if (bytes.capacity() - bytes.size() < size * kLongestToken) {
+      bytes.reserve(bytes.size() + span_of(some).bytes);
+    }
+    LineTarget target{bytes.data<char>(), bytes.size(), ends};
+    expand(some, target);
+    bytes.resize(target.size);
+    ends = target.ends;
+  };
+  for_each_tile(codes.size(), append_some, kSome);
+}
+
 LineSpan TokenExpander::span_of(std::span<const Token> codes) const {
-  const std::span<const std::uint8_t> steps = steps_.view<std::uint8_t>();
+  Token highest = 0;
   LineSpan span;
   for (const Token code : codes) {
-    require_sound(code < steps.size(), "a code is not in its table of tokens");
-    span.ends += steps[code] / kEndsValue;
-    span.bytes += steps[code] % kEndsValue;
+    highest = std::max(highest, code);
+    span.ends += (code == endings_.separator ? 1 : 0) + (code >= endings_.first ? 1 : 0);
+  }
+  require_sound(highest < lengths_.size(), "a code is not in its table of tokens");
+#pragma GCC unroll 4
+  for (const Token code : codes) {
+    span.bytes += lengths_.data<std::uint8_t>()[code];
   }
   return span;
 }

@@ -33,14 +33,21 @@ class TokenExpander {
   LineSpan span_of(std::span<const Token> codes) const;
 
   void expand(std::span<const Token> codes, LineTarget& target) const {
-    expand_tokens(codes, bytes_.data<char>() + kLongestToken, steps_.data<std::uint8_t>(), target);
+    expand_tokens(codes, texts(), target);
+  }
+  /// Appends whole values, as StringDecoder::read() does.
+  void append(std::span<const Token> codes, std::uint32_t* ends, Buffer& bytes) const;
+
+  TokenTexts texts() const {
+    return {bytes_.data<char>() + kLongestToken, lengths_.data<std::uint8_t>(), endings_};
   }
 
  private:
   Buffer stored_;  // the table as it was read
   // By token. The bytes begin with those of one token more, so that the first has some before it.
   Buffer bytes_;
-  Buffer steps_;
+  Buffer lengths_;
+  EndingCodes endings_{};
 };
 
 }  // namespace colstash::detail::strings

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "serde/encodings/strings/sample.h"
@@ -111,6 +112,27 @@ class Trainer {
   int shift_ = 0;
 };
 
+// No other token is made of one that ends a value, so those can all come last.
+std::vector<TokenPair> with_endings_last(std::span<const TokenPair> pairs, char separator) {
+  std::array<bool, kMaxTokens> ends{};
+  ends[static_cast<std::uint8_t>(separator)] = true;
+  std::size_t others = 0;
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    ends[kByteTokens + i] = ends[pairs[i].right];
+    others += ends[kByteTokens + i] ? 0 : 1;
+  }
+  std::array<Token, kMaxTokens> renumbered;
+  std::iota(renumbered.begin(), renumbered.begin() + kByteTokens, Token{0});
+  std::array<std::size_t, 2> next{0, others};
+  std::vector<TokenPair> ordered(pairs.size());
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::size_t place = next[ends[kByteTokens + i] ? 1 : 0]++;
+    renumbered[kByteTokens + i] = static_cast<Token>(kByteTokens + place);
+    ordered[place] = {renumbered[pairs[i].left], renumbered[pairs[i].right]};
+  }
+  return ordered;
+}
+
 }  // namespace
 
 std::size_t token_capacity(std::size_t text_bytes) {
@@ -119,7 +141,8 @@ std::size_t token_capacity(std::size_t text_bytes) {
   return std::bit_ceil(std::clamp(text_bytes / kBytesPerToken, 2 * kByteTokens, kMaxTokens));
 }
 
-void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
+std::vector<TokenPair> train_tokens(const Lines& lines, std::size_t capacity,
+                                    Reservation* scratch) {
   // Waiting longer to join a pair makes a better table, from more text.
   constexpr std::size_t kMiB = std::size_t{1} << 20;
   const auto often =
@@ -129,6 +152,7 @@ void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
   // Steps of the golden ratio visit every stretch, and are spread evenly wherever they stop.
   const std::size_t cycle = std::bit_ceil(stretches);
   const std::size_t step = cycle * 633 / 1024 | 1;
+  TokenTable table(capacity, lines.separator(), scratch);
   Trainer trainer(table, lines.separator(), often, scratch);
   std::size_t left = std::min(stretches, most_bytes / kStretchBytes);
   for (std::size_t index = 0; left != 0 && !trainer.full(); index = (index + step) & (cycle - 1)) {
@@ -137,6 +161,7 @@ void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch) {
       --left;
     }
   }
+  return with_endings_last(table.pairs(), lines.separator());
 }
 
 double sampled_tokens_per_byte(const Lines& lines, const TokenTable& table) {

@@ -18,8 +18,8 @@ struct TrainedTokens {
 /// The size of table that this much text pays for.
 std::size_t token_capacity(std::size_t text_bytes);
 
-/// Fills a table that has only the bytes.
-void train_tokens(const Lines& lines, TokenTable& table, Reservation* scratch);
+/// The pairs of a table of `capacity` tokens. Those that end a value come last.
+std::vector<TokenPair> train_tokens(const Lines& lines, std::size_t capacity, Reservation* scratch);
 
 double sampled_tokens_per_byte(const Lines& lines, const TokenTable& table);
 

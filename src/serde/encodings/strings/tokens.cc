@@ -5,6 +5,7 @@
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/sample.h"
 #include "serde/encodings/strings/token_codes.h"
+#include "serde/encodings/strings/token_filter.h"
 #include "serde/encodings/strings/token_trainer.h"
 
 namespace colstash::detail::strings {
@@ -21,7 +22,9 @@ class TokensDecoder final : public LineDecoder {
       : LineDecoder(payload, count, options),
         expander_(TokenExpander::open(payload, options)),
         code_count_(payload.varint()),
-        batch_(options.scratch) {
+        batch_(options.scratch),
+        offsets_(options.scratch),
+        selected_(options.scratch) {
     require_sound(code_count_ > (pieces() - 1) * kPiece && code_count_ <= pieces() * kPiece &&
                       code_count_ <= kMostText,
                   "the codes of tokens do not fill their pieces");
@@ -29,6 +32,16 @@ class TokensDecoder final : public LineDecoder {
     if (options.untrusted) {
       check();
     }
+  }
+
+  void match(const StringPredicate& predicate, std::uint8_t* out) override {
+    if (!TokenFilter::suits(predicate)) {
+      return LineDecoder::match(predicate, out);
+    }
+    TokenFilter filter(predicate, expander_->texts(), batch_.reservation());
+    for_each_tile(count(), [&](std::size_t begin, std::size_t size) {
+      filter.match(codes_of(begin, size), out + begin);
+    });
   }
 
   std::string describe() const override {
@@ -56,6 +69,31 @@ class TokensDecoder final : public LineDecoder {
     });
   }
 
+  // Some values, each as the bytes of its codes. The first offset need not be 0.
+  Strings codes_of(std::size_t begin, std::size_t count) {
+    const std::size_t first = begin == 0 ? 0 : piece_that_ends(begin - 1);
+    const std::size_t end = piece_that_ends(begin + count - 1) + 1;
+    const std::size_t size = std::min<std::size_t>(end * kPiece, code_count_) - first * kPiece;
+    codes_->read(first * kPiece, size, batch_.renew<Token>(size));
+    auto* offsets = offsets_.renew<std::uint32_t>(1 + before(end).ends - before(first).ends);
+    offsets[0] = 0;
+    find_value_ends(batch_.view<Token>(), expander_->texts().endings, offsets + 1);
+    return {offsets + (begin - before(first).ends), batch_.data<char>(), count};
+  }
+
+  void gather_near(std::size_t first, Positions indices, std::uint32_t* ends,
+                   Buffer& bytes) override {
+    const Strings codes = codes_of(first, indices.back() + 1);
+    char* next = selected_.renew<char>(batch_.size());
+    for (const std::size_t index : indices) {
+      const std::string_view value = codes[index];
+      copy_blocks(next, value.data(), value.size());
+      next += value.size();
+    }
+    selected_.resize(static_cast<std::size_t>(next - selected_.data<char>()));
+    expander_->append(selected_.view<Token>(), ends, bytes);
+  }
+
   void read_pieces(std::size_t first, std::size_t count, LineTarget target) override {
     for_each_batch(first, count,
                    [&](std::span<const Token> codes) { expander_->expand(codes, target); });
@@ -65,6 +103,8 @@ class TokensDecoder final : public LineDecoder {
   std::uint64_t code_count_;
   std::unique_ptr<NumberDecoder> codes_;
   Buffer batch_;
+  Buffer offsets_;   // Of the values in `batch_`.
+  Buffer selected_;  // The codes of the values that are being gathered.
 };
 
 std::optional<Estimate> estimate(Sample& sample) {
@@ -79,6 +119,14 @@ struct Prepared {
   double tokens_per_byte;
 };
 
+TokenTable table_of(const TrainedTokens& trained, Reservation* scratch) {
+  TokenTable table(trained.capacity, trained.separator, scratch);
+  for (const TokenPair pair : trained.pairs) {
+    table.add(pair);
+  }
+  return table;
+}
+
 // The previous chunk's table, if it is large enough and still does well.
 std::optional<Prepared> reuse(const Lines& lines, const Attempt& attempt) {
   constexpr double kTolerance = 1.05;
@@ -88,10 +136,7 @@ std::optional<Prepared> reuse(const Lines& lines, const Attempt& attempt) {
       kept->capacity > wanted * 2) {
     return std::nullopt;
   }
-  TokenTable table(kept->capacity, kept->separator, attempt.scratch);
-  for (const TokenPair pair : kept->pairs) {
-    table.add(pair);
-  }
+  TokenTable table = table_of(*kept, attempt.scratch);
   const double tokens_per_byte = sampled_tokens_per_byte(lines, table);
   if (tokens_per_byte > kept->tokens_per_byte * kTolerance) {
     return std::nullopt;
@@ -103,15 +148,13 @@ Prepared prepare(const Lines& lines, const Attempt& attempt) {
   if (std::optional<Prepared> reused = reuse(lines, attempt)) {
     return *std::move(reused);
   }
-  TokenTable table(token_capacity(lines.size()), lines.separator(), attempt.scratch);
-  train_tokens(lines, table, attempt.scratch);
-  const double tokens_per_byte = sampled_tokens_per_byte(lines, table);
+  const std::size_t capacity = token_capacity(lines.size());
+  TrainedTokens trained{train_tokens(lines, capacity, attempt.scratch), capacity, lines.separator(),
+                        0};
+  TokenTable table = table_of(trained, attempt.scratch);
+  const double tokens_per_byte = trained.tokens_per_byte = sampled_tokens_per_byte(lines, table);
   if (attempt.history != nullptr) {
-    attempt.history->tokens =
-        std::make_shared<TrainedTokens>(TrainedTokens{{table.pairs().begin(), table.pairs().end()},
-                                                      table.capacity(),
-                                                      lines.separator(),
-                                                      tokens_per_byte});
+    attempt.history->tokens = std::make_shared<TrainedTokens>(std::move(trained));
   }
   return {std::move(table), tokens_per_byte};
 }
@@ -136,12 +179,18 @@ Buffer measure_pieces(const Buffer& tokens, const TokenTable& table, const Lines
   return pieces;
 }
 
+// Starting again is worth its time, and slower filters, only for a clear gain.
+double most_bytes(const Attempt& attempt) {
+  constexpr double kTolerance = 1.03;
+  return attempt.byte_limit * kTolerance;
+}
+
 // Appends all that comes before the codes, and returns them.
 std::optional<Buffer> write_table(const Lines& lines, const Attempt& attempt, Buffer& out) {
   const auto [table, tokens_per_byte] = prepare(lines, attempt);
   const double expected = tokens_per_byte * static_cast<double>(lines.size());
   const auto bits = static_cast<double>(std::bit_width(table.size() - 1));
-  if ((expected + 2 * static_cast<double>(table.pairs().size())) * bits / 8 > attempt.byte_limit) {
+  if ((expected + 2 * static_cast<double>(table.pairs().size())) * bits / 8 > most_bytes(attempt)) {
     return std::nullopt;
   }
   Buffer tokens(attempt.scratch);
@@ -164,9 +213,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   }
   write_varint(out, codes->view<Token>().size());
   write_codes(codes->view<Token>(), attempt, out);
-  // Starting again is worth its time only for a clear gain.
-  constexpr double kTolerance = 1.03;
-  return static_cast<double>(out.size() - start) <= attempt.byte_limit * kTolerance;
+  return static_cast<double>(out.size() - start) <= most_bytes(attempt);
 }
 
 }  // namespace

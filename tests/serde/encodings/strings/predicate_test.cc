@@ -1,7 +1,10 @@
 // Predicates on values and on bounds.
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include <algorithm>
+#include "serde/encodings/strings/like.h"
 
 #include "serde/encodings/strings/stream_checks.h"
 
@@ -65,6 +68,61 @@ TEST(StringPredicates, MustMatchBoundsThatLieInside) {
   EXPECT_TRUE((StringPredicate{within, {"b"}}.must_match({"b", std::nullopt})));
   EXPECT_TRUE((StringPredicate{not_equal, {"a"}}.must_match({"b", "c"})));
   EXPECT_TRUE((StringPredicate{one_of, {"a", "b"}}.must_match({"b", "b"})));
+}
+
+void expect_matched_as_one_by_one(const Encoded& encoded, const Values& values,
+                                  const StringPredicate& predicate) {
+  std::vector<std::uint8_t> expected;
+  for (const std::string& value : values) {
+    expected.push_back(predicate.matches(value) ? 1 : 0);
+  }
+  Buffer found;
+  encoded.open()->match(predicate, found.extend<std::uint8_t>(values.size()));
+  EXPECT_TRUE(std::ranges::equal(found.view<std::uint8_t>(), expected));
+}
+
+TEST(StringPredicates, TellApartValuesThatStartAlikeForLong) {
+  Random random(test_seed());
+  const std::string stem = random_text(random, 5'000, "ab");
+  const auto value = [&](auto i) {
+    return stem.substr(0, random() % (i % 50 == 0 ? stem.size() : 60)) +
+           random_text(random, random() % 4, {"ab\0", 3});
+  };
+  const Values values = generate(1'500, value);
+  for (const Encoding* encoding : {&kPlain, &kTokens}) {
+    const Encoded encoded = force(*encoding, to_list(values).view()).value();
+    for (std::size_t turn = 0; turn < 60; ++turn) {
+      std::set<std::string> operands{value(turn), values[turn * 25]};
+      for (std::size_t more = turn % 3 == 0 ? random() % 20 : 0; more > 0; --more) {
+        operands.insert(value(more));
+      }
+      using enum StringPredicate::Kind;
+      for (const auto kind : {one_of, not_equal, within}) {
+        expect_matched_as_one_by_one(encoded, values, {kind, {operands.begin(), operands.end()}});
+      }
+    }
+  }
+}
+
+TEST(StringPredicates, PatternsOfSeveralTextsAreFoundInValuesOfAnyLength) {
+  Random random(test_seed());
+  const Values values = generate(600, [&](auto i) {
+    return random_text(random, random() % (i % 90 == 0 ? 9'000 : 40), "abc");
+  });
+  const Encoded encoded = force(kPlain, to_list(values).view()).value();
+  for (int turn = 0; turn < 60; ++turn) {
+    std::string pattern = "%";
+    for (std::size_t left = 1 + random() % 4; left > 0; --left) {
+      pattern += random_text(random, 1 + random() % 5, "aabbcc_") + "%";
+    }
+    if (turn % 10 == 0) {
+      pattern = "%" + values[90].substr(values[90].size() / 2, 200) + "%";
+    }
+    SCOPED_TRACE(pattern);
+    expect_matched_as_one_by_one(encoded, values,
+                                 {.kind = StringPredicate::Kind::like,
+                                  .pattern = std::make_shared<LikePattern>(pattern, true)});
+  }
 }
 
 TEST(StringBounds, AreTheEndsThemselvesWhenThoseAreShort) {

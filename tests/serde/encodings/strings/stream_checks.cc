@@ -121,12 +121,14 @@ void expect_reads(StringDecoder& decoder, const Values& values, Random& random) 
 
 void expect_gathers(StringDecoder& decoder, const Values& values, Random& random) {
   // The sparsest first, while a decoder has worked nothing out.
-  for (const std::size_t longest_step : {3000, 300, 40, 3}) {
+  for (const std::size_t longest_step : {3000, 300, 40, 3, 1}) {
     std::vector<std::uint32_t> positions;
     Values expected;
     for (auto i = random() % longest_step; i < values.size(); i += 1 + random() % longest_step) {
-      positions.push_back(static_cast<std::uint32_t>(i));
-      expected.push_back(values[i]);
+      if (random() % 50 != 0) {
+        positions.push_back(static_cast<std::uint32_t>(i));
+        expected.push_back(values[i]);
+      }
     }
     const auto gather = [&](auto* ends, Buffer& bytes) { decoder.gather(positions, ends, bytes); };
     ASSERT_TRUE(decoded(positions.size(), gather) == expected) << "steps to " << longest_step;
