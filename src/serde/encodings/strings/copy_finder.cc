@@ -81,13 +81,12 @@ class Repeat {
   std::size_t begin() const { return word_ & 0xFF; }
   std::size_t end() const { return word_ >> 8 & 0xFF; }
   std::size_t distance() const { return ~word_ >> 16 & kPlaceMask; }
-  bool pays() const { return word_ >> 48 >= kNoGain + kLeastGain; }
+  bool saves(std::size_t bits) const { return word_ >> 48 >= kNoGain + bits; }
   void improve(Repeat other) { word_ = opaque(std::max(word_, other.word_)); }
 
  private:
-  // What a literal is taken to cost, and what a copy must save for its lengths and its time.
+  // What a literal is taken to cost.
   static constexpr std::size_t kBitsPerByte = 5;
-  static constexpr std::size_t kLeastGain = 12;
   static constexpr std::size_t kNoGain = 32;
 
   std::uint64_t word_;
@@ -119,7 +118,7 @@ class Finder {
         continue;
       }
       const Repeat repeat = best_repeat(at, at - nearest);
-      if (repeat.pays()) {
+      if (repeat.saves(least_gain())) {
         take(repeat, at - kBehind);
         if (done_ < limit && done_ > at + kAhead + 2) {
           note_some_within(at + kAhead);
@@ -133,6 +132,13 @@ class Finder {
   }
 
  private:
+  // The bits that a copy must save, for its lengths and its time. Where most copies are long, a
+  // short one is a rare length, and often cuts into a long one.
+  std::size_t least_gain() const {
+    constexpr std::size_t kLongCopy = 24;
+    return repeated_ > copies_.size() * (kLongCopy / sizeof(Copy)) ? 22 : 12;
+  }
+
   HWY_INLINE Repeat best_repeat(std::size_t at, std::size_t nearest) const {
     const std::size_t start = at - kBehind;
     // No repeat may cover the block's first or last byte, or what is done, or pass the end.
@@ -147,14 +153,13 @@ class Finder {
     const auto bits_of = [](std::size_t distance) {
       return static_cast<std::size_t>(64 - __builtin_clzll(distance));
     };
-    const auto by_long_key = [&](std::size_t ahead) HWY_ATTR {
-      const std::size_t place = at + ahead;
-      const std::size_t distance = place - (long_.note(text_, place) & kPlaceMask);
-      return around(kBehind + ahead, distance, bits_of(distance));
-    };
     Repeat best = around(kBehind, nearest, bits_of(nearest));
-    best.improve(by_long_key(0));
-    best.improve(by_long_key(kAhead));
+    HWY_UNROLL(2)
+    for (const std::size_t ahead : {std::size_t{0}, kAhead}) {
+      if (const std::size_t place = long_.note(text_, at + ahead); place <= kPlaceMask) {
+        best.improve(around(kBehind + ahead, at + ahead - place, bits_of(at + ahead - place)));
+      }
+    }
     // After a field that differs, the last repeat often goes on.
     best.improve(around(kBehind + 2, distance_, 0));
     return best;
@@ -178,6 +183,7 @@ class Finder {
     }
     const std::size_t begin = start + repeat.begin();
     add(begin - done_, end - begin, distance);
+    repeated_ += end - begin;
     done_ = end;
   }
 
@@ -204,6 +210,7 @@ class Finder {
   Places<LongKey> long_;
   Buffer& copies_;
   std::size_t done_ = 0;      // The text that the copies so far make.
+  std::size_t repeated_ = 0;  // How much of that is not literals.
   std::size_t distance_ = 1;  // That of the last copy.
 };
 
