@@ -26,6 +26,7 @@ void write_pieces(std::span<const LineSpan> pieces, const Attempt& attempt, Buff
 class LineDecoder : public RangeDecoder {
  public:
   void read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) final;
+  std::size_t least_text_size() final { return before(pieces_).bytes; }
 
  protected:
   LineDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options);

@@ -41,6 +41,8 @@ void RangeDecoder::gather_near(std::size_t first, Positions indices, std::uint32
 
 void RangeDecoder::match(const StringPredicate& predicate, std::uint8_t* out) {
   if (!all_read_) {
+    tile_.clear();
+    tile_.bytes().reserve(least_text_size());  // Growing would copy it again and again.
     tile_.read(*this, 0, count_);
     all_read_ = true;
   }

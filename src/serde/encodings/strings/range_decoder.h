@@ -26,6 +26,8 @@ class RangeDecoder : public StringDecoder {
   void gather(Positions positions, std::uint32_t* ends, Buffer& bytes) override;
   /// Keeps the values, because those that match are likely to be gathered next.
   void match(const StringPredicate& predicate, std::uint8_t* out) override;
+  /// The size of all the text, or less if that is not quickly known.
+  virtual std::size_t least_text_size() { return 0; }
 
  protected:
   RangeDecoder(std::size_t count, Reservation* scratch) : count_(count), tile_(scratch) {}

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <numeric>
 
 #include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/choose.h"
+#include "serde/encodings/strings/prefix_kernels.h"
 #include "serde/encodings/strings/range_decoder.h"
 #include "serde/encodings/strings/sample.h"
 #include "serde/encodings/strings/words.h"
@@ -23,42 +23,6 @@ constexpr double kNanosecondsPerTextByte = 0.08;
 
 constexpr IdSet kForSuffixes =
     IdSet::all_but({Id::shared_prefix, Id::dictionary, Id::number_template});
-
-// The first bytes of each value stay in registers for the next: loading what has just been stored
-// in pieces would stall.
-using Half [[gnu::vector_size(kMaskedBytes / 2)]] = std::uint8_t;
-constexpr std::size_t kHead = 2 * sizeof(Half);
-
-void join(const std::uint32_t* prefixes, const Strings suffixes, char* text, std::size_t end,
-          std::uint32_t* ends) {
-  Half front{};
-  Half back{};
-  const char* previous = text + end;
-  for (std::size_t i = 0; i < suffixes.count; ++i) {
-    const std::size_t prefix = prefixes[i];
-    const std::string_view suffix = suffixes[i];
-    const std::size_t kept = std::min(prefix, kHead);
-    const std::uint8_t* mask = kOnesThenZeros.data() + kHead - kept;
-    const auto blend = [&](Half before, std::size_t at) {
-      const auto own = load<Half>(suffix.data() - kept + at);
-      return own ^ ((own ^ before) & load<Half>(mask + at));
-    };
-    front = blend(front, 0);
-    back = blend(back, sizeof(Half));
-    char* out = text + end;
-    store(out, front);
-    store(out + sizeof(Half), back);
-    if (prefix + suffix.size() > kHead) {
-      if (prefix > kHead) {
-        copy_blocks(out + kHead, previous + kHead, prefix - kHead);
-      }
-      copy_blocks(out + prefix, suffix.data(), suffix.size());
-    }
-    previous = out;
-    end += prefix + suffix.size();
-    ends[i] = static_cast<std::uint32_t>(end);
-  }
-}
 
 class SharedPrefixDecoder final : public RangeDecoder {
  public:
@@ -85,6 +49,14 @@ class SharedPrefixDecoder final : public RangeDecoder {
     });
   }
 
+  std::size_t least_text_size() override {
+    NumberSum shared;
+    prefixes_->add_to(shared);
+    auto* suffixes = dynamic_cast<RangeDecoder*>(suffixes_.get());
+    return shared.integer.narrow<std::uint64_t>() +
+           (suffixes != nullptr ? suffixes->least_text_size() : 0);
+  }
+
   std::string describe() const override {
     return message(kSharedPrefix.name, "(", prefixes_->describe(), ", ", suffixes_->describe(),
                    ")");
@@ -99,8 +71,8 @@ class SharedPrefixDecoder final : public RangeDecoder {
   Parts read_parts(std::size_t begin, std::size_t count) {
     auto* prefixes = tile_prefixes_.renew<std::uint32_t>(count);
     prefixes_->read(begin, count, prefixes);
-    // The suffixes follow a stand-in, because join() reads up to a head before each.
-    static constexpr std::array<char, kHead> kStandIn{};
+    // The suffixes follow a stand-in, because joining reads before each.
+    static constexpr std::array<char, kBeforeSuffixes> kStandIn{};
     tile_suffixes_.clear();
     tile_suffixes_.push({kStandIn.data(), kStandIn.size()});
     suffixes_->read(begin, count, tile_suffixes_.extend(count), tile_suffixes_.bytes());
@@ -136,10 +108,7 @@ class SharedPrefixDecoder final : public RangeDecoder {
 
   void read_groups(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) {
     const auto [prefixes, suffixes] = read_parts(begin, count);
-    const std::size_t base = bytes.size();
-    bytes.extend(std::accumulate(prefixes, prefixes + count, std::uint32_t{0}) +
-                 text_size(suffixes) - kHead);
-    join(prefixes, suffixes, bytes.data<char>(), base, ends);
+    join_prefixes(prefixes, suffixes, ends, bytes);
   }
 
   std::unique_ptr<NumberDecoder> prefixes_;

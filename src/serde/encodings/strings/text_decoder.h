@@ -18,6 +18,7 @@ void write_lengths(const Attempt& attempt, Buffer& out);
 class TextDecoder : public RangeDecoder {
  public:
   void read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) final;
+  std::size_t least_text_size() final { return text_size_; }
 
  protected:
   TextDecoder(ByteReader& payload, std::size_t count, const DecodeOptions& options);
