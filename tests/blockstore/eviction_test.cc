@@ -1,7 +1,9 @@
 // What stays in memory, and sharing the budget with a host.
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <stdexcept>
+#include <thread>
 
 #include "blockstore/store_fixture.h"
 #include "memory/budget.h"
@@ -42,6 +44,16 @@ class Eviction : public StoreTest {
       const auto rows = static_cast<std::int64_t>(dataset.partitions()) * kBlockRows;
       ASSERT_EQ(sum_of_whole_rows(dataset), sum_below(rows));
     }
+  }
+
+  /// Computes partitions of kBlockRows, each taking a second longer if `is_dear` says so.
+  Dataset with_dear_blocks(const std::string& name, std::size_t partitions, Level level,
+                           const std::function<bool(std::size_t)>& is_dear) {
+    const auto compute = [=](std::size_t partition) {
+      std::this_thread::sleep_for(std::chrono::seconds(is_dear(partition) ? 1 : 0));
+      return partition_rows(partition);
+    };
+    return store.dataset<Row>(name, partitions, compute, {.level = level});
   }
 
   void use_one_thread() {
@@ -108,6 +120,60 @@ TEST_F(Eviction, OneScanDoesNotFlushWhatIsInUse) {
   hit_share(1, [&] { sum_of_whole_rows(hot); });
   sum_of_whole_rows(lazy("once", 48));
   EXPECT_EQ(blocks_in_memory("hot"), 9U);
+}
+
+TEST_F(Eviction, NorDoesPersistingMoreThanFits) {
+  use_one_thread();
+  const Dataset hot = lazy("hot", 9);
+  hit_share(1, [&] { sum_of_whole_rows(hot); });
+  store.persist("large", Rows(0, kTooMany));
+  EXPECT_EQ(blocks_in_memory("hot"), 9U);
+}
+
+TEST_F(Eviction, AWorkingSetThatFitsStaysFromItsFirstPass) {
+  use_one_thread();
+  const Dataset dead = lazy("dead", 12);
+  hit_share(2, [&] { sum_of_whole_rows(dead); });
+  const Dataset live = lazy("live", 11);
+  EXPECT_EQ(hit_share(1, [&] { sum_of_whole_rows(live); }), 1.0);
+}
+
+TEST_F(Eviction, ABlockThatTookLongToComputeIsNotComputedAgain) {
+  use_one_thread();
+  int dear_computations = 0;
+  const Dataset rows = with_dear_blocks("rows", 32, Level::memory_only, [&](std::size_t partition) {
+    dear_computations += partition == 25 ? 1 : 0;
+    return partition == 25;
+  });
+  hit_share(1, [&] { sum_of_whole_rows(rows); });
+  EXPECT_EQ(dear_computations, 1);
+}
+
+TEST_F(Eviction, TheTimeThatASourceTookIsNoPartOfWhatADerivedBlockCosts) {
+  use_one_thread();
+  const Dataset source =
+      with_dear_blocks("source", 1, Level::memory_only, [](std::size_t) { return true; });
+  const auto derive = [&](std::size_t partition) { return source.block(partition).records<Row>(); };
+  store.dataset<Row>("derived", 1, derive, {.level = Level::memory_only}).count();
+  store.evict(1);
+  EXPECT_EQ(location({"source", 0}), Location::memory);
+  EXPECT_EQ(blocks_in_memory("derived"), 0U);
+}
+
+TEST_F(Eviction, OnlyBlocksThatLoseNothingByItBorrowUnusedHeadroom) {
+  constexpr std::uint64_t kLarger = 8 * kLimit;
+  highest_limit = kLarger;
+  for (const Level level : {Level::memory_and_disk, Level::memory_only}) {
+    StoreOptions changed = options();
+    changed.memory_limit = kLarger;
+    reopen(changed);
+    for (std::size_t partition = 0; partition < 600; ++partition) {
+      ASSERT_TRUE(
+          store.put({std::to_string(partition), 0}, Rows(0, kBlockRows / 4), level).stored());
+    }
+    EXPECT_EQ(store.stats().memory_used > kLarger - (kLarger / 20), level != Level::memory_only);
+    EXPECT_EQ(store.stats().overdraft_peak, 0U);
+  }
 }
 
 TEST_F(Eviction, SkipsPinnedBlocks) {

@@ -46,7 +46,7 @@ TEST_F(Evictor, ManyMemoryOnlyPutsAtOnceEachStoreOrHandBackEveryRecord) {
 TEST_F(Evictor, AfterAFailedSpillAStaleOnlyCopyIsNotDroppedWhileOtherRoomIsOnItsWay) {
   put_blocks("rows", 1);
   detail::Claim claim(detail::Purpose::spare_room,
-                      {.previous_use = std::numeric_limits<std::uint64_t>::max()});
+                      {.bid = {.previous_use = std::numeric_limits<std::uint64_t>::max()}});
   claim.disk_failed = true;
   const detail::Eviction eviction =
       detail::core_of(store)->evictor().victims().evict(1, claim, kKiB);

@@ -84,7 +84,7 @@ Pinned BlockCache::insert(const BlockAddress& address, NewBlock& block) {
     dataset->entries.emplace(id.partition, entry);
     dataset->partitions = std::max(dataset->partitions, id.partition + 1);
   }
-  fill(*entry, block);
+  fill(*entry, block, address.room_in_pass);
   if (entry->spilled_early) {
     index_.tally(*dataset, &Usage::spills);
   }
@@ -107,8 +107,9 @@ DatasetPointer BlockCache::dataset_for_put(const BlockId& id, Level level) {
   return dataset;
 }
 
-void BlockCache::fill(BlockEntry& entry, NewBlock& block) {
+void BlockCache::fill(BlockEntry& entry, NewBlock& block, std::uint64_t room_in_pass) {
   const bool saved = block.file && block.file->saved();
+  const std::uint64_t bytes = block.data ? block.data->bytes() : block.file->size();
   const Residency::Change change(index_.residency, entry);
   entry.make(first_move(block));
   entry.data = std::move(block.data);
@@ -121,7 +122,17 @@ void BlockCache::fill(BlockEntry& entry, NewBlock& block) {
   entry.computed_for_caller = block.computed && entry.dataset->loose;
   entry.spilled_early = !entry.data && !saved && block.level == Level::memory_and_disk;
   if (!saved) {
-    index_.residency.record_write(entry);
+    // There is no telling how long a draft will get.
+    const bool in_draft = entry.dataset->stage == DatasetState::Stage::draft;
+    index_.residency.record_write(entry, in_draft || bytes > room_in_pass);
+  }
+}
+
+void BlockCache::record_computation(BlockEntry& entry, std::chrono::nanoseconds time) {
+  const Index::Lock lock(index_);
+  if (entry.present()) {
+    const Residency::Change change(index_.residency, entry);
+    index_.residency.costs().record_computation(entry, time, entry.size());
   }
 }
 
@@ -159,7 +170,7 @@ Pinned BlockCache::pin(const BlockAddress& address, Access access) {
   const Index::Lock lock(index_);
   index_.check_open();
   if (const EntryPointer entry = index_.entry_at(address); entry && entry->present()) {
-    return pin_entry(entry, access);
+    return pin_entry(entry, access, entry->size() > address.room_in_pass);
   }
   if (access != Access::read_again && access != Access::copy) {
     ++index_.totals.misses;
@@ -176,7 +187,7 @@ Pinned BlockCache::pin(const EntryPointer& entry) {
   return entry->present() ? pin_entry(entry, Access::copy) : Pinned{};
 }
 
-Pinned BlockCache::pin_entry(const EntryPointer& entry, Access access) {
+Pinned BlockCache::pin_entry(const EntryPointer& entry, Access access, bool in_long_pass) {
   const Residency::Change change(index_.residency, *entry);
   ++entry->pins;
   index_.tally(*entry->dataset, &Usage::pins);
@@ -186,12 +197,12 @@ Pinned BlockCache::pin_entry(const EntryPointer& entry, Access access) {
                 .parts = entry->parts,
                 .index_bytes = entry->data ? entry->charge.bytes() : 0};
   if (access != Access::copy) {
-    begin_read(*entry, access, pinned);
+    begin_read(*entry, access, in_long_pass, pinned);
   }
   return pinned;
 }
 
-void BlockCache::begin_read(BlockEntry& entry, Access access, Pinned& pinned) {
+void BlockCache::begin_read(BlockEntry& entry, Access access, bool in_long_pass, Pinned& pinned) {
   pinned.counted_later = entry.parts != nullptr;
   if (!pinned.counted_later) {
     index_.tally(*entry.dataset, entry.data ? &Usage::hits : &Usage::disk_hits);
@@ -202,14 +213,14 @@ void BlockCache::begin_read(BlockEntry& entry, Access access, Pinned& pinned) {
       pinned.column_reads = *entry.column_reads;
     }
   } else if (entry.data) {
-    index_.residency.record_read(entry);
+    index_.residency.record_read(entry, in_long_pass);
   } else if (access != Access::metadata) {
     // A saved block's first read may well be its last.
     const bool used_before = entry.last_use != 0;
-    const std::uint64_t previous_use = index_.residency.record_read(entry);
+    const Bid bid = index_.residency.record_read(entry, in_long_pass);
     if (used_before && entry.level != Level::disk_only && entry.state == BlockState::on_disk) {
       entry.make(Move::begin_promotion);
-      pinned.promotion_previous_use = previous_use;
+      pinned.promotion = bid;
     }
   }
 }
@@ -283,8 +294,8 @@ std::shared_ptr<KeptParts> BlockCache::share_parts(const Pinned& pinned,
 
 // A spill file that no other process reads is not kept beside the copy in memory, so `disk_limit`
 // serves blocks that need it.
-std::uint32_t BlockCache::end_promotion(const Pinned& pinned,
-                                        std::shared_ptr<const BlockData> data) {
+std::uint32_t BlockCache::end_promotion(const Pinned& pinned, std::shared_ptr<const BlockData> data,
+                                        std::chrono::nanoseconds time) {
   const Index::Lock lock(index_, Events::deliver);
   BlockEntry& entry = *pinned.entry;
   // It may have been removed meanwhile, or given another file.
@@ -306,6 +317,7 @@ std::uint32_t BlockCache::end_promotion(const Pinned& pinned,
   if (!promoted) {
     return 0;
   }
+  index_.residency.costs().record_reload(time, entry.bytes);
   index_.tally(*entry.dataset, &Usage::promotions);
   index_.announce(BlockEvent::Kind::promoted, entry);
   return entry.charge.bytes();

@@ -1,6 +1,7 @@
 // Adding, pinning and removing blocks.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -26,8 +27,8 @@ struct Pinned {
   std::shared_ptr<const BlockFile> file{};  ///< Set instead of `data` if it is on disk.
   std::shared_ptr<KeptParts> parts{};       ///< What it has in memory then, if anything.
   std::uint32_t index_bytes = 0;
-  /// The caller may bring it to memory, and must then call end_promotion(). See Requester.
-  std::optional<std::uint64_t> promotion_previous_use{};
+  /// The caller may bring it to memory, and must then call end_promotion().
+  std::optional<Bid> promotion{};
   /// When a narrow read began, unless it counts as a read of the whole block; else 0.
   std::uint64_t narrow_since = 0;
   /// For such a read of a block on disk, as it was then.
@@ -76,6 +77,8 @@ class BlockCache {
   /// Adds a block and pins it; or, if one is there, returns nothing. Throws if it cannot stand in
   /// for the one that was lost, or does not suit its dataset.
   Pinned insert(const BlockAddress& address, NewBlock& block);
+  /// Computing the block, which is still pinned, took `time`.
+  void record_computation(BlockEntry& entry, std::chrono::nanoseconds time);
   bool remove(const BlockId& id);
 
   Pinned pin(const BlockAddress& address, Access access);
@@ -87,17 +90,21 @@ class BlockCache {
   void unpin(const Pinned& pinned, const NarrowRead& read, bool opened_file);
   /// Gives the block `parts`, unless it has some by now. Returns those that it is to have.
   std::shared_ptr<KeptParts> share_parts(const Pinned& pinned, std::shared_ptr<KeptParts> parts);
-  /// `data` is null if the block stays on disk. Returns the new Pinned::index_bytes.
-  std::uint32_t end_promotion(const Pinned& pinned, std::shared_ptr<const BlockData> data);
+  /// `data` is null if the block stays on disk, and else took `time` to read. Returns the new
+  /// Pinned::index_bytes.
+  std::uint32_t end_promotion(const Pinned& pinned, std::shared_ptr<const BlockData> data,
+                              std::chrono::nanoseconds time);
   /// Reading `file` failed; `for_good` if it is damaged. Returns whether the cache has let go of
   /// it.
   bool report_failure(const EntryPointer& entry, const BlockFile& file, bool for_good);
 
  private:
   DatasetPointer dataset_for_put(const BlockId& id, Level level) COLSTASH_LOCKED;
-  void fill(BlockEntry& entry, NewBlock& block) COLSTASH_LOCKED;
-  Pinned pin_entry(const EntryPointer& entry, Access access) COLSTASH_LOCKED;
-  void begin_read(BlockEntry& entry, Access access, Pinned& pinned) COLSTASH_LOCKED;
+  void fill(BlockEntry& entry, NewBlock& block, std::uint64_t room_in_pass) COLSTASH_LOCKED;
+  Pinned pin_entry(const EntryPointer& entry, Access access,
+                   bool in_long_pass = false) COLSTASH_LOCKED;
+  void begin_read(BlockEntry& entry, Access access, bool in_long_pass,
+                  Pinned& pinned) COLSTASH_LOCKED;
   void end_narrow_read(BlockEntry& entry, std::uint64_t began,
                        const NarrowRead& read) COLSTASH_LOCKED;
 

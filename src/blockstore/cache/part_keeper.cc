@@ -30,7 +30,7 @@ bool PartKeeper::keep(const BlockData& file, std::span<const Part> parts, const 
                       std::uint64_t previous_use) {
   std::shared_ptr<KeptParts> kept = kept_parts();
   const std::uint64_t cost = KeptParts::cost_of(parts) + (kept ? 0 : file.footer().bytes().size());
-  return storage_.evictor().promote(cost, previous_use, [&] {
+  return storage_.evictor().promote(cost, {.previous_use = previous_use}, [&] {
     if (!kept) {
       kept = storage_.cache().share_parts(
           pinned_, std::make_shared<KeptParts>(file, storage_.block_memory()));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "blockstore/tasks/work_timer.h"
 #include "serde/block/memory_sink.h"
 
 namespace colstash::detail {
@@ -70,8 +71,8 @@ Pin::~Pin() {
     return;
   }
   try {
-    if (pinned_.promotion_previous_use) {
-      storage_->cache().end_promotion(pinned_, nullptr);
+    if (pinned_.promotion) {
+      storage_->cache().end_promotion(pinned_, nullptr, {});
     }
     pinned_.data.reset();
     pinned_.file.reset();
@@ -90,27 +91,31 @@ void Pin::open() {
   try {
     pinned_.data =
         pinned_.parts ? pinned_.parts : pinned_.file->open(name(), storage_->reader_memory());
-    if (pinned_.promotion_previous_use) {
-      promote(*pinned_.promotion_previous_use);
+    if (pinned_.promotion) {
+      promote(*pinned_.promotion);
     }
   } catch (const Error&) {
     fail_reading();
   }
 }
 
-// Only what has lain unused for longer than this block did may make way for it.
-void Pin::promote(std::uint64_t previous_use) {
+// Only what is worth less than this block may make way for it.
+void Pin::promote(Bid bid) {
   std::shared_ptr<const BlockData> copy;
+  std::chrono::nanoseconds time{};
   // Each segment passes through a buffer, for which the headroom may be too small.
   const std::uint64_t in_passing = largest_segment(footer()) / 2 * 3;
-  const std::uint64_t extra = in_passing - std::min(in_passing, storage_->ledger().idle_headroom());
-  storage_->evictor().promote(pinned_.file->size() + extra, previous_use, [&] {
+  const std::uint64_t extra =
+      in_passing - std::min(in_passing, storage_->ledger().idle_usual_headroom());
+  storage_->evictor().promote(pinned_.file->size() + extra, bid, [&] {
+    const WorkTimer timer;
     MemorySink sink(storage_->block_memory());
     // The pin itself, which finds the parts that are in memory already. It outlives the handle.
     copy = copy_block(block_of({std::shared_ptr<void>(), this}), sink);
+    time = timer.elapsed();
   });
-  pinned_.promotion_previous_use.reset();
-  pinned_.index_bytes = storage_->cache().end_promotion(pinned_, copy);
+  pinned_.promotion.reset();
+  pinned_.index_bytes = storage_->cache().end_promotion(pinned_, copy, time);
   if (copy) {
     pinned_.data = std::move(copy);
     pinned_.file.reset();

@@ -46,7 +46,7 @@ class Pin final : public BlockData {
   class Loan;
   class Reader;
 
-  void promote(std::uint64_t previous_use);
+  void promote(Bid bid);
   /// Must be called while an exception from the file is being handled.
   [[noreturn]] void fail_reading() const;
 

@@ -125,7 +125,7 @@ void Catalog::take_block(BlockEntry& from, BlockEntry& to) {
   to.rows = from.rows;
   to.level = from.level;
   to.spilled_early = from.spilled_early;
-  index_.residency.record_write(to);
+  index_.residency.record_write(to, true);
 }
 
 void Catalog::retire(const DatasetPointer& dataset) {

@@ -193,7 +193,7 @@ Usage Dataset::stats() const {
 Block Dataset::block(std::size_t partition, const Control& control) const {
   const DatasetRead read(*this, control);
   detail::check_has_partition(*this, read.partitions(), partition);
-  return detail::block_of(read.pin(partition, Access::read, read.watch()));
+  return detail::block_of(read.pin_alone(partition));
 }
 
 Scan Dataset::scan(const ScanOptions& options, const Control& control) const {

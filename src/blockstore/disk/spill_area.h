@@ -1,6 +1,7 @@
 // A store's spill directory, until the store is closed.
 #pragma once
 
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -22,6 +23,12 @@ class SpillArea {
       fail_closed();
     }
     return *directory_;
+  }
+
+  /// False once it is closed.
+  bool has_room(std::uint64_t bytes) const {
+    const std::lock_guard lock(mutex_);
+    return directory_ && directory_->has_room(bytes);
   }
 
   void close() {

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "blockstore/index/appraisal.h"
+
 namespace colstash::detail {
 
 enum class Purpose : std::uint8_t {
@@ -19,7 +21,7 @@ enum class Purpose : std::uint8_t {
 
 /// Blocks that lose nothing by being evicted always go first. This says what else holds.
 struct Rights {
-  bool only_stale;    ///< Only blocks that are unused since Requester::previous_use may go.
+  bool only_outbid;   ///< Only blocks that are worth less than Requester::bid may go.
   bool spill_writes;  ///< Blocks that are still being written may be sent to disk.
   bool wait;          ///< It may wait for the spills of other threads to finish.
   bool lose;          ///< The only copies of memory_only blocks may be dropped.
@@ -28,29 +30,29 @@ struct Rights {
 constexpr Rights rights_of(Purpose purpose) {
   switch (purpose) {
     case Purpose::promotion:
-      return {.only_stale = true, .spill_writes = false, .wait = false, .lose = false};
+      return {.only_outbid = true, .spill_writes = false, .wait = false, .lose = false};
     case Purpose::spare_room:
-      return {.only_stale = true, .spill_writes = false, .wait = true, .lose = false};
+      return {.only_outbid = true, .spill_writes = false, .wait = true, .lose = false};
     case Purpose::second_copy_staging:
-      return {.only_stale = true, .spill_writes = true, .wait = true, .lose = false};
+      return {.only_outbid = true, .spill_writes = true, .wait = true, .lose = false};
     case Purpose::spillable_block:
-      return {.only_stale = false, .spill_writes = false, .wait = true, .lose = false};
+      return {.only_outbid = false, .spill_writes = false, .wait = true, .lose = false};
     case Purpose::working:
-      return {.only_stale = false, .spill_writes = true, .wait = true, .lose = false};
+      return {.only_outbid = false, .spill_writes = true, .wait = true, .lose = false};
     case Purpose::essential:
-      return {.only_stale = false, .spill_writes = true, .wait = true, .lose = true};
+      return {.only_outbid = false, .spill_writes = true, .wait = true, .lose = true};
     case Purpose::host_request:
-      return {.only_stale = false, .spill_writes = false, .wait = false, .lose = true};
+      return {.only_outbid = false, .spill_writes = false, .wait = false, .lose = true};
     case Purpose::lowered_limit:
-      return {.only_stale = false, .spill_writes = true, .wait = false, .lose = true};
+      return {.only_outbid = false, .spill_writes = true, .wait = false, .lose = true};
   }
   return {};
 }
 
 /// The block that wants the room, if it is one.
 struct Requester {
-  std::uint64_t previous_use = 0;  ///< When it was last used, or 0.
-  std::string_view dataset{};      ///< Whose only copies are not dropped for it.
+  Bid bid{};
+  std::string_view dataset{};  ///< Whose only copies are not dropped for it.
   /// No only copy is dropped unless this many bytes more could be found as well.
   std::uint64_t still_to_come = 0;
 };

@@ -4,6 +4,7 @@
 #include <exception>
 #include <vector>
 
+#include "blockstore/tasks/work_timer.h"
 #include "memory/float_state.h"
 
 namespace colstash::detail {
@@ -34,7 +35,12 @@ bool Evictor::reserve(std::uint64_t bytes, Claim& claim) {
 
 bool Evictor::make_room(std::uint64_t bytes, Claim& claim) {
   const Ledger& ledger = store_.ledger;
-  const auto shortfall = [&] { return ledger.shortfall(bytes + ledger.idle_headroom()); };
+  // What can be evicted again at no loss may borrow the headroom that has never been needed.
+  const bool may_borrow = !claim.rights.lose && can_spill(ledger.headroom());
+  const auto shortfall = [&] {
+    return ledger.shortfall(bytes +
+                            (may_borrow ? ledger.idle_usual_headroom() : ledger.idle_headroom()));
+  };
   while (const std::uint64_t needed = shortfall()) {
     if (!step(needed, claim)) {
       return shortfall() == 0;
@@ -43,9 +49,8 @@ bool Evictor::make_room(std::uint64_t bytes, Claim& claim) {
   return true;
 }
 
-bool Evictor::promote(std::uint64_t bytes, std::uint64_t previous_use,
-                      const std::function<void()>& copy) {
-  Claim claim(Purpose::promotion, {.previous_use = previous_use});
+bool Evictor::promote(std::uint64_t bytes, const Bid& bid, const std::function<void()>& copy) {
+  Claim claim(Purpose::promotion, {.bid = bid});
   if (!make_room(bytes, claim)) {
     return false;
   }
@@ -141,6 +146,10 @@ void Evictor::remove_write(const SpillableWrite* write) {
   writes_.erase(write);
 }
 
+bool Evictor::can_spill(std::uint64_t bytes) const {
+  return !spills_failing_ && !store_.lifetime.forked() && store_.spills.has_room(bytes);
+}
+
 // The result's `bytes` is what left memory.
 Eviction Evictor::evict_one(std::uint64_t needed, Claim& claim) {
   if (store_.lifetime.forked()) {
@@ -169,6 +178,7 @@ Eviction Evictor::evict_one(std::uint64_t needed, Claim& claim) {
 bool Evictor::spill(Eviction& eviction) {
   std::shared_ptr<const BlockFile> file;
   std::string trouble;
+  const WorkTimer timer;
   try {
     const SpillDirectory directory = store_.spills.directory();
     if (directory.has_room(eviction.data->footer().file_size())) {
@@ -180,7 +190,7 @@ bool Evictor::spill(Eviction& eviction) {
     trouble = "a spill failed";
   }
   const bool spilled = file != nullptr;
-  const bool left_memory = victims_.end_spill(eviction, std::move(file));
+  const bool left_memory = victims_.end_spill(eviction, std::move(file), timer.elapsed());
   eviction.data.reset();
   victims_.spill_done(eviction);
   eviction.bytes = left_memory ? eviction.bytes : 0;

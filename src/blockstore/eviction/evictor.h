@@ -49,9 +49,9 @@ class Evictor {
   bool reserve(std::uint64_t bytes, Claim& claim);
   /// Evicts until a block could grow by `bytes` and leave the headroom free. Reserves nothing.
   bool make_room(std::uint64_t bytes, Claim& claim);
-  /// Calls `copy`, which takes about `bytes` of the ledger's memory, if what has lain unused since
-  /// `previous_use` makes room for that. Returns false if there is none, or `copy` finds none.
-  bool promote(std::uint64_t bytes, std::uint64_t previous_use, const std::function<void()>& copy);
+  /// Calls `copy`, which takes about `bytes` of the ledger's memory, if what is worth less than
+  /// `bid` makes room for that. Returns false if there is none, or `copy` finds none.
+  bool promote(std::uint64_t bytes, const Bid& bid, const std::function<void()>& copy);
   /// Evicts one block, if `claim` could free all of `needed`. Returns false if it could not.
   bool step(std::uint64_t needed, Claim& claim);
 
@@ -73,6 +73,7 @@ class Evictor {
   void remove_write(const SpillableWrite* write);
 
  private:
+  bool can_spill(std::uint64_t bytes) const;
   Eviction evict_one(std::uint64_t needed, Claim& claim);
   bool spill(Eviction& eviction);
   std::shared_ptr<SpillableWrite> largest_write(std::uint64_t& total_held);

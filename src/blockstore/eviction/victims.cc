@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "blockstore/tasks/work_timer.h"
+
 namespace colstash::detail {
 namespace {
 
@@ -16,8 +18,8 @@ Eviction Victims::evict(std::uint64_t needed, Claim& claim, std::uint64_t in_wri
   Index::Lock lock(index_, Events::leave_queued);
   Residency& residency = index_.residency;
   const Requester& requester = claim.requester;
-  const Residency::Search search{.previous_use = requester.previous_use,
-                                 .only_stale = claim.rights.only_stale,
+  const Residency::Search search{.bid = requester.bid,
+                                 .only_outbid = claim.rights.only_outbid,
                                  .without_disk = claim.disk_failed};
   const DatasetState* spared = index_.named(requester.dataset);
   const std::uint64_t on_their_way = claim.rights.wait ? bytes_being_spilled_ : 0;
@@ -38,6 +40,7 @@ Eviction Victims::evict(std::uint64_t needed, Claim& claim, std::uint64_t in_wri
     return {.kind = Eviction::Kind::spill_write};
   }
   if (on_their_way != 0) {
+    const WorkTimer waiting;
     for (const std::uint64_t ended = spills_ended_; spills_ended_ == ended;) {
       lock.wait(spill_ended_);
     }
@@ -47,7 +50,7 @@ Eviction Victims::evict(std::uint64_t needed, Claim& claim, std::uint64_t in_wri
     return {};
   }
   claim.lost_some = true;
-  return leave_memory(share(*residency.losable_victim(requester.previous_use, spared)), nullptr);
+  return leave_memory(share(*residency.losable_victim(requester.bid, spared)), nullptr);
 }
 
 Eviction Victims::begin_spill(const EntryPointer& entry) {
@@ -58,8 +61,13 @@ Eviction Victims::begin_spill(const EntryPointer& entry) {
       .kind = Eviction::Kind::spill, .bytes = entry->bytes, .entry = entry, .data = entry->data};
 }
 
-bool Victims::end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file) {
+bool Victims::end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file,
+                        std::chrono::nanoseconds time) {
   const Index::Lock lock(index_, Events::leave_queued);
+  index_.residency.set_spills_fail(file == nullptr);
+  if (file) {
+    index_.residency.costs().record_spill(time, eviction.bytes);
+  }
   BlockEntry& entry = *eviction.entry;
   // It may have been removed meanwhile, and even computed again.
   const bool is_same = entry.state == BlockState::spilling && entry.data == eviction.data;

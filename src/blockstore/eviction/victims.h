@@ -1,6 +1,7 @@
 // Chooses what leaves memory, and records that it has. The Evictor does the writing.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -32,9 +33,10 @@ class Victims {
 
   /// One step towards freeing `needed` bytes. Blocks being written hold `in_writes` more.
   Eviction evict(std::uint64_t needed, Claim& claim, std::uint64_t in_writes);
-  /// `file` is null if the spill failed. Returns whether the block left memory. Calls no listener,
-  /// as that memory is not yet free.
-  bool end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file);
+  /// `file` is null if the spill failed, and else took `time` to write. Returns whether the block
+  /// left memory. Calls no listener, as that memory is not yet free.
+  bool end_spill(const Eviction& eviction, std::shared_ptr<const BlockFile> file,
+                 std::chrono::nanoseconds time);
   void spill_done(const Eviction& eviction);
 
  private:

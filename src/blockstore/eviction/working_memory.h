@@ -15,7 +15,7 @@ class WorkingMemory : public MemoryManager {
 
   bool reserve(std::uint64_t bytes) override { return reserve_by(bytes, Claim(Purpose::working)); }
   void release(std::uint64_t bytes) noexcept override {
-    ledger_.working -= bytes;
+    ledger_.end_work(bytes);
     ledger_.release(bytes);
   }
   std::uint64_t limit() const noexcept override { return ledger_.limit(); }
@@ -26,7 +26,7 @@ class WorkingMemory : public MemoryManager {
     if (!evictor_.reserve(bytes, claim)) {
       return false;
     }
-    ledger_.working += bytes;
+    ledger_.begin_work(bytes);
     return true;
   }
 

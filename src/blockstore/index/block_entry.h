@@ -17,7 +17,7 @@
 #include "blockstore/disk/block_file.h"
 #include "blockstore/index/block_state.h"
 #include "blockstore/index/dataset_types.h"
-#include "blockstore/index/eviction_order.h"
+#include "blockstore/index/eviction_node.h"
 #include "blockstore/index/index_lock.h"
 #include "blockstore/index/kept_parts.h"
 #include "blockstore/index/ledger.h"
@@ -111,6 +111,8 @@ class DatasetState {
 struct BlockAddress {
   BlockId id;
   DatasetPointer dataset{};
+  /// If a pass over many blocks is asking: how large each could be, for them all to fit in memory.
+  std::uint64_t room_in_pass = std::numeric_limits<std::uint64_t>::max();
 };
 
 /// What evicting a block would take.

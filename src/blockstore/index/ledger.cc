@@ -58,7 +58,19 @@ std::uint64_t Ledger::headroom() const noexcept {
 
 std::uint64_t Ledger::idle_headroom() const noexcept {
   const std::uint64_t room = headroom();
-  return room - std::min(room, working.load());
+  return room - std::min(room, working_.load());
+}
+
+std::uint64_t Ledger::idle_usual_headroom() const noexcept {
+  const std::uint64_t room = std::min(headroom(), working_peak_.load());
+  return room - std::min(room, working_.load());
+}
+
+void Ledger::begin_work(std::uint64_t bytes) noexcept {
+  const std::uint64_t now = working_ += bytes;
+  std::uint64_t peak = working_peak_;
+  while (peak < now && !working_peak_.compare_exchange_weak(peak, now)) {
+  }
 }
 
 IndexCharge::IndexCharge(Ledger& ledger, std::uint32_t bytes, bool reserved) noexcept

@@ -31,9 +31,13 @@ class Ledger final : public MemoryManager {
   std::uint64_t headroom() const noexcept;
   /// The part of that which is not in use.
   std::uint64_t idle_headroom() const noexcept;
+  /// The same, of only as much headroom as has ever been in use.
+  std::uint64_t idle_usual_headroom() const noexcept;
+  // These count staging and scratch, which have been reserved.
+  void begin_work(std::uint64_t bytes) noexcept;
+  void end_work(std::uint64_t bytes) noexcept { working_ -= bytes; }
 
   // Parts of what is reserved, counted by those who reserve them.
-  std::atomic<std::uint64_t> working{0};  ///< Staging and scratch.
   std::atomic<std::uint64_t> execution{0};
   std::atomic<std::uint64_t> index{0};  ///< Overdrawn charges included.
   std::atomic<std::uint64_t> lent{0};   ///< Blocks that exported Arrow arrays point into.
@@ -41,6 +45,8 @@ class Ledger final : public MemoryManager {
  private:
   Budget budget_;
   const std::shared_ptr<MemoryManager> host_;
+  std::atomic<std::uint64_t> working_{0};
+  std::atomic<std::uint64_t> working_peak_{0};
 };
 
 /// Owns what the index is charged for one block. The ledger must outlive it.

@@ -19,6 +19,11 @@ EvictionCost cost_of(const BlockEntry& entry) COLSTASH_LOCKED {
   return entry.recomputable() ? EvictionCost::nothing : EvictionCost::loss;
 }
 
+// What a block that is present takes in memory when it is all there.
+std::uint64_t whole_bytes(const BlockEntry& entry) COLSTASH_LOCKED {
+  return (entry.data ? entry.data->bytes() : entry.file->size()) + entry.charge.bytes();
+}
+
 BlockEntry* entry_of(EvictionNode* node) {
   return static_cast<BlockEntry*>(node);
 }
@@ -32,19 +37,24 @@ bool can_go_without_disk(const BlockEntry& entry) COLSTASH_LOCKED {
 
 // A block that would be lost gets no trial the first time: among those, the least recently used
 // goes first. One that has been dropped and put again is part of a loop, and is judged as others.
-void Residency::record_write(BlockEntry& entry) noexcept {
-  const EvictionCost cost = cost_of(entry);
-  const std::uint64_t previous_use = order_of(cost).record_write(entry, ++clock_);
-  if (cost == EvictionCost::loss && previous_use == 0) {
+void Residency::record_write(BlockEntry& entry, bool in_long_pass) noexcept {
+  const Bid past = record_use(entry, {.is_write = true, .in_long_pass = in_long_pass});
+  if (cost_of(entry) == EvictionCost::loss && past.previous_use == 0) {
     entry.standing = Standing::hot;
   }
 }
 
 // A use of a few columns gives the whole block no claim on the room of others.
-std::uint64_t Residency::record_read(BlockEntry& entry) noexcept {
-  const std::uint64_t previous_use =
-      order_of(cost_of(entry)).record_read(entry, ++clock_, entry.data != nullptr);
-  return std::exchange(entry.used_in_part, false) ? 0 : previous_use;
+Bid Residency::record_read(BlockEntry& entry, bool in_long_pass) noexcept {
+  const Bid past =
+      record_use(entry, {.in_memory = entry.data != nullptr, .in_long_pass = in_long_pass});
+  return std::exchange(entry.used_in_part, false) ? Bid{} : past;
+}
+
+Bid Residency::record_use(BlockEntry& entry, EvictionOrder::Use use) noexcept {
+  use.now = ++clock_;
+  use.bytes = use.in_memory && entry.parts ? entry.parts->charged() : whole_bytes(entry);
+  return order_of(cost_of(entry)).record_use(entry, use);
 }
 
 // So a byte in memory is judged by how often it is read, whichever block or column it is in.
@@ -57,17 +67,17 @@ void Residency::record_narrow_read(BlockEntry& entry, std::uint64_t bytes) noexc
     return;
   }
   entry.bytes_used = 0;
+  record_use(entry, {.in_memory = true});
   entry.standing = Standing::hot;
-  entry.last_use = ++clock_;
   entry.used_in_part = !entry.data;
 }
 
-std::uint64_t Residency::harmless_bytes(const Search& search, std::uint64_t enough) const noexcept {
-  const std::uint64_t all = search.without_disk ? diskless_bytes_ : harmless_bytes_;
-  if (search.only_stale) {
-    return search.without_disk ? 0 : harmless_.bytes_unused_since(search.previous_use, enough);
+std::uint64_t Residency::harmless_bytes(const Search& search, std::uint64_t enough) noexcept {
+  if (!search.only_outbid) {
+    return search.without_disk ? diskless_bytes_ : harmless_bytes_;
   }
-  return all;
+  return search.without_disk ? 0
+                             : harmless_.bytes_outbid({.now = clock_, .bid = search.bid}, enough);
 }
 
 std::uint64_t Residency::losable_bytes(const DatasetState* spared) const noexcept {
@@ -75,36 +85,30 @@ std::uint64_t Residency::losable_bytes(const DatasetState* spared) const noexcep
 }
 
 BlockEntry* Residency::harmless_victim(const Search& search) noexcept {
-  if (search.only_stale) {
-    return search.without_disk ? nullptr : entry_of(harmless_.unused_since(search.previous_use));
+  EvictionOrder::Search next{.now = clock_, .bid = search.bid, .only_outbid = search.only_outbid};
+  if (search.only_outbid) {
+    return search.without_disk ? nullptr : entry_of(harmless_.victim(next));
   }
-  while (harmless_bytes(search, 1) != 0) {
-    BlockEntry* entry = entry_of(harmless_.victim(search.previous_use));
+  for (; harmless_bytes(search, 1) != 0; next.skips_passed_over = true) {
+    BlockEntry* entry = entry_of(harmless_.victim(next));
     if (!search.without_disk || can_go_without_disk(*entry)) {
       return entry;
     }
-    pass_over(*entry);
+    harmless_.pass_over(*entry);
   }
   return nullptr;
 }
 
-BlockEntry* Residency::losable_victim(std::uint64_t previous_use,
-                                      const DatasetState* spared) noexcept {
-  while (losable_bytes(spared) != 0) {
-    BlockEntry* entry = entry_of(losable_.victim(previous_use));
+BlockEntry* Residency::losable_victim(const Bid& bid, const DatasetState* spared) noexcept {
+  EvictionOrder::Search next{.now = clock_, .bid = bid};
+  for (; losable_bytes(spared) != 0; next.skips_passed_over = true) {
+    BlockEntry* entry = entry_of(losable_.victim(next));
     if (entry->dataset.get() != spared) {
       return entry;
     }
-    pass_over(*entry);
+    losable_.pass_over(*entry);
   }
   return nullptr;
-}
-
-// Moves a block that cannot go to the far end, so that the next search does not meet it again.
-void Residency::pass_over(BlockEntry& entry) noexcept {
-  const Change change(*this, entry);
-  entry.standing = Standing::hot;
-  entry.last_use = clock_;
 }
 
 void Residency::add(BlockEntry& entry) noexcept {
@@ -113,16 +117,22 @@ void Residency::add(BlockEntry& entry) noexcept {
   }
   entry.bytes = entry.parts ? entry.parts->charged() : 0;
   if (entry.data) {
-    entry.bytes = entry.data->bytes() + entry.charge.bytes();
+    entry.bytes = whole_bytes(entry);
   }
   const EvictionCost cost = cost_of(entry);
+  const bool would_be_dropped =
+      !entry.file && can_go_without_disk(entry) && (cost == EvictionCost::nothing || spills_fail_);
+  // That of a dropped block stays as it was, for when it is next missed.
+  if (entry.present()) {
+    entry.recomputed = would_be_dropped && entry.compute_cost != 0;
+  }
   // A dataset is published whole or not at all.
   const bool needed =
       cost == EvictionCost::loss && entry.dataset->stage == DatasetState::Stage::draft;
   if ((entry.state == BlockState::in_memory || entry.parts) && entry.pins == 0 && !needed) {
     entry.listed = cost;
     entry.diskless = can_go_without_disk(entry);
-    order_of(cost).insert(entry);
+    order_of(cost).insert(entry, clock_);
   }
   count(entry, kPlus);
   Usage& usage = entry.dataset->usage;

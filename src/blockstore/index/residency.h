@@ -1,10 +1,12 @@
 // The sums and eviction orders that follow from the index's entries, and the choice of victims.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 
 #include "blockstore/index/block_entry.h"
 #include "blockstore/index/eviction_order.h"
+#include "blockstore/index/return_costs.h"
 
 namespace colstash::detail {
 
@@ -29,27 +31,29 @@ class Residency {
 
   /// Which of the blocks that lose nothing by it may be evicted.
   struct Search {
-    std::uint64_t previous_use = 0;  ///< Of the block that wants the room, or 0.
-    bool only_stale = false;         ///< Only those that are unused since then.
-    bool without_disk = false;       ///< Only those that need no spill.
+    Bid bid{};
+    bool only_outbid = false;   ///< Only those that are worth less than the bidder.
+    bool without_disk = false;  ///< Only those that need no spill.
   };
 
   // During a Change. See EvictionOrder.
-  void record_write(BlockEntry& entry) noexcept COLSTASH_LOCKED;
-  std::uint64_t record_read(BlockEntry& entry) noexcept COLSTASH_LOCKED;
+  void record_write(BlockEntry& entry, bool in_long_pass) noexcept COLSTASH_LOCKED;
+  Bid record_read(BlockEntry& entry, bool in_long_pass) noexcept COLSTASH_LOCKED;
   /// A read of only `bytes` of what the block has in memory. It takes several to make one use.
   void record_narrow_read(BlockEntry& entry, std::uint64_t bytes) noexcept COLSTASH_LOCKED;
   std::uint64_t tick() noexcept { return ++clock_; }
   void record_release(BlockEntry& entry) const noexcept { entry.last_use = clock_; }
+  ReturnCosts& costs() noexcept { return costs_; }
+  /// While spills fail, a block that can be computed again is judged by what that would cost.
+  void set_spills_fail(bool fail) noexcept { spills_fail_ = fail; }
 
   /// What `search` could free, counted at least as far as `enough`.
-  std::uint64_t harmless_bytes(const Search& search, std::uint64_t enough) const noexcept;
+  std::uint64_t harmless_bytes(const Search& search, std::uint64_t enough) noexcept;
   /// What could be freed by dropping only copies. `spared` may be null.
   std::uint64_t losable_bytes(const DatasetState* spared) const noexcept COLSTASH_LOCKED;
   // These return null if there is none.
   BlockEntry* harmless_victim(const Search& search) noexcept COLSTASH_LOCKED;
-  BlockEntry* losable_victim(std::uint64_t previous_use,
-                             const DatasetState* spared) noexcept COLSTASH_LOCKED;
+  BlockEntry* losable_victim(const Bid& bid, const DatasetState* spared) noexcept COLSTASH_LOCKED;
 
   /// Blocks of every dataset that are present.
   std::uint64_t blocks() const noexcept { return blocks_; }
@@ -58,18 +62,20 @@ class Residency {
   void add(BlockEntry& entry) noexcept COLSTASH_LOCKED;
   void subtract(BlockEntry& entry) noexcept COLSTASH_LOCKED;
   void count(const BlockEntry& entry, std::uint64_t sign) noexcept COLSTASH_LOCKED;
-  void pass_over(BlockEntry& entry) noexcept COLSTASH_LOCKED;
+  Bid record_use(BlockEntry& entry, EvictionOrder::Use use) noexcept COLSTASH_LOCKED;
   EvictionOrder& order_of(EvictionCost cost) noexcept {
     return cost == EvictionCost::loss ? losable_ : harmless_;
   }
 
-  EvictionOrder harmless_;
-  EvictionOrder losable_;
+  ReturnCosts costs_;
+  EvictionOrder harmless_{EvictionOrder::By::worth, costs_};
+  EvictionOrder losable_{EvictionOrder::By::last_use, costs_};
   std::uint64_t harmless_bytes_ = 0;
   std::uint64_t diskless_bytes_ = 0;  // the part of that which can go although the disk has failed
   std::uint64_t losable_bytes_ = 0;
   std::uint64_t blocks_ = 0;
   std::uint64_t clock_ = 0;
+  bool spills_fail_ = false;
 };
 
 }  // namespace colstash::detail

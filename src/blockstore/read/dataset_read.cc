@@ -226,7 +226,18 @@ DatasetView DatasetRead::view_with_schema() const {
 
 std::shared_ptr<const Pin> DatasetRead::pin(std::size_t partition, Access access,
                                             const CallWatch& watch) const {
-  const WritePlan plan{.address = address(partition), .level = dataset_->level, .computed = true};
+  BlockAddress place = address(partition);
+  place.room_in_pass = core_->ledger().limit() / std::max<std::size_t>(1, partitions_);
+  return pin_at(std::move(place), access, watch);
+}
+
+std::shared_ptr<const Pin> DatasetRead::pin_alone(std::size_t partition) const {
+  return pin_at(address(partition), Access::read, watch_);
+}
+
+std::shared_ptr<const Pin> DatasetRead::pin_at(BlockAddress place, Access access,
+                                               const CallWatch& watch) const {
+  const WritePlan plan{.address = std::move(place), .level = dataset_->level, .computed = true};
   core_->read_listeners().tell(dataset_,
                                access == Access::metadata ? Learnt::metadata : Learnt::values);
   ask_lender(plan.address);

@@ -55,6 +55,8 @@ class DatasetRead {
   /// Computes the partition if it is missing, or throws ErrorCode::lost.
   std::shared_ptr<const Pin> pin(std::size_t partition, Access access,
                                  const CallWatch& watch) const;
+  /// The same, for a read of the whole of just this block, which is no part of a pass.
+  std::shared_ptr<const Pin> pin_alone(std::size_t partition) const;
   /// Whether a read of `pin` that has just failed should go on from another copy of its block.
   /// `failures` counts this one, and bounds the attempts.
   bool can_recover(const Pin& pin, int failures) const;
@@ -74,6 +76,8 @@ class DatasetRead {
  private:
   DatasetRead(const Dataset& dataset, const Control& control, const DatasetView& view);
 
+  std::shared_ptr<const Pin> pin_at(BlockAddress place, Access access,
+                                    const CallWatch& watch) const;
   std::shared_ptr<const Pin> use_block(std::size_t partition, Access access, const CallWatch& watch,
                                        const std::function<void(const Block&)>& use) const;
   void read_metadata_unless(const std::function<bool(std::size_t)>& is_settled,

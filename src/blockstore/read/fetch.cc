@@ -1,5 +1,6 @@
 #include "blockstore/read/fetch.h"
 
+#include "blockstore/tasks/work_timer.h"
 #include "blockstore/write/computed_block.h"
 #include "serde/read/narrow_block.h"
 
@@ -13,12 +14,16 @@ std::shared_ptr<const Pin> compute(const std::shared_ptr<StoreCore>& core, const
   while (!pin) {
     core->cache().history(plan.address);  // refuses a name that takes no puts, before the work
     watch.check();
+    const WorkTimer timer;
     ComputedBlock output(core, plan, watch);
     recipe.compute(plan.address.id.partition, output);
     pin = output.commit(recipe.rows_of(plan.address.id.partition));
     if (!pin) {
       pin = find_block(core, plan.address, Access::read_again, true);
-    } else if (recipe.on_computed) {
+      continue;
+    }
+    core->cache().record_computation(*pin->entry(), timer.elapsed());
+    if (recipe.on_computed) {
       recipe.on_computed(pin->entry());
     }
   }

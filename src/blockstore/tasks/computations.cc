@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "blockstore/tasks/work_timer.h"
+
 namespace colstash::detail {
 
 struct Computations::Computation {
@@ -135,6 +137,7 @@ Computations::Result Computations::lead(const Key& key,
 }
 
 void Computations::wait_for(const Computation& computation, const CallWatch& watch) {
+  const WorkTimer waiting;
   while (true) {
     std::unique_lock lock(mutex_);
     if (ended_.wait_for(lock, kCheckInterval, [&] { return computation.ended; })) {

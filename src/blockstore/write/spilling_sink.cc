@@ -140,7 +140,7 @@ bool SpillingSink::name_is_taken() const {
 }
 
 Claim SpillingSink::claim(Purpose purpose) const {
-  return Claim(purpose, {.previous_use = history_.last_use,
+  return Claim(purpose, {.bid = {.previous_use = history_.last_use},
                          .dataset = plan_.address.id.dataset,
                          .still_to_come = outlook_.bytes_to_come()});
 }
@@ -148,7 +148,7 @@ Claim SpillingSink::claim(Purpose purpose) const {
 // A computed block that does not fit is read from a file, so it costs nobody their only copy.
 Claim SpillingSink::block_claim(std::uint64_t bytes) const {
   if (redundant()) {
-    return Claim(Purpose::spare_room);  // with no previous use, so that no block is stale
+    return Claim(Purpose::spare_room);  // with no previous use, so that no block is outbid
   }
   if (!unbounded()) {
     return claim(name_is_taken() ? Purpose::working : Purpose::essential);
