@@ -4,12 +4,14 @@
 #include <array>
 #include <utility>
 
+#include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/field_batch.h"
 #include "serde/encodings/strings/join_kernels.h"
 #include "serde/encodings/strings/pattern_inference.h"
 #include "serde/encodings/strings/range_decoder.h"
 #include "serde/encodings/strings/sample.h"
+#include "serde/encodings/strings/serial_text.h"
 #include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
@@ -67,7 +69,8 @@ class Parser {
       : strings_(strings),
         parsed_{std::move(pattern), {}, StringList(scratch), Buffer(scratch)},
         lone_fields_(parsed_.pattern.lone_fields()),
-        batch_(scratch) {
+        batch_(scratch),
+        serial_(parsed_.pattern, scratch) {
     const auto add_stream = [&](NumberType type) {
       parsed_.streams.push_back({type, Buffer(scratch)});
       parsed_.streams.back().values.reserve(strings.count * type.width);
@@ -99,8 +102,27 @@ class Parser {
     return stream.values.extend(count * stream.type.width);
   }
 
+  // If the last numbers look like a count, these strings may only need comparing with its next.
+  bool count_on(std::size_t begin, std::size_t count) {
+    constexpr std::size_t kEvidence = 256;
+    const Numbers earlier = parsed_.numbers(0);
+    if (earlier.count < kEvidence) {
+      return false;
+    }
+    const std::uint64_t first = parsed_.number(0, earlier.count - 1) + 1;
+    if (first - parsed_.number(0, earlier.count - kEvidence) != kEvidence ||
+        !serial_.matches(first, strings_, begin, count)) {
+      return false;
+    }
+    numbers::map_kernels(earlier.type.width).fill({first, 1}, count, extend(0, count));
+    return true;
+  }
+
   void parse_batch(std::size_t begin, std::size_t count) {
     const Pattern& pattern = parsed_.pattern;
+    if (pattern.is_simple() && count_on(begin, count)) {
+      return;
+    }
     for (std::size_t index = 0; index < lone_fields_.size(); ++index) {
       batch_.fields()[lone_fields_[index]] = extend(pattern.joins.size() + index, count);
     }
@@ -127,6 +149,7 @@ class Parser {
   Parsed parsed_;
   std::vector<std::size_t> lone_fields_;
   FieldBatch batch_;
+  SerialText serial_;
 };
 
 // The sample may have missed padding, longer numbers, a word, or a number that seldom changes.

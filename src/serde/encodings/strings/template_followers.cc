@@ -13,6 +13,7 @@
 #include "serde/encodings/strings/pattern_parser.h"
 #include "serde/encodings/strings/pattern_printer.h"
 #include "serde/encodings/strings/range_decoder.h"
+#include "serde/encodings/strings/serial_text.h"
 #include "serde/encodings/strings/words.h"
 
 namespace colstash::detail::strings {
@@ -61,6 +62,7 @@ class PatternDecoder final : public RangeDecoder {
         pattern_(std::move(pattern)),
         lone_fields_(pattern_.lone_fields()),
         printer_(pattern_, std::min(count, kDigitBatch), options.scratch),
+        serial_(pattern_, options.scratch),
         numbers_(options.scratch),
         batch_(options.scratch) {
     for (const Join& join : pattern_.joins) {
@@ -160,6 +162,14 @@ class PatternDecoder final : public RangeDecoder {
   template <class Fetch>
   void print(std::size_t count, std::uint32_t* ends, Buffer& bytes, Fetch fetch) {
     const auto print_batch = [&](std::size_t done, std::size_t size) {
+      if (pattern_.is_simple()) {
+        auto* numbers = numbers_.renew<std::uint64_t>(size);
+        fetch(*streams_.front(), done, size, numbers);
+        if (!serial_.append({pattern_.fields.front().type(), numbers, size}, ends + done, bytes)) {
+          printer_.append(size, printer_.convert(0, numbers, size), ends + done, bytes);
+        }
+        return;
+      }
       const std::size_t digit_bytes = convert(
           size, [&](std::size_t index, void* out) { fetch(*streams_[index], done, size, out); });
       printer_.append(size, digit_bytes, ends + done, bytes);
@@ -189,6 +199,7 @@ class PatternDecoder final : public RangeDecoder {
   Pattern pattern_;
   std::vector<std::size_t> lone_fields_;
   PatternPrinter printer_;
+  SerialText serial_;
   Buffer numbers_;
   FieldBatch batch_;  // For the fields of joins.
   std::vector<std::unique_ptr<NumberDecoder>> streams_;

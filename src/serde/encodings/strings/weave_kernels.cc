@@ -15,13 +15,46 @@ HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<std::uint8_t, 64> kBytes;
+using ByteVector = hn::Vec<decltype(kBytes)>;
+
+HWY_INLINE ByteVector bytes_at(const char* text) {
+  return hn::LoadU(kBytes, reinterpret_cast<const std::uint8_t*>(text));
+}
+
+HWY_INLINE ByteVector overlay_at(const Overlay& overlay, std::size_t at) {
+  return hn::OrAnd(bytes_at(overlay.text + at), bytes_at(overlay.mask + at),
+                   hn::Set(kBytes, overlay.bits));
+}
+
+void write_overlay_kernel(const Overlay& overlay, char* out) {
+  const Overlay local = overlay;  // which the stores cannot change
+  HWY_UNROLL(4)
+  for (std::size_t at = 0; at < local.size; at += hn::Lanes(kBytes)) {
+    hn::StoreU(overlay_at(local, at), kBytes, reinterpret_cast<std::uint8_t*>(out + at));
+  }
+}
+
+bool is_overlay_kernel(const Overlay& overlay, const char* found) {
+  const auto differences_at = [&](std::size_t at) HWY_ATTR {
+    return hn::Xor(overlay_at(overlay, at), bytes_at(found + at));
+  };
+  const std::size_t whole = overlay.size - overlay.size % hn::Lanes(kBytes);
+  auto differences =
+      hn::IfThenElseZero(hn::FirstN(kBytes, overlay.size - whole), differences_at(whole));
+  for (std::size_t at = 0; at < whole; at += hn::Lanes(kBytes)) {
+    differences = hn::Or(differences, differences_at(at));
+  }
+  return hn::AllTrue(kBytes, hn::Eq(differences, hn::Zero(kBytes)));
+}
+
 #if HWY_TARGET == HWY_SCALAR
 std::size_t weave_kernel(const EvenRows& /*rows*/, std::size_t /*count*/, char* /*out*/) {
   return 0;
 }
 #else
-namespace hn = hwy::HWY_NAMESPACE;
-
 constexpr std::size_t kBlock = 16;
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kLongestRow = 48;
@@ -97,6 +130,16 @@ HWY_AFTER_NAMESPACE();
 namespace colstash::detail::strings {
 
 HWY_EXPORT(weave_kernel);
+HWY_EXPORT(write_overlay_kernel);
+HWY_EXPORT(is_overlay_kernel);
+
+void write_overlay(const Overlay& overlay, char* out) {
+  HWY_DYNAMIC_DISPATCH(write_overlay_kernel)(overlay, out);
+}
+
+bool is_overlay(const Overlay& overlay, const char* found) {
+  return HWY_DYNAMIC_DISPATCH(is_overlay_kernel)(overlay, found);
+}
 
 std::size_t weave_rows(const EvenRows& rows, std::size_t count, char* out) {
   return HWY_DYNAMIC_DISPATCH(weave_kernel)(rows, count, out);

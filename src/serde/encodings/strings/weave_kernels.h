@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace colstash::detail::strings {
@@ -19,5 +20,18 @@ struct EvenRows {
 
 /// Writes as many of the first `count` rows as it can do quickly, and returns how many that is.
 std::size_t weave_rows(const EvenRows& rows, std::size_t count, char* out);
+
+/// The `size` bytes of `text`, with `bits` set wherever `mask` has them. 64 readable bytes follow
+/// each of the two.
+struct Overlay {
+  const char* text;
+  const char* mask;
+  std::uint8_t bits;
+  std::size_t size;
+};
+
+/// These may write and read 64 bytes more.
+void write_overlay(const Overlay& overlay, char* out);
+bool is_overlay(const Overlay& overlay, const char* found);
 
 }  // namespace colstash::detail::strings

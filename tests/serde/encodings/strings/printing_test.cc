@@ -72,6 +72,54 @@ TEST_P(StringPrinting, EveryHalfOfAGroupHasItsDigits) {
   }
 }
 
+Values counted(const std::string& before, std::uint64_t first, std::size_t width,
+               const std::string& after) {
+  Values values;
+  for (std::uint64_t number = first; number < first + 4000; ++number) {
+    const std::string digits = std::to_string(number);
+    values.push_back(before + std::string(width - std::min(width, digits.size()), '0') + digits +
+                     after);
+  }
+  return values;
+}
+
+void expect_round_trip(const Values& values, Random& random) {
+  const std::optional<Encoded> encoded = force(kTemplate, to_list(values).view());
+  ASSERT_TRUE(encoded);
+  ASSERT_EQ(read_values(*encoded->open(), 0, values.size()), values);
+  expect_reads(*encoded->open(), values, random);
+  expect_gathers(*encoded->open(), values, random);
+}
+
+TEST_P(StringPrinting, NumbersThatCountUpCarryIntoEveryDigit) {
+  for (std::size_t digits = 3; digits <= 2 * kGroupDigits; ++digits) {
+    for (const std::size_t width : {std::size_t{1}, std::min<std::size_t>(digits + 2, 16)}) {
+      const std::uint64_t carry = power(10, digits) * (digits % 3 == 0 ? 2 : 1);
+      const std::uint64_t first = carry - std::min<std::uint64_t>(carry, 2000 + random_() % 999);
+      const Values values = counted(std::string(random_() % 40, 'x'), first, width,
+                                    std::string(random_() % 2 * (random_() % 20), '!'));
+      ASSERT_NO_FATAL_FAILURE(expect_round_trip(values, random_)) << values.front();
+    }
+  }
+}
+
+TEST_P(StringPrinting, AnyStringThatBreaksACountIsKept) {
+  const Values all = counted("id-", 123'456, 1, "/");
+  for (std::size_t round = 0; round < 60; ++round) {
+    Values values = all;
+    const std::size_t row = round < 4 ? 3999 : 600 + random_() % 3399;
+    if (round % 4 == 2 && row != 3999) {
+      std::swap(values[row], values[row + 1]);
+    } else if (round % 4 == 3) {  // the same bytes, cut elsewhere
+      values[row - 1] += 'i';
+      values[row].erase(0, 1);
+    } else {
+      values[row][round == 0 ? 9 : random_() % 10] ^= 1;
+    }
+    ASSERT_NO_FATAL_FAILURE(expect_round_trip(values, random_)) << row;
+  }
+}
+
 TEST_P(StringPrinting, BytesPastTheirTableBecomeZero) {
   for (const std::size_t size : {0, 1, 64, 65, 128, 129, 256}) {
     ByteTable table{.size = size};
