@@ -1,6 +1,5 @@
 // colstash, used as any program would use it.
 #include <algorithm>
-#include <variant>
 
 #include "colstash/colstash.h"
 #include "contender.h"
@@ -9,7 +8,9 @@
 namespace persist_count {
 namespace {
 
-Sum sum_column(People /*workload*/, const colstash::Block& block) {
+// People, and pets of either kind.
+template <class Workload>
+Sum sum_column(Workload /*workload*/, const colstash::Block& block) {
   const colstash::Scalar total = block.sum("age");
   return total.is_null() ? 0 : static_cast<Sum>(total.as_int64());
 }
@@ -20,28 +21,6 @@ Sum sum_column(Vectors /*workload*/, const colstash::Block& block) {
     total += sum_of(vectors.values);
   }
   return total;
-}
-
-// Reading as types that have only an age leaves the other columns undecoded.
-struct CatAge {
-  std::int32_t age;
-};
-COLSTASH_RECORD_AS(CatAge, "Cat", age)
-
-struct DogAge {
-  std::int32_t age;
-};
-COLSTASH_RECORD_AS(DogAge, "Dog", age)
-
-Sum sum_column(Pets /*workload*/, const colstash::Block& block) {
-  std::int64_t total = 0;
-  for (const colstash::Column& batch :
-       block.scan({.as = colstash::schema_of<std::variant<CatAge, DogAge>>()})) {
-    for (const colstash::Column& pets : batch.children()) {
-      total += sum_of(pets.child(0).values<std::int32_t>());
-    }
-  }
-  return static_cast<Sum>(total);
 }
 
 template <class Workload>

@@ -10,32 +10,49 @@
 #include "serde/encodings/numbers/keys.h"
 #include "serde/read/categories.h"
 #include "serde/read/chunk_cursor.h"
+#include "serde/read/common_field.h"
 #include "serde/read/mean.h"
 #include "serde/read/narrow_block.h"
 #include "serde/schema/types.h"
 
 namespace colstash::detail {
+namespace {
+
+const Field& stored_field(const Schema& schema, const std::vector<std::size_t>& live,
+                          const std::string& column) {
+  const CommonField common(schema, live, column, Dictionaries::kept);
+  return common.exists() ? *common.fields().front()
+                         : *plan_column(schema, live, column, Dictionaries::kept).field;
+}
+
+bool has_only_nulls(const Schema& schema, const std::vector<std::size_t>& live) {
+  return is_union(schema) && std::ranges::all_of(live, [&](std::size_t index) {
+           return schema.children[index].type == Type::null;
+         });
+}
+
+}  // namespace
 
 Aggregate::Aggregate(Kind kind, const Schema& schema, const std::string& column, Filter filter)
-    : Aggregate(kind, plan_column(schema, {}, column, Dictionaries::kept), column,
-                std::move(filter)) {
+    : Aggregate(stored_field(schema, {}, column), kind, column, std::move(filter)) {
   scan_schema(schema, {.columns = std::vector<std::string>(), .filter = filter_});
-  column_ = exact_name(ColumnLookup(schema).path(column));
+  if (!is_union(schema)) {
+    column_ = exact_name(ColumnLookup(schema).path(column));
+  }
   filter_ = without_ambiguity(filter_, schema);
 }
 
 Aggregate::Aggregate(Kind kind, const Block& block, const std::string& column, Filter filter)
-    : Aggregate(kind,
-                plan_column(block.schema(), live_alternatives(block), column, Dictionaries::kept),
-                column, std::move(filter)) {}
+    : Aggregate(stored_field(block.schema(), live_alternatives(block), column), kind, column,
+                std::move(filter)) {}
 
-Aggregate::Aggregate(Kind kind, const NamedColumn& stored, std::string column, Filter filter)
+Aggregate::Aggregate(const Field& stored, Kind kind, std::string column, Filter filter)
     : kind_(kind),
       name_(dotted_name(column)),
       column_(std::move(column)),
       filter_(std::move(filter)),
-      field_(value_field(*stored.field)),
-      converted_(has_ordered_categories(*stored.field) && !adds() ? *stored.field : field_),
+      field_(value_field(stored)),
+      converted_(has_ordered_categories(stored) && !adds() ? stored : field_),
       by_category_(converted_.type == Type::dictionary) {
   converted_.nullable = true;
   check_type();
@@ -83,10 +100,18 @@ void Aggregate::add(const Block& block, const Filter& filter) {
   if (limit_) {
     cursor.stop_after(*limit_);
   }
-  const NamedColumn column = plan_column(block.schema(), cursor.live(), column_, dictionaries());
-  if (!is_alike(*column.field)) {
-    fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", name_, "' holds ",
-         brief_type_text(*column.field), ", not ", brief_type_text(field_));
+  if (has_only_nulls(block.schema(), cursor.live())) {
+    return;
+  }
+  const CommonField common(block.schema(), cursor.live(), column_, dictionaries());
+  const NamedColumn column =
+      common.exists() ? common.column()
+                      : plan_column(block.schema(), cursor.live(), column_, dictionaries());
+  for (const Field* field : common.exists() ? common.fields() : std::vector{column.field}) {
+    if (!is_alike(*field)) {
+      fail(ErrorCode::type_mismatch, data_of(block)->name(), ": column '", name_, "' holds ",
+           brief_type_text(*field), ", not ", brief_type_text(field_));
+    }
   }
   Aggregate updated = *this;
   std::shared_ptr<const CategoryOrder> order;
@@ -99,6 +124,9 @@ void Aggregate::add(const Block& block, const Filter& filter) {
 }
 
 void Aggregate::add_widening(const Block& block) {
+  if (is_union(block.schema())) {  // it may have other alternatives, but they do not widen
+    return add(block);
+  }
   const FilteredBlock rows = narrow_filter(block, filter_);
   if (narrow_filter(rows.block, {{column_, Op::is_not_null}}).block.count() == 0) {
     return;
@@ -156,10 +184,16 @@ void Aggregate::add_chunk(ChunkCursor& cursor, const NamedColumn& column,
   const Rows& rows = cursor.rows();
   for (std::size_t done = 0; done < rows.size(); done += kTileRows) {
     reader->read(rows.part(done, std::min(kTileRows, rows.size() - done)), tile);
-    if (by_category_) {
-      add_categories(tile, order);
-    } else {
-      add_tile(tile, packed);
+    const bool mixed = tile.layout() == Layout::alternatives;
+    for (const Column& values : mixed ? tile.children() : std::span<const Column>(&tile, 1)) {
+      if (values.size() == 0 || values.layout() == Layout::null) {
+        continue;
+      }
+      if (by_category_) {
+        add_categories(values, order);
+      } else {
+        add_tile(values, packed);
+      }
     }
   }
 }

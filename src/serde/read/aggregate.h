@@ -24,7 +24,7 @@ class Aggregate {
   /// Throws if records of `schema` have no such column, or one of a type that does not suit.
   Aggregate(Kind kind, const Schema& schema, const std::string& column, Filter filter);
 
-  /// The same for one block, whose columns may be those of the one type that its records have.
+  /// The same for one block, whose columns may be those of the types that its records have.
   Aggregate(Kind kind, const Block& block, const std::string& column, Filter filter);
 
   /// From now on, adds only the first so many rows of a block that pass the filter.
@@ -38,7 +38,7 @@ class Aggregate {
   Scalar result() const;
 
  private:
-  Aggregate(Kind kind, const NamedColumn& stored, std::string column, Filter filter);
+  Aggregate(const Field& stored, Kind kind, std::string column, Filter filter);
 
   bool adds() const { return kind_ == Kind::sum || kind_ == Kind::mean; }
   void check_type() const;

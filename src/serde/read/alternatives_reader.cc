@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "serde/column/union_positions.h"
 #include "serde/read/node_reader.h"
@@ -22,15 +23,38 @@ class AlternativesReader final : public NodeReader {
     for (std::size_t i = 0; i < children.size(); ++i) {
       nodes.push_back(children.at(i));
     }
-    decode_tags(nodes, wanted_tags(plan, nodes));
+    wanted_ = wanted_tags(plan, nodes);
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      same_order_ = same_order_ && (wanted_[i] == i || nodes[i].rows == 0);
+    }
+    if (segment.untrusted()) {
+      check_tags(count_tags(decode_tags()), nodes);
+    }
     for (const ReadPlan& child : plan.children) {
       const bool bare = child.source < nodes.size() && nodes[child.source].is_bare();
       alternatives_.push_back(bare ? open_absent_column() : open_child(child, children, segment));
+      if (!bare && child.source < nodes.size() && child.wanted->type != Type::null) {
+        with_values_.push_back(alternatives_.back().get());
+      }
     }
   }
 
   // The nulls are in the alternatives.
   bool match(const Predicate& /*predicate*/, std::uint8_t* /*out*/) override { return false; }
+
+  // A sum has no order, so it needs no tags.
+  bool add_to(NumberSum& sum, std::uint64_t& values) override {
+    NumberSum new_sum = sum;
+    std::uint64_t new_values = values;
+    for (ColumnReader* alternative : with_values_) {
+      if (!alternative->add_to(new_sum, new_values)) {
+        return false;
+      }
+    }
+    sum = new_sum;
+    values = new_values;
+    return true;
+  }
 
  private:
   using TagMap = std::array<std::uint8_t, limits::kAlternatives>;
@@ -54,20 +78,18 @@ class AlternativesReader final : public NodeReader {
     return tags;
   }
 
-  void decode_tags(const std::vector<Node>& nodes, const TagMap& wanted) {
-    const std::span tags(tags_.renew<std::uint8_t>(node().rows), node().rows);
-    if (!tags.empty()) {
-      open_values(kUint8)->read(0, tags.size(), tags.data());
+  // As they are stored, until prepare_tags().
+  std::span<std::uint8_t> decode_tags() {
+    if (tags_.empty() && node().rows != 0) {
+      open_values(kUint8)->read(0, node().rows, tags_.renew<std::uint8_t>(node().rows));
     }
-    if (segment().untrusted()) {
-      check_tags(count_tags(tags), nodes);
-    }
-    bool same_order = true;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      same_order = same_order && (wanted[i] == i || nodes[i].rows == 0);
-    }
-    if (!same_order) {
-      std::ranges::transform(tags, tags.begin(), [&](std::uint8_t tag) { return wanted[tag]; });
+    return {tags_.data<std::uint8_t>(), tags_.size()};
+  }
+
+  void prepare_tags() {
+    const std::span<std::uint8_t> tags = decode_tags();
+    if (!std::exchange(same_order_, true)) {
+      std::ranges::transform(tags, tags.begin(), [&](std::uint8_t tag) { return wanted_[tag]; });
     }
   }
 
@@ -81,6 +103,7 @@ class AlternativesReader final : public NodeReader {
   }
 
   void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
+    prepare_tags();
     if (rows.is_range() && !rows.empty()) {
       read_range(rows[0], rows.size(), out);
     } else {
@@ -143,12 +166,15 @@ class AlternativesReader final : public NodeReader {
     }
   }
 
-  Buffer tags_;       // of every row of the node, in the order of the wanted alternatives
+  TagMap wanted_{};
+  bool same_order_ = true;  // whether the tags are those of the wanted alternatives
+  Buffer tags_;             // of every row of the node, once they are needed
   Buffer positions_;  // of every row within its alternative, once a list of rows has been read
   Buffer selected_;
   std::vector<std::unique_ptr<ColumnReader>> alternatives_;
-  std::size_t next_row_ = 0;  // where the last range ended
-  TagCounts passed_{};        // of the rows before it
+  std::vector<ColumnReader*> with_values_;  // those of them that may have any
+  std::size_t next_row_ = 0;                // where the last range ended
+  TagCounts passed_{};                      // of the rows before it
 };
 
 }  // namespace
