@@ -79,13 +79,19 @@ template <class T>
   staging.record_type = &type_token<T>;
 }
 
+/// Throws ErrorCode::type_mismatch unless a T fits the staged columns.
+template <class T>
+[[gnu::always_inline]] inline void require_record_type(Staging& staging) {
+  if (staging.record_type != &type_token<T>) [[unlikely]] {
+    admit_record_type<T>(staging);
+  }
+}
+
 }  // namespace detail
 
 template <class T>
 inline bool BlockWriter::append(const T& record) {
-  if (staging_->record_type != &detail::type_token<T>) [[unlikely]] {
-    detail::admit_record_type<T>(*staging_);
-  }
+  detail::require_record_type<T>(*staging_);
   return detail::Stager(*this).stage(1, [&record](Column& root, std::size_t /*count*/) {
     detail::CheckedCodec<T>::write(root, record);
   }) != 0;

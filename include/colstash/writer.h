@@ -11,6 +11,7 @@
 #include "colstash/arrow.h"
 #include "colstash/block_writer.h"
 #include "colstash/detail/record_conversion.h"
+#include "colstash/detail/record_group.h"
 #include "colstash/detail/stager.h"
 #include "colstash/export.h"
 #include "colstash/records.h"
@@ -85,10 +86,15 @@ class COLSTASH_API PartitionOutput {
     using Record = detail::RecordOf<T, Range>;
     BlockWriter& writer = open(schema_of<Record>());
     try {
-      // In two steps, so that a Record which is a view has something to look at.
-      for (const std::ranges::range_value_t<Range>& record : records) {
-        if (!writer.append<Record>(record)) {
-          return;
+      if constexpr (detail::MakesFlatRecords<Range, Record>) {
+        auto position = std::ranges::begin(records);
+        detail::RecordGroup<Record>().feed(writer, position, std::ranges::end(records));
+      } else {
+        // In two steps, so that a Record which is a view has something to look at.
+        for (const std::ranges::range_value_t<Range>& record : records) {
+          if (!writer.append<Record>(record)) {
+            return;
+          }
         }
       }
     } catch (...) {

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "colstash/detail/record_group.h"
 #include "colstash/put_result.h"
 #include "colstash/records.h"
 #include "colstash/writer.h"
@@ -41,10 +42,13 @@ class RangePut final : public RecordCursor<std::ranges::range_value_t<Range>> {
         return record;
       }
     }
-    if (refused_ != nullptr) {
-      return std::exchange(refused_, nullptr);
+    if (const Record* record = next_refused()) {
+      return record;
     }
-    if (!position_ || ++*position_ == *end_) {
+    if (position_ && std::exchange(position_read_, true)) {
+      ++*position_;
+    }
+    if (!position_ || *position_ == *end_) {
       position_.reset();
       return nullptr;
     }
@@ -58,33 +62,49 @@ class RangePut final : public RecordCursor<std::ranges::range_value_t<Range>> {
       std::is_reference_v<Reference> && std::is_same_v<std::remove_cvref_t<Reference>, Record>;
   using Element = std::conditional_t<kInPlace, const Record&, Record>;
 
+  static constexpr bool kGrouped = MakesFlatRecords<Range, Record>;
+
   void feed(BlockWriter& writer) {
+    bool all_taken = false;
     if constexpr (kInPlace && !std::ranges::forward_range<Range>) {
       // The record may live inside the iterator, which must then not move.
       position_.emplace(std::ranges::begin(range_));
       end_.emplace(std::ranges::end(range_));
-      feed(writer, *position_, *end_);
+      all_taken = feed(writer, *position_, *end_);
     } else {
       // A local iterator can stay in registers.
       auto position = std::ranges::begin(range_);
       auto end = std::ranges::end(range_);
-      feed(writer, position, end);
+      all_taken = feed(writer, position, end);
       position_.emplace(std::move(position));
       end_.emplace(std::move(end));
     }
-    if (refused_ == nullptr) {
+    if (all_taken) {
       position_.reset();
     }
   }
 
-  [[gnu::always_inline]] void feed(BlockWriter& writer, std::ranges::iterator_t<Range>& position,
+  [[gnu::always_inline]] bool feed(BlockWriter& writer, std::ranges::iterator_t<Range>& position,
                                    const std::ranges::sentinel_t<Range>& end) {
-    for (; position != end; ++position) {
-      Element record = *position;
-      if (!writer.append(std::as_const(record))) [[unlikely]] {
-        refused_ = keep(std::forward<Element>(record));
-        return;
+    if constexpr (kGrouped) {
+      return refused_.feed(writer, position, end);
+    } else {
+      for (; position != end; ++position) {
+        Element record = *position;
+        if (!writer.append(std::as_const(record))) [[unlikely]] {
+          refused_ = keep(std::forward<Element>(record));
+          return false;
+        }
       }
+      return true;
+    }
+  }
+
+  const Record* next_refused() {
+    if constexpr (kGrouped) {
+      return refused_.next();
+    } else {
+      return std::exchange(refused_, nullptr);
     }
   }
 
@@ -120,8 +140,10 @@ class RangePut final : public RecordCursor<std::ranges::range_value_t<Range>> {
   std::optional<std::ranges::iterator_t<RecordRange<Record>>> taken_position_;
   std::optional<Record> rebuilt_;
   std::optional<Record> kept_;
-  const Record* refused_ = nullptr;
-  std::optional<std::ranges::iterator_t<Range>> position_;  // at the record last handed out
+  // What was read from the range, and that the writer did not take.
+  std::conditional_t<kGrouped, RecordGroup<Record>, const Record*> refused_{};
+  std::optional<std::ranges::iterator_t<Range>> position_;
+  bool position_read_ = !kGrouped;  // a group leaves it past the records that it has read
   std::optional<std::ranges::sentinel_t<Range>> end_;
 };
 

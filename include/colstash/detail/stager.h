@@ -60,6 +60,11 @@ class COLSTASH_API Stager {
       }
     }
   }
+  /// The rows that may be staged before the writer next looks at the chunk's size. At least 1.
+  std::size_t rows_until_check() const {
+    const Staging& staged = staging();
+    return staged.rows < staged.check_at_rows ? staged.check_at_rows - staged.rows : 1;
+  }
   /// How many more bytes the staged chunk should take. May be 0; one row is always accepted.
   std::uint64_t room_in_bytes() const;
   /// Runs `build()`, which allocates from the staging reservation, making room as for one row.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <ratio>
+#include <span>
 #include <string>
 
 #include "colstash/column.h"
@@ -34,6 +35,16 @@ struct TicksCodec : CodecBase {
       refuse_to_write(column, "the time is out of range");
     }
     buffers_of(column).values.push(stored);
+  }
+
+  static constexpr bool flat() { return true; }
+  static bool is_short(const T& /*value*/) { return true; }
+
+  template <class Record, class Get>
+  static void write_short(Column& column, std::span<const Record> records, Get get) {
+    for (const Record& record : records) {
+      write(column, get(record));
+    }
   }
 
   struct Reader {

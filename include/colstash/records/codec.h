@@ -33,6 +33,12 @@ struct CodecBase {
   /// Whether read() leaves nothing of the value that was there. If not, whatever holds the value
   /// gives each row a new one, or a member that is not stored would pass from row to row.
   static constexpr bool reusable() { return true; }
+  /// Whether a value is only numbers and strings that it owns, one for each column. Its codec adds:
+  ///
+  ///     static bool is_short(const T&);  // whether all of its strings are
+  ///     // Adds a row for each get(record), which must be short.
+  ///     static void write_short(Column&, std::span<const Record>, Get get);
+  static constexpr bool flat() { return false; }
 };
 
 /// Specialised for the language's and the standard library's types.

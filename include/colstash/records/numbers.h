@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <type_traits>
 
@@ -40,6 +41,21 @@ struct FixedCodec : CodecBase {
 
   static void write(Column& column, T value) {
     buffers_of(column).values.push(static_cast<Stored>(value));
+  }
+
+  static constexpr bool flat() { return true; }
+  static bool is_short(T /*value*/) { return true; }
+
+  template <class Record, class Get>
+  static void write_short(Column& column, std::span<const Record> records, Get get) {
+    std::byte* out = buffers_of(column).values.extend(records.size() * sizeof(Stored));
+#pragma GCC unroll 4
+    for (const Record& record : records) {
+      const auto stored = static_cast<Stored>(get(record));
+      std::memcpy(out, &stored, sizeof(Stored));
+      out += sizeof(Stored);
+      asm("");  // GCC would gather values into vectors through memory, which is far slower
+    }
   }
 
   struct Reader {

@@ -20,8 +20,9 @@ COLSTASH_API void begin_valid_record(Column& column);
 [[gnu::cold]] COLSTASH_API void check_large_value(const Column& column, std::size_t start,
                                                   std::size_t size);
 
-/// Adds the offset of a string or list of `size` that begins at `start`.
-inline void append_offset(Column& column, std::size_t start, std::size_t size) {
+/// Adds room for the offsets of `count` strings or lists, of at most `size` in all from `start`.
+inline std::uint32_t* extend_offsets(Column& column, std::size_t count, std::size_t start,
+                                     std::size_t size) {
   if (start + size > limits::kValueSize) [[unlikely]] {
     check_large_value(column, start, size);
   }
@@ -29,7 +30,12 @@ inline void append_offset(Column& column, std::size_t start, std::size_t size) {
   if (offsets.empty()) [[unlikely]] {
     offsets.push(std::uint32_t{0});
   }
-  offsets.push(static_cast<std::uint32_t>(start + size));
+  return offsets.extend<std::uint32_t>(count);
+}
+
+/// Adds the offset of a string or list of `size` that begins at `start`.
+inline void append_offset(Column& column, std::size_t start, std::size_t size) {
+  *extend_offsets(column, 1, start, size) = static_cast<std::uint32_t>(start + size);
 }
 
 /// Adds a list of `size` elements, and returns the column that they must then be added to.

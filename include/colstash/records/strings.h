@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +45,38 @@ void copy_both_ends(std::byte* target, const std::byte* source, std::size_t size
   }
 }
 
+/// The longest string that the standard libraries keep inside the object.
+inline constexpr std::size_t kShortString = 15;
+
+/// Whether every std::string has storage for that many bytes and one more. A short one can then be
+/// copied whole, with no branch that has to guess its size.
+#if defined(_GLIBCXX_USE_CXX11_ABI) && _GLIBCXX_USE_CXX11_ABI
+inline constexpr bool kStringsHaveRoom = true;
+#else
+inline constexpr bool kStringsHaveRoom = false;
+#endif
+
+/// May write up to kShortString + 1 bytes.
+inline void copy_short_string(std::byte* target, const std::string& value) {
+  if constexpr (kStringsHaveRoom) {
+    std::memcpy(target, value.data(), kShortString + 1);
+  } else {
+    copy_bytes(target, reinterpret_cast<const std::byte*>(value.data()), value.size());
+  }
+}
+
+/// std::string::assign, with no call if both strings are short. Unless the source is empty,
+/// Buffer::kPadding readable bytes follow it.
+[[gnu::always_inline]] inline void assign_string(std::string& value, const char* source,
+                                                 std::size_t size) {
+  if (kStringsHaveRoom && size != 0 && size <= kShortString && value.capacity() == kShortString) {
+    std::destroy_at(&value);
+    std::construct_at(&value, source, kShortString)->erase(size);
+  } else {
+    value.assign(source, size);
+  }
+}
+
 template <class T, Type kType>
 struct BytesCodec : CodecBase {
   static Field describe() { return plain_field(kType); }
@@ -53,6 +87,29 @@ struct BytesCodec : CodecBase {
     Buffer& bytes = buffers_of(column).values;
     append_offset(column, bytes.size(), size);
     copy_bytes(bytes.extend(size), source, size);
+  }
+
+  // With another allocator, the bytes may be in an arena that the next record reuses.
+  static constexpr bool flat() { return std::same_as<T, std::string>; }
+  static bool is_short(const T& value) { return value.size() <= kShortString; }
+
+  template <class Record, class Get>
+  static void write_short(Column& column, std::span<const Record> records, Get get) {
+    Buffer& bytes = buffers_of(column).values;
+    std::size_t end = bytes.size();
+    const std::size_t most = records.size() * kShortString;
+    std::uint32_t* ends = extend_offsets(column, records.size(), end, most);
+    bytes.reserve(end + most);
+    std::byte* const text = bytes.data();
+#pragma GCC unroll 4
+    for (const Record& record : records) {
+      const T& value = get(record);
+      const std::size_t size = value.size();
+      copy_short_string(text + end, value);
+      end += size;
+      *ends++ = static_cast<std::uint32_t>(end);
+    }
+    bytes.resize(end);
   }
 
   struct Reader {
@@ -72,7 +129,7 @@ struct BytesCodec : CodecBase {
       } else if (value.size() == size) {
         copy_bytes(reinterpret_cast<std::byte*>(value.data()), source, size);
       } else if constexpr (std::same_as<T, std::string>) {
-        value.assign(reinterpret_cast<const char*>(source), size);
+        assign_string(value, reinterpret_cast<const char*>(source), size);
       } else {
         value.resize(size);
         copy_bytes(reinterpret_cast<std::byte*>(value.data()), source, size);

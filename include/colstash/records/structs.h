@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -77,6 +78,25 @@ struct StructCodec : CodecBase {
     }
   }
 
+  static constexpr bool flat() {
+    return sizeof...(Part) != 0 && !std::is_polymorphic_v<T> && (Codec<Value<Part>>::flat() && ...);
+  }
+  static bool is_short([[maybe_unused]] const T& record) {
+    return (Codec<Value<Part>>::is_short(Part::of(record)) && ...);
+  }
+
+  template <class Record, class Get>
+  static void write_short(Column& column, std::span<const Record> records, Get get) {
+    Column* child = &column.child(0);
+    (write_field<Part>(*child++, records, get), ...);
+  }
+
+  template <class Of, class Record, class Get>
+  static void write_field(Column& column, std::span<const Record> records, Get get) {
+    Codec<Value<Of>>::write_short(
+        column, records, [get](const Record& record) -> auto& { return Of::of(get(record)); });
+  }
+
   struct Reader : PartReader<Part>... {
     static constexpr bool kAssignable = (!std::is_const_v<typename Part::Value> && ...);
 
@@ -122,6 +142,10 @@ struct DeclaredCodec : MembersCodec<T> {
   static std::string_view name() { return declaration_of<T>().name; }
   static constexpr bool reusable() {
     return lists_every_member(declaration_of<T>()) && MembersCodec<T>::reusable();
+  }
+  // A member that is not stored may hold anything, such as a lock.
+  static constexpr bool flat() {
+    return lists_every_member(declaration_of<T>()) && MembersCodec<T>::flat();
   }
   static Field describe() {
     return DeclaredCodec::describe_as(name(), declaration_of<T>().member_names);

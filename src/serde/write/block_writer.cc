@@ -113,6 +113,7 @@ class BlockWriter::State {
       return !full();
     }
     const bool oversized = staging.root.bytes() > 2 * chunk_bytes();
+    const std::uint64_t start = footer().offset();
     const bool written = write_or_fill([&] {
       detail::seal(staging.root, staging.rows);
       const std::uint64_t staged = staging.root.bytes();
@@ -120,6 +121,9 @@ class BlockWriter::State {
       segments_.write_chunk(staging.root, plain ? 0 : detail::kMaxCascade, is_last, *sink_);
     });
     if (written) {
+      if (staging.record_type != nullptr) {  // Arrow's readers pay for each chunk, as a batch
+        sizing_.adapt(staging.root.bytes(), footer().offset() - start);
+      }
       detail::clear_rows(staging.root);
       staging.rows = 0;
       largest_batch_ = sizing_.most_rows();

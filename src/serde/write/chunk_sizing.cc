@@ -56,12 +56,19 @@ std::uint64_t ChunkSizing::target(const Memory& memory) const {
   if (limits_.bytes != 0) {
     return limits_.bytes;
   }
-  const std::uint64_t largest = std::clamp(fields_ * 8 * kKiB, 8 * kMiB, kLargest);
+  std::uint64_t largest = std::clamp(fields_ * 8 * kKiB, 8 * kMiB, kLargest);
+  if (!shrinks_) {
+    largest = std::clamp(fields_ * 64 * kKiB, 1 * kMiB, largest);
+  }
   if (!memory.manager) {
     return largest;
   }
   const std::uint64_t limit = memory.manager->limit();
   return std::clamp(std::max(limit / 32, for_width(limit)), smallest(), largest);
+}
+
+void ChunkSizing::adapt(std::uint64_t staged, std::uint64_t encoded) {
+  shrinks_ = encoded < staged - staged / 16;
 }
 
 std::uint64_t ChunkSizing::for_width(std::uint64_t limit) const {

@@ -26,10 +26,14 @@ class ChunkSizing {
   std::uint64_t target(const Memory& memory) const;
   /// What the schema's width alone asks for, if that is to be had under a memory limit.
   std::uint64_t for_width(std::uint64_t limit) const;
+  /// After a chunk that hardly shrank, the next is small enough to stay in the processor's cache
+  /// while it is copied and checksummed.
+  void adapt(std::uint64_t staged, std::uint64_t encoded);
 
  private:
   ChunkLimits limits_;
   std::uint64_t fields_;
+  bool shrinks_ = true;
 };
 
 /// About how many bytes of output and scratch it takes to encode the `rows` in `staged`.
