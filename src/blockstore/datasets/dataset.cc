@@ -13,6 +13,7 @@
 #include "serde/read/batch_source.h"
 #include "serde/read/narrow_block.h"
 #include "serde/schema/column_lookup.h"
+#include "serde/schema/types.h"
 
 namespace colstash {
 namespace {
@@ -117,7 +118,10 @@ Scalar aggregate(const Dataset& dataset, Aggregate::Kind kind, std::string_view 
     read.emplace(dataset, control);  // so that its progress starts again
   }
   const ScanOptions options{.columns = {{column}}, .filter = filter};
-  const Schema schema = read->schema_for(options, false);
+  Schema schema = read->schema_for(options, false);
+  if (detail::is_union(schema)) {
+    schema = read->schema(true);  // the field is in its alternatives, which any block may add to
+  }
   return aggregate_as(*read, Aggregate(kind, schema, column, filter), schema, options, false)
       .value();
 }
