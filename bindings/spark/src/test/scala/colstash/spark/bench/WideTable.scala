@@ -36,7 +36,8 @@ object WideTable extends Contest {
       time("caching, cold", rounds = 1, warmUps = 0)(table.cache().count())
       reportBytes(spark)
     }
-    time("three columns", rounds = 51, warmUps = 50) {
+    // Most of the query is Spark's planner, which the compiler is still busy with after 100 runs.
+    time("three columns", rounds = 101, warmUps = 200) {
       table.agg(sum("c0"), max("c152"), sum(length(col("c299")))).head()
     }: Unit
   }

@@ -13,6 +13,7 @@ import org.apache.spark.sql.types.StructType
 import org.apache.spark.storage.StorageLevel
 
 import colstash.spark.internal.{Failures, JavaBytes, Using}
+import colstash.spark.internal.Iterators.followedBy
 import colstash.spark.internal.files.{Directory, SavedDataset}
 import colstash.spark.internal.jni.Block
 import colstash.spark.internal.sql.SavedRows
@@ -86,12 +87,6 @@ private[jobs] object Origins {
       Iterator.continually(in).takeWhile(_.available() > 0).map(Block.read)
     })
   }
-
-  private def followedBy[Element](elements: Iterator[Element])(check: => Unit): Iterator[Element] =
-    elements ++ {
-      check
-      Iterator.empty
-    }
 
   private final case class Index(index: Int) extends Partition
 

@@ -12,8 +12,8 @@ private[colstash] object BlockSize {
   /** Writing a block takes its staged rows, the encoders' scratch and the result. */
   val CopiesToWrite = 3
 
-  /** About 3,000 rows of numbers, below which encodings and reads lose their efficiency. */
-  private val BytesPerField = 24L << 10
+  /** About 8,000 rows of numbers. With fewer, a query of a few columns feels each block's opening. */
+  private val BytesPerField = 64L << 10
 
   /** Writing one takes a 16th of a task's share of this executor's pool. */
   def usual: Long = within(share / 16)

@@ -3,6 +3,8 @@ package colstash.spark.internal.storage
 import org.apache.spark.TaskContext
 import org.apache.spark.memory.{ColstashPool, MemoryConsumer, TaskMemoryManager}
 
+import colstash.spark.internal.Iterators.followedBy
+
 /**
  * Charges a task's execution memory for the block that it is writing or reading. It takes what it
  * can get without waiting, and gives way to the task's other operators. Outside a task it does
@@ -22,10 +24,7 @@ private[colstash] final class WorkingMemory extends AutoCloseable {
     (cover(wanted * BlockSize.CopiesToWrite) / BlockSize.CopiesToWrite).max(BlockSize.Smallest)
 
   /** The same elements, after the last of which this is closed. */
-  def closeAfter[T](elements: Iterator[T]): Iterator[T] = elements ++ {
-    close()
-    Iterator.empty
-  }
+  def closeAfter[T](elements: Iterator[T]): Iterator[T] = followedBy(elements)(close())
 
   def close(): Unit = {
     taskEnd.cancel()
