@@ -8,7 +8,7 @@ import colstash.spark.Programs
 
 /**
  * TPC-H on cached tables. Takes a directory of the tables as Parquet, and then the numbers of the
- * queries to run, if not all.
+ * queries to run, if not all. Those get more rounds.
  */
 object Tpch extends TableContest {
   private val Tables =
@@ -36,7 +36,8 @@ object Tpch extends TableContest {
     val times =
       for ((number, query) <- queries if chosen.isEmpty || chosen.contains(number)) yield {
         // The short queries need the most runs before the compiler has done with them.
-        val (rounds, warmUps) = if (ScanHeavy(number) && number != 1) (7, 6) else (3, 1)
+        val isThorough = chosen.nonEmpty || (ScanHeavy(number) && number != 1)
+        val (rounds, warmUps) = if (isThorough) (7, 6) else (3, 1)
         number -> time(s"query $number", rounds, warmUps)(spark.sql(query).collect().mkString)
       }
     reportMean("mean of the scan-heavy", times.filter(time => ScanHeavy(time._1)).map(_._2))
