@@ -45,5 +45,7 @@ object Tpch extends TableContest {
   }
 
   private def reportMean(figure: String, times: Seq[Double]): Unit =
-    report(s"$figure, ms", math.exp(times.map(math.log).sum / times.length))
+    if (times.nonEmpty) {
+      report(s"$figure, ms", math.exp(times.map(math.log).sum / times.length))
+    }
 }
