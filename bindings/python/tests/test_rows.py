@@ -95,6 +95,18 @@ def test_the_choice_of_dictionaries_depends_on_nothing_else(
     assert calls == [0, 1]
 
 
+def test_each_share_and_each_new_dataset_is_judged_by_its_own_rows(store: colstash.Store) -> None:
+    few, many = ["a", "b"] * 50, [str(row) for row in range(100)]
+    parts = [pa.table({"x": few, "y": many}), pa.table({"x": many, "y": few})]
+    dataset = store.dataset("t", 2, parts.__getitem__)
+    assert coded_names(dataset.scan(["y"], dictionaries=True).schema) == set()
+    for partition, coded in [(0, "x"), (0, "x"), (1, "y"), (0, "x")]:
+        scan = dataset.scan(partitions=[partition], dictionaries=True)
+        assert coded_names(scan.schema) == {coded}
+    dataset.unpersist()
+    assert coded_names(store.persist("t", parts[1]).scan(dictionaries=True).schema) == {"y"}
+
+
 def test_the_batches_of_a_chunk_share_a_dictionary(store: colstash.Store, table: pa.Table) -> None:
     scan = store.persist("t", table).scan(["mode", "turns"], dictionaries=True)
     batches = list(scan.batches(1000))

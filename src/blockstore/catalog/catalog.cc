@@ -59,6 +59,11 @@ std::shared_ptr<const SharedFiles> Catalog::share(DatasetState& dataset,
   return dataset.shared;
 }
 
+void Catalog::keep(DatasetState& dataset, std::shared_ptr<const JudgedText> judged) {
+  const Index::Lock lock(index_);
+  dataset.judged_text.swap(judged);
+}
+
 void Catalog::publish(const DatasetPointer& dataset) {
   const Index::Lock lock(index_, Events::deliver);
   check_name(*dataset);
@@ -185,6 +190,7 @@ DatasetView Catalog::view(const DatasetState& dataset) const {
           .schema = dataset.types.with_appends ? dataset.types.with_appends : dataset.types.schema,
           .schema_before_appends = dataset.types.schema,
           .valued = dataset.types.valued,
+          .judged_text = dataset.judged_text,
           .inferred = dataset.types.inferred.has_value(),
           .types_have_differed = dataset.types.have_differed,
           .recipe = dataset.recipe,

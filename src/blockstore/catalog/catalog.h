@@ -23,6 +23,7 @@ struct DatasetView {
   std::shared_ptr<const Schema> schema{};
   std::shared_ptr<const Schema> schema_before_appends{};
   std::shared_ptr<const ValuedColumns> valued{};
+  std::shared_ptr<const JudgedText> judged_text{};
   bool inferred = false;
   bool types_have_differed = false;
   std::shared_ptr<const Recipe> recipe{};
@@ -50,6 +51,7 @@ class Catalog {
   /// For a draft, whose blocks so far must be readable as `schema` with ScanOptions::widen.
   void widen(DatasetState& dataset, Schema schema);
   void forget_recipe(DatasetState& dataset);
+  void keep(DatasetState& dataset, std::shared_ptr<const JudgedText> judged);
   /// For a draft whose partitions are another process's. See DatasetTypes::is_final.
   void set_lender(DatasetState& dataset, Lender lender, bool schema_is_final,
                   std::size_t first_appended);

@@ -96,6 +96,7 @@ class DatasetState {
   DatasetTypes types COLSTASH_GUARDED;
   /// See Catalog::first_rows(). Dropped whenever an entry goes, or comes to have other rows.
   std::shared_ptr<const std::vector<std::uint64_t>> first_rows COLSTASH_GUARDED;
+  std::shared_ptr<const JudgedText> judged_text COLSTASH_GUARDED;  ///< Dropped when an entry goes.
   std::shared_ptr<const Recipe> recipe COLSTASH_GUARDED;
   std::shared_ptr<const Lender> lender COLSTASH_GUARDED;
   std::shared_ptr<const SharedFiles> shared COLSTASH_GUARDED;

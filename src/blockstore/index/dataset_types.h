@@ -10,6 +10,7 @@
 
 #include "colstash/store_options.h"
 #include "serde/format/footer.h"
+#include "serde/read/repetitive_text.h"
 #include "serde/schema/common_schema.h"
 
 namespace colstash::detail {
@@ -18,6 +19,12 @@ namespace colstash::detail {
 struct ValuedColumns {
   std::size_t partitions = 0;
   std::set<std::string> names{};
+};
+
+/// What scans that give text as dictionaries have found out about one partition.
+struct JudgedText {
+  std::size_t partition = 0;
+  TextVerdicts verdicts{};
 };
 
 struct DatasetTypes {

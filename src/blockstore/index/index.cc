@@ -108,6 +108,7 @@ void Index::erase(EntryPointer entry) {
     empty(*entry, Move::remove);
   }
   entry->dataset->first_rows.reset();
+  entry->dataset->judged_text.reset();
   entry->dataset->entries.erase(entry->partition);
   discard(std::move(entry));
 }

@@ -122,6 +122,17 @@ BlockAddress DatasetRead::address(std::size_t partition) const {
   return {{dataset_->name, chosen_ ? (*chosen_)[partition] : partition}, dataset_};
 }
 
+TextVerdicts DatasetRead::text_verdicts(std::size_t partition) const {
+  const std::shared_ptr<const JudgedText> judged = core_->view(*dataset_).judged_text;
+  const bool is_its = judged && judged->partition == address(partition).id.partition;
+  return is_its ? judged->verdicts : TextVerdicts();
+}
+
+void DatasetRead::keep(std::size_t partition, TextVerdicts verdicts) const {
+  JudgedText judged{address(partition).id.partition, std::move(verdicts)};
+  core_->catalog().keep(*dataset_, std::make_shared<const JudgedText>(std::move(judged)));
+}
+
 void DatasetRead::ask_lender(const BlockAddress& address) const {
   if (!lender_ || core_->cache().has_seen(address)) {
     return;

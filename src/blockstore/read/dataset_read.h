@@ -40,6 +40,10 @@ class DatasetRead {
   /// known, none whose rows were declared.
   std::shared_ptr<const std::vector<std::uint64_t>> first_rows(std::uint64_t row) const;
 
+  /// As far as the dataset still has what was kept: that is for one partition at a time.
+  TextVerdicts text_verdicts(std::size_t partition) const;
+  void keep(std::size_t partition, TextVerdicts verdicts) const;
+
   /// Whether a partition that has never been computed might need wider types.
   bool may_widen() const;
   /// That of the partitions seen so far, computing them in order until one has a schema.

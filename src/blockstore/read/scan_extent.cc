@@ -39,7 +39,11 @@ ColumnNames find_repetitive_text(const DatasetRead& read, const Schema& batches)
   for (std::size_t partition = 0; !judged && partition < read.partitions(); ++partition) {
     read.look_at(partition, Access::metadata, read.watch(), [&](const Block& block) {
       judged = block.count() != 0;
-      names = find_repetitive_text(block, batches);
+      if (judged) {
+        TextVerdicts verdicts = read.text_verdicts(partition);
+        names = find_repetitive_text(block, batches, verdicts);
+        read.keep(partition, std::move(verdicts));
+      }
     });
   }
   return names;

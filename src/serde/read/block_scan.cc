@@ -149,8 +149,9 @@ std::unique_ptr<BatchSource> scan_block(const Block& block, const ScanOptions& o
     return scan_block(block, options, {});
   }
   // Judged by the whole block, so that its slices agree.
-  const ColumnNames names =
-      find_repetitive_text(block_of(data_of(block)), scan_block(block, options, {})->schema());
+  TextVerdicts verdicts;
+  const ColumnNames names = find_repetitive_text(
+      block_of(data_of(block)), scan_block(block, options, {})->schema(), verdicts);
   return scan_block(block, options, {.dictionaries = &names});
 }
 

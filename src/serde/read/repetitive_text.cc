@@ -1,9 +1,10 @@
 #include "serde/read/repetitive_text.h"
 
 #include <algorithm>
-#include <map>
+#include <bit>
+#include <iterator>
 #include <span>
-#include <unordered_set>
+#include <utility>
 #include <vector>
 
 namespace colstash::detail {
@@ -25,35 +26,49 @@ bool is_text(const Field& field) {
          !field.run_end_type && std::ranges::none_of(field.metadata, names_extension);
 }
 
+// Counts the distinct values of a column by their hashes, in a table that stays half empty.
 class Census {
  public:
+  explicit Census(std::uint64_t most_rows) : hashes_(std::bit_ceil(2 * most_rows)) {}
+
   void add(const Column& column) {
     for (std::size_t row = 0; row < column.size(); ++row) {
       if (!column.is_null(row)) {
-        ++values_;
-        hashes_.insert(std::hash<std::string_view>()(column.string(row)));
+        add(std::hash<std::string_view>()(column.string(row)));
       }
     }
   }
 
-  bool repeats() const { return values_ != 0 && hashes_.size() <= values_ / 2; }
+  bool repeats() const { return values_ != 0 && distinct_ <= values_ / 2; }
   /// Whether it has so many values, and so few repeats, that more rows are unlikely to differ.
   bool is_varied() const {
-    return values_ >= kRowsInGlance / 2 && hashes_.size() > values_ - values_ / 50;
+    return values_ >= kRowsInGlance / 2 && distinct_ > values_ - values_ / 50;
   }
 
  private:
+  void add(std::size_t hash) {
+    const std::size_t mark = hash | 1;  // 0 is an empty slot
+    const std::size_t last = hashes_.size() - 1;
+    std::size_t slot = (hash >> 1) & last;
+    while (hashes_[slot] != 0 && hashes_[slot] != mark) {
+      slot = (slot + 1) & last;
+    }
+    distinct_ += std::exchange(hashes_[slot], mark) == 0 ? 1U : 0U;
+    ++values_;
+  }
+
   std::size_t values_ = 0;
-  std::unordered_set<std::size_t> hashes_;
+  std::size_t distinct_ = 0;
+  std::vector<std::size_t> hashes_;
 };
 
-// Adds those that repeat in the first rows to `found`, and returns those that are still in doubt.
+// Gives each a verdict by the first rows, and returns those that more rows might overturn.
 std::vector<std::string> judge(const Block& block, std::span<const std::string> names,
-                               std::uint64_t rows, ColumnNames& found) {
+                               std::uint64_t rows, TextVerdicts& verdicts) {
   std::vector<std::string> in_doubt;
   while (!names.empty()) {
     const auto group = names.first(std::min(names.size(), kColumnsAtOnce));
-    std::vector<Census> censuses(group.size());
+    std::vector censuses(group.size(), Census(std::min(rows, block.count())));
     for (const Column& batch :
          block.scan({.columns = std::vector(group.begin(), group.end()), .limit = rows})) {
       for (std::size_t i = 0; i < group.size(); ++i) {
@@ -61,9 +76,8 @@ std::vector<std::string> judge(const Block& block, std::span<const std::string> 
       }
     }
     for (std::size_t i = 0; i < group.size(); ++i) {
-      if (censuses[i].repeats()) {
-        found.insert(group[i]);
-      } else if (!censuses[i].is_varied()) {
+      verdicts[group[i]] = censuses[i].repeats();
+      if (!censuses[i].repeats() && !censuses[i].is_varied()) {
         in_doubt.push_back(group[i]);
       }
     }
@@ -101,13 +115,19 @@ bool has_text_columns(const Schema& batches) {
   return is_table(batches) && std::ranges::any_of(batches.children, is_text);
 }
 
-ColumnNames find_repetitive_text(const Block& block, const Schema& batches) {
-  ColumnNames found;
-  if (has_text_columns(batches)) {
-    const std::vector<std::string> in_doubt =
-        judge(block, candidates(block.schema(), batches), kRowsInGlance, found);
-    judge(block, in_doubt, kRowsInLook, found);
+ColumnNames find_repetitive_text(const Block& block, const Schema& batches,
+                                 TextVerdicts& verdicts) {
+  if (!has_text_columns(batches)) {
+    return {};
   }
+  const std::vector<std::string> names = candidates(block.schema(), batches);
+  std::vector<std::string> unjudged = names;
+  std::erase_if(unjudged, [&](const std::string& name) { return verdicts.contains(name); });
+  judge(block, judge(block, unjudged, kRowsInGlance, verdicts), kRowsInLook, verdicts);
+
+  ColumnNames found;
+  std::ranges::copy_if(names, std::inserter(found, found.end()),
+                       [&](const std::string& name) { return verdicts.at(name); });
   return found;
 }
 
