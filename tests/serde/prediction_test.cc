@@ -218,6 +218,33 @@ TEST(Prediction, NullsMayFallAnywhereInTheSourceAndTheTarget) {
   }
 }
 
+TEST(Prediction, ScatteredRowsOfASourceAndOfAllThatFollowFromItAreExact) {
+  constexpr std::size_t kRows = 20'000;
+  const auto key = [](Row row) { return static_cast<std::int64_t>(row / 80) + draw(row, 1, 12); };
+  const auto follower = [=](std::uint64_t which) {
+    return [=](Row row) { return draw(static_cast<Row>(key(row)), which, 1 << 20); };
+  };
+  const auto in_runs = [](Row row) { return draw(row / 300, 2, 5) == 0; };
+  const Table table = Table(kRows)
+                          .add("before", follower(3))
+                          .add("key", key, in_runs)
+                          .add("same nulls", follower(4), in_runs)
+                          .add("rare", follower(5), [](Row row) { return draw(row, 6, 90) == 0; })
+                          .add("most", follower(7), [](Row row) { return draw(row, 8, 9) != 0; })
+                          .add("pick", [](Row row) { return draw(row, 9, 2000); });
+  const Block block = table.block();
+  const Block expected = table.unpredicted();
+  ASSERT_THAT(encodings(block), HasSubstr("mapped["));
+  for (const std::int64_t below : {1, 7, 18, 900}) {
+    const Filter filter{Condition("pick", Op::less, below)};
+    const Lines rows = read_lines(expected.scan({.filter = filter}));
+    for (const std::size_t batch_rows : {5, 65536}) {
+      EXPECT_EQ(read_lines(block.scan({.filter = filter, .batch_rows = batch_rows})), rows)
+          << below;
+    }
+  }
+}
+
 TEST(Prediction, ExtremesWrapAndOddFloatsKeepTheirBits) {
   constexpr std::int64_t kLeast = std::numeric_limits<std::int64_t>::min();
   constexpr std::array kOdd{-0.0, std::numeric_limits<double>::infinity(), 1e300, 5e-324};

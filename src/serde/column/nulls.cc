@@ -75,7 +75,12 @@ std::size_t count_valid(Validity validity) {
     }
     valid += in_batch;
   }
-  return std::accumulate(validity.begin(), validity.end(), valid);
+  std::uint64_t by_byte = 0;
+  for (; validity.size() >= kGroup; validity = validity.subspan(kGroup)) {
+    by_byte += load<std::uint64_t>(validity.data());
+  }
+  return std::accumulate(validity.begin(), validity.end(),
+                         valid + (by_byte * 0x0101'0101'0101'0101 >> 56));
 }
 
 bool are_flags(std::span<const std::uint8_t> bytes) {

@@ -50,6 +50,15 @@ struct NumberSum {
   double floating = 0;
 };
 
+/// The positions from `begin` up to `end`. There may be none.
+struct PositionRange {
+  std::uint32_t begin;
+  std::uint32_t end;
+};
+
+/// Each begins at or after the end of the one before.
+using PositionRanges = std::span<const PositionRange>;
+
 /// Reads one stream, from one thread. Any order of calls is correct; ascending order is fastest.
 /// Outputs are aligned to min(width, 8), and Buffer::kPadding bytes past them may be overwritten.
 class NumberDecoder {
@@ -67,6 +76,9 @@ class NumberDecoder {
   virtual void match(const NumberPredicate& predicate, std::uint8_t* out) = 0;
   /// Adds every value of the stream to `sum`.
   virtual void add_to(NumberSum& sum) = 0;
+
+  /// For values of up to 8 bytes, taken as unsigned: writes the sum of each range, modulo 2^64.
+  virtual void sum_ranges(PositionRanges ranges, std::uint64_t* sums) = 0;
 
   /// The cascade, such as "dictionary(plain, bit_packed)".
   virtual std::string describe() const = 0;

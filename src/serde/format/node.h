@@ -43,6 +43,9 @@ inline std::uint64_t decoded_bytes(const Field& field, std::uint64_t rows) {
 }
 
 class RecordFields;
+namespace predict {
+class SharedSources;
+}
 
 /// A node, split into its streams but not decoded. Its field must outlive it.
 struct Node {
@@ -69,6 +72,7 @@ struct Node {
   Bytes children{};
   std::optional<Outline> outline{};  ///< Set, in the place of `children`, if that leads to them.
   RecordFields* record = nullptr;    ///< If it is a field of one. Its streams may need the others.
+  predict::SharedSources* sources = nullptr;  ///< If those are read together, at listed rows.
 };
 
 /// Finds the nodes of a record's fields.

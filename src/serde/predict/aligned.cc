@@ -1,5 +1,6 @@
 #include "serde/predict/aligned.h"
 
+#include <cstring>
 #include <utility>
 
 #include "serde/column/nulls.h"
@@ -13,8 +14,8 @@ using namespace numbers;
 // Positions that lie further apart than this, on average, are looked for one at a time.
 constexpr std::size_t kWideGap = 16;
 
-std::size_t count_eight(const std::uint8_t* flags) {
-  return load<std::uint64_t>(flags) * 0x0101'0101'0101'0101 >> 56;
+std::size_t values_among(const SharedValidity& rows, std::size_t first, std::size_t count) {
+  return rows ? count_valid(rows->view<std::uint8_t>().subspan(first, count)) : count;
 }
 
 class AlignedDecoder final : public TiledDecoder {
@@ -55,7 +56,7 @@ class AlignedDecoder final : public TiledDecoder {
     for (const std::uint32_t position : positions) {
       const Place place = seek(position);
       sources[found] = static_cast<std::uint32_t>(place.source);
-      *present = flags(source_rows_)[place.row];
+      *present = source_rows_ ? flags(source_rows_)[place.row] : std::uint8_t{1};
       found += *present++;
     }
     if (found != 0) {
@@ -78,22 +79,29 @@ class AlignedDecoder final : public TiledDecoder {
 
   // The row that has this position in the target, or the end of the rows.
   Place seek(std::size_t position) {
-    constexpr std::size_t kStride = 1024;
-    const Validity source = flags(source_rows_);
-    const Validity target = flags(target_rows_);
-    Place at = position < last_.target ? Place{} : last_;
-    while (position - at.target >= kStride) {
-      at = {at.row + kStride, at.source + count_valid(source.subspan(at.row, kStride)),
-            at.target + count_valid(target.subspan(at.row, kStride))};
+    const Place from = position < last_.target ? Place{} : last_;
+    std::size_t row = from.row;
+    // A row has at most one value, so this never goes too far.
+    for (std::size_t missing = position - from.target; missing != 0;) {
+      row = skip_nulls(row);
+      const std::size_t found = values_among(target_rows_, row, missing);
+      row += std::exchange(missing, missing - found);
     }
-    while (at.row + 8 <= target.size() && at.target + count_eight(&target[at.row]) <= position) {
-      at = {at.row + 8, at.source + count_eight(&source[at.row]),
-            at.target + count_eight(&target[at.row])};
+    row = skip_nulls(row);
+    last_ = {row, from.source + values_among(source_rows_, from.row, row - from.row), position};
+    return last_;
+  }
+
+  std::size_t skip_nulls(std::size_t row) const {
+    if (!target_rows_) {
+      return row;
     }
-    while (at.row < target.size() && at.target + target[at.row] <= position) {
-      at = {at.row + 1, at.source + source[at.row], at.target + target[at.row]};
+    const Validity all = flags(target_rows_);
+    if (row == all.size() || all[row] != 0) {
+      return row;
     }
-    return last_ = at;
+    const void* valid = std::memchr(&all[row], 1, all.size() - row);
+    return valid == nullptr ? all.size() : static_cast<const std::uint8_t*>(valid) - all.data();
   }
 
   std::unique_ptr<NumberDecoder> source_;
@@ -109,7 +117,8 @@ class AlignedDecoder final : public TiledDecoder {
 std::unique_ptr<NumberDecoder> align(std::unique_ptr<NumberDecoder> source,
                                      SharedValidity source_rows, SharedValidity target_rows,
                                      Shape shape, Reservation* scratch) {
-  if (std::memcmp(source_rows->data(), target_rows->data(), target_rows->size()) == 0) {
+  if (source_rows && target_rows &&
+      std::memcmp(source_rows->data(), target_rows->data(), target_rows->size()) == 0) {
     return source;
   }
   return std::make_unique<AlignedDecoder>(std::move(source), std::move(source_rows),

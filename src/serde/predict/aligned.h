@@ -7,7 +7,8 @@
 
 namespace colstash::detail::predict {
 
-/// A byte for each row: 1 where a stream has a value for it, and otherwise 0.
+/// A byte for each row: 1 where a stream has a value for it, and otherwise 0. Null if it has a
+/// value for every row.
 using SharedValidity = std::shared_ptr<const Buffer>;
 
 /// Reads `source` at the positions of another stream, of `shape.count` values. A row that is null

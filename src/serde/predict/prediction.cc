@@ -5,6 +5,7 @@
 #include "serde/column/nulls.h"
 #include "serde/predict/formula.h"
 #include "serde/predict/mapped.h"
+#include "serde/predict/shared_sources.h"
 
 namespace colstash::detail::predict {
 
@@ -17,14 +18,18 @@ Prediction::Prediction(const Node& node, Side side, const DecodeOptions& options
   }
   const Stream stream = core->stream();
   const numbers::Id id{stream.encoding};
-  if (id != numbers::Id::mapped && id != numbers::Id::formula) {
+  if (id == numbers::Id::mapped || id == numbers::Id::formula) {
+    Siblings siblings(node, side, options);
+    ByteReader payload(stream.payload);
+    const auto open = id == numbers::Id::mapped ? open_mapped : open_formula;
+    substitute_ = {core->shape, open(payload, core->shape, siblings)};
+    require_sound(payload.rest().empty(), "a stream of numbers has bytes left over");
+  } else if (side == Side::values && node.sources != nullptr && node.sources->has(*node.field) &&
+             SharedSources::suits(*core, options)) {
+    substitute_ = {core->shape, node.sources->open(*core, options)};
+  } else {
     return;
   }
-  Siblings siblings(node, side, options);
-  ByteReader payload(stream.payload);
-  const auto open = id == numbers::Id::mapped ? open_mapped : open_formula;
-  substitute_ = {core->shape, open(payload, core->shape, siblings)};
-  require_sound(payload.rest().empty(), "a stream of numbers has bytes left over");
   options_.substitute_for = stream.payload.data();
   options_.substitute = &substitute_;
 }

@@ -8,7 +8,8 @@
 
 namespace colstash::detail::predict {
 
-/// Holds the decoder of a predicted core, until the stream around it is opened.
+/// Holds the decoder of a core that is predicted, or shared with predictions, until the stream
+/// around it is opened.
 class Prediction {
  public:
   Prediction(const Node& node, Side side, const DecodeOptions& options);

@@ -6,6 +6,7 @@
 #include "serde/encodings/numbers/float_kernels.h"
 #include "serde/predict/prediction.h"
 #include "serde/predict/row_kernels.h"
+#include "serde/predict/shared_sources.h"
 #include "serde/predict/stretch.h"
 
 namespace colstash::detail::predict {
@@ -20,11 +21,11 @@ constexpr NumberType kInteger = signed_type(sizeof(std::int64_t));
 template <class Convert>
 class ConvertingDecoder final : public StretchDecoder {
  public:
-  ConvertingDecoder(const CoreStream& core, const DecodeOptions& options, NumberType type,
+  ConvertingDecoder(const CoreStream& core, std::unique_ptr<NumberDecoder> lanes, NumberType type,
                     Convert convert)
       : StretchDecoder({type, core.shape.count}, core.shape.type.width),
         core_type_(core.shape.type),
-        core_(core.open(options)),
+        core_(std::move(lanes)),
         convert_(convert) {}
 
   std::string describe() const override { return core_->describe(); }
@@ -42,9 +43,10 @@ class ConvertingDecoder final : public StretchDecoder {
 };
 
 template <class Convert>
-std::unique_ptr<NumberDecoder> converted(const CoreStream& core, const DecodeOptions& options,
-                                         NumberType type, Convert convert) {
-  return std::make_unique<ConvertingDecoder<Convert>>(core, options, type, convert);
+std::unique_ptr<NumberDecoder> converted(const CoreStream& core,
+                                         std::unique_ptr<NumberDecoder> lanes, NumberType type,
+                                         Convert convert) {
+  return std::make_unique<ConvertingDecoder<Convert>>(core, std::move(lanes), type, convert);
 }
 
 void to_integers(const Numbers& lanes, std::uint64_t base, void* out) {
@@ -59,6 +61,9 @@ Node without_nulls(const Node& node) {
 }
 
 SharedValidity rows_of(const Node& node, const DecodeOptions& options) {
+  if (node.nulls == 0) {
+    return nullptr;
+  }
   auto flags = std::make_shared<Buffer>(options.scratch);
   read_validity(node, options, *flags);
   return flags;
@@ -93,8 +98,8 @@ std::unique_ptr<NumberDecoder> Siblings::open(const Key& key) {
     row_kernels(lanes.type.width)
         .to_keys(lanes.values, lanes.count, key.low, key.count, static_cast<std::uint16_t*>(out));
   };
-  return aligned(key.stream, converted(core(key.stream, Reach::codes), options_, kKey, to_keys),
-                 kKey);
+  const CoreStream source = core(key.stream, Reach::codes);
+  return aligned(key.stream, converted(source, open(source), kKey, to_keys), kKey);
 }
 
 std::unique_ptr<NumberDecoder> Siblings::open(const Operand& operand) {
@@ -115,7 +120,12 @@ std::unique_ptr<NumberDecoder> Siblings::open(const Operand& operand) {
     });
     to_integers({signed_type(width), digits.data(), lanes.count}, operand.base, out);
   };
-  return aligned(operand.stream, converted(source, options_, kInteger, convert), kInteger);
+  return aligned(operand.stream, converted(source, open(source), kInteger, convert), kInteger);
+}
+
+std::unique_ptr<NumberDecoder> Siblings::open(const CoreStream& source) const {
+  const bool shared = node_.sources != nullptr && SharedSources::suits(source, options_);
+  return shared ? node_.sources->open(source, options_) : source.open(options_);
 }
 
 std::unique_ptr<NumberDecoder> Siblings::aligned(StreamName stream,

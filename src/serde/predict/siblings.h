@@ -58,6 +58,7 @@ class Siblings {
   const DecodeOptions& options() const { return options_; }
 
  private:
+  std::unique_ptr<NumberDecoder> open(const CoreStream& source) const;
   std::unique_ptr<NumberDecoder> aligned(StreamName stream, std::unique_ptr<NumberDecoder> source,
                                          NumberType type);
 

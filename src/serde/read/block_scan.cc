@@ -108,7 +108,9 @@ class BlockScan final : public BatchSource {
         reader_ = cursor_->open(plan_);
       }
       cursor_->context().use = &use;
-      reader_->read(cursor_->rows().part(yielded_, count), batch);
+      const Rows rows = cursor_->rows().part(yielded_, count);
+      const bool is_last = yielded_ + count == cursor_->rows().size();
+      is_last ? reader_->read_last(rows, batch) : reader_->read(rows, batch);
     }
 
     // Arrow data may hold nulls that its own schema denies; it goes back to Arrow as it came.

@@ -22,6 +22,9 @@ class ColumnReader {
   /// Replaces the rows of `out`, a column of the plan's wanted field, and leaves it sealed.
   virtual void read(const Rows& rows, Column& out) = 0;
 
+  /// The same, for the last time. It may then free what it has opened as it goes.
+  virtual void read_last(const Rows& rows, Column& out) { read(rows, out); }
+
   // These work on every row without decoding it, or return false because they cannot.
 
   /// Writes 1 or 0 for each row, and may overwrite Buffer::kPadding bytes more.

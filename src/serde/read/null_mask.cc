@@ -1,8 +1,10 @@
 #include "serde/read/null_mask.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
+#include "serde/encodings/numbers/decoder.h"
 #include "serde/predict/prediction.h"
 
 namespace colstash::detail {
@@ -13,13 +15,14 @@ constexpr std::size_t kGroup = 8;
 // The rows that share a total in `ranks_`. A mark has seven bits to count them.
 constexpr std::size_t kStretch = 128;
 
-// One request for fewer rows than one in so many is not worth ranking every row for.
+// One request for fewer rows than one in so many is not worth decoding the mask for.
 constexpr std::size_t kRowsForEachFew = 256;
 
 }  // namespace
 
 NullMask::NullMask(const Node& node, const DecodeOptions& options)
-    : valid_rows_(node.valid_rows()),
+    : rows_(node.rows),
+      valid_rows_(node.valid_rows()),
       validity_(options.scratch),
       marks_(options.scratch),
       ranks_(options.scratch),
@@ -27,14 +30,28 @@ NullMask::NullMask(const Node& node, const DecodeOptions& options)
   if (node.nulls == 0) {
     return;
   }
-  predict::read_validity(node, options, validity_);
-  std::memset(validity_.data() + node.rows, 0, kGroup);  // padding, so that the last group is whole
+  if (options.untrusted || node.null_mask.empty()) {
+    predict::read_validity(node, options, validity_);
+  } else {
+    encoded_ = predict::open_null_mask(node, options);
+  }
+}
+
+Validity NullMask::validity() {
+  if (encoded_) {
+    Buffer flags(validity_.reservation());
+    encoded_->read(0, rows_, flags.renew(rows_));
+    validity_ = std::move(flags);
+    encoded_.reset();
+  }
+  return validity_.view<std::uint8_t>();
 }
 
 // Multiplying eight flags by a one in every byte gives their running totals.
 void NullMask::find_ranks() {
   constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
   const std::size_t rows = validity_.size();
+  std::memset(validity_.data() + rows, 0, kGroup);  // padding, so that the last group is whole
   const auto* flags = validity_.data<std::uint8_t>();
   auto* marks = marks_.renew<std::uint8_t>(rows + kGroup);
   auto* ranks = ranks_.renew<std::uint32_t>(rows / kStretch + 1);
@@ -55,18 +72,18 @@ void NullMask::find_ranks() {
 
 Rows NullMask::select(const Rows& rows, Buffer& validity) {
   validity.clear();
-  if (validity_.empty() || rows.empty()) {
+  if (valid_rows_ == rows_ || rows.empty()) {
     return rows;
   }
-  const auto* flags = validity_.data<std::uint8_t>();
-  if (rows.size() == validity_.size()) {
+  if (encoded_ && rows.size() * kRowsForEachFew <= rows_ && !std::exchange(has_summed_, true)) {
+    return select_by_sums(rows, validity);
+  }
+  const std::uint8_t* flags = this->validity().data();
+  if (rows.size() == rows_) {
     validity.append(flags, rows.size());
     return {0, valid_rows_};
   }
   if (ranks_.empty()) {
-    if (rows.size() * kRowsForEachFew <= validity_.size() && !std::exchange(has_counted_, true)) {
-      return select_by_counting(rows, validity);
-    }
     find_ranks();
   }
   if (rows.is_range()) {
@@ -96,17 +113,31 @@ Rows NullMask::select(const Rows& rows, Buffer& validity) {
   return Rows(Positions(positions, valid));
 }
 
-Rows NullMask::select_by_counting(const Rows& rows, Buffer& validity) {
-  const Validity flags = this->validity();
+// The mask adds up to the positions. Each row takes two sums: the rows since the last, and its own.
+Rows NullMask::select_by_sums(const Rows& rows, Buffer& validity) {
+  constexpr std::size_t kBatch = numbers::kPickBatch / 2;
   auto* selected = validity.renew<std::uint8_t>(rows.size());
   auto* positions = positions_.renew<std::uint32_t>(rows.size());
   std::size_t valid = 0;
-  std::size_t rank = 0;
-  for (std::size_t i = 0, counted = 0; i < rows.size(); counted = rows[i++]) {
-    rank += count_valid(flags.subspan(counted, rows[i] - counted));
-    positions[valid] = static_cast<std::uint32_t>(rank);
-    selected[i] = flags[rows[i]];
-    valid += selected[i];
+  std::uint32_t summed = 0;
+  std::uint64_t rank = 0;
+  for (std::size_t first = 0; first < rows.size(); first += kBatch) {
+    const std::size_t count = std::min(kBatch, rows.size() - first);
+    std::array<PositionRange, 2 * kBatch> ranges;
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto row = static_cast<std::uint32_t>(rows[first + i]);
+      ranges[2 * i] = {std::exchange(summed, row + 1), row};
+      ranges[2 * i + 1] = {row, row + 1};
+    }
+    std::array<std::uint64_t, 2 * kBatch> sums;
+    encoded_->sum_ranges({ranges.data(), 2 * count}, sums.data());
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::uint64_t flag = sums[2 * i + 1];
+      positions[valid] = static_cast<std::uint32_t>(rank + sums[2 * i]);
+      selected[first + i] = static_cast<std::uint8_t>(flag);
+      valid += flag;
+      rank += sums[2 * i] + flag;
+    }
   }
   if (valid == rows.size()) {
     validity.clear();

@@ -148,6 +148,7 @@ Node SegmentNodes::Children::at(std::size_t index) {
   }
   Node child = find(index);
   child.record = lasting_;
+  child.sources = sources_;
   return child;
 }
 

@@ -79,6 +79,9 @@ class SegmentNodes::Children final : public RecordFields {
   std::size_t size() const override { return size_; }
   Node at(std::size_t index) override;
 
+  /// Sets Node::sources in those that it finds from now on.
+  void share(predict::SharedSources& sources) { sources_ = &sources; }
+
  private:
   Node find(std::size_t index);
 
@@ -86,8 +89,9 @@ class SegmentNodes::Children final : public RecordFields {
   Node parent_;
   std::size_t size_;
   RecordFields* lasting_ = nullptr;  // the segment's own for this record, once a child needs it
-  ByteReader rest_;                  // with no outline: those not yet stepped over,
-  std::vector<Bytes> found_;         // and those that have been
+  predict::SharedSources* sources_ = nullptr;
+  ByteReader rest_;           // with no outline: those not yet stepped over,
+  std::vector<Bytes> found_;  // and those that have been
 };
 
 }  // namespace colstash::detail

@@ -37,6 +37,79 @@ std::size_t count_ones(const std::uint8_t* bitmap, std::size_t begin, std::size_
   return ones + ones_in(load<std::uint64_t>(next) & ((std::uint64_t{1} << left) - 1));
 }
 
+// Counting every word first leaves no branch that depends on the gaps between the positions.
+void rank(const std::uint8_t* bitmap, std::size_t first, std::size_t before,
+          std::span<const std::uint32_t> positions, std::uint32_t* out) {
+  const auto word = [words = bitmap + first / 8](std::size_t index) {
+    return load<std::uint64_t>(words + 8 * index);
+  };
+  std::array<std::uint32_t, kBitsPerRank / 64 + 1> totals;
+  const std::size_t words = (positions.back() - first) / 64 + 1;
+  HWY_UNROLL(4)
+  for (std::size_t i = 0; i < words; ++i) {
+    totals[i] = static_cast<std::uint32_t>(before);
+    before += ones_in(word(i));
+  }
+  for (const std::uint32_t position : positions) {
+    const std::size_t i = (position - first) / 64;
+    const std::uint64_t earlier = (std::uint64_t{1} << (position % 64)) - 1;
+    *out++ = static_cast<std::uint32_t>(totals[i] + ones_in(word(i) & earlier));
+  }
+}
+
+// Adds up offsets a word at a time, by counting the ones that they have in each place.
+template <unsigned kBits>
+HWY_INLINE std::uint64_t sum_offsets(const std::uint8_t* packed, std::size_t begin,
+                                     std::size_t end) {
+  std::uint64_t sum = 0;
+  if constexpr (kBits != 0) {
+    constexpr unsigned kStep = 56 / kBits * kBits;
+    constexpr std::uint64_t kLowest = low_bits(kStep) / low_bits(kBits);
+    for (std::size_t bit = begin * kBits; bit < end * kBits; bit += kStep) {
+      const std::uint64_t wanted =
+          (std::uint64_t{1} << std::min<std::size_t>(end * kBits - bit, kStep)) - 1;
+      const std::uint64_t word = load<std::uint64_t>(packed + bit / 8) >> (bit % 8) & wanted;
+      HWY_UNROLL(8)
+      for (unsigned place = 0; place < kBits; ++place) {
+        sum += ones_in(word >> place & kLowest) << place;
+      }
+    }
+  }
+  return sum;
+}
+
+template <unsigned kBits>
+void add_narrow(const std::uint8_t* packed, std::uint64_t base, const std::uint32_t* bounds,
+                const std::uint8_t* slots, std::size_t count, std::uint64_t* sums) {
+  for (std::size_t i = 0; i < count; ++i, bounds += 2) {
+    sums[slots[i]] +=
+        base * (bounds[1] - bounds[0]) + sum_offsets<kBits>(packed, bounds[0], bounds[1]);
+  }
+}
+
+template <class Lane>
+void add_packed(const std::uint8_t* packed, Packing packing, const std::uint32_t* bounds,
+                const std::uint8_t* slots, std::size_t count, std::uint64_t* sums) {
+  static constexpr std::array kForBits{add_narrow<0>, add_narrow<1>, add_narrow<2>, add_narrow<3>,
+                                       add_narrow<4>, add_narrow<5>, add_narrow<6>};
+  const auto base = static_cast<Lane>(packing.base);
+  const bool may_wrap = low_bits(packing.bits) > lane_mask(sizeof(Lane)) - base;
+  if (packing.bits < kForBits.size() && !may_wrap) {
+    return kForBits[packing.bits](packed, base, bounds, slots, count, sums);
+  }
+  using Window = std::conditional_t<sizeof(Lane) == 8, __uint128_t, std::uint64_t>;
+  const std::uint64_t mask = low_bits(packing.bits);
+  for (std::size_t i = 0; i < count; ++i, bounds += 2) {
+    std::uint64_t sum = 0;
+    const std::size_t end = bounds[1];
+    for (std::size_t index = bounds[0]; index < end; ++index) {
+      const std::size_t bit = index * packing.bits;
+      sum += static_cast<Lane>(base + (load<Window>(packed + bit / 8) >> (bit % 8) & mask));
+    }
+    sums[slots[i]] += sum;
+  }
+}
+
 // For lanes of two bytes Highway uses pext, which is slow on some CPUs.
 template <class Tag, class Mask>
 HWY_INLINE void store_bits(Tag tag, Mask mask, std::uint8_t* out) {
@@ -307,8 +380,9 @@ void find_buckets(const void* values, std::size_t count, std::uint64_t lowest, s
 }
 
 template <class Lane>
-constexpr BinKernels kKernels{find_buckets<Lane>, select<Lane>, keep<Lane>, merge<Lane>,
-                              pack<Lane>,         unpack<Lane>, count_ones};
+constexpr BinKernels kKernels{find_buckets<Lane>, select<Lane>, keep<Lane>,
+                              merge<Lane>,        pack<Lane>,   unpack<Lane>,
+                              count_ones,         rank,         add_packed<Lane>};
 
 const BinKernels* select_bin(std::size_t width) {
   return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });

@@ -12,6 +12,9 @@ namespace colstash::detail::numbers {
 
 inline constexpr std::size_t kMostBins = 32;
 
+/// A fork stores how many of its bits are set before every multiple of this.
+inline constexpr std::size_t kBitsPerRank = 8192;
+
 /// A logarithm that is quick to take: a float's exponent and first three bits. It ascends from 0,
 /// in eight steps for each doubling.
 template <class Lane>
@@ -39,6 +42,16 @@ struct BinKernels {
   void (*unpack)(const std::uint8_t* packed, std::size_t count, Packing packing, void* out);
   /// How many of the bits from `begin` up to `end` are set.
   std::size_t (*count_ones)(const std::uint8_t* bitmap, std::size_t begin, std::size_t end);
+
+  /// For each position, writes `before` plus how many bits are set from `first` up to it. `first`
+  /// is a multiple of 64. The positions never descend, and are at most kBitsPerRank past it.
+  void (*rank)(const std::uint8_t* bitmap, std::size_t first, std::size_t before,
+               std::span<const std::uint32_t> positions, std::uint32_t* out);
+
+  /// For each of `count` slots, adds to `sums[slot]` the packed lanes between the next two
+  /// `bounds`.
+  void (*add_packed)(const std::uint8_t* packed, Packing packing, const std::uint32_t* bounds,
+                     const std::uint8_t* slots, std::size_t count, std::uint64_t* sums);
 };
 
 /// What BinKernels::pack stored for lane `index`, without its base.

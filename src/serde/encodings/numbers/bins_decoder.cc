@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "serde/encodings/numbers/bin_kernels.h"
+#include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/keys.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/packed_array.h"
@@ -44,6 +45,20 @@ struct Node {
                       : load<std::uint32_t>(data + packed_size(count, 1) +
                                             (index - 1) * sizeof(std::uint32_t));
   }
+};
+
+// Ranges of the positions of one node, none of them empty. Each has the slot of a sum.
+struct Pieces {
+  void push(std::uint32_t begin, std::uint32_t end, std::size_t slot) {
+    bounds[2 * count] = begin;
+    bounds[2 * count + 1] = end;
+    slots[count] = static_cast<std::uint8_t>(slot);
+    count += begin != end ? 1 : 0;
+  }
+
+  std::array<std::uint32_t, 2 * kPickBatch> bounds;
+  std::array<std::uint8_t, kPickBatch> slots;
+  std::size_t count = 0;
 };
 
 // Decodes lanes as they are stored: narrowed, and above the stream's base.
@@ -95,16 +110,9 @@ class BinTree {
     }
   }
 
-  std::uint64_t pick(std::size_t position) {
-    Node* node = nodes_.data();
-    while (node->ones != 0) {
-      const std::size_t ones = rank(*node, position);
-      const bool one = packed_offset(node->data, position, 1) != 0;
-      position = one ? ones : position - ones;
-      node += one ? node->to_ones : 1;
-    }
-    return (node->base + packed_offset(node->data, position, node->bits)) & lane_mask(width_);
-  }
+  // Adds the lanes of each piece to the sum in its slot. No lane is put in its place: a fork only
+  // says which part of a piece each of its sides has.
+  void add_up(Pieces& pieces, std::uint64_t* sums) const { add_up(nodes_.data(), pieces, sums); }
 
  private:
   void read_node(ByteReader& payload, std::size_t count) {
@@ -155,6 +163,38 @@ class BinTree {
     fork.known_position = static_cast<std::uint32_t>(position);
     fork.known_rank = static_cast<std::uint32_t>(ones);
     return ones;
+  }
+
+  void add_up(const Node* node, Pieces& pieces, std::uint64_t* sums) const {
+    for (; node->ones != 0 && pieces.count != 0; ++node) {
+      Pieces ones;
+      split(*node, pieces, ones);
+      add_up(node + node->to_ones, ones, sums);
+    }
+    if (pieces.count != 0) {
+      kernels_.add_packed(node->data, {node->base, node->bits}, pieces.bounds.data(),
+                          pieces.slots.data(), pieces.count, sums);
+    }
+  }
+
+  // Leaves those of the side of zeros in `pieces`.
+  void split(const Node& fork, Pieces& pieces, Pieces& ones) const {
+    const Positions bounds(pieces.bounds.data(), 2 * pieces.count);
+    std::array<std::uint32_t, 2 * kPickBatch> ranks;
+    for (std::size_t done = 0; done < bounds.size();) {
+      const std::size_t stored = bounds[done] == 0 ? 0 : (bounds[done] - 1) / kBitsPerRank;
+      const std::size_t first = stored * kBitsPerRank;
+      const std::size_t some = count_below(bounds.subspan(done), first + kBitsPerRank + 1);
+      kernels_.rank(fork.data, first, fork.stored_rank(stored), bounds.subspan(done, some),
+                    &ranks[done]);
+      done += some;
+    }
+    pieces.count = 0;
+    for (std::size_t i = 0; i < bounds.size(); i += 2) {
+      const std::size_t slot = pieces.slots[i / 2];
+      ones.push(ranks[i], ranks[i + 1], slot);
+      pieces.push(bounds[i] - ranks[i], bounds[i + 1] - ranks[i + 1], slot);
+    }
   }
 
   // As in a merge sort, the two sides go to `spare`, and have `theirs`, which may be `out`, as
@@ -229,15 +269,38 @@ class BinsDecoder final : public TiledDecoder {
 
   void gather(Positions positions, void* out) override {
     // Picking a value takes about as long as decoding this many.
-    constexpr std::size_t kValuesPerPick = 160;
-    if (positions.empty() ||
-        (positions.size() - 1) * kValuesPerPick > positions.back() - positions.front()) {
+    constexpr std::size_t kValuesPerPick = 96;
+    if (!lie_apart(positions, kValuesPerPick)) {
       TiledDecoder::gather(positions, out);
       return;
     }
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      set_lane(out, i, width(), base_ + tree_.pick(positions[i]));
+    for_each_batch(positions, [&](Positions batch, std::size_t first) {
+      Pieces pieces;
+      std::array<std::uint64_t, kPickBatch> lanes;
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        pieces.push(batch[i], batch[i] + 1, i);
+        lanes[i] = base_;
+      }
+      tree_.add_up(pieces, lanes.data());
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        set_lane(out, first + i, width(), lanes[i]);
+      }
+    });
+  }
+
+  void sum_ranges(PositionRanges ranges, std::uint64_t* sums) override {
+    if (base_ > lane_mask(width()) - lane_mask(tree_.width())) {  // some lanes may wrap
+      TiledDecoder::sum_ranges(ranges, sums);
+      return;
     }
+    for_each_batch(ranges, [&](PositionRanges batch, std::size_t first) {
+      Pieces pieces;
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        pieces.push(batch[i].begin, batch[i].end, i);
+        sums[first + i] = base_ * (batch[i].end - batch[i].begin);
+      }
+      tree_.add_up(pieces, sums + first);
+    });
   }
 
   // Order does not matter to a sum, so the bins are not merged.

@@ -47,21 +47,6 @@ class DictionaryDecoder final : public MappedDecoder {
   }
 
  private:
-  // The matching codes, if comparing with their ranges is quicker than looking each one up.
-  static std::optional<NumberPredicate> few_ranges(std::span<const std::uint8_t> matches) {
-    constexpr std::size_t kFew = 4;
-    NumberPredicate ranges;
-    for (auto next = std::ranges::find(matches, 1); next != matches.end();) {
-      if (ranges.size() == kFew) {
-        return std::nullopt;
-      }
-      const auto end = std::find(next, matches.end(), 0);
-      ranges.push_back({next - matches.begin(), end - matches.begin() - 1});
-      next = std::find(end, matches.end(), 1);
-    }
-    return ranges;
-  }
-
   void map(const void* codes, std::size_t count, void* out) const override {
     map_kernels(width()).look_up(entries_for(codes, count), codes, code_type_.width, 0, count, out);
   }

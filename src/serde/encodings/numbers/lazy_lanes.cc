@@ -3,9 +3,16 @@
 #include <algorithm>
 #include <array>
 
+#include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/packed_array.h"
 
 namespace colstash::detail::numbers {
+namespace {
+
+// Up to so many lanes take little time to decode, and their decoder holds little memory.
+constexpr std::size_t kShortStream = 2048;
+
+}  // namespace
 
 LazyLanes::LazyLanes(std::unique_ptr<NumberDecoder> decoder, Shape shape, Reservation* scratch)
     : decoder_(std::move(decoder)),
@@ -15,6 +22,23 @@ LazyLanes::LazyLanes(std::unique_ptr<NumberDecoder> decoder, Shape shape, Reserv
 
 std::size_t LazyLanes::few() const {
   return frames_in(count_);
+}
+
+void LazyLanes::match(const NumberPredicate& predicate, std::uint8_t* out) {
+  if (complete() || count_ <= kShortStream) {
+    match_numbers(all(), predicate, out);
+  } else {
+    decoder_->match(predicate, out);
+  }
+}
+
+void LazyLanes::pick(Positions indices, std::size_t expected, void* out) {
+  constexpr std::size_t kLanesPerPick = 64;
+  if (complete() || expected * kLanesPerPick > count_) {
+    numbers::pick(all().values, lanes_.type.width, indices, out);
+  } else {
+    gather_repeating(*decoder_, lanes_.type.width, indices, out);
+  }
 }
 
 void LazyLanes::decode_missing(std::size_t begin, std::size_t end) {
@@ -44,8 +68,11 @@ void LazyLanes::decode_missing(std::size_t begin, std::size_t end) {
 }
 
 void LazyLanes::finish() {
-  description_ = decoder_->describe();
-  decoder_.reset();
+  missing_ = 0;
+  if (count_ > kShortStream) {
+    description_ = decoder_->describe();
+    decoder_.reset();
+  }
 }
 
 void LazyLanes::decode_frames(std::size_t first, std::size_t end) {

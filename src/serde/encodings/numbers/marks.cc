@@ -1,6 +1,7 @@
 #include "serde/encodings/numbers/marks.h"
 
 #include <algorithm>
+#include <array>
 
 #include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
@@ -9,6 +10,8 @@ namespace colstash::detail::numbers {
 namespace {
 
 constexpr EncodingSet kForGaps = kPackings | set_of(Id::runs, Id::sparse);
+// About as many gaps as a search decodes.
+constexpr std::size_t kMarksPerStretch = 512;
 constexpr std::uint64_t kBeforeFirst = ~std::uint64_t{0};
 
 // The distance of each position from the one before. The first is counted from -1.
@@ -109,9 +112,23 @@ Marks::Some Marks::covering(std::size_t begin, std::size_t count) {
                                  : std::min(positions_.count(), first_from(begin + count) + 1));
 }
 
-std::uint64_t Marks::value_from(std::size_t position) {
-  const std::size_t i = first_from(position);
-  return lane_at(values_.need(i, i + 1), i, shape_.type.width);
+Marks::Some Marks::within(PositionRange range) {
+  const std::size_t first = first_from(range.begin);
+  return between(first, first_from(range.end));
+}
+
+void Marks::values_from(Positions wanted, void* out) {
+  if (wanted.size() * kMarksPerStretch > count()) {
+    positions();
+  }
+  for_each_batch(wanted, [&](Positions batch, std::size_t first) {
+    std::array<std::uint32_t, kPickBatch> indices;
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      indices[i] = static_cast<std::uint32_t>(first_from(batch[i]));
+    }
+    values_.pick({indices.data(), batch.size()}, wanted.size(),
+                 advance(out, first, shape_.type.width));
+  });
 }
 
 void Marks::prepare_for(std::size_t begin, std::size_t count) {
@@ -120,8 +137,8 @@ void Marks::prepare_for(std::size_t begin, std::size_t count) {
   }
 }
 
-void Marks::prepare_for(Positions wanted) {
-  if (wanted.size() > values_.few()) {
+void Marks::prepare_for_places(std::size_t places) {
+  if (places > values_.few()) {
     between(0, count());
   }
 }
@@ -130,7 +147,7 @@ Buffer Marks::match(const NumberPredicate& predicate) {
   Buffer matches(values_.scratch());
   auto* out = matches.renew<std::uint8_t>(count());
   if (!matches.empty()) {
-    match_numbers(values(), predicate, out);
+    values_.match(predicate, out);
   }
   return matches;
 }
@@ -155,7 +172,7 @@ void Marks::apply(Positions wanted, void* out) {
   if (wanted.empty()) {
     return;
   }
-  prepare_for(wanted);
+  prepare_for_places(wanted.size());
   const std::size_t first = first_from(wanted.front());
   const std::size_t end = first_from(std::size_t{wanted.back()} + 1);
   if (wanted.size() * kMarksPerSearch < end - first) {

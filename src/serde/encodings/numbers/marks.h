@@ -45,10 +45,13 @@ class Marks {
   /// The marks from `begin` on: at least those among `count` positions, and one more if there is
   /// any.
   Some covering(std::size_t begin, std::size_t count);
-  /// The value of the first mark at or after `position`. There must be one.
-  std::uint64_t value_from(std::size_t position);
-  /// Decodes all the marks at once, if that is quicker for so many scattered positions.
-  void prepare_for(Positions wanted);
+  /// The marks in a range.
+  Some within(PositionRange range);
+
+  /// Writes the value of the first mark at or after each position. There must be one.
+  void values_from(Positions wanted, void* out);
+  /// Decodes all the marks at once, if that is quicker for looking in so many scattered places.
+  void prepare_for_places(std::size_t places);
   /// One byte for each mark: 1 if its value matches.
   Buffer match(const NumberPredicate& predicate);
 

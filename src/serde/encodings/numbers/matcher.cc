@@ -56,6 +56,22 @@ bool Matcher::contains_lane(std::uint64_t lane) const {
   return spread({nearest.start, lane}, type_.width) <= nearest.span;
 }
 
+std::optional<bool> Matcher::judge(LaneInterval lanes) const {
+  if (intervals_.size() > kMostPasses) {
+    return std::nullopt;
+  }
+  for (const LaneInterval& interval : intervals_) {
+    const std::uint64_t inset = spread({interval.start, lanes.start}, type_.width);
+    if (inset <= interval.span) {
+      return lanes.span <= interval.span - inset ? std::optional(true) : std::nullopt;
+    }
+    if (spread({lanes.start, interval.start}, type_.width) <= lanes.span) {
+      return std::nullopt;
+    }
+  }
+  return false;
+}
+
 bool Matcher::contains_key(const Int256& key) const {
   const auto nearest =
       std::ranges::partition_point(predicate_, [&](const auto& range) { return range.high < key; });
@@ -78,6 +94,24 @@ void Matcher::match(const void* values, std::size_t count, std::uint8_t* out) co
       reduce_kernels(width).mark(values, count, interval, out);
     }
   }
+}
+
+std::optional<NumberPredicate> few_ranges(std::span<const std::uint8_t> flags) {
+  constexpr std::size_t kFew = 8;
+  const auto find = [&](std::size_t from, int flag) -> std::size_t {
+    const void* found = std::memchr(flags.data() + from, flag, flags.size() - from);
+    return found == nullptr ? flags.size() : static_cast<const std::uint8_t*>(found) - flags.data();
+  };
+  NumberPredicate ranges;
+  for (std::size_t next = find(0, 1); next != flags.size();) {
+    if (ranges.size() == kFew) {
+      return std::nullopt;
+    }
+    const std::size_t end = find(next, 0);
+    ranges.push_back({next, end - 1});
+    next = find(end, 1);
+  }
+  return ranges;
 }
 
 }  // namespace colstash::detail::numbers

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "serde/encodings/numbers/reduce_kernels.h"
@@ -18,6 +20,9 @@ class Matcher {
   void match(const void* values, std::size_t count, std::uint8_t* out) const;
   bool contains_lane(std::uint64_t lane) const;
 
+  /// What every one of these lanes gives, if it is quick to tell that they agree.
+  std::optional<bool> judge(LaneInterval lanes) const;
+
  private:
   void add_float_range(std::int64_t low, std::int64_t high);
   bool contains_key(const Int256& key) const;
@@ -26,5 +31,8 @@ class Matcher {
   const NumberPredicate& predicate_;
   std::vector<LaneInterval> intervals_;  // by start, so only the last can wrap
 };
+
+/// The codes whose flag is 1, if comparing with their ranges is quicker than looking each code up.
+std::optional<NumberPredicate> few_ranges(std::span<const std::uint8_t> flags);
 
 }  // namespace colstash::detail::numbers

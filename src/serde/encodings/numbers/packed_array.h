@@ -39,8 +39,7 @@ Lane pick_lane(const std::byte* packed, std::size_t count, Packing packing, std:
 /// Whether the positions lie so far apart that picking each is quicker than unpacking frames.
 inline bool are_scattered(Positions positions) {
   constexpr std::size_t kLeastGap = 96;
-  return !positions.empty() &&
-         (positions.size() - 1) * kLeastGap <= positions.back() - positions.front();
+  return lie_apart(positions, kLeastGap);
 }
 
 /// Packs frames of lanes of one width. A frame of fewer than kFrame lanes is not interleaved: its

@@ -41,6 +41,11 @@ class PatchedDecoder final : public FramedDecoder {
     });
   }
 
+  void match(const NumberPredicate& predicate, std::uint8_t* out) override {
+    const Matcher matcher(type(), predicate);
+    match_zones(matcher, kFrame, [&](std::size_t frame) { return judge(matcher, frame); }, out);
+  }
+
   std::string describe() const override { return std::string(kPatched.name); }
 
  private:
@@ -78,6 +83,24 @@ class PatchedDecoder final : public FramedDecoder {
       total += patches[i];
     }
     return total;
+  }
+
+  // A frame's base and bits bound its values, and a patch moves those bounds for one of them.
+  std::optional<bool> judge(const Matcher& matcher, std::size_t index) const {
+    constexpr std::size_t kMostPatches = 8;  // testing more is no quicker than decoding
+    const Frame frame = frames_.data<Frame>()[index];
+    if (frame.patches > kMostPatches) {
+      return std::nullopt;
+    }
+    const std::optional<bool> verdict = matcher.judge({frame.base, low_bits(frame.bits)});
+    for (std::size_t i = frame.first_patch; verdict && i < frame.first_patch + frame.patches; ++i) {
+      const bool may_add_up = i != frame.first_patch && positions_[i] <= positions_[i - 1];
+      const std::uint64_t upper = lane_at(uppers_.data(), i, width()) << frame.bits;
+      if (may_add_up || matcher.judge({frame.base + upper, low_bits(frame.bits)}) != verdict) {
+        return std::nullopt;
+      }
+    }
+    return verdict;
   }
 
   template <class Lane>

@@ -53,6 +53,10 @@ void PlainDecoder::add_to(NumberSum& sum) {
   add_numbers(values_, sum);
 }
 
+void PlainDecoder::sum_ranges(PositionRanges ranges, std::uint64_t* sums) {
+  sum_decoded(*this, values_.type.width, ranges, sums);
+}
+
 std::string PlainDecoder::describe() const {
   return std::string(kPlain.name);
 }

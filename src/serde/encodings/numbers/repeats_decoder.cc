@@ -203,6 +203,10 @@ class RepeatsDecoder final : public NumberDecoder {
     expanded().match(predicate, out);
   }
   void add_to(NumberSum& sum) override { expanded().add_to(sum); }
+
+  void sum_ranges(PositionRanges ranges, std::uint64_t* sums) override {
+    sum_decoded(*this, shape_.type.width, ranges, sums);
+  }
   std::string describe() const override {
     return described(kRepeats, copies_ ? copies_->describe() : description_);
   }

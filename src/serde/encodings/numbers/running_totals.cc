@@ -1,6 +1,7 @@
 #include "serde/encodings/numbers/running_totals.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "serde/encodings/numbers/find_kernels.h"
@@ -105,6 +106,7 @@ RunningTotals::RunningTotals(Shape shape, std::uint64_t start, Steps steps,
     : TiledDecoder(shape),
       start_(start),
       steps_(std::move(steps)),
+      narrowed_(narrowed_in(*steps_.values)),
       use_stored_sums_(steps_.sums && (!options.untrusted || options.check_restarts)),
       points_(shape.type, options.scratch),
       previous_(start) {
@@ -127,6 +129,78 @@ void RunningTotals::read(std::size_t begin, std::size_t count, void* out) {
   });
 }
 
+void RunningTotals::gather(Positions positions, void* out) {
+  constexpr std::size_t kLeastGap = 96;
+  if (!use_stored_sums_ || !lie_apart(positions, kLeastGap)) {
+    return TiledDecoder::gather(positions, out);
+  }
+  for_each_batch(positions, [&](Positions batch, std::size_t first) {
+    gather_from_points(batch, advance(out, first, width()));
+  });
+}
+
+// A value in the first half of its stretch is added up from the point or the wanted value before
+// it. One in the second half is counted back from the point or the wanted value after it.
+void RunningTotals::gather_from_points(Positions batch, void* out) {
+  const unsigned shift = steps_.shift;
+  const std::uint32_t half = (std::uint32_t{1} << shift) / 2;
+  const auto counts_back = [&](std::uint32_t position) {
+    return (position & half) != 0 && position >> shift < point_count();
+  };
+  const auto shares_stretch = [&](std::size_t i, std::size_t other) {
+    return other < batch.size() && batch[i] >> shift == batch[other] >> shift;
+  };
+  std::array<PositionRange, kPickBatch> ranges;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const std::uint32_t first = batch[i] >> shift << shift;
+    if (counts_back(batch[i])) {
+      ranges[i] = {batch[i] + 1, shares_stretch(i, i + 1) ? batch[i + 1] + 1 : first + 2 * half};
+    } else {
+      ranges[i] = {shares_stretch(i, i - 1) ? batch[i - 1] + 1 : first, batch[i] + 1};
+    }
+  }
+  std::array<std::uint64_t, kPickBatch> totals;
+  sum_steps({ranges.data(), batch.size()}, totals.data());
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (!counts_back(batch[i])) {
+      totals[i] += shares_stretch(i, i - 1) ? totals[i - 1] : point(batch[i] >> shift);
+    }
+  }
+  for (std::size_t i = batch.size(); i-- > 0;) {
+    if (counts_back(batch[i])) {
+      const std::size_t next = (batch[i] >> shift) + 1;
+      totals[i] = (shares_stretch(i, i + 1) ? totals[i + 1] : point(next)) - totals[i];
+    }
+    set_lane(out, i, width(), totals[i]);
+  }
+}
+
+// No step is under the base of their line. So the totals of a stretch lie between its two points,
+// give or take what steps below zero can come to; which is nothing if the totals are sorted.
+void RunningTotals::match(const NumberPredicate& predicate, std::uint8_t* out) {
+  if (!use_stored_sums_ || !narrowed_) {
+    return TiledDecoder::match(predicate, out);
+  }
+  const std::uint64_t least = sign_extend(narrowed_->line.base, width());
+  const bool can_fall = static_cast<std::int64_t>(least) < 0;
+  const std::uint64_t magnitude = can_fall ? 0 - least : least;
+  const LaneSum widest_step =
+      LaneSum{narrowed_->line.factor} * lane_mask(narrowed_->width) + magnitude;
+  if (widest_step > lane_mask(width()) >> steps_.shift) {  // a stretch could wrap all the way round
+    return TiledDecoder::match(predicate, out);
+  }
+  const std::uint64_t slack = can_fall ? magnitude << steps_.shift : 0;
+  const Matcher matcher(type(), predicate);
+  const auto judge = [&](std::size_t stretch) -> std::optional<bool> {
+    if (stretch == point_count()) {
+      return std::nullopt;
+    }
+    const std::uint64_t low = point(stretch) - slack;
+    return matcher.judge({low, spread({low, point(stretch + 1) + slack}, width())});
+  };
+  match_zones(matcher, std::size_t{1} << steps_.shift, judge, out);
+}
+
 std::string RunningTotals::describe() const {
   return steps_.sums ? message(kRestartsName, "(", steps().describe(), ")") : steps().describe();
 }
@@ -143,12 +217,12 @@ std::uint64_t RunningTotals::before(std::size_t position) {
 // Points that are not stored take a pass to find. Only a reader that goes far back gains by that.
 void RunningTotals::jump_near(std::size_t position) {
   const std::size_t half = (std::size_t{1} << steps_.shift) / 2;
-  const std::size_t point = std::min((position + half) >> steps_.shift, point_count());
-  const std::size_t place = point << steps_.shift;
+  const std::size_t stretch = std::min((position + half) >> steps_.shift, point_count());
+  const std::size_t place = stretch << steps_.shift;
   const bool worth_finding =
-      point == 0 || use_stored_sums_ || !points_.buffer.empty() || position + 2 * half < next_;
+      stretch == 0 || use_stored_sums_ || !points_.buffer.empty() || position + 2 * half < next_;
   if (worth_finding && distance(place, position) < distance(next_, position)) {
-    previous_ = point == 0 ? start_ : lane_at(points().data(), point - 1, width());
+    previous_ = point(stretch);
     next_ = place;
   }
 }
@@ -175,6 +249,10 @@ const OwnedLanes& RunningTotals::points() {
   return points_;
 }
 
+std::uint64_t RunningTotals::point(std::size_t stretch) {
+  return stretch == 0 ? start_ : lane_at(points().data(), stretch - 1, width());
+}
+
 OwnedLanes RunningTotals::add_up_stretches() {
   OwnedLanes sums(type(), point_count(), points_.buffer.reservation());
   for (std::size_t i = 0; i < point_count(); ++i) {
@@ -183,13 +261,21 @@ OwnedLanes RunningTotals::add_up_stretches() {
   return sums;
 }
 
+void RunningTotals::sum_steps(PositionRanges ranges, std::uint64_t* sums) {
+  if (!narrowed_) {
+    return steps().sum_ranges(ranges, sums);
+  }
+  narrowed_->lanes->sum_ranges(ranges, sums);
+  const Line line = narrowed_->line;
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    sums[i] = sums[i] * line.factor + (ranges[i].end - ranges[i].begin) * line.base;
+  }
+}
+
 std::uint64_t RunningTotals::sum_of(std::size_t begin, std::size_t end) {
-  Tile tile;
+  const PositionRange range{static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)};
   std::uint64_t sum = 0;
-  for_each_tile(end - begin, width(), [&](std::size_t first, std::size_t some) {
-    steps().read(begin + first, some, tile.data());
-    sum += static_cast<std::uint64_t>(reduce_kernels(width()).sum(tile.data(), some, 0));
-  });
+  sum_steps({&range, 1}, &sum);
   return sum;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,6 +41,8 @@ class RunningTotals : public TiledDecoder {
   RunningTotals(Shape shape, std::uint64_t start, Steps steps, const DecodeOptions& options);
 
   void read(std::size_t begin, std::size_t count, void* out) final;
+  void gather(Positions positions, void* out) final;
+  void match(const NumberPredicate& predicate, std::uint8_t* out) final;
   /// Describes the steps.
   std::string describe() const override;
 
@@ -55,11 +58,17 @@ class RunningTotals : public TiledDecoder {
   /// The total before each stretch but the first.
   const OwnedLanes& points();
   OwnedLanes add_up_stretches();
+  /// The total before a stretch.
+  std::uint64_t point(std::size_t stretch);
+  void gather_from_points(Positions batch, void* out);
+  /// These are right in as many bits as a lane has.
+  void sum_steps(PositionRanges ranges, std::uint64_t* sums);
   std::uint64_t sum_of(std::size_t begin, std::size_t end);
   void jump_near(std::size_t position);
 
   std::uint64_t start_;
   Steps steps_;
+  std::optional<Narrowed> narrowed_;  // of the steps
   bool use_stored_sums_;
   OwnedLanes points_;
   std::size_t next_ = 0;

@@ -1,4 +1,7 @@
 // Each run of equal values once, with the position where it ends.
+#include <algorithm>
+#include <cstring>
+
 #include "memory/float_state.h"
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/find_kernels.h"
@@ -15,6 +18,20 @@ constexpr double kNanosecondsPerRun = 2;
 constexpr double kMostRunsPerValue = 0.7;
 // Runs that are longer than this on average are quicker to fill one by one.
 constexpr std::size_t kShortRun = 16;
+
+std::size_t count_runs(const Numbers& numbers) {
+  return 1 + reduce_kernels(numbers.type.width).count_breaks(numbers.values, numbers.count, 0);
+}
+
+Buffer last_positions(const Numbers& numbers, std::size_t runs, Reservation* scratch) {
+  const std::size_t width = numbers.type.width;
+  Buffer positions(scratch);
+  auto* lasts = positions.renew<std::uint32_t>(runs);
+  find_kernels(width).unequal(numbers.values, advance(numbers.values, 1, width), numbers.count - 1,
+                              0, lasts);
+  lasts[runs - 1] = static_cast<std::uint32_t>(numbers.count - 1);
+  return positions;
+}
 
 class RunsDecoder final : public TiledDecoder {
  public:
@@ -34,35 +51,44 @@ class RunsDecoder final : public TiledDecoder {
   }
 
   void gather(Positions positions, void* out) override {
-    runs_.prepare_for(positions);
     // A search takes about as long as expanding this many values.
     constexpr std::size_t kValuesPerSearch = 128;
-    if (positions.empty() ||
-        positions.size() * kValuesPerSearch > positions.back() - positions.front()) {
-      TiledDecoder::gather(positions, out);
+    if (lie_apart(positions, kValuesPerSearch)) {
+      runs_.values_from(positions, out);
       return;
     }
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-      set_lane(out, i, width(), runs_.value_from(positions[i]));
+    if (!positions.empty()) {  // so many rows, if they were spread over the whole stream
+      runs_.prepare_for_places(positions.size() * (positions.back() - positions.front()) / size());
     }
+    TiledDecoder::gather(positions, out);
   }
 
   // Neighbours that agree are joined first: a selective filter leaves few, long runs.
   void match(const NumberPredicate& predicate, std::uint8_t* out) override {
-    const Positions lasts = runs_.positions();
-    Buffer matches = runs_.match(predicate);
-    Buffer storage(matches.reservation());
-    auto* flags = matches.data<std::uint8_t>();
-    auto* joined_lasts = storage.renew<std::uint32_t>(lasts.size());
-    std::size_t joined = 0;
-    std::uint8_t previous = flags[0];
-    for (std::size_t run = 0; run < lasts.size(); ++run) {
-      const std::uint8_t flag = flags[run];
-      joined += flag ^ previous;
-      flags[joined] = previous = flag;
-      joined_lasts[joined] = lasts[run];
+    const Buffer matches = runs_.match(predicate);
+    const Numbers flags{kUint8, matches.data(), matches.size()};
+    const std::size_t joined = count_runs(flags);
+    if (joined == 1) {
+      std::memset(out, matches.data<std::uint8_t>()[0], size());
+      return;
     }
-    map_kernels(1).expand_runs(flags, joined_lasts, 0, size(), out);
+    const Buffer last_runs = last_positions(flags, joined, matches.reservation());
+    const auto of_last_runs = [&](const Numbers& of_each_run) {
+      return lanes_at(of_each_run, last_runs.view<std::uint32_t>(), matches.reservation());
+    };
+    const OwnedLanes lasts = of_last_runs({kUint32, runs_.positions().data(), runs_.count()});
+    map_kernels(1).expand_runs(of_last_runs(flags).data(), lasts.buffer.data<std::uint32_t>(), 0,
+                               size(), out);
+  }
+
+  void sum_ranges(PositionRanges ranges, std::uint64_t* sums) override {
+    runs_.prepare_for_places(ranges.size());
+    for (std::size_t first = 0, end = 0; first < ranges.size(); first = end) {
+      do {
+        ++end;
+      } while (end < ranges.size() && ranges[end].begin == ranges[end - 1].end);
+      sum_adjoining(ranges.subspan(first, end - first), sums + first);
+    }
   }
 
   void add_to(NumberSum& sum) override {
@@ -87,22 +113,32 @@ class RunsDecoder final : public TiledDecoder {
   std::string describe() const override { return described(kRuns, runs_.describe()); }
 
  private:
+  // Ranges with no gap between them take one search.
+  void sum_adjoining(PositionRanges ranges, std::uint64_t* sums) {
+    std::uint32_t at = ranges.front().begin;
+    if (at == ranges.back().end) {
+      std::fill_n(sums, ranges.size(), 0);
+      return;
+    }
+    const Marks::Some runs = runs_.covering(at, ranges.back().end - at);
+    with_lane(width(), [&]<class Lane>(Lane) {
+      std::size_t run = 0;
+      for (const PositionRange& range : ranges) {
+        std::uint64_t sum = 0;
+        while (at < range.end) {
+          const std::uint32_t run_end = runs.positions[run] + 1;
+          const std::uint32_t end = std::min(run_end, range.end);
+          sum += std::uint64_t{static_cast<const Lane*>(runs.values)[run]} * (end - at);
+          run += end == run_end ? 1 : 0;
+          at = end;
+        }
+        *sums++ = sum;
+      }
+    });
+  }
+
   Marks runs_;
 };
-
-std::size_t count_runs(const Numbers& numbers) {
-  return 1 + reduce_kernels(numbers.type.width).count_breaks(numbers.values, numbers.count, 0);
-}
-
-Buffer last_positions(const Numbers& numbers, std::size_t runs, Reservation* scratch) {
-  const std::size_t width = numbers.type.width;
-  Buffer positions(scratch);
-  auto* lasts = positions.renew<std::uint32_t>(runs);
-  find_kernels(width).unequal(numbers.values, advance(numbers.values, 1, width), numbers.count - 1,
-                              0, lasts);
-  lasts[runs - 1] = static_cast<std::uint32_t>(numbers.count - 1);
-  return positions;
-}
 
 double estimate(const Sample& sample, const Choice& choice, double ceiling) {
   const std::size_t runs = count_runs(sample);

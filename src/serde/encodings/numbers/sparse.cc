@@ -54,6 +54,17 @@ class SparseDecoder final : public TiledDecoder {
     }
   }
 
+  void sum_ranges(PositionRanges ranges, std::uint64_t* sums) override {
+    const ReduceKernels& kernels = reduce_kernels(width());
+    exceptions_.prepare_for_places(ranges.size());
+    for (const PositionRange& range : ranges) {
+      const Marks::Some others = exceptions_.within(range);
+      const std::size_t count = others.positions.size();
+      *sums++ = common_ * (range.end - range.begin - count) +
+                (count == 0 ? 0 : static_cast<std::uint64_t>(kernels.sum(others.values, count, 0)));
+    }
+  }
+
   std::string describe() const override { return described(kSparse, exceptions_.describe()); }
 
  private:

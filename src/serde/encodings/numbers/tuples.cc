@@ -80,6 +80,24 @@ class TuplesDecoder final : public TiledDecoder {
     });
   }
 
+  void gather(Positions positions, void* out) override {
+    constexpr std::size_t kTuplesPerPick = 32;
+    const auto length = static_cast<std::uint32_t>(form_.length);
+    if (!lie_apart(positions, kTuplesPerPick * length)) {
+      return TiledDecoder::gather(positions, out);
+    }
+    for_each_batch(positions, [&](Positions batch, std::size_t first) {
+      std::array<std::uint32_t, kPickBatch> tuples;
+      std::ranges::transform(batch, tuples.begin(), [=](std::uint32_t at) { return at / length; });
+      std::array<std::uint8_t, kPickBatch> codes;
+      gather_repeating(*codes_, 1, {tuples.data(), batch.size()}, codes.data());
+      for (std::size_t i = 0; i < batch.size(); ++i) {
+        const std::uint64_t digits = table_[codes[i]] >> (8 * (batch[i] - tuples[i] * length));
+        set_lane(out, first + i, width(), base_ + (digits & 0xFF));
+      }
+    });
+  }
+
   // The last tuple is filled with zeros, which add nothing.
   void add_to(NumberSum& sum) override {
     // One multiplication adds up a tuple's digits, in the top byte.

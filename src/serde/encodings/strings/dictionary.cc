@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "serde/encodings/numbers.h"
+#include "serde/encodings/numbers/matcher.h"
 #include "serde/encodings/strings/bounds.h"
 #include "serde/encodings/strings/choose.h"
 #include "serde/encodings/strings/distinct.h"
@@ -56,14 +57,12 @@ class DictionaryDecoder final : public StringDecoder {
     Buffer scratch(tile_.reservation());
     auto* matches = scratch.extend<std::uint8_t>(entry_count_);
     match_strings(entries(), predicate, matches);
-    // When the matching codes are adjacent, the codes need not be unpacked.
-    auto* end = matches + entry_count_;
-    auto* first = std::find(matches, end, 1);
-    auto* past_last = std::find(first, end, 0);
-    if (first == end) {
-      std::memset(out, 0, count_);
-    } else if (std::find(past_last, end, 1) == end) {
-      codes_->match({{Int256(first - matches), Int256(past_last - matches - 1)}}, out);
+    if (const auto ranges = numbers::few_ranges({matches, entry_count_})) {
+      if (ranges->empty()) {
+        std::memset(out, 0, count_);
+      } else {
+        codes_->match(*ranges, out);
+      }
     } else {
       for_each_tile(count_, [&](std::size_t begin, std::size_t size) {
         std::ranges::transform(read_codes(begin, size), out + begin,

@@ -63,7 +63,7 @@ Answers::Answers(const TestColumn& column, Random& random)
     const std::size_t begin = random() % count;
     stretches_.push_back({begin, 1 + random() % (count - begin)});
   }
-  for (const std::size_t longest_gap : {1, 6, 1500}) {
+  for (const std::size_t longest_gap : {1, 6, 240, 1500}) {
     Selection& selection = selections_.emplace_back();
     for (std::size_t i = random() % longest_gap; i < count; i += 1 + random() % longest_gap) {
       selection.positions.push_back(static_cast<std::uint32_t>(i));
@@ -126,6 +126,28 @@ void Answers::check_sum(const NumberSum& sum) const {
   }
 }
 
+// The ranges lie between the positions of a selection. One in three is left out, and some are
+// empty.
+void Answers::check_range_sums(NumberDecoder& decoder, Positions bounds) const {
+  std::vector<PositionRange> ranges{{0, 0}};
+  for (std::size_t i = 0; i <= bounds.size(); ++i) {
+    const auto end = i < bounds.size() ? bounds[i] : static_cast<std::uint32_t>(column_.count());
+    if (i % 3 != 2) {
+      ranges.push_back({i == 0 ? 0 : bounds[i - 1], end});
+    }
+  }
+  std::vector<std::uint64_t> expected;
+  for (const PositionRange& range : ranges) {
+    std::uint64_t& sum = expected.emplace_back();
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+      sum += lane_at(column_.at(i), 0, column_.type.width);
+    }
+  }
+  std::vector<std::uint64_t> sums(ranges.size(), 1);
+  decoder.sum_ranges(ranges, sums.data());
+  EXPECT_TRUE(sums == expected) << "summing " << ranges.size() << " ranges";
+}
+
 void Answers::check(NumberDecoder& decoder) const {
   SCOPED_TRACE(decoder.describe());
   for (const Stretch& stretch : stretches_) {
@@ -137,6 +159,9 @@ void Answers::check(NumberDecoder& decoder) const {
     EXPECT_TRUE(writes(selection.values.data(), selection.values.size(),
                        [&](void* out) { decoder.gather(selection.positions, out); }))
         << "gathering " << selection.positions.size();
+    if (fits_lane(column_.type)) {
+      check_range_sums(decoder, selection.positions);
+    }
   }
   for (const Filter& filter : filters_) {
     EXPECT_TRUE(writes(

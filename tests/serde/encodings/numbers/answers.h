@@ -38,6 +38,7 @@ class Answers {
 
   void add_filter(NumberPredicate predicate, const std::vector<Int256>& keys);
   void add_filters(const std::vector<Int256>& keys, Random& random);
+  void check_range_sums(NumberDecoder& decoder, Positions bounds) const;
   void check_sum(const NumberSum& sum) const;
 
   const TestColumn& column_;

@@ -109,8 +109,10 @@ void for_each_long_stream(Random& random,
   std::uint64_t at = random();
   const auto walk = [&](std::size_t) { return at += random() % 40 - 10; };
   const auto stairs = [&](std::size_t) { return at += random() % 6 == 0 ? 1 + random() % 9 : 0; };
+  const auto skewed = [&](std::size_t) { return at -= 3 * (random() % 200 >> random() % 8) - 6; };
   visit(kDelta, column_of<T>(count, walk));
   visit(kDelta, column_of<T>(count, stairs));
+  visit(kDelta, column_of<T>(count, skewed));
   visit(kRuns, column_of<T>(count, stairs));
   visit(kSparse,
         column_of<T>(count, [&](std::size_t) { return random() % 6 == 0 ? random() : 7; }));
