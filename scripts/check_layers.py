@@ -52,6 +52,7 @@ FOR_BINDINGS = {
     "blockstore/shared/sharing.h",
     "serde/block/block_data.h",
     "serde/read/condition_tree.h",
+    "serde/read/joined_batches.h",
     "serde/schema/common_schema.h",
 }
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')

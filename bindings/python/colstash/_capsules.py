@@ -23,6 +23,12 @@ def read_schema(capsule: object) -> pa.Schema:
     return pa.schema(_Exported(capsule))
 
 
+def read_batches(batches: list[tuple[object, int]], schema: pa.Schema) -> pa.Table:
+    """Takes each batch from its capsule, by the address of its struct. All must have the schema."""
+    imported = [pa.RecordBatch._import_from_c(address, schema) for _, address in batches]
+    return pa.Table.from_batches(imported, schema)
+
+
 class Stream:
     """The batches of a stream capsule. A failure is raised as it first was, not as its text."""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
@@ -345,7 +345,7 @@ class Dataset:
 
     def _progress_line(self) -> AbstractContextManager[Reporter | None]:
         shown = self._store is not None and self._store._progress and not self._handles.is_borrowed
-        return progress_line(self.name, shown)
+        return progress_line(self.name, shown) if shown else nullcontext()
 
     def _take(self, rows: RowNumbers, columns: list[str] | None) -> Stream:
         _, numbers = to_row_numbers(rows).__arrow_c_array__()

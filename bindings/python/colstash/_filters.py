@@ -40,6 +40,8 @@ NativeFilter: TypeAlias = list[tuple[str, str, list[NativeValue]] | tuple[str, i
 _NULL_TESTS = ("is_null", "is_not_null")
 _LIST_TESTS = ("in", "not in")
 _JOINS = ("and", "or", "not")
+_TEXT = pa.string()
+_COMPARISONS = frozenset(("==", "!=", "<", "<=", ">", ">="))
 
 
 class _Test(NamedTuple):
@@ -61,18 +63,29 @@ class Conditions:
     def __init__(self, filter: AnyFilter | None) -> None:
         if filter is not None and (isinstance(filter, str) or not isinstance(filter, Iterable)):
             raise _malformed(filter)
-        self._take([part for each in (() if filter is None else filter) for part in _flat(each)])
+        parts: list[_Test | _Join] = []
+        for condition in () if filter is None else filter:
+            if _is_comparison(condition):
+                column, op, value = condition
+                parts.append(_Test(_check_name(column), op, [unwrap(value)]))
+            else:
+                parts += _flat(condition)
+        self._take(parts)
 
     def _take(self, parts: list[_Test | _Join]) -> "Conditions":
         self._parts = parts
-        self.native: NativeFilter = [_to_native(part) for part in self._parts]
+        self.native: NativeFilter = []
         # The operands that `check` looks at, by the extension's names for their columns.
         self.to_check: dict[str, list[Any]] = {}
-        for part in self._parts:
-            if isinstance(part, _Test) and any(
-                map(_has_hidden_meaning, _one_of_each_type(part.values))
-            ):
-                self.to_check.setdefault(native_name(part.column), []).extend(part.values)
+        for part in parts:
+            if isinstance(part, _Join):
+                self.native.append((part.op, part.size))
+                continue
+            column, op, values = part
+            name = native_name(column)
+            self.native.append((name, op, _operands(column, values)))
+            if any(map(_has_hidden_meaning, _one_of_each_type(values))):
+                self.to_check.setdefault(name, []).extend(values)
         return self
 
     def joined(self, other: "Conditions") -> "Conditions":
@@ -103,12 +116,14 @@ class Conditions:
             words.append(f" {joins[-1].op} ")
         return "".join(words[:-1])
 
-    def check(self, schema: pa.Schema) -> None:
+    def check(self, fields: Iterable[pa.Field]) -> None:
         """Refuses comparisons that the extension would make, but not as they were meant.
 
-        `schema` is that of a scan of the columns in `to_check`.
+        `fields` are those of a scan of the columns in `to_check`.
         """
-        for field, values in zip(schema, self.to_check.values(), strict=True):
+        for field, values in zip(fields, self.to_check.values(), strict=True):
+            if field.type == _TEXT and all(type(value) is str for value in values):
+                continue
             _check_time_zones(field.name, stored_type(field.type), values)
             _check_uuids(field.name, field.type, values)
             _check_periods(field, values)
@@ -154,11 +169,15 @@ def _has_hidden_meaning(value: object) -> bool:
     return isinstance(value, str | uuid.UUID) or is_instant(value) or is_period(value)
 
 
-def _to_native(part: _Test | _Join) -> tuple[str, str, list[NativeValue]] | tuple[str, int]:
-    if isinstance(part, _Join):
-        return part.op, part.size
-    name = _dotted(part.column)
-    return native_name(part.column), part.op, [_operand(name, value) for value in part.values]
+def _is_comparison(condition: object) -> bool:
+    """Whether it is of the commonest kind, which needs no taking apart."""
+    return (
+        type(condition) is tuple
+        and len(condition) == 3
+        and type(condition[0]) is str
+        and type(condition[1]) is str
+        and condition[1] in _COMPARISONS
+    )
 
 
 def _check_time_zones(column: str, kind: pa.DataType, values: list[Any]) -> None:
@@ -282,10 +301,16 @@ def _exact_iterable(values: Any) -> Any:
     return values.to_arrow() if is_polars and values.dtype.is_temporal() else values
 
 
-def _operand(column: str, value: object) -> NativeValue:
-    try:
-        return to_native(value)
-    except (ValueError, TypeError) as error:
-        raise TypeMismatchError(
-            f"cannot compare column {column!r} with {_show(value)}: {error}"
-        ) from None
+def _operands(column: Column, values: list[Any]) -> list[NativeValue]:
+    operands = []
+    for value in values:
+        try:
+            operands.append(to_native(value))
+        except (ValueError, TypeError) as error:
+            raise TypeMismatchError(
+                f"cannot compare column {_dotted(column)!r} with {_show(value)}: {error}"
+            ) from None
+    return operands
+
+
+NO_CONDITIONS = Conditions(None)

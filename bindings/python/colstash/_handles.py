@@ -19,6 +19,8 @@ class Handles:
         self._owner = None if dataset is None else os.getpid()
         self._newest: tuple[int, Handles] | None = None  # A snapshot, after its partitions.
         self.fields: dict[str, pa.Field] = {}  # Of a snapshot's columns, once they are settled.
+        # That of the last table that was read.
+        self.last_schema: tuple[_native.SchemaKey | None, pa.Schema | None] = None, None
         if dataset is not None:
             self._opened[os.getpid()] = dataset, None
 
@@ -34,11 +36,12 @@ class Handles:
 
     def snapshot(self) -> "Handles":
         """One that sees no later append. Scans share it, so that a worker borrows it only once."""
-        if self.is_borrowed:
+        if self._owner is None or self.is_borrowed:
             return self
+        own, _ = self._opened[self._owner]
         newest = self._newest
-        if newest is None or newest[0] != self.get().partitions():
-            dataset = self.get().snapshot()
+        if newest is None or newest[0] != own.partitions():
+            dataset = own.snapshot()
             self._newest = newest = dataset.partitions(), Handles(dataset)
         return newest[1]
 

@@ -37,6 +37,8 @@ class SchemaLoan:
 class Tally:
     def read(self) -> dict[str, int]: ...
 
+class SchemaKey: ...
+
 class Failure:
     def raise_if_set(self) -> None: ...
 
@@ -76,6 +78,17 @@ class Dataset:
         as_types: _Capsule | None,
         /,
     ) -> _Capsule: ...
+    def check_scan(self, columns: list[str] | None, filter: _Filter, /) -> None: ...
+    def read_all(
+        self,
+        columns: list[str] | None,
+        filter: _Filter,
+        extras: _Extras,
+        tally: Tally,
+        known: SchemaKey | None,
+        as_types: _Capsule | None,
+        /,
+    ) -> tuple[_Capsule | None, SchemaKey | None, list[tuple[_Capsule, int]]]: ...
     def take(
         self, rows: _Capsule, columns: list[str] | None, failure: Failure, owner: object, /
     ) -> _Capsule: ...

@@ -130,7 +130,7 @@ class Scan(Selection):
         """Every row, decoded. The table belongs to the caller and is not charged to the store."""
         core, rest = self._split()
         if rest is None:
-            table = core._open().read_all()
+            table = core._read_all()
         else:
             table = pa.Table.from_batches(list(core._passing(rest, self._columns)), core.schema)
         return _with_one_dictionary_each(table) if self._dictionaries else table
@@ -208,16 +208,11 @@ class Scan(Selection):
         else:
             tested = [] if self._limit is None else core._filter()
             [field] = read_schema(self._source().schema([name], tested, extras))
+        if type(result) is int and pa.types.is_integer(field.type) and not field.metadata:
+            return result
         if function == "sum" and period_frequency(field) is not None:
             raise TypeMismatchError(f"column {column!r} holds periods, which have no sum")
         return from_native(result, field)
-
-    def _field(self, name: str) -> pa.Field:
-        """For after a whole pass. Looking it up can take longer than summing a small column."""
-        known = self._dataset._handles.fields
-        if name not in known:
-            [known[name]] = read_schema(self._source().schema([name], [], (False, None, False)))
-        return known[name]
 
 
 def _with_one_dictionary_each(table: pa.Table) -> pa.Table:

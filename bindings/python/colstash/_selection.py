@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from colstash import _native
 from colstash._arguments import check_count
 from colstash._batches import Batching, masks_of
-from colstash._capsules import Stream, read_schema
+from colstash._capsules import Stream, read_batches, read_schema
 from colstash._column_names import Chosen, path_of, shown
 from colstash._errors import InvalidArgumentError, NotFoundError
 from colstash._filters import (
+    NO_CONDITIONS,
     AnyFilter,
     Column,
     Conditions,
@@ -55,6 +56,7 @@ class Selection:
     _dataset: Scannable
     _columns: list[str] | None  # As the extension names them.
     _conditions: Conditions
+    _checked: Conditions = NO_CONDITIONS  # Those that are known to suit the types for good.
     _expression: ExpressionFilter | None
     _pushed: tuple[Conditions, ...] = ()  # More that must hold, from an engine or the expression.
     _as_types: pa.Schema | None = None  # What an engine wants the dataset's columns decoded as.
@@ -84,7 +86,7 @@ class Selection:
         scan._dataset = dataset
         scan._columns = check_columns(columns)
         is_expression = isinstance(filter, pc.Expression)
-        scan._conditions = Conditions(None if is_expression else filter)
+        scan._conditions = NO_CONDITIONS if filter is None or is_expression else Conditions(filter)
         scan._expression = ExpressionFilter(filter) if is_expression else None
         scan._partitions = None if partitions is None else _check_partitions(partitions)
         scan._dictionaries = dictionaries
@@ -177,8 +179,7 @@ class Selection:
 
     def _check(self) -> None:
         """Raises what a pass would about its columns and filter, and reads nothing."""
-        named = self._columns or []
-        self._source().schema(named, self._split()[0]._filter(), (False, None, False))
+        self._source().check_scan(self._columns or [], self._split()[0]._filter())
 
     def _has_filter(self) -> bool:
         return bool(self._conditions.native) or self._expression is not None
@@ -259,11 +260,27 @@ class Selection:
         return self._tallies.setdefault(os.getpid(), _native.Tally())
 
     def _filter(self) -> NativeFilter:
-        if tested := list(self._conditions.to_check):
-            self._conditions.check(
-                read_schema(self._source().schema(tested, [], (False, None, False)))
-            )
+        if self._conditions.to_check and self._checked is not self._conditions:
+            self._check_operands()
+        if not self._pushed:
+            return self._conditions.native
         return [part for each in (self._conditions, *self._pushed) for part in each.native]
+
+    def _check_operands(self) -> None:
+        tested = list(self._conditions.to_check)
+        if self._partitions is None and self._dataset._native.knows_schema():
+            self._conditions.check([self._field(name) for name in tested])
+            self._checked = self._conditions
+        else:
+            schema = self._source().schema(tested, [], (False, None, False))
+            self._conditions.check(read_schema(schema))
+
+    def _field(self, name: str) -> pa.Field:
+        """For once the types are settled. Looking it up can take longer than a small scan."""
+        known = self._dataset._handles.fields
+        if name not in known:
+            [known[name]] = read_schema(self._source().schema([name], [], (False, None, False)))
+        return known[name]
 
     def _as(self) -> object:
         return None if self._as_types is None else self._as_types.__arrow_c_schema__()
@@ -286,6 +303,17 @@ class Selection:
     def _open(self, batching: Batching | None = None) -> Stream:
         failure = _native.Failure()
         return Stream(self._export(batching, failure), failure)
+
+    def _read_all(self) -> pa.Table:
+        handles = self._dataset._handles
+        known, schema = handles.last_schema
+        other_schema, key, batches = self._source().read_all(
+            self._columns, self._filter(), self._extras(), self._tally(), known, self._as()
+        )
+        if other_schema is not None:
+            schema = read_schema(other_schema)
+            handles.last_schema = key, schema
+        return read_batches(batches, schema)
 
 
 def _whole_schema(dataset: NativeDataset, *, dictionaries: bool = False) -> pa.Schema:

@@ -20,7 +20,9 @@
 #include "colstash/job.h"
 #include "module.h"
 #include "scan_pass.h"
+#include "serde/read/joined_batches.h"
 #include "values.h"
+#include "whole_pass.h"
 
 namespace colstash::python {
 namespace {
@@ -95,6 +97,19 @@ nb::capsule scan(Self self, Columns columns, nb::handle filter, const Extras& ex
                  const Failure* failure, nb::handle owner, nb::handle as) {
   Scan opened = open_scan(self, std::move(columns), filter, extras, as, batching);
   return export_pass(std::move(opened), tally, failure, owner);
+}
+
+void check_scan(Self self, Columns columns, nb::handle filter) {
+  const Owned<Scan> scan(open_scan(self, std::move(columns), filter, {}, nb::none(), std::nullopt));
+}
+
+nb::tuple read_all(Self self, Columns columns, nb::handle filter, const Extras& extras,
+                   const Tally& tally, const SchemaKey* known, nb::handle as) {
+  Scan opened = open_scan(self, std::move(columns), filter, extras, as, std::nullopt);
+  if (nb::len(filter) != 0) {
+    opened = detail::with_small_batches_joined(std::move(opened));
+  }
+  return read_whole_pass(std::move(opened), tally, known);
 }
 
 // `rows` is a capsule of an array of uint64 with no nulls.
@@ -227,7 +242,7 @@ void bind_dataset(nb::module_& module) {
   const auto partitions = [](Self self) { return self->partitions(); };
   const auto bytes = [](Self self) { return self->bytes(); };
   const auto compression_ratio = [](Self self) { return self->compression_ratio(); };
-  const auto knows_schema = [](Self self) { return self->known_schema().has_value(); };
+  const auto knows_schema = [](Self self) { return detail::knows_schema(*self); };
   const auto unpersist = [](Self self) { self->unpersist(); };
   nb::class_<Owned<Dataset>>(module, "Dataset")
       .def("name", [](Self self) { return self->name(); })
@@ -241,6 +256,8 @@ void bind_dataset(nb::module_& module) {
       .def("blocks", blocks)
       .def("schema", scan_schema, optional, any, any, nb::arg("as_types").none() = nb::none())
       .def("scan", scan, optional, any, any, optional, any, optional, any, optional)
+      .def("check_scan", check_scan, optional, any)
+      .def("read_all", read_all, optional, any, any, any, optional, optional)
       .def("count", count, any, optional, optional)
       .def("take", take, any, optional, any, any)
       .def("sum", aggregate<&Dataset::sum, Kind::sum>, any, any, any, optional)

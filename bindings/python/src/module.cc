@@ -47,6 +47,7 @@ NB_MODULE(_native, module) {
   bind_common_schema(module);
   bind_scale(module);
   bind_scan_pass(module);
+  bind_whole_pass(module);
   bind_schema_loan(module);
   bind_dataset(module);
   bind_job(module);

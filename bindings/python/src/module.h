@@ -13,6 +13,7 @@ void bind_dataset(nb::module_& module);
 void bind_job(nb::module_& module);
 void bind_scale(nb::module_& module);
 void bind_scan_pass(nb::module_& module);
+void bind_whole_pass(nb::module_& module);
 void bind_schema_loan(nb::module_& module);
 void bind_store(nb::module_& module);
 

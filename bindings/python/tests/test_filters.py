@@ -403,3 +403,53 @@ def test_random_scans_and_aggregates_agree_with_duckdb(store: colstash.Store, se
             ):
                 both_nan = isinstance(ours, float) and math.isnan(ours) and math.isnan(theirs)
                 assert ours == theirs or both_nan, (filter, summed, shown)
+
+
+@pytest.mark.parametrize("dense", [range(0), range(70_000, 140_000)])
+def test_a_table_of_few_rows_from_each_chunk_has_few_chunks(
+    store: colstash.Store, dense: range
+) -> None:
+    rows = range(330_000)
+    table = pa.table(
+        {
+            "pick": [row % 5003 == 0 or row in dense for row in rows],
+            "row": [None if row > 200_000 and row % 2 else row for row in rows],
+            "words": [[str(row % 7)] * (row % 3) for row in rows],
+        }
+    )
+    scan = store.persist("table", table).scan(filter=[("pick", "==", True)])
+    found = scan.to_arrow()
+    found.validate(full=True)
+    assert found.equals(table.filter(table["pick"]))
+    assert found["row"].num_chunks == (3 if dense else 1)
+    assert scan.stats()["rows"] == found.num_rows
+
+
+def test_tables_read_in_turn_each_have_their_own_schema(store: colstash.Store) -> None:
+    table = pa.table({"a": [1, 2], "b": ["x", "y"], "c": [0.5, 1.5]})
+    dataset = store.persist("table", table)
+    for columns in (["a"], ["a"], ["c"], ["b", "a"], ["a", "b"], [], ["a"]):
+        assert dataset.scan(columns).to_arrow().equals(table.select(columns))
+    dataset.append(pa.table({"a": [0.5], "b": ["z"], "c": [2.5]}))
+    assert dataset.scan(["a"]).to_arrow().equals(pa.table({"a": [1.0, 2.0, 0.5]}))
+
+
+def test_an_extension_type_is_read_as_such_once_it_is_registered(store: colstash.Store) -> None:
+    class Metres(pa.ExtensionType):  # type: ignore[misc]
+        def __init__(self) -> None:
+            super().__init__(pa.int64(), "test.metres")
+
+        def __arrow_ext_serialize__(self) -> bytes:
+            return b""
+
+        @classmethod
+        def __arrow_ext_deserialize__(cls, storage: pa.DataType, serialized: bytes) -> "Metres":
+            return cls()
+
+    dataset = store.persist("table", pa.table({"x": Metres().wrap_array(pa.array([1]))}))
+    assert dataset.to_arrow().schema.types == [pa.int64()]
+    pa.register_extension_type(Metres())
+    try:
+        assert dataset.to_arrow().schema.types == [Metres()]
+    finally:
+        pa.unregister_extension_type("test.metres")

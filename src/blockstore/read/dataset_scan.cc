@@ -196,6 +196,12 @@ Dataset with_partitions(Dataset dataset, std::vector<std::size_t> partitions) {
   return dataset;
 }
 
+bool knows_schema(const Dataset& dataset) {
+  const DatasetView view = view_of(dataset);
+  return view.types_have_differed ? dataset.known_schema().has_value()
+                                  : view.schema && !may_widen(view);
+}
+
 Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control,
                   bool as_if_unknown) {
   auto read = std::make_shared<const DatasetRead>(dataset, control);

@@ -15,6 +15,9 @@ struct ScanDesign;
 /// schema is not known, they compute no others, and have the types of those computed so far.
 Dataset with_partitions(Dataset dataset, std::vector<std::size_t> partitions);
 
+/// Whether Dataset::known_schema() would give one, without the copy.
+bool knows_schema(const Dataset& dataset);
+
 /// See Dataset::scan(). With `as_if_unknown`, a scan that has a limit keeps the types that it would
 /// have had before the dataset's schema was known.
 Scan scan_dataset(const Dataset& dataset, ScanOptions options, const Control& control,

@@ -84,7 +84,8 @@ OwnedArrowSchema export_field(const Field& field) {
 
 OwnedArrowSchema export_schema(const Schema& schema) {
   check_schema(schema);
-  return detail::export_field(table_schema(schema));
+  return is_table(schema) ? detail::export_field(schema)
+                          : detail::export_field(table_schema(schema));
 }
 
 }  // namespace colstash

@@ -105,10 +105,11 @@ void Projection::project(const Schema& source, const std::vector<std::string>& c
 }
 
 void Projection::code_text(const ColumnNames& names) {
-  Schema batches = schema();
-  if (!use_dictionaries(names, batches)) {
+  if (names.empty()) {
     return;
   }
+  Schema batches = schema();
+  use_dictionaries(names, batches);
   for (std::size_t i = 0; i < batches.children.size(); ++i) {
     Field* wanted = &wanted_.children[i];
     for (std::size_t depth = depths_.empty() ? 0 : depths_[i]; depth != 0; --depth) {
