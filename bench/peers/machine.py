@@ -14,6 +14,8 @@ def describe() -> dict[str, str]:
     cpu = {key.strip(): value.strip() for key, _, value in lines}
     flags = cpu.get("flags", cpu.get("Features", "")).split()
     simd = next((name for flag, name in SIMD_FLAGS.items() if flag in flags), "no SIMD")
+    if simd == "AVX-512" and os.environ.get("COLSTASH_AVX512") != "1":
+        simd = "AVX-512, but colstash on AVX2"
     model = cpu.get("model name", platform.machine())
     kind = "virtual cores" if "hypervisor" in flags else "cores"
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
