@@ -100,7 +100,7 @@ struct DecodeOptions {
   /// With `untrusted`: checks restart points, which takes a pass over their stream. Otherwise they
   /// are ignored, and the bytes must not be trusted later on the strength of this opening.
   bool check_restarts = true;
-  /// With `untrusted`: decodes every Zstandard frame. Otherwise a damaged one throws when it is
+  /// With `untrusted`: decodes every frame of `lz`. Otherwise a damaged one throws when it is
   /// read.
   bool check_frames = true;
   /// What the column's decoders keep from one chunk to the next, charged to `scratch`. May be null.
