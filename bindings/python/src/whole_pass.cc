@@ -12,7 +12,9 @@ namespace {
 
 // What pyarrow makes of one depends on the types that are registered at the time.
 bool has_extension(const Field& field) {
-  const auto is_extension = [](const auto& entry) { return entry.first == "ARROW:extension:name"; };
+  const auto is_extension = [](const auto& entry) {
+    return entry.first.ends_with("ARROW:extension:name");  // the values of runs have a prefix
+  };
   return std::ranges::any_of(field.metadata, is_extension) ||
          std::ranges::any_of(field.children, has_extension);
 }

@@ -434,7 +434,10 @@ def test_tables_read_in_turn_each_have_their_own_schema(store: colstash.Store) -
     assert dataset.scan(["a"]).to_arrow().equals(pa.table({"a": [1.0, 2.0, 0.5]}))
 
 
-def test_an_extension_type_is_read_as_such_once_it_is_registered(store: colstash.Store) -> None:
+@pytest.mark.parametrize("in_runs", [False, True])
+def test_an_extension_type_is_read_as_such_once_it_is_registered(
+    store: colstash.Store, in_runs: bool
+) -> None:
     class Metres(pa.ExtensionType):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__(pa.int64(), "test.metres")
@@ -446,10 +449,14 @@ def test_an_extension_type_is_read_as_such_once_it_is_registered(store: colstash
         def __arrow_ext_deserialize__(cls, storage: pa.DataType, serialized: bytes) -> "Metres":
             return cls()
 
-    dataset = store.persist("table", pa.table({"x": Metres().wrap_array(pa.array([1]))}))
-    assert dataset.to_arrow().schema.types == [pa.int64()]
+    def column(values: pa.Array) -> pa.Array:
+        return pa.RunEndEncodedArray.from_arrays([3], values) if in_runs else values
+
+    plain, metres = column(pa.array([1])), column(Metres().wrap_array(pa.array([1])))
+    dataset = store.persist("table", pa.table({"x": metres}))
+    assert dataset.to_arrow().schema.types == [plain.type]
     pa.register_extension_type(Metres())
     try:
-        assert dataset.to_arrow().schema.types == [Metres()]
+        assert dataset.to_arrow().schema.types == [metres.type]
     finally:
         pa.unregister_extension_type("test.metres")

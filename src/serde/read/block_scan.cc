@@ -109,8 +109,11 @@ class BlockScan final : public BatchSource {
       }
       cursor_->context().use = &use;
       const Rows rows = cursor_->rows().part(yielded_, count);
-      const bool is_last = yielded_ + count == cursor_->rows().size();
-      is_last ? reader_->read_last(rows, batch) : reader_->read(rows, batch);
+      if (yielded_ + count == cursor_->rows().size()) {
+        reader_->read_last(rows, batch);
+      } else {
+        reader_->read(rows, batch);
+      }
     }
 
     // Arrow data may hold nulls that its own schema denies; it goes back to Arrow as it came.
