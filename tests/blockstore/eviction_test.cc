@@ -200,6 +200,21 @@ TEST_F(Eviction, AnOnlyCopyIsDroppedNeitherForABlockThatCanSpillNorForAReader) {
   EXPECT_EQ(blocks_in_memory("only"), 13U);
 }
 
+TEST_F(Eviction, OnlyCopiesGoLeastRecentlyUsedFirstHoweverOftenTheyWereRead) {
+  constexpr std::size_t kOld = 10;
+  put_blocks("old", kOld, Level::memory_only);
+  for (std::size_t read = 0; read < 2 * kOld; ++read) {
+    ASSERT_TRUE(store.get({"old", read % kOld}).has_value());
+  }
+  const Dataset newer = store.persist("new", Rows(0, kBlockRows), {.level = Level::memory_only});
+  for (std::size_t partition = 0; partition < kOld; ++partition) {
+    ASSERT_GT(store.evict(1), 0U);
+    EXPECT_EQ(blocks_in_memory("old"), kOld - partition - 1);
+    EXPECT_NE(location({"old", partition}), Location::memory);
+  }
+  EXPECT_TRUE(are_rows(newer.records<Row>(), 0, kBlockRows));
+}
+
 TEST_F(Eviction, ADerivedDatasetDoesNotDropTheOnlyCopyOfItsSource) {
   use_one_thread();
   put_blocks("source", 14, Level::memory_only);

@@ -107,7 +107,7 @@ void EvictionOrder::insert(EvictionNode& node, std::uint64_t now) noexcept {
       node.standing = Standing::on_trial;
     }
   }
-  if (in_window(node) && !node.in_long_pass) {
+  if (by_ == By::worth && in_window(node) && !node.in_long_pass) {
     link(node, kWindow, cost_class(node));
   } else {
     file_by_worth(node, now);

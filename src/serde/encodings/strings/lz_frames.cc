@@ -105,9 +105,9 @@ void LzWriter::write_bytes(const Buffer& bytes) {
                                .depth = attempt_.inner_depth,
                                .allowed = numbers::set_of(numbers::Id::bins),
                                .used = attempt_.used};
-  if (choice.depth > 0 && input.count >= kFewValues && extent.high - extent.low > 1) {
-    numbers::write_as(numbers::kBins, input, choice, out_);
-  } else {
+  const bool suits_bins =
+      choice.depth > 0 && input.count >= kFewValues && extent.high - extent.low > 1;
+  if (!suits_bins || !numbers::write_as(numbers::kBins, input, choice, out_)) {
     numbers::write_best(input, choice, out_);
   }
 }
