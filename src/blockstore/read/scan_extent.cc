@@ -41,8 +41,11 @@ ColumnNames find_repetitive_text(const DatasetRead& read, const Schema& batches)
       judged = block.count() != 0;
       if (judged) {
         TextVerdicts verdicts = read.text_verdicts(partition);
+        const std::size_t known = verdicts.size();
         names = find_repetitive_text(block, batches, verdicts);
-        read.keep(partition, std::move(verdicts));
+        if (verdicts.size() != known) {
+          read.keep(partition, std::move(verdicts));
+        }
       }
     });
   }

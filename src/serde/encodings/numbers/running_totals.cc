@@ -6,6 +6,7 @@
 
 #include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/packed_array.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
 
 namespace colstash::detail::numbers {
@@ -130,8 +131,7 @@ void RunningTotals::read(std::size_t begin, std::size_t count, void* out) {
 }
 
 void RunningTotals::gather(Positions positions, void* out) {
-  constexpr std::size_t kLeastGap = 96;
-  if (!use_stored_sums_ || !lie_apart(positions, kLeastGap)) {
+  if (!use_stored_sums_ || !are_scattered(positions)) {
     return TiledDecoder::gather(positions, out);
   }
   for_each_batch(positions, [&](Positions batch, std::size_t first) {

@@ -11,21 +11,16 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "serde/encodings/strings/byte_lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+constexpr BlockTag kBytes;
 
-constexpr hn::CappedTag<std::uint8_t, 64> kBytes;
-using ByteVector = hn::Vec<decltype(kBytes)>;
-
-HWY_INLINE ByteVector bytes_at(const char* text) {
-  return hn::LoadU(kBytes, reinterpret_cast<const std::uint8_t*>(text));
-}
-
-HWY_INLINE ByteVector overlay_at(const Overlay& overlay, std::size_t at) {
-  return hn::OrAnd(bytes_at(overlay.text + at), bytes_at(overlay.mask + at),
+HWY_INLINE hn::Vec<BlockTag> overlay_at(const Overlay& overlay, std::size_t at) {
+  return hn::OrAnd(load_bytes(overlay.text + at), load_bytes(overlay.mask + at),
                    hn::Set(kBytes, overlay.bits));
 }
 
@@ -39,7 +34,7 @@ void write_overlay_kernel(const Overlay& overlay, char* out) {
 
 bool is_overlay_kernel(const Overlay& overlay, const char* found) {
   const auto differences_at = [&](std::size_t at) HWY_ATTR {
-    return hn::Xor(overlay_at(overlay, at), bytes_at(found + at));
+    return hn::Xor(overlay_at(overlay, at), load_bytes(found + at));
   };
   const std::size_t whole = overlay.size - overlay.size % hn::Lanes(kBytes);
   auto differences =
@@ -55,13 +50,13 @@ std::size_t weave_kernel(const EvenRows& /*rows*/, std::size_t /*count*/, char* 
   return 0;
 }
 #else
-constexpr std::size_t kBlock = 16;
+constexpr std::size_t kShuffled = 16;
 constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kLongestRow = 48;
 
 // The bytes of a row, and of a block after it.
 struct Layout {
-  using Bytes = std::array<std::uint8_t, kLongestRow + kBlock>;
+  using Bytes = std::array<std::uint8_t, kLongestRow + kShuffled>;
 
   explicit Layout(const EvenRows& rows) {
     const std::size_t first = rows.before.size();
@@ -72,7 +67,7 @@ struct Layout {
       is_text[at] = at < first || at >= end ? 0xFF : 0;
       source[at] = static_cast<std::uint8_t>(at < end ? std::max(at, first) - first : rows.stride);
     }
-    for (std::size_t at = 0; at < kBlock; ++at) {
+    for (std::size_t at = 0; at < kShuffled; ++at) {
       text[at + rows.size()] = text[at];
       is_text[at + rows.size()] = is_text[at];
       source[at + rows.size()] = static_cast<std::uint8_t>(source[at] + rows.stride);
@@ -85,18 +80,18 @@ struct Layout {
 };
 
 // A store for each row would often straddle two blocks of memory, which is several times slower.
-// So the text is written in blocks, whose layout repeats after a round of kBlock rows.
+// So the text is written in blocks, whose layout repeats after a round of kShuffled rows.
 std::size_t weave_kernel(const EvenRows& rows, std::size_t count, char* out) {
   constexpr std::size_t kFewestRounds = 8;
   const std::size_t size = rows.size();
-  const std::size_t rounds = count / kBlock;
+  const std::size_t rounds = count / kShuffled;
   // A block's digits must lie within a block.
   if (size < rows.stride || size > kLongestRow || rounds < kFewestRounds) {
     return 0;
   }
   const hn::Full128<std::uint8_t> tag;
   const Layout layout(rows);
-  const std::size_t digits_step = kBlock * rows.stride;
+  const std::size_t digits_step = kShuffled * rows.stride;
   const auto* digits = reinterpret_cast<const std::uint8_t*>(rows.digits);
   for (std::size_t block = 0, at = 0; block < size; ++block) {
     const auto text = hn::LoadU(tag, &layout.text[at]);
@@ -104,21 +99,21 @@ std::size_t weave_kernel(const EvenRows& rows, std::size_t count, char* out) {
         hn::Or(hn::Sub(hn::LoadU(tag, &layout.source[at]), hn::Set(tag, layout.source[at])),
                hn::LoadU(tag, &layout.is_text[at]));
     const std::uint8_t* from = digits + layout.source[at];
-    auto* to = reinterpret_cast<std::uint8_t*>(out) + block * kBlock;
+    auto* to = reinterpret_cast<std::uint8_t*>(out) + block * kShuffled;
     HWY_UNROLL(4)
     for (std::size_t round = 0; round < rounds; ++round) {
       const auto own = hn::TableLookupBytesOr0(hn::LoadU(tag, from + round * digits_step), order);
-      hn::StoreU(hn::Or(text, own), tag, to + round * kBlock * size);
+      hn::StoreU(hn::Or(text, own), tag, to + round * kShuffled * size);
     }
     // The CPU does not foresee these stores, so the text of the next call is fetched meanwhile.
-    for (std::size_t ahead = 0; ahead < rounds * kBlock; ahead += kCacheLine) {
-      __builtin_prefetch(out + (size + block) * rounds * kBlock + ahead, 1);
+    for (std::size_t ahead = 0; ahead < rounds * kShuffled; ahead += kCacheLine) {
+      __builtin_prefetch(out + (size + block) * rounds * kShuffled + ahead, 1);
     }
-    for (at += kBlock; at >= size; at -= size) {
+    for (at += kShuffled; at >= size; at -= size) {
       digits += rows.stride;
     }
   }
-  return rounds * kBlock;
+  return rounds * kShuffled;
 }
 #endif
 
