@@ -134,6 +134,24 @@ Trace drifting(std::size_t first, std::size_t blocks, std::size_t length) {
   return trace;
 }
 
+// A read is of the nth most recent block, where n is exponential, or one in ten of a new block.
+Trace recent(double mean_depth, std::size_t length) {
+  std::mt19937_64 random(4);
+  Trace latest_last;
+  Trace trace;
+  while (trace.size() < length) {
+    const double share = static_cast<double>(1 + (random() % 10'000)) / 1e4;
+    const auto depth = static_cast<std::ptrdiff_t>(-mean_depth * std::log(share));
+    if (random() % 10 == 0 || depth >= std::ssize(latest_last)) {
+      latest_last.push_back(latest_last.size());
+    } else {
+      std::rotate(latest_last.end() - depth - 1, latest_last.end() - depth, latest_last.end());
+    }
+    trace.push_back(latest_last.back());
+  }
+  return trace;
+}
+
 class EvictionPolicy : public ::testing::TestWithParam<Cache::Source> {
  protected:
   Cache cache{GetParam()};
@@ -166,6 +184,11 @@ TEST_P(EvictionPolicy, KeepsUpWithLruWhereOnlyRecencyTellsWhateverCameBefore) {
     cache.hits_in(skewed(3000));
     EXPECT_GE(cache.hits_in(trace) + (trace.size() / 100), lru_hits(trace));
   }
+}
+
+TEST_P(EvictionPolicy, StopsTryingFrequencyWhereThatOnlyLosesHits) {
+  const Trace trace = recent(0.8 * kCapacity, 30'000);
+  EXPECT_GE(cache.hits_in(trace) + (trace.size() / 400), lru_hits(trace));
 }
 
 TEST_P(EvictionPolicy, BeatsLruWhereSomeBlocksArePopular) {

@@ -11,6 +11,9 @@ constexpr std::uint64_t kBlocksInStep = 8;
 constexpr std::uint64_t kStepsInWhole = 4;  // at least
 // A whole window allows no hit that LRU would miss, so it leaks a block in this many shared misses.
 constexpr std::uint64_t kMissesInLeak = 8;
+// Up to so many hits that a whole window has lost must be won back before it shrinks. Each also
+// slows the leak that lost it.
+constexpr std::uint64_t kMostArrears = 16;
 constexpr std::uint64_t kUsesInMeanCost = 16;
 
 std::uint64_t scaled(std::uint64_t value, std::uint64_t times, std::uint64_t over) {
@@ -30,10 +33,13 @@ void WindowSize::record(const Use& use, std::uint64_t capacity) noexcept {
   const std::uint64_t block_share = scaled(kWhole, use.bytes, capacity);
   if (lru_hit) {
     share_ = std::min(kWhole, share_ + step(use, block_share));
+    arrears_ = share_ == kWhole ? std::min(arrears_ + 1, kMostArrears) : arrears_;
+  } else if (use.hit && arrears_ != 0) {
+    --arrears_;
   } else if (use.hit) {
     share_ -= std::min(share_, step(use, block_share));
   } else if (share_ > kNearlyWhole) {
-    share_ = std::max(kNearlyWhole, share_ - (block_share / kMissesInLeak));
+    share_ = std::max(kNearlyWhole, share_ - (block_share / (kMissesInLeak * (1 + arrears_))));
   }
 }
 

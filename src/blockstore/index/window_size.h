@@ -41,7 +41,8 @@ class WindowSize {
   LruHorizon lru_;
   std::uint64_t share_ = kNearlyWhole;
   std::uint64_t missed_in_a_row_ = std::uint64_t{1} << 62;  // bytes, by LRU
-  std::uint64_t mean_cost_ = 0;                             // of the uses that move the share
+  std::uint64_t arrears_ = 0;    // hits lost to LRU by a window all but whole, less those won
+  std::uint64_t mean_cost_ = 0;  // of the uses that move the share
 };
 
 }  // namespace colstash::detail
