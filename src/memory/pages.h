@@ -9,8 +9,9 @@ inline constexpr std::size_t kHugePage = std::size_t{2} << 20;
 /// More than any address space holds, and little enough that rounding it up cannot wrap.
 inline constexpr std::size_t kLargestAllocation = ~std::size_t{0} / 4;
 
+/// `unit` is a power of two.
 constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) noexcept {
-  return (bytes + unit - 1) / unit * unit;
+  return (bytes + unit - 1) & ~(unit - 1);
 }
 
 /// The size of a small page.

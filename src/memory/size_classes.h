@@ -28,7 +28,7 @@ inline std::size_t class_size(std::size_t bytes) noexcept {
 /// A small number that identifies a class, given its size.
 constexpr std::size_t class_index(std::size_t size) noexcept {
   const auto doubling = static_cast<std::size_t>(std::bit_width(size / Allocator::kAlignment)) - 1;
-  return (4 * doubling) + (size / (std::bit_floor(size) / 4)) - 4;
+  return (4 * doubling) + (size >> (std::bit_width(size) - 3)) - 4;
 }
 
 inline constexpr std::size_t kClassCount = class_index(kLargestClass) + 1;

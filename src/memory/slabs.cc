@@ -62,7 +62,7 @@ void Slabs::release(void* memory, std::size_t size) noexcept {
   if (size >= kSmallestPagedClass) {
     discard_pages(memory, size);
   }
-  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory) % slab_size_;
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory) & (slab_size_ - 1);
   Slab& slab = *reinterpret_cast<Slab*>(static_cast<std::byte*>(memory) - offset);
   const std::size_t slot = ((slab_size_ - offset) / size) - 1;
   {
