@@ -100,6 +100,7 @@ void add_integers(std::vector<Sample>& samples) {
   add("multiples", [](Row row) { return noise(row) % 900 * 86'400; });
   add("rising", [](Row row) { return row * 1'000'003 + noise(row) % 8; });
   add("runs", [](Row row) { return noise(row / 50); });
+  add("short-runs", [](Row row) { return noise(row - noise(row / 4, 1) % 2 * (row % 4)); });
   add("mostly-zero", [](Row row) { return noise(row) % 50 == 0 ? noise(row, 1) : 0; });
   add("few", [](Row row) { return noise(noise(row) % 7); });
   add("cycle", [](Row row) { return noise(row % 211); });

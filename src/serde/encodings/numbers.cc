@@ -13,9 +13,9 @@ namespace {
 using namespace numbers;
 
 constexpr std::array kEncodings{
-    &kPlain, &kConstant,        &kSequence,   &kBitPacked, &kWords,  &kPatched,
-    &kBins,  &kTuples,          &kDivisor,    &kRuns,      &kSparse, &kAlp,
-    &kDelta, &kSinglePrecision, &kDictionary, &kExponents, &kRepeats};
+    &kPlain, &kConstant, &kSequence,        &kBitPacked,  &kWords,     &kPatched,
+    &kBins,  &kTuples,   &kDivisor,         &kChanges,    &kRuns,      &kSparse,
+    &kAlp,   &kDelta,    &kSinglePrecision, &kDictionary, &kExponents, &kRepeats};
 
 // Floats of full precision shrink by less than this.
 constexpr double kLeastSavingOverLending = 0.25;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,8 @@ class NumberDecoder {
   virtual void gather(Positions positions, void* out) = 0;
   /// All the values, in place, if they are stored plain; otherwise null.
   virtual const void* lend() const { return nullptr; }
+  /// The first value, if it is stored that each of the others is one more than the last.
+  virtual std::optional<std::uint64_t> counts_from() const { return std::nullopt; }
   /// For integers wider than 64 bits that are stored in 64, a decoder of those; otherwise null.
   virtual NumberDecoder* as_int64() { return nullptr; }
 

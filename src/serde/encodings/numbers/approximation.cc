@@ -16,7 +16,7 @@ namespace {
 // A dictionary of the floats themselves would be as small, and quicker.
 constexpr EncodingSet kForStandIns = ~set_of(Id::dictionary);
 // The floats' own estimates have covered these.
-constexpr EncodingSet kSeenAlready = set_of(Id::runs, Id::sparse);
+constexpr EncodingSet kSeenAlready = kRunEncodings | set_of(Id::sparse);
 constexpr EncodingSet kForExceptions = ~EncodingSet{0};
 constexpr std::size_t kStandInSlot = 2;
 constexpr double kNanosecondsPerException = 3;
@@ -142,13 +142,18 @@ class ApproximatedDecoder final : public MappedDecoder {
   std::int64_t first_reaching(const Int256& key) const {
     const std::int64_t limit = approximation_.ordered_within;
     const auto all = std::views::iota(-limit, limit + 1);
+    const auto sought = key.narrow<std::int64_t>();
     Tile stand_in;
     Tile value;
-    const auto found = std::ranges::partition_point(all, [&](std::int64_t candidate) {
+    const auto is_below = [&](std::int64_t candidate) {
       set_lane(stand_in.data(), 0, width(), static_cast<std::uint64_t>(candidate));
-      map(stand_in.data(), 1, value.data());
-      return key_range({type(), value.data(), 1}).low < key;
-    });
+      approximation_.backward(stand_in.data(), 1, approximation_.exponent, value.data());
+      const std::uint64_t bits = lane_at(value.data(), 0, width());  // never those of a NaN
+      const auto magnitude = static_cast<std::int64_t>(bits & (sign_bit(width()) - 1));
+      return (candidate < 0 ? -magnitude : magnitude) < sought;
+    };
+    const auto found =
+        with_standard_floats([&] { return std::ranges::partition_point(all, is_below); });
     return found == all.end() ? limit + 1 : *found;
   }
 

@@ -57,45 +57,71 @@ void rank(const std::uint8_t* bitmap, std::size_t first, std::size_t before,
   }
 }
 
-// Adds up offsets a word at a time, by counting the ones that they have in each place.
+// Up to 56 bits of offsets. Every other one, taken alone, has room above it.
 template <unsigned kBits>
-HWY_INLINE std::uint64_t sum_offsets(const std::uint8_t* packed, std::size_t begin,
-                                     std::size_t end) {
-  std::uint64_t sum = 0;
-  if constexpr (kBits != 0) {
-    constexpr unsigned kStep = 56 / kBits * kBits;
-    constexpr std::uint64_t kLowest = low_bits(kStep) / low_bits(kBits);
-    for (std::size_t bit = begin * kBits; bit < end * kBits; bit += kStep) {
-      const std::uint64_t wanted =
-          (std::uint64_t{1} << std::min<std::size_t>(end * kBits - bit, kStep)) - 1;
-      const std::uint64_t word = load<std::uint64_t>(packed + bit / 8) >> (bit % 8) & wanted;
-      HWY_UNROLL(8)
-      for (unsigned place = 0; place < kBits; ++place) {
-        sum += ones_in(word >> place & kLowest) << place;
-      }
+struct OffsetWord {
+  static constexpr unsigned kSize = 56 / kBits * kBits;
+  static constexpr unsigned kLastPair = (kSize / kBits - 1) / 2 * 2 * kBits;
+  static constexpr std::uint64_t kPairs =
+      low_bits(kLastPair) / low_bits(2 * kBits) << 2 * kBits | 1;
+
+  HWY_INLINE std::uint64_t even() const { return word & kPairs * low_bits(kBits); }
+  HWY_INLINE std::uint64_t odd() const { return word >> kBits & kPairs * low_bits(kBits); }
+
+  HWY_INLINE std::uint64_t sum() const {
+    if constexpr (kBits >= 4) {
+      return (even() + odd()) * kPairs >> kLastPair & low_bits(2 * kBits);
     }
+    std::uint64_t total = 0;
+    HWY_UNROLL(4)
+    for (unsigned place = 0; place < kBits; ++place) {
+      total += ones_in(word >> place & low_bits(kSize) / low_bits(kBits)) << place;
+    }
+    return total;
   }
-  return sum;
-}
+
+  // How many would not fit their bits if `more` were added.
+  HWY_INLINE std::size_t overflows(std::uint64_t more) const {
+    constexpr std::uint64_t kCarries = kPairs << kBits;
+    return ones_in((even() + more * kPairs) & kCarries) +
+           ones_in((odd() + more * kPairs) & kCarries);
+  }
+
+  std::uint64_t word;
+};
 
 template <unsigned kBits>
-void add_narrow(const std::uint8_t* packed, std::uint64_t base, const std::uint32_t* bounds,
-                const std::uint8_t* slots, std::size_t count, std::uint64_t* sums) {
+void add_narrow(const std::uint8_t* packed, std::uint64_t base, std::uint64_t mask,
+                const std::uint32_t* bounds, const std::uint8_t* slots, std::size_t count,
+                std::uint64_t* sums) {
+  // So many of the highest offsets make their lanes wrap.
+  const std::uint64_t wrapping = low_bits(kBits) - std::min(low_bits(kBits), mask - base);
   for (std::size_t i = 0; i < count; ++i, bounds += 2) {
-    sums[slots[i]] +=
-        base * (bounds[1] - bounds[0]) + sum_offsets<kBits>(packed, bounds[0], bounds[1]);
+    std::uint64_t sum = base * (bounds[1] - bounds[0]);
+    if constexpr (kBits != 0) {
+      constexpr std::size_t kStep = OffsetWord<kBits>::kSize;
+      const std::size_t end = std::size_t{bounds[1]} * kBits;
+      for (std::size_t bit = std::size_t{bounds[0]} * kBits; bit < end; bit += kStep) {
+        const std::uint64_t wanted = (std::uint64_t{1} << std::min(end - bit, kStep)) - 1;
+        const OffsetWord<kBits> offsets{load<std::uint64_t>(packed + bit / 8) >> (bit % 8) &
+                                        wanted};
+        sum += offsets.sum() - (wrapping == 0 ? 0 : offsets.overflows(wrapping) * (mask + 1));
+      }
+    }
+    sums[slots[i]] += sum;
   }
 }
 
 template <class Lane>
 void add_packed(const std::uint8_t* packed, Packing packing, const std::uint32_t* bounds,
                 const std::uint8_t* slots, std::size_t count, std::uint64_t* sums) {
-  static constexpr std::array kForBits{add_narrow<0>, add_narrow<1>, add_narrow<2>, add_narrow<3>,
-                                       add_narrow<4>, add_narrow<5>, add_narrow<6>};
+  static constexpr std::array kForBits{
+      add_narrow<0>, add_narrow<1>, add_narrow<2>, add_narrow<3>, add_narrow<4>,  add_narrow<5>,
+      add_narrow<6>, add_narrow<7>, add_narrow<8>, add_narrow<9>, add_narrow<10>, add_narrow<11>};
   const auto base = static_cast<Lane>(packing.base);
-  const bool may_wrap = low_bits(packing.bits) > lane_mask(sizeof(Lane)) - base;
-  if (packing.bits < kForBits.size() && !may_wrap) {
-    return kForBits[packing.bits](packed, base, bounds, slots, count, sums);
+  if (packing.bits < kForBits.size()) {
+    return kForBits[packing.bits](packed, base, lane_mask(sizeof(Lane)), bounds, slots, count,
+                                  sums);
   }
   using Window = std::conditional_t<sizeof(Lane) == 8, __uint128_t, std::uint64_t>;
   const std::uint64_t mask = low_bits(packing.bits);

@@ -14,7 +14,8 @@ namespace {
 
 constexpr EncodingSet kForEntries =
     kPackings | set_of(Id::delta, Id::alp, Id::single_precision, Id::exponents);
-constexpr EncodingSet kForCodes = kPackings | set_of(Id::delta, Id::runs, Id::sparse, Id::repeats);
+constexpr EncodingSet kForCodes =
+    kPackings | kRunEncodings | set_of(Id::delta, Id::sparse, Id::repeats);
 // To find, sort and decode an entry.
 constexpr double kNanosecondsPerEntry = 6;
 

@@ -9,7 +9,7 @@ bool has_divisor(const Input& input) {
 }
 
 // These divide their own inner streams, so they would gain nothing here.
-constexpr EncodingSet kDivideAnyway = set_of(Id::dictionary, Id::runs, Id::sparse, Id::delta);
+constexpr EncodingSet kDivideAnyway = kRunEncodings | set_of(Id::dictionary, Id::sparse, Id::delta);
 
 double estimate(const Sample& sample, const Choice& choice, double /*ceiling*/) {
   return has_divisor(sample) ? estimate_derived(sample, static_cast<double>(sample.population),

@@ -35,6 +35,7 @@ enum class Id : EncodingId {
   bins = 15,
   tuples = 16,
   exponents = 17,
+  changes = 18,
   /// These are not in the table either, since they need other columns: see serde/predict.
   mapped = 32,
   formula = 33,
@@ -53,6 +54,9 @@ constexpr EncodingSet set_of(Ids... ids) {
 
 /// The encodings that end a cascade, for values that are not spread evenly.
 inline constexpr EncodingSet kPackings = set_of(Id::patched, Id::bins, Id::tuples);
+
+/// Those that store each run of equal values once.
+inline constexpr EncodingSet kRunEncodings = set_of(Id::runs, Id::changes);
 
 /// What a stream's owner knows about it.
 struct Shape {
@@ -150,6 +154,7 @@ extern const Encoding kRepeats;
 extern const Encoding kBins;
 extern const Encoding kTuples;
 extern const Encoding kExponents;
+extern const Encoding kChanges;
 
 /// Every encoding, in the order of their estimates: each may use the best so far to give up early.
 std::span<const Encoding* const> all_encodings();

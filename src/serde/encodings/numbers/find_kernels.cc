@@ -133,6 +133,14 @@ std::size_t unequal(const void* left, const void* right, std::size_t count, std:
 }
 
 template <class Lane>
+void mark_unequal(const void* left, const void* right, std::size_t count, std::uint8_t* bits) {
+  const Unequal<Lane> test{static_cast<const Lane*>(left), static_cast<const Lane*>(right)};
+  for (std::size_t begin = 0; begin <= count; begin += kGroup) {
+    store(bits + begin / 8, test_group<Lane>(test, begin, count));
+  }
+}
+
+template <class Lane>
 std::size_t search(const void* values, std::size_t count, const void* pattern, std::size_t length) {
   const auto* lanes = static_cast<const Lane*>(values);
   const auto* wanted = static_cast<const Lane*>(pattern);
@@ -153,7 +161,7 @@ std::size_t search(const void* values, std::size_t count, const void* pattern, s
 }
 
 template <class Lane>
-constexpr FindKernels kKernels{outside<Lane>, unequal<Lane>, search<Lane>};
+constexpr FindKernels kKernels{outside<Lane>, unequal<Lane>, mark_unequal<Lane>, search<Lane>};
 
 const FindKernels* select_find(std::size_t width) {
   return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });

@@ -14,6 +14,8 @@ struct FindKernels {
                          std::size_t first, std::uint32_t* out);
   std::size_t (*unequal)(const void* left, const void* right, std::size_t count, std::size_t first,
                          std::uint32_t* out);
+  /// Writes a bit for each position instead, lowest first, and then from 1 to 64 zeros.
+  void (*mark_unequal)(const void* left, const void* right, std::size_t count, std::uint8_t* bits);
   /// The first position under `count` from which the `length` lanes of `pattern` follow, or else
   /// `count`. `values` has `count + length - 1` lanes.
   std::size_t (*search)(const void* values, std::size_t count, const void* pattern,

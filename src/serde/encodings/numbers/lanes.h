@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "serde/encodings/bytes.h"
 #include "serde/encodings/numbers.h"
@@ -134,6 +135,24 @@ constexpr std::uint64_t infinity_bits(std::size_t width) {
     return 0x7C00;
   }
   return width == 4 ? 0x7F80'0000 : 0x7FF0'0000'0000'0000;
+}
+
+/// A bit for each of eight bytes that are 0 or 1.
+constexpr unsigned bits_of_flags(std::uint64_t flags) {
+  return static_cast<unsigned>(flags * 0x0102'0408'1020'4080 >> 56);
+}
+
+/// Writes the flags as bits, lowest first, in whole bytes.
+inline void pack_flags(const std::uint8_t* flags, std::size_t count, std::uint8_t* bits) {
+#pragma GCC unroll 4
+  for (; count >= 8; count -= 8, flags += 8) {
+    *bits++ = static_cast<std::uint8_t>(bits_of_flags(load<std::uint64_t>(flags)));
+  }
+  if (count != 0) {
+    std::uint64_t rest = 0;
+    std::memcpy(&rest, flags, count);
+    *bits = static_cast<std::uint8_t>(bits_of_flags(rest));
+  }
 }
 
 }  // namespace colstash::detail::numbers

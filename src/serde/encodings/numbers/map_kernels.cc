@@ -265,63 +265,92 @@ void expand_runs(const void* values, const std::uint32_t* lasts, std::size_t beg
 }
 
 #if HWY_TARGET != HWY_SCALAR
-// For each pattern of the lanes that end a run: which half of a run's value goes to each place.
-alignas(64) constexpr auto kRunPlaces = [] {
-  std::array<std::array<std::int32_t, 2 * kWideLanes>, 1U << kWideLanes> table{};
-  for (unsigned ends = 0; ends < table.size(); ++ends) {
-    for (unsigned half = 0; half < 2 * kWideLanes; ++half) {
-      table[ends][half] = 2 * std::popcount(ends & low_bits(half / 2)) + static_cast<int>(half % 2);
-    }
-  }
-  return table;
-}();
+// One shuffle moves wide lanes as words of 4 bytes, and narrow ones as bytes.
+template <class Lane>
+struct Stepper {
+  using Unit = std::conditional_t<sizeof(Lane) >= 4, std::int32_t, std::uint8_t>;
+  static constexpr std::size_t kUnits = sizeof(Lane) / sizeof(Unit);
+  static constexpr std::size_t kLanes =
+      std::min<std::size_t>(8, std::min(32, HWY_MAX_BYTES) / sizeof(Lane));
 
-// `ends` has a byte for each lane, which is -1 where a run ends and otherwise 0.
-HWY_INLINE void place_runs(const std::uint64_t* values, const std::int8_t* ends, std::size_t count,
-                           std::uint64_t* out) {
-  const hn::Repartition<std::uint32_t, WideTag> halves;
-  const hn::FixedTag<std::int8_t, 8> flags;
-  for (std::size_t done = 0; done < count; done += 8) {
-    std::array<std::uint8_t, 8> bits;
-    hn::StoreMaskBits(flags, hn::MaskFromVec(hn::LoadU(flags, ends + done)), bits.data());
-    HWY_UNROLL(4)
-    for (std::size_t i = 0; i < 8; i += kWideLanes) {
-      const std::size_t pattern = bits[0] >> i & low_bits(kWideLanes);
-      const auto placed =
-          hn::TableLookupLanes(hn::BitCast(halves, hn::LoadU(WideTag(), values)),
-                               hn::SetTableIndices(halves, kRunPlaces[pattern].data()));
-      hn::StoreU(hn::BitCast(WideTag(), placed), WideTag(), out + done + i);
-      values += std::popcount(pattern);
+  // For each pattern of steps, which unit goes to each place.
+  alignas(64) static constexpr auto kShuffles = [] {
+    std::array<std::array<Unit, kLanes * kUnits>, 1U << kLanes> table{};
+    for (unsigned steps = 0; steps < table.size(); ++steps) {
+      for (unsigned place = 0; place < kLanes * kUnits; ++place) {
+        const auto lane = static_cast<unsigned>(std::popcount(steps & low_bits(place / kUnits)));
+        table[steps][place] = static_cast<Unit>(lane * kUnits + place % kUnits);
+      }
+    }
+    return table;
+  }();
+
+  HWY_INLINE static void place(const Lane* values, std::size_t steps, Lane* out) {
+    const hn::FixedTag<Unit, kLanes * kUnits> tag;
+    const auto some = hn::LoadU(tag, reinterpret_cast<const Unit*>(values));
+    const Unit* shuffle = kShuffles[steps].data();
+    auto* units = reinterpret_cast<Unit*>(out);
+    if constexpr (sizeof(Unit) == 1) {
+      hn::StoreU(hn::TableLookupBytes(some, hn::LoadU(tag, shuffle)), tag, units);
+    } else {
+      hn::StoreU(hn::TableLookupLanes(some, hn::SetTableIndices(tag, shuffle)), tag, units);
     }
   }
-}
+};
 #endif
 
-// Few wide lanes fill a step of expand_runs(), so its branches are often guessed wrongly. This
-// marks where the runs end, and then shuffles their values into place.
+template <class Lane>
+void step_through(const void* values, const std::uint8_t* steps, std::size_t begin,
+                  std::size_t count, void* out) {
+  const auto* next = static_cast<const Lane*>(values);
+  auto* lanes = static_cast<Lane*>(out);
+  std::size_t at = begin;
+  const auto step_singly = [&](std::size_t end) {
+    for (; at < end; ++at) {
+      *lanes++ = *next;
+      next += steps[at / 8] >> (at % 8) & 1;
+    }
+  };
+  const std::size_t end = begin + count;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr std::size_t kLanes = Stepper<Lane>::kLanes;
+  step_singly(std::min(end, (begin + 7) / 8 * 8));
+  const std::span whole_bytes(steps + at / 8, (end - at) / 8);
+  HWY_UNROLL(2)
+  for (const std::size_t bits : whole_bytes) {
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < 8; i += kLanes, lanes += kLanes) {
+      const std::size_t pattern = bits >> i & low_bits(kLanes);
+      Stepper<Lane>::place(next, pattern, lanes);
+      next += std::popcount(pattern);
+    }
+  }
+  at += 8 * whole_bytes.size();
+#endif
+  step_singly(end);
+}
+
+// Short runs waste most of a step of expand_runs(), or have its branches guessed wrongly. This
+// marks where they end, and then shuffles their values into place.
 template <class Lane>
 void expand_short_runs(const void* values, const std::uint32_t* lasts, std::size_t begin,
                        std::size_t count, void* out) {
-#if HWY_TARGET != HWY_SCALAR
-  if constexpr (sizeof(Lane) == sizeof(std::uint64_t)) {
-    constexpr std::size_t kStretch = 2048;
-    std::array<std::int8_t, kStretch + 8> ends;
-    for (std::size_t run = 0, done = 0; done < count; done += kStretch) {
-      const std::size_t some = std::min(kStretch, count - done);
-      const std::size_t start = begin + done;
-      run += lasts[run] < start ? 1 : 0;
-      const Lane* first = static_cast<const Lane*>(values) + run;
-      std::fill_n(ends.begin(), some + 8, 0);
-      HWY_UNROLL(4)
-      for (; lasts[run] - start < some - 1; ++run) {
-        ends[lasts[run] - start] = -1;
-      }
-      place_runs(first, ends.data(), some, static_cast<Lane*>(out) + done);
+  constexpr std::size_t kStretch = 2048;
+  std::array<std::uint8_t, kStretch> ends;
+  for (std::size_t run = 0, done = 0; done < count; done += kStretch) {
+    const std::size_t some = std::min(kStretch, count - done);
+    const std::size_t start = begin + done;
+    run += lasts[run] < start ? 1 : 0;
+    const Lane* first = static_cast<const Lane*>(values) + run;
+    std::fill_n(ends.begin(), some, 0);
+    HWY_UNROLL(4)
+    for (; lasts[run] - start < some - 1; ++run) {
+      ends[lasts[run] - start] = 1;
     }
-    return;
+    std::array<std::uint8_t, kStretch / 8> steps;
+    pack_flags(ends.data(), some, steps.data());
+    step_through<Lane>(first, steps.data(), 0, some, static_cast<Lane*>(out) + done);
   }
-#endif
-  expand_runs<Lane>(values, lasts, begin, count, out);
 }
 
 void extend_words(const void* words, std::size_t count, void* out) {
@@ -343,9 +372,9 @@ void extend_words(const void* words, std::size_t count, void* out) {
 }
 
 template <class Lane>
-constexpr MapKernels kKernels{
-    fill<Lane>,       widen<Lane>,   narrow<Lane>,      differences<Lane>,
-    accumulate<Lane>, look_up<Lane>, expand_runs<Lane>, expand_short_runs<Lane>};
+constexpr MapKernels kKernels{fill<Lane>,         widen<Lane>,       narrow<Lane>,
+                              differences<Lane>,  accumulate<Lane>,  look_up<Lane>,
+                              step_through<Lane>, expand_runs<Lane>, expand_short_runs<Lane>};
 
 const MapKernels* select_map(std::size_t width) {
   return with_lane(width, []<class Lane>(Lane) { return &kKernels<Lane>; });

@@ -31,6 +31,10 @@ struct MapKernels {
   /// Writes `table[index - first]` for unsigned indices of `index_width` bytes, at most 4.
   void (*look_up)(const void* table, const void* indices, std::size_t index_width,
                   std::uint32_t first, std::size_t count, void* out);
+  /// Writes the first of `values`, and moves on to the next after each set bit of `steps`, from bit
+  /// `begin`. It may read Buffer::kPadding bytes past the values.
+  void (*step_through)(const void* values, const std::uint8_t* steps, std::size_t begin,
+                       std::size_t count, void* out);
   /// Writes `count` values from position `begin`, which is in the first of the runs. Each run has
   /// a value and a last position. It may overwrite Buffer::kPadding bytes more.
   void (*expand_runs)(const void* values, const std::uint32_t* lasts, std::size_t begin,

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "serde/encodings/numbers/bin_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
 
@@ -30,16 +31,6 @@ void pack_short(const void* values, std::size_t count, Packing packing, std::byt
   store(packed, static_cast<std::uint64_t>(pending));  // the excess falls in the buffer's padding
 }
 
-template <class Lane, class Window>
-void unpack_short(const std::byte* packed, std::size_t count, Packing packing, void* out) {
-  const std::uint64_t mask = low_bits(packing.bits);
-#pragma GCC unroll 4
-  for (std::size_t i = 0, bit = 0; i < count; ++i, bit += packing.bits) {
-    const auto offset = static_cast<std::uint64_t>(load<Window>(packed + bit / 8) >> (bit % 8));
-    store(advance(out, i, sizeof(Lane)), static_cast<Lane>(packing.base + (offset & mask)));
-  }
-}
-
 }  // namespace
 
 void FramePacker::pack(const void* values, std::size_t count, Packing packing, Buffer& out) const {
@@ -60,12 +51,8 @@ void FramePacker::unpack(const std::byte* packed, std::size_t count, Packing pac
     map_kernels(width_).fill({packing.base, 0}, count, out);
   } else if (count == kFrame) {
     kernels_.unpack(packed, packing, out);
-  } else if (packing.bits > 64 - 7) {
-    unpack_short<std::uint64_t, BitWindow>(packed, count, packing, out);
   } else {
-    with_lane(width_, [&]<class Lane>(Lane) {
-      unpack_short<Lane, std::uint64_t>(packed, count, packing, out);
-    });
+    bin_kernels(width_).unpack(reinterpret_cast<const std::uint8_t*>(packed), count, packing, out);
   }
 }
 

@@ -50,7 +50,7 @@ class FramePacker {
 
   /// Appends packed_size() bytes to `out`, whose size must be a multiple of the width.
   void pack(const void* values, std::size_t count, Packing packing, Buffer& out) const;
-  /// Writes exactly `count` lanes.
+  /// After a short frame, it may overwrite Buffer::kPadding bytes more.
   void unpack(const std::byte* packed, std::size_t count, Packing packing, void* out) const;
 
  private:

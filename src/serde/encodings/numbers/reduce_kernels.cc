@@ -145,15 +145,45 @@ Extent float_extent(const void* values, std::size_t count) {
   return exact_float_extent<Lane>(values, count);
 }
 
+// Signed comparisons are the quick ones, so both sides are shifted by half the lanes' range.
+template <std::size_t kCount, class Lane>
+HWY_INLINE bool are_outside(const Lane* lanes, Lane start, Lane span) {
+  using Signed = std::make_signed_t<Lane>;
+  const hn::CappedTag<Signed, kCount> tag;
+  const auto shifted = [&](Lane lane) HWY_ATTR {
+    return hn::Set(tag, static_cast<Signed>(lane ^ sign_bit(sizeof(Lane))));
+  };
+  auto outside = hn::FirstN(tag, hn::Lanes(tag));
+  HWY_UNROLL(16)
+  for (std::size_t i = 0; i < kCount; i += hn::Lanes(tag)) {
+    const auto some = hn::LoadU(tag, reinterpret_cast<const Signed*>(lanes + i));
+    outside = hn::And(outside, hn::Gt(hn::Sub(some, shifted(start)), shifted(span)));
+  }
+  return hn::AllTrue(tag, outside);
+}
+
 template <class Lane>
 void mark(const void* values, std::size_t count, LaneInterval interval,
           std::uint8_t* HWY_RESTRICT out) {
   const auto* lanes = static_cast<const Lane*>(values);
   const auto start = static_cast<Lane>(interval.start);
   const auto span = static_cast<Lane>(interval.span);
-  for (std::size_t i = 0; i < count; ++i) {
-    out[i] |= static_cast<std::uint8_t>(static_cast<Lane>(lanes[i] - start) <= span);
+  const auto mark_from = [=](std::size_t first, std::size_t some) HWY_ATTR {
+    for (std::size_t i = first; i < first + some; ++i) {
+      out[i] |= static_cast<std::uint8_t>(static_cast<Lane>(lanes[i] - start) <= span);
+    }
+  };
+  std::size_t done = 0;
+  // Narrowing the answers of wide lanes to bytes takes longer than seeing that none is wanted.
+  if constexpr (sizeof(Lane) >= sizeof(std::uint32_t)) {
+    constexpr std::size_t kGroup = 64;
+    for (; done + kGroup <= count; done += kGroup) {
+      if (!are_outside<kGroup>(lanes + done, start, span)) {
+        mark_from(done, kGroup);
+      }
+    }
   }
+  mark_from(done, count - done);
 }
 
 #if HWY_TARGET != HWY_SCALAR

@@ -1,6 +1,7 @@
 // Each run of equal values once, with the position where it ends.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "memory/float_state.h"
 #include "serde/encodings/numbers/decoder.h"
@@ -9,34 +10,23 @@
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/marks.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
+#include "serde/encodings/numbers/run_ends.h"
 
 namespace colstash::detail::numbers {
 namespace {
 
-constexpr EncodingSet kForValues = ~set_of(Id::runs);
+constexpr EncodingSet kForValues = ~kRunEncodings;
 constexpr double kNanosecondsPerRun = 2;
-constexpr double kMostRunsPerValue = 0.7;
+
 // Runs that are longer than this on average are quicker to fill one by one.
-constexpr std::size_t kShortRun = 16;
-
-std::size_t count_runs(const Numbers& numbers) {
-  return 1 + reduce_kernels(numbers.type.width).count_breaks(numbers.values, numbers.count, 0);
-}
-
-Buffer last_positions(const Numbers& numbers, std::size_t runs, Reservation* scratch) {
-  const std::size_t width = numbers.type.width;
-  Buffer positions(scratch);
-  auto* lasts = positions.renew<std::uint32_t>(runs);
-  find_kernels(width).unequal(numbers.values, advance(numbers.values, 1, width), numbers.count - 1,
-                              0, lasts);
-  lasts[runs - 1] = static_cast<std::uint32_t>(numbers.count - 1);
-  return positions;
+constexpr std::size_t short_run(std::size_t width) {
+  return width == sizeof(std::uint64_t) ? 16 : 8;
 }
 
 class RunsDecoder final : public TiledDecoder {
  public:
   RunsDecoder(ByteReader& payload, Shape shape, const DecodeOptions& options)
-      : TiledDecoder(shape), runs_(payload, shape, options) {
+      : TiledDecoder(shape), runs_(payload, shape, options), totals_(options.scratch) {
     require_sound(
         runs_.count() != 0 && (!options.untrusted || runs_.positions().back() == size() - 1),
         "runs of numbers do not fill their stream");
@@ -45,8 +35,8 @@ class RunsDecoder final : public TiledDecoder {
   void read(std::size_t begin, std::size_t count, void* out) override {
     const Marks::Some runs = runs_.covering(begin, count);
     const MapKernels& kernels = map_kernels(width());
-    const auto expand =
-        size() < runs_.count() * kShortRun ? kernels.expand_short_runs : kernels.expand_runs;
+    const auto expand = size() < runs_.count() * short_run(width()) ? kernels.expand_short_runs
+                                                                    : kernels.expand_runs;
     expand(runs.values, runs.positions.data(), begin, count, out);
   }
 
@@ -120,24 +110,28 @@ class RunsDecoder final : public TiledDecoder {
       std::fill_n(sums, ranges.size(), 0);
       return;
     }
-    const Marks::Some runs = runs_.covering(at, ranges.back().end - at);
+    const std::uint32_t end = ranges.back().end;
+    const Marks::Some runs = runs_.covering(at, end - at);
+    const Positions lasts = runs.positions.first(count_below(runs.positions, end - 1) + 1);
+    auto* totals = totals_.renew<std::uint64_t>(lasts.size());
     with_lane(width(), [&]<class Lane>(Lane) {
+      const auto* values = static_cast<const Lane*>(runs.values);
+      std::uint64_t total = 0;
+      for (std::size_t run = 0; run < lasts.size(); at = lasts[run++] + 1) {
+        totals[run] = total += std::uint64_t{values[run]} * (lasts[run] + 1 - at);
+      }
+      std::uint64_t before = 0;
       std::size_t run = 0;
       for (const PositionRange& range : ranges) {
-        std::uint64_t sum = 0;
-        while (at < range.end) {
-          const std::uint32_t run_end = runs.positions[run] + 1;
-          const std::uint32_t end = std::min(run_end, range.end);
-          sum += std::uint64_t{static_cast<const Lane*>(runs.values)[run]} * (end - at);
-          run += end == run_end ? 1 : 0;
-          at = end;
-        }
-        *sums++ = sum;
+        run += count_few_below(lasts.first(lasts.size() - 1).subspan(run), range.end);
+        total = totals[run] - std::uint64_t{values[run]} * (lasts[run] + 1 - range.end);
+        *sums++ = total - std::exchange(before, total);
       }
     });
   }
 
   Marks runs_;
+  Buffer totals_;  // up to the end of each run that a sum covers
 };
 
 double estimate(const Sample& sample, const Choice& choice, double ceiling) {

@@ -22,6 +22,10 @@ class SequenceDecoder final : public TiledDecoder {
       set_lane(out, i, width(), at(positions[i]));
     }
   }
+  std::optional<std::uint64_t> counts_from() const override {
+    const bool wraps = size() - 1 > lane_mask(width()) - line_.base;
+    return line_.factor == 1 && !wraps ? std::optional(line_.base) : std::nullopt;
+  }
   std::string describe() const override { return std::string(kSequence.name); }
 
  private:

@@ -136,6 +136,12 @@ TEST_F(NumberChooser, RunsAndRareValuesCostTheirNumber) {
   expect<std::uint8_t>("sparse", 0.12, [&](auto) { return random() % 100 != 0; });
 }
 
+TEST_F(NumberChooser, ShortRunsCostTheirValuesAndABitEach) {
+  std::uint64_t value = 0;
+  expect<std::int64_t>("changes", 1 + 32.5,
+                       [&](auto) { return value = random() % 2 == 0 ? random() : value; });
+}
+
 TEST_F(NumberChooser, FewDistinctValuesCostTheirCodes) {
   expect<double>("dictionary", 6.2, [&](auto) { return std::sqrt(random() % 64); });
 }
@@ -240,6 +246,7 @@ TEST(EncodingFeatures, OnlyEncodingsAfterVersion1HaveNames) {
   EXPECT_EQ(feature_name(15), "numbers.bins");
   EXPECT_EQ(feature_name(16), "numbers.tuples");
   EXPECT_EQ(feature_name(17), "numbers.exponents");
+  EXPECT_EQ(feature_name(18), "numbers.changes");
   EXPECT_EQ(feature_name(63), "");
 }
 

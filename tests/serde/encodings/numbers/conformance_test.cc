@@ -184,7 +184,7 @@ TEST(NumberConformance, AFewRowsOfAnyStreamAreExact) {
   const auto count = [&] { return random() % 3 == 0 ? 17'000 + random() % 3000 : 600; };
   for_each_column(random, count, [&](const TestColumn& column) {
     for (const Encoding* encoding : {&kDelta, &kRuns, &kSparse, &kDictionary, &kRepeats, &kAlp,
-                                     &kBins, &kTuples, &kExponents}) {
+                                     &kBins, &kTuples, &kExponents, &kChanges}) {
       if (const Buffer bytes = forced(*encoding, column); !bytes.empty()) {
         expect_look_ups(bytes, column, {}, random);
       }

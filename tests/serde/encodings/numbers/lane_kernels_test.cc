@@ -2,11 +2,13 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <numeric>
 #include <random>
 #include <vector>
 
+#include "serde/encodings/numbers/bin_kernels.h"
 #include "serde/encodings/numbers/find_kernels.h"
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/pack_kernels.h"
@@ -86,14 +88,15 @@ TEST_P(LaneKernels, WideTotalsEndAnywhereInAVector) {
   }
 }
 
-TEST_P(LaneKernels, ShortRunsExpandFromAnyPositionAndAcrossStretches) {
-  constexpr std::size_t kSpare = Buffer::kPadding / sizeof(std::uint64_t);
+template <class Lane>
+void check_short_runs() {
+  constexpr std::size_t kSpare = Buffer::kPadding / sizeof(Lane);
   std::mt19937_64 random(1);
-  std::vector<std::uint64_t> values;
+  std::vector<Lane> values;
   std::vector<std::uint32_t> lasts;
-  std::vector<std::uint64_t> all;
+  std::vector<Lane> all;
   while (all.size() < 12'000) {
-    values.push_back(random());
+    values.push_back(static_cast<Lane>(random()));
     all.insert(all.end(), values.size() == 1000 ? 5000 : 1 + (random() % 4), values.back());
     lasts.push_back(static_cast<std::uint32_t>(all.size() - 1));
   }
@@ -101,12 +104,55 @@ TEST_P(LaneKernels, ShortRunsExpandFromAnyPositionAndAcrossStretches) {
   for (std::size_t begin = 0; begin < 20; ++begin) {
     const auto run = std::ranges::lower_bound(lasts, begin) - lasts.begin();
     for (const std::size_t count : {begin + 1, 2040 + begin, all.size() - begin}) {
-      std::vector<std::uint64_t> out(count + kSpare);
-      map_kernels(8).expand_short_runs(values.data() + run, lasts.data() + run, begin, count,
-                                       out.data());
+      std::vector<Lane> out(count + kSpare);
+      map_kernels(sizeof(Lane))
+          .expand_short_runs(values.data() + run, lasts.data() + run, begin, count, out.data());
       ASSERT_TRUE(std::equal(out.data(), out.data() + count, &all[begin])) << begin << " " << count;
     }
   }
+}
+
+TEST_P(LaneKernels, ShortRunsExpandFromAnyPositionAndAcrossStretches) {
+  check_short_runs<std::uint8_t>();
+  check_short_runs<std::uint16_t>();
+  check_short_runs<std::uint32_t>();
+  check_short_runs<std::uint64_t>();
+}
+
+template <class Lane>
+void check_sums_of_bins() {
+  constexpr std::uint32_t kCount = 200;
+  std::mt19937_64 random(2);
+  for (unsigned bits = 1; bits <= std::min<unsigned>(13, 8 * sizeof(Lane)); ++bits) {
+    std::vector<Lane> offsets(kCount + Buffer::kPadding);
+    std::ranges::generate(offsets, [&] {
+      return static_cast<Lane>((random() % 2 == 0 ? random() : ~std::uint64_t{0}) & low_bits(bits));
+    });
+    std::vector<std::uint8_t> packed(2 * kCount + Buffer::kPadding);
+    bin_kernels(sizeof(Lane)).pack(offsets.data(), kCount, {0, bits}, packed.data());
+    for (const std::uint64_t base :
+         {std::uint64_t{0}, 0 - low_bits(bits) / 2, 0 - std::uint64_t{1}}) {
+      for (std::uint32_t begin = 0; begin < 9; ++begin) {
+        const std::array bounds{begin, kCount - 20 * begin};
+        std::uint64_t expected = 0;
+        for (std::size_t i = bounds[0]; i < bounds[1]; ++i) {
+          expected += static_cast<Lane>(base + offsets[i]);
+        }
+        const std::uint8_t slot = 0;
+        std::uint64_t sum = 0;
+        bin_kernels(sizeof(Lane))
+            .add_packed(packed.data(), {base, bits}, bounds.data(), &slot, 1, &sum);
+        ASSERT_EQ(sum, expected) << bits << " bits above " << base;
+      }
+    }
+  }
+}
+
+TEST_P(LaneKernels, ABinAddsUpExactlyWhereSomeOfItsLanesWrap) {
+  check_sums_of_bins<std::uint8_t>();
+  check_sums_of_bins<std::uint16_t>();
+  check_sums_of_bins<std::uint32_t>();
+  check_sums_of_bins<std::uint64_t>();
 }
 
 template <class Lane>

@@ -187,6 +187,16 @@ TEST(NumberLayout, AWrongRankIsRefused) {
   EXPECT_TRUE(is_refused(with_rank(2), 8193));
 }
 
+TEST(NumberLayout, ChangesHaveABitAtTheEndOfEachRunButTheLast) {
+  const auto changes = [](std::uint8_t last_bits, const Octets& values) {
+    return stream(Id::changes, {{0b1000'1010, last_bits, 0}, plain(values)});
+  };
+  const Octets expected{7, 7, 3, 3, 9, 9, 9, 9, 4, 4};
+  EXPECT_EQ(decode<std::uint8_t>(changes(0, {7, 3, 9, 4}), 10), expected);
+  EXPECT_EQ(decode<std::uint8_t>(changes(0b1111'1110, {7, 3, 9, 4}), 10), expected);
+  EXPECT_TRUE(is_refused(changes(1, {7, 3, 9, 4}), 10));
+}
+
 TEST(NumberLayout, TuplesAreListedAndThenInOrder) {
   const auto tuples = [](std::uint8_t radix) {
     return stream(Id::tuples, {{2, radix, 2, 42, 1}, plain({0, 1, 2, 3})});
