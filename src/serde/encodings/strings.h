@@ -54,7 +54,7 @@ struct StringPredicate {
 
 class NumberDecoder;
 
-/// A stream as it is stored: each distinct value once, and for each value the number of its entry.
+/// Each distinct value once, and for each value the number of its entry.
 struct CodedStrings {
   Strings entries;
   NumberDecoder* codes;  ///< Of std::uint16_t. Null if every code is 0.
@@ -73,7 +73,7 @@ class StringDecoder {
   /// Writes 1 or 0 for every value of the stream, and may overwrite Buffer::kPadding bytes more.
   virtual void match(const StringPredicate& predicate, std::uint8_t* out) = 0;
 
-  /// Nothing, unless the stream is stored so. They last as long as the decoder.
+  /// Nothing, if that would take comparing their text. They last as long as the decoder.
   virtual std::optional<CodedStrings> coded() { return std::nullopt; }
 
   /// The cascade, such as "template(sequence)".

@@ -10,6 +10,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -32,6 +33,16 @@ HWY_INLINE hn::Vec<BlockTag> load_bytes(const char* text) {
 
 HWY_INLINE hn::Vec<BlockTag> all_bytes(char byte) {
   return hn::Set(BlockTag(), static_cast<std::uint8_t>(byte));
+}
+
+/// A block whose first `count` bytes, at most all, have every bit set, and whose others have none.
+HWY_INLINE const std::uint8_t* first_bytes(std::size_t count) {
+  static constexpr auto kOnesAndZeros = [] {
+    std::array<std::uint8_t, 2 * kBlock> bytes{};
+    std::fill_n(bytes.begin(), kBlock, 0xFF);
+    return bytes;
+  }();
+  return kOnesAndZeros.data() + kBlock - count;
 }
 
 /// A bit for each byte of a block. `test(at)` gives the mask of the vector that begins there.

@@ -24,6 +24,10 @@ constexpr IdSet kWithoutCascade{Id::plain, Id::constant, Id::fixed_length};
 // template costs no more than that, the text need not be probed for them.
 constexpr IdSet kCompressors{Id::shared_prefix, Id::lz4, Id::tokens, Id::lz, Id::lz_lines};
 
+// These decode a long piece to give any one value. A few rows have entries all over a dictionary,
+// so they pay for all of them, and there that time counts twice.
+constexpr IdSet kByPieces{Id::lz4, Id::lz, Id::lz_lines};
+
 // For each value. Zero for an encoding that never spares the probes.
 double cost_that_spares_probes(Id id) {
   constexpr double kShortCodeBytes = 1.5;
@@ -41,8 +45,13 @@ struct Candidate {
 
 class Chooser {
  public:
-  Chooser(const Strings& strings, IdSet candidates, const EncodeOptions& options, Buffer& out)
-      : strings_(strings), candidates_(candidates), options_(options), out_(out) {}
+  Chooser(const Strings& strings, IdSet candidates, const EncodeOptions& options, Buffer& out,
+          bool are_entries)
+      : strings_(strings),
+        candidates_(candidates),
+        are_entries_(are_entries),
+        options_(options),
+        out_(out) {}
 
   std::optional<StringBounds> write() {
     pad(out_);
@@ -70,7 +79,8 @@ class Chooser {
                                      double most_bytes) {
     const std::size_t start = out_.size();
     UsedEncodings used;
-    Attempt attempt{strings_, options_.scratch, options_.depth - 1, history, byte_limit, &used};
+    Attempt attempt{strings_, options_.scratch, options_.depth - 1, history, byte_limit,
+                    &used,    are_entries_};
     if (!try_encoding(encoding, attempt, out_)) {
       return std::nullopt;
     }
@@ -113,7 +123,8 @@ class Chooser {
           (short_codes && kCompressors.contains(id)) || std::ranges::count(failed_, id) > 0) {
         continue;
       }
-      if (const std::optional<Estimate> estimate = encoding->estimate(sample)) {
+      if (std::optional<Estimate> estimate = encoding->estimate(sample)) {
+        estimate->nanoseconds *= are_entries_ && kByPieces.contains(id) ? 2 : 1;
         const auto place = std::ranges::find_if(ranked, [&](const Candidate& other) {
           return other.estimate.cost() > estimate->cost();
         });
@@ -123,6 +134,13 @@ class Chooser {
         }
         short_codes |= estimate->cost() < cost_that_spares_probes(id) * sample.count();
       }
+    }
+    // A template's estimate sees the order in its numbers, and a dictionary's is blind to the same
+    // order in its codes, which are quicker to expand and to test.
+    const auto id_of = [](const Candidate& candidate) { return candidate.encoding->id; };
+    if (sample.has_few_values() && id_of(ranked.front()) == Id::number_template) {
+      const auto dictionary = std::ranges::find(ranked, Id::dictionary, id_of);
+      std::rotate(ranked.begin(), dictionary, dictionary + 1);
     }
     return ranked;
   }
@@ -168,6 +186,7 @@ class Chooser {
 
   const Strings& strings_;
   IdSet candidates_;
+  bool are_entries_;
   const EncodeOptions& options_;
   Buffer& out_;
   std::optional<StringBounds> bounds_;
@@ -190,8 +209,9 @@ bool try_encoding(const Encoding& encoding, Attempt& attempt, Buffer& out) {
 }
 
 std::optional<StringBounds> write_strings(const Strings& strings, IdSet candidates,
-                                          const EncodeOptions& options, Buffer& out) {
-  return Chooser(strings, candidates, options, out).write();
+                                          const EncodeOptions& options, Buffer& out,
+                                          bool are_entries) {
+  return Chooser(strings, candidates, options, out, are_entries).write();
 }
 
 }  // namespace colstash::detail::strings

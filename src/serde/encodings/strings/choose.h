@@ -11,7 +11,9 @@ namespace colstash::detail::strings {
 bool try_encoding(const Encoding& encoding, Attempt& attempt, Buffer& out);
 
 /// Appends a stream in the best of `candidates`, or plain. Returns its bounds if they came free.
+/// See Attempt for `are_entries`.
 std::optional<StringBounds> write_strings(const Strings& strings, IdSet candidates,
-                                          const EncodeOptions& options, Buffer& out);
+                                          const EncodeOptions& options, Buffer& out,
+                                          bool are_entries = false);
 
 }  // namespace colstash::detail::strings

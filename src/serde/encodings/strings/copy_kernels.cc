@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <numeric>
 #include <span>
 
+#include "serde/encodings/numbers/reduce_kernels.h"
 #include "serde/encodings/simd_targets.h"
 #include "serde/encodings/strings/words.h"
 
@@ -70,7 +70,7 @@ HWY_INLINE std::size_t read_distances(std::uint64_t codes, const std::byte* low_
 }
 
 std::size_t sum_of(const std::uint8_t* values, std::size_t count) {
-  return std::accumulate(values, values + count, std::uint32_t{0});
+  return static_cast<std::size_t>(numbers::reduce_kernels(1).sum(values, count, 0));
 }
 
 // A copy that is longer than its distance repeats itself, twice as much at each turn.
@@ -140,8 +140,10 @@ bool apply_kernel(const CopyArrays& copies, char* out, std::size_t size) {
     const std::size_t count = std::min(kBatch, copies.count - done);
     const auto* codes = reinterpret_cast<const char*>(copies.distance_codes + done);
     for (std::size_t i = 0; i < count; i += kGroup) {
-      bit = read_distances(masked_word(codes + i, std::min(kGroup, count - i)),
-                           copies.low_bits.data(), bit, &distances[i]);
+      const std::uint64_t group = HWY_LIKELY(count - i >= kGroup)
+                                      ? load<std::uint64_t>(codes + i)
+                                      : masked_word(codes + i, count - i);
+      bit = read_distances(group, copies.low_bits.data(), bit, &distances[i]);
       if (bit > 8 * copies.low_bits.size()) {
         return false;
       }

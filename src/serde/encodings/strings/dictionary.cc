@@ -80,13 +80,16 @@ class DictionaryDecoder final : public StringDecoder {
 
  private:
   Strings entries() {
-    table();
+    if (!has_all_entries_) {
+      entries_.read(*stored_entries_, 0, entry_count_);
+      has_all_entries_ = true;
+    }
     return entries_.view();
   }
 
   EntryTable& table() {
     if (!table_) {
-      table_.emplace(entries_.read(*stored_entries_, 0, entry_count_), count_, tile_.reservation());
+      table_.emplace(entries(), count_, tile_.reservation());
     }
     return *table_;
   }
@@ -95,7 +98,7 @@ class DictionaryDecoder final : public StringDecoder {
   void append(std::span<const Code> codes, std::uint32_t* ends, Buffer& bytes) {
     constexpr std::size_t kEntriesPerLookUp = 64;
     looked_up_ += codes.size();
-    if (table_ || looked_up_ * kEntriesPerLookUp >= entry_count_) {
+    if (has_all_entries_ || looked_up_ * kEntriesPerLookUp >= entry_count_) {
       table().append(codes, ends, bytes);
       return;
     }
@@ -133,7 +136,8 @@ class DictionaryDecoder final : public StringDecoder {
   std::unique_ptr<NumberDecoder> codes_;
   std::unique_ptr<StringDecoder> stored_entries_;
   StringList entries_;
-  std::optional<EntryTable> table_;  // Once all the entries are read.
+  bool has_all_entries_ = false;
+  std::optional<EntryTable> table_;
   std::size_t looked_up_ = 0;
   Buffer tile_;
 };
@@ -220,6 +224,7 @@ std::optional<Estimate> estimate(Sample& sample) {
   if (entries > kMaxEntries || all.text_bytes > kMostDistinct * sample.text_bytes()) {
     return std::nullopt;
   }
+  sample.note_distinct_values(entries);
   const double code_bits = std::log2(entries + 1);
   const double code_bytes = std::min(sample.count() * code_bits, runs * (code_bits + 8)) / 8;
   return Estimate{kStreamOverhead + code_bytes, sample.count() * kNanosecondsPerValue} +
@@ -251,7 +256,7 @@ bool encode(Attempt& attempt, Buffer& out) {
     encode_numbers({kCodeType, distinct.codes().data(), strings.count}, attempt.inner(0), out);
     entries.select(strings, positions.view<std::uint32_t>());
   }
-  attempt.bounds = write_strings(entries.view(), kForEntries, attempt.inner(1), out);
+  attempt.bounds = write_strings(entries.view(), kForEntries, attempt.inner(1), out, true);
   if (!attempt.bounds) {
     attempt.bounds = bounds_of(entries.view());
   }

@@ -82,6 +82,8 @@ struct Attempt {
   double byte_limit = std::numeric_limits<double>::infinity();
   /// As in EncodeOptions, but to be discarded if the attempt is.
   UsedEncodings* used = nullptr;
+  /// The strings are the entries of a dictionary, or parts of those.
+  bool are_entries = false;
   /// Set by an encoder that learns the bounds without comparing every value.
   std::optional<StringBounds> bounds{};
 

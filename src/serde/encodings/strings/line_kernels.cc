@@ -18,37 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
 
-// Copies each block whole, and again from after each of its separators, over the separator.
-bool split_kernel(std::string_view lines, char separator, std::size_t separators,
-                  LineTarget& target) {
-  auto [text, size, ends] = target;
-  for (std::size_t from = 0; from < lines.size(); from += kBlock) {
-    const char* block = lines.data() + from;
-    std::uint64_t found = block_bits([&](std::size_t at) HWY_ATTR {
-      return hn::Eq(load_bytes(block + at), all_bytes(separator));
-    });
-    if (lines.size() - from < kBlock) {
-      found &= (std::uint64_t{1} << (lines.size() - from)) - 1;
-    }
-    const auto here = static_cast<std::size_t>(__builtin_popcountll(found));
-    const std::size_t bytes_after = lines.size() - std::min(lines.size(), from + kBlock);
-    if (here > separators || separators - here > bytes_after) {
-      return false;
-    }
-    separators -= here;
-    copy_block<kBlock>(text + size, block);
-    for (; found != 0; found &= found - 1, --size) {
-      const auto at = static_cast<std::size_t>(std::countr_zero(found));
-      copy_block<kBlock>(text + (size + at), block + at + 1);
-      *ends++ = static_cast<std::uint32_t>(size + at);
-    }
-    size += std::min(kBlock, lines.size() - from);
-  }
-  target = {text, size, ends};
-  return true;
-}
-
-// Tokens whose lengths fill a word, and whose text is short enough for a byte to count.
+// Bytes that fill a word. The text of so many tokens is short enough for a byte to count.
 constexpr std::size_t kGroup = 8;
 
 // For each byte of flags, the places of those that are set. Highway's own Compress builds such a
@@ -59,6 +29,17 @@ constexpr auto kPlaces = [] {
     std::size_t count = 0;
     for (std::size_t rest = flags; rest != 0; rest &= rest - 1) {
       table[flags][count++] = static_cast<std::uint8_t>(std::countr_zero(rest));
+    }
+  }
+  return table;
+}();
+
+// For each of those places, how many flags before it are clear.
+constexpr auto kBytesBefore = [] {
+  auto table = kPlaces;
+  for (auto& places : table) {
+    for (std::size_t i = 0; i < kGroup; ++i) {
+      places[i] = static_cast<std::uint8_t>(places[i] - i);
     }
   }
   return table;
@@ -77,6 +58,81 @@ HWY_INLINE void write_group(const GroupBytes& amounts, std::size_t base, std::ui
         hn::Add(hn::ShiftLeft<kDoublings>(wide), hn::Set(tag, static_cast<std::uint32_t>(base))),
         tag, out + at);
   }
+}
+
+// Both of these append a block of lines, in which `found` has a bit for each separator.
+
+// The first separator, if any, is left out by a blend. The block is copied again over each other.
+HWY_INLINE void split_long_lines(const char* block, std::uint64_t found, LineTarget target) {
+  const BlockTag tag;
+  const auto first = static_cast<std::size_t>(std::countr_zero(found));
+  HWY_UNROLL(4)
+  for (std::size_t at = 0; at < kBlock; at += hn::Lanes(tag)) {
+    const auto bytes = hn::IfVecThenElse(hn::LoadU(tag, first_bytes(first) + at),
+                                         load_bytes(block + at), load_bytes(block + at + 1));
+    hn::StoreU(bytes, tag, reinterpret_cast<std::uint8_t*>(target.text + target.size + at));
+  }
+  *target.ends++ = static_cast<std::uint32_t>(target.size + first);
+  while ((found &= found - 1) != 0) {
+    --target.size;
+    const auto at = static_cast<std::size_t>(std::countr_zero(found));
+    copy_block<kBlock>(target.text + (target.size + at), block + at + 1);
+    *target.ends++ = static_cast<std::uint32_t>(target.size + at);
+  }
+}
+
+// Closes the gaps in each group of bytes with a shuffle.
+HWY_INLINE void split_short_lines(const char* block, std::uint64_t found, LineTarget target) {
+#if HWY_TARGET == HWY_SCALAR
+  split_long_lines(block, found, target);
+#else
+  const hn::Full64<std::uint8_t> tag;
+  HWY_UNROLL(8)
+  for (std::size_t first = 0; first < kBlock; first += kGroup) {
+    const std::size_t flags = found >> first & 0xFF;
+    const auto bytes = hn::LoadU(tag, reinterpret_cast<const std::uint8_t*>(block + first));
+    hn::StoreU(hn::TableLookupBytes(bytes, hn::LoadU(tag, kPlaces[flags ^ 0xFF].data())), tag,
+               reinterpret_cast<std::uint8_t*>(target.text + target.size));
+    write_group<0>(kBytesBefore[flags], target.size, target.ends);
+    const auto separators = static_cast<std::size_t>(__builtin_popcountll(flags));
+    target.ends += separators;
+    target.size += kGroup - separators;
+  }
+#endif
+}
+
+template <auto kSplitBlock>
+bool split_blocks(std::string_view lines, char separator, std::size_t separators,
+                  LineTarget& target) {
+  LineTarget next = target;
+  for (std::size_t from = 0; from < lines.size(); from += kBlock) {
+    const char* block = lines.data() + from;
+    std::uint64_t found = block_bits([&](std::size_t at) HWY_ATTR {
+      return hn::Eq(load_bytes(block + at), all_bytes(separator));
+    });
+    const std::size_t size = std::min(kBlock, lines.size() - from);
+    if (size < kBlock) {
+      found &= (std::uint64_t{1} << size) - 1;
+    }
+    const auto here = static_cast<std::size_t>(__builtin_popcountll(found));
+    if (here > separators || separators - here > lines.size() - from - size) {
+      return false;
+    }
+    separators -= here;
+    kSplitBlock(block, found, next);
+    next.size += size - here;
+    next.ends += here;
+  }
+  target = next;
+  return true;
+}
+
+bool split_kernel(std::string_view lines, char separator, std::size_t separators,
+                  LineTarget& target) {
+  constexpr std::size_t kShortLine = 12;
+  return lines.size() < separators * kShortLine
+             ? split_blocks<split_short_lines>(lines, separator, separators, target)
+             : split_blocks<split_long_lines>(lines, separator, separators, target);
 }
 
 // A bit for each code of a group that ends a value. Every target compares signed lanes.

@@ -1,7 +1,6 @@
 #include "serde/encodings/strings/prefix_kernels.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "serde/encodings/simd_targets.h"
@@ -18,12 +17,6 @@ namespace colstash::detail::strings::HWY_NAMESPACE {
 namespace {
 
 static_assert(kBlock <= kBeforeSuffixes);
-
-constexpr auto kBlockOfOnesThenZeros = [] {
-  std::array<std::uint8_t, 2 * kBlock> bytes{};
-  std::fill_n(bytes.begin(), kBlock, 0xFF);
-  return bytes;
-}();
 
 // The first kHead bytes of each value stay in registers for the next: loading what has just been
 // stored in pieces would stall. With kLong, values often go on past those, and no branch asks.
@@ -43,7 +36,7 @@ void join(const std::uint32_t* prefixes, const Strings suffixes, char* text, std
     const std::string_view suffix = suffixes[i];
     const std::size_t kept = std::min(prefix, kHead);
     const auto* own = reinterpret_cast<const std::uint8_t*>(suffix.data() - kept);
-    const std::uint8_t* mask = kBlockOfOnesThenZeros.data() + kBlock - kept;
+    const std::uint8_t* mask = first_bytes(kept);
     char* out = text + end;
     HWY_UNROLL(4)
     for (std::size_t at = 0; at < kHead; at += kLanes) {

@@ -50,6 +50,11 @@ class Sample {
   /// `bytes` of text like this, without lengths, in whichever encoding suits it.
   Estimate compressed_text(double bytes);
 
+  /// Whether the values recur so often that a dictionary's entries are a small part of it. The
+  /// estimate of a dictionary finds out.
+  bool has_few_values() const { return has_few_values_; }
+  void note_distinct_values(double values) { has_few_values_ = values * 32 <= count(); }
+
   /// The bytes of a text that are worth probing for matches.
   static std::size_t probe_size(double count, double bytes);
 
@@ -59,6 +64,7 @@ class Sample {
   LengthRange lengths_;
   std::optional<Matches> near_;
   std::optional<Matches> far_;
+  bool has_few_values_ = false;
 };
 
 }  // namespace colstash::detail::strings

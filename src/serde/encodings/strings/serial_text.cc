@@ -103,9 +103,14 @@ bool SerialText::all_runs(std::uint64_t first, std::size_t count, Visit visit) {
 bool SerialText::append(const Numbers& numbers, std::uint32_t* ends, Buffer& bytes) {
   const std::size_t count = numbers.count;
   const std::uint64_t first = number_at(numbers, 0);
-  if (number_at(numbers, count - 1) - first != count - 1 ||
-      numbers::reduce_kernels(numbers.type.width).count_breaks(numbers.values, count, 1) != 0 ||
-      !prepare(first, count)) {
+  return number_at(numbers, count - 1) - first == count - 1 &&
+         numbers::reduce_kernels(numbers.type.width).count_breaks(numbers.values, count, 1) == 0 &&
+         append(first, count, ends, bytes);
+}
+
+bool SerialText::append(std::uint64_t first, std::size_t count, std::uint32_t* ends,
+                        Buffer& bytes) {
+  if (!prepare(first, count)) {
     return false;
   }
   write_even_ends(row_size_, count, bytes.size(), ends);

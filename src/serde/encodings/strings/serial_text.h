@@ -17,6 +17,8 @@ class SerialText {
 
   /// Appends as StringDecoder::read() does, or returns false if it cannot print these `numbers`.
   bool append(const Numbers& numbers, std::uint32_t* ends, Buffer& bytes);
+  /// The same for `count` numbers from `first`.
+  bool append(std::uint64_t first, std::size_t count, std::uint32_t* ends, Buffer& bytes);
   /// True only if the `count` strings from `begin` are those of the numbers from `first`.
   bool matches(std::uint64_t first, const Strings& strings, std::size_t begin, std::size_t count);
 

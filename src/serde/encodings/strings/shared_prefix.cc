@@ -42,7 +42,7 @@ class SharedPrefixDecoder final : public RangeDecoder {
     const std::size_t skipped = begin % kGroup;
     const std::size_t head = skipped == 0 ? 0 : std::min(count, kGroup - skipped);
     if (head != 0) {
-      append_range(group_at(begin - skipped), skipped, head, ends, bytes);
+      append_range(group_at(begin - skipped, skipped + head), skipped, head, ends, bytes);
     }
     for_each_tile(count - head, [&](std::size_t done, std::size_t size) {
       read_groups(begin + head + done, size, ends + head + done, bytes);
@@ -95,11 +95,12 @@ class SharedPrefixDecoder final : public RangeDecoder {
     });
   }
 
-  Strings group_at(std::size_t begin) {
-    if (group_begin_ != begin) {
+  // Has at least the first `wanted` values. A second visit suggests that all will be.
+  Strings group_at(std::size_t begin, std::size_t wanted) {
+    if (group_begin_ != begin || group_.count() < wanted) {
+      const std::size_t size = group_begin_ == begin ? std::min(kGroup, count() - begin) : wanted;
       group_begin_.reset();
       group_.clear();
-      const std::size_t size = std::min(kGroup, count() - begin);
       read_groups(begin, size, group_.extend(size), group_.bytes());
       group_begin_ = begin;
     }
@@ -204,7 +205,7 @@ bool encode(Attempt& attempt, Buffer& out) {
   split(strings, prefixes.extend<std::uint32_t>(strings.count), suffixes);
   encode_numbers({kUint32, prefixes.data(), strings.count}, attempt.inner(0), out);
   prefixes.reset();
-  write_strings(suffixes.view(), kForSuffixes, attempt.inner(1), out);
+  write_strings(suffixes.view(), kForSuffixes, attempt.inner(1), out, attempt.are_entries);
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/strings/list_kernels.h"
 #include "serde/encodings/strings/words.h"
 
@@ -34,11 +35,7 @@ void rebase_ends(const std::uint32_t* offsets, std::size_t count, std::size_t ba
 }
 
 void write_even_ends(std::size_t length, std::size_t count, std::size_t base, std::uint32_t* ends) {
-  auto end = static_cast<std::uint32_t>(base);
-  for (std::size_t i = 0; i < count; ++i) {
-    end += static_cast<std::uint32_t>(length);
-    ends[i] = end;
-  }
+  numbers::map_kernels(sizeof(*ends)).fill({base + length, length}, count, ends);
 }
 
 void append_range(const Strings& strings, std::size_t begin, std::size_t count, std::uint32_t* ends,

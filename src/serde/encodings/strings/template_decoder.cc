@@ -68,6 +68,10 @@ class TemplateDecoder final : public RangeDecoder {
     }
   }
 
+  std::optional<CodedStrings> coded() override {
+    return exceptions_ ? std::nullopt : followers_->coded();
+  }
+
   std::string describe() const override {
     return message(kTemplate.name, "(", followers_->describe(),
                    exceptions_ ? ", " + exceptions_->describe() : "", ")");

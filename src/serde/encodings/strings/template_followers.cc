@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "serde/encodings/numbers/decoder.h"
+#include "serde/encodings/numbers/distinct_rows.h"
 #include "serde/encodings/strings/digit_kernels.h"
 #include "serde/encodings/strings/encoding.h"
 #include "serde/encodings/strings/field_batch.h"
@@ -64,12 +66,10 @@ class PatternDecoder final : public RangeDecoder {
         printer_(pattern_, std::min(count, kDigitBatch), options.scratch),
         serial_(pattern_, options.scratch),
         numbers_(options.scratch),
-        batch_(options.scratch) {
-    for (const Join& join : pattern_.joins) {
-      streams_.push_back(open_numbers(payload, join.type(), count, options));
-    }
-    for (const std::size_t field : lone_fields_) {
-      streams_.push_back(open_numbers(payload, pattern_.fields[field].type(), count, options));
+        batch_(options.scratch),
+        entries_(options.scratch) {
+    for (std::size_t stream = 0; stream < pattern_.joins.size() + lone_fields_.size(); ++stream) {
+      streams_.push_back(open_numbers(payload, type_of(stream), count, options));
     }
     if (!pattern_.joins.empty()) {
       batch_.allocate(pattern_, std::min(count, kDigitBatch));
@@ -90,6 +90,10 @@ class PatternDecoder final : public RangeDecoder {
   }
 
   void read(std::size_t begin, std::size_t count, std::uint32_t* ends, Buffer& bytes) override {
+    const auto first = pattern_.is_simple() ? streams_.front()->counts_from() : std::nullopt;
+    if (first && serial_.append(*first + begin, count, ends, bytes)) {
+      return;
+    }
     print(count, ends, bytes,
           [&](NumberDecoder& stream, std::size_t done, std::size_t size, void* out) {
             stream.read(begin + done, size, out);
@@ -121,6 +125,25 @@ class PatternDecoder final : public RangeDecoder {
     }
   }
 
+  // Values that have the same numbers have the same text, so only the first of each is printed.
+  std::optional<CodedStrings> coded() override {
+    if (!codes_) {
+      std::vector<numbers::TypedDecoder> columns;
+      for (std::size_t stream = 0; stream < streams_.size(); ++stream) {
+        columns.push_back({streams_[stream].get(), type_of(stream)});
+      }
+      distinct_ = numbers::find_distinct_rows(columns, count(), numbers_.reservation());
+      if (!distinct_) {
+        return std::nullopt;
+      }
+      const Positions firsts = distinct_->firsts.view<std::uint32_t>();
+      entries_.clear();
+      gather(firsts, entries_.extend(firsts.size()), entries_.bytes());
+      codes_.emplace(distinct_->codes.view());
+    }
+    return CodedStrings{entries_.view(), &*codes_};
+  }
+
   std::string describe() const override {
     std::string text;
     for (const auto& stream : streams_) {
@@ -130,6 +153,12 @@ class PatternDecoder final : public RangeDecoder {
   }
 
  private:
+  NumberType type_of(std::size_t stream) const {
+    const std::size_t joins = pattern_.joins.size();
+    return stream < joins ? pattern_.joins[stream].type()
+                          : pattern_.fields[lone_fields_[stream - joins]].type();
+  }
+
   bool are_printable(std::size_t stream, const void* numbers, std::size_t count) const {
     if (stream < pattern_.joins.size()) {
       const Join& join = pattern_.joins[stream];
@@ -203,6 +232,10 @@ class PatternDecoder final : public RangeDecoder {
   Buffer numbers_;
   FieldBatch batch_;  // For the fields of joins.
   std::vector<std::unique_ptr<NumberDecoder>> streams_;
+  // For coded().
+  std::optional<numbers::DistinctRows> distinct_;
+  StringList entries_;
+  std::optional<numbers::PlainDecoder> codes_;
 };
 
 // Puts each tail after its head.

@@ -95,6 +95,24 @@ TEST_F(StringChoice, CategoriesGetADictionary) {
                 0.2);
 }
 
+TEST_F(StringChoice, AShapeWithFewValuesIsADictionaryAndStaysAsSmall) {
+  const auto month = [](std::size_t i) {
+    return message(2000 + i / 12 % 10, "-", padded(1 + i % 12, 2));
+  };
+  expect_stored(generate(4 * kValues, month), "dictionary", 0.1);
+  const auto clerk = [&](auto) { return "Clerk#" + padded(random_() % 128, 9); };
+  expect_stored(generate(4 * kValues, clerk), "dictionary", 0.9);
+}
+
+TEST_F(StringChoice, ATemplateOfSeveralNumbersFindsItsRepeatsFromThem) {
+  const Values ids = generate(kValues / 3, [&](auto) {
+    return message(random_() % 90, ":", random_() % 500, "/", random_() % 99'999);
+  });
+  const Values values = generate(kValues, [&](auto) { return ids[random_() % ids.size()]; });
+  const Encoded encoded = force(kTemplate, to_list(values).view()).value();
+  EXPECT_TRUE(expect_codes(*encoded.open(), values));
+}
+
 TEST_F(StringChoice, MoreEntriesThanCodesFallToAnotherEncoding) {
   Values values = generate(65'535, [](auto i) { return message(i); });
   const Encoded full = force(kDictionary, to_list(values).view()).value();

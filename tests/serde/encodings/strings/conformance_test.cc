@@ -53,6 +53,7 @@ TEST_P(StringConformance, ReadsGathersAndMatchesAsPlainValuesDo) {
     expect_gathers(*decoder, values, random_);
     expect_matches(*decoder, values, random_);
     expect_gathers(*decoder, values, random_);  // From what matching kept.
+    expect_codes(*decoder, values);
     expect_reads(*decoder, values, random_);
     if (encoded.bounds) {
       expect_encloses(*encoded.bounds, values);

@@ -39,6 +39,14 @@ TEST(StringPieces, AValueMayEndAtEitherSideOfTheEdgeOfAPiece) {
   }
 }
 
+TEST(StringPieces, LinesOfEveryUsualLengthAreSplit) {
+  Random random(test_seed());
+  for (const std::size_t longest : {1, 5, 20, 30, 70, 300}) {
+    const auto line = [&](auto) { return random_text(random, random() % (longest + 1), "ab"); };
+    expect_held(kLzLines, generate(500, line), random);
+  }
+}
+
 TEST(StringPieces, LongValuesShareWhatLiesFarApart) {
   Random random(test_seed());
   const Values texts = generate(10, [&](auto) { return random_bytes(random, 20'000); });

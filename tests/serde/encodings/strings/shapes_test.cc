@@ -64,6 +64,7 @@ TEST_F(StringShapes, DamagedValuesAreReadGatheredAndMatchedAsTheyWere) {
         const auto decoder = encoded->open({.untrusted = true});
         expect_gathers(*decoder, values, random_);
         expect_matches(*decoder, values, random_);
+        expect_codes(*decoder, values);
         expect_reads(*decoder, values, random_);
       }
     }

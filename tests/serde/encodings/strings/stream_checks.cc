@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 
+#include "serde/encodings/numbers.h"
 #include "serde/encodings/strings/choose.h"
 
 #include "serde/encodings/strings/like.h"
@@ -166,6 +167,21 @@ void expect_matches(StringDecoder& decoder, const Values& values, Random& random
       }
     }
   }
+}
+
+bool expect_codes(StringDecoder& decoder, const Values& values) {
+  const std::optional<CodedStrings> coded = decoder.coded();
+  if (!coded) {
+    return false;
+  }
+  EXPECT_EQ(coded->entries.count, std::set(values.begin(), values.end()).size());
+  std::vector<std::uint16_t> codes(values.size() + Buffer::kPadding);
+  if (coded->codes != nullptr) {
+    coded->codes->read(0, values.size(), codes.data());
+  }
+  EXPECT_TRUE(generate(values.size(),
+                       [&](auto i) { return std::string(coded->entries[codes[i]]); }) == values);
+  return true;
 }
 
 void expect_encloses(const StringBounds& bounds, const Values& values) {

@@ -36,6 +36,8 @@ std::vector<StringPredicate> predicates_near(const Values& values, Random& rando
 void expect_reads(StringDecoder& decoder, const Values& values, Random& random);
 void expect_gathers(StringDecoder& decoder, const Values& values, Random& random);
 void expect_matches(StringDecoder& decoder, const Values& values, Random& random);
+/// Returns whether the decoder has codes.
+bool expect_codes(StringDecoder& decoder, const Values& values);
 void expect_encloses(const StringBounds& bounds, const Values& values);
 
 }  // namespace colstash::detail::strings
