@@ -202,7 +202,7 @@ class Dataset:
         """
         rows = self._snapshot()
         scan = Scan._of(rows, columns, filter, partitions, limit=limit, dictionaries=dictionaries)
-        if self._native.knows_schema():
+        if (columns is not None or filter is not None) and self._native.knows_schema():
             scan._check()  # Reports a bad column or value now, where it was written.
         return scan
 

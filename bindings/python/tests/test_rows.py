@@ -80,6 +80,25 @@ def test_dictionaries_hold_the_same_values(
         for name in coded_names(got.schema):
             for chunk in got[name].chunks:
                 assert len(chunk.dictionary.unique()) == len(chunk.dictionary)
+                # A consumer may follow an index before it sees that the row is null.
+                every_index = pa.Array.from_buffers(
+                    pa.int32(), len(chunk), [None, chunk.buffers()[1]]
+                )
+                assert pc.max(every_index).as_py() < max(1, len(chunk.dictionary))
+
+
+def test_dates_as_text_that_recur_a_few_times_come_as_a_dictionary(store: colstash.Store) -> None:
+    days = pa.array([None if row % 7 == 0 else row // 4 for row in range(20_000)], pa.date32())
+    dates = pa.table({"day": days.cast(pa.string())})
+    dataset = store.persist("t", dates)
+    for filter, expected in [
+        (None, dates),
+        ([("day", "<", "1971")], dates.filter(pc.field("day") < "1971")),
+    ]:
+        got = dataset.scan(filter=filter, dictionaries=True).to_arrow()
+        got.validate(full=True)
+        assert coded_names(got.schema) == {"day"}
+        assert got.cast(dates.schema).equals(expected)
 
 
 def test_the_choice_of_dictionaries_depends_on_nothing_else(

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "serde/arrow/bitmaps.h"
-#include "serde/arrow/indices.h"
 #include "serde/arrow/node.h"
 #include "serde/arrow/reshape.h"
 #include "serde/arrow/shape.h"
@@ -133,7 +132,7 @@ class ArrayExporter::Conversion {
         add_children();
         break;
       case Shape::dictionary:
-        add_indices();
+        add_values();
         node_->dictionary = exporter_.convert_dictionary(column_);
         break;
       default:
@@ -211,18 +210,6 @@ class ArrayExporter::Conversion {
     std::transform(tags, tags + column_.size(), buffer.extend<std::int8_t>(column_.size()),
                    [&](std::uint8_t tag) { return codes[tag]; });
     node_->add(std::move(buffer));
-  }
-
-  // Consumers that gather before they mask would follow whatever index a null row held.
-  void add_indices() {
-    if (column_.validity().empty()) {
-      return add_values();
-    }
-    const std::size_t width = value_width(column_.field());
-    Buffer indices;
-    copy_indices(column_.data(), width, column_.validity().data(), column_.size(),
-                 indices.extend(column_.size() * width));
-    node_->add(std::move(indices));
   }
 
   ArrayExporter& exporter_;

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 
 #include "serde/column/spread_kernel.h"
 #include "serde/encodings/bytes.h"
+#include "serde/encodings/numbers/map_kernels.h"
+#include "serde/encodings/numbers/tile.h"
 
 namespace colstash::detail {
 namespace {
@@ -38,27 +41,6 @@ void with_value_type(std::size_t width, Function function) {
 template <class T>
 void copy_group(const T* from, T* to) {
   store(to, load<std::array<T, kGroup>>(from));
-}
-
-// Walks backwards, so that no packed value is overwritten before it has moved. `move(row, valid)`
-// fills one row, given how many rows up to and including it are valid.
-template <class T, class Move>
-void spread(T* values, Validity validity, std::size_t valid, Move move) {
-  std::size_t row = validity.size();
-  while (row > valid) {
-    if (row >= kGroup && group_is_valid(&validity[row - kGroup])) {
-      row -= kGroup;
-      valid -= kGroup;
-      copy_group(values + valid, values + row);
-      continue;
-    }
-#pragma GCC unroll 8
-    for (std::size_t left = std::min(row, kGroup); left > 0; --left) {
-      --row;
-      move(row, valid);
-      valid -= validity[row];
-    }
-  }
 }
 
 }  // namespace
@@ -112,25 +94,48 @@ void drop_nulls(const void* values, std::size_t width, Validity validity, void* 
   });
 }
 
+// Both walk backwards, so that no packed value is overwritten before it has moved.
+
 void spread_values(void* values, std::size_t width, Validity validity, std::size_t valid) {
   const FirstRows left = spread_last_rows(values, width, validity, valid);
   with_value_type(width, [&]<class T>(T /*type*/) {
     T* typed = static_cast<T*>(values);
-    const Validity first_rows = validity.first(left.rows);
-    spread(typed, first_rows, left.valid, [&](std::size_t row, std::size_t valid_so_far) {
-      T value = load<T>(typed + valid_so_far - (valid_so_far != 0 ? 1 : 0));
-      for (auto& word : value) {
-        word *= validity[row];  // no branch, which random nulls would mispredict
+    for (std::size_t row = left.rows, packed = left.valid; row > packed;) {
+      if (row >= kGroup && group_is_valid(&validity[row - kGroup])) {
+        row -= kGroup;
+        packed -= kGroup;
+        copy_group(typed + packed, typed + row);
+        continue;
       }
-      store(typed + row, value);
-    });
+#pragma GCC unroll 8
+      for (std::size_t more = std::min(row, kGroup); more > 0; --more) {
+        packed -= validity[--row];
+        T value = load<T>(typed + packed);
+        for (auto& word : value) {
+          word *= validity[row];  // no branch, which random nulls would mispredict
+        }
+        store(typed + row, value);
+      }
+    }
   });
 }
 
 void spread_ends(std::uint32_t* ends, Validity validity, std::size_t valid) {
-  const std::uint32_t* starts = ends - 1;
-  spread(ends, validity, valid,
-         [&](std::size_t row, std::size_t valid_so_far) { ends[row] = starts[valid_so_far]; });
+  std::uint32_t* starts = ends - 1;
+  starts[validity.size()] = starts[valid];
+  constexpr std::size_t kRows = numbers::Tile::capacity(sizeof(*ends));
+  numbers::Tile packed;
+  std::array<std::uint8_t, kRows / 8> steps;
+  for (std::size_t row = validity.size(); row > valid;) {
+    const std::size_t count = std::min(row, kRows);
+    row -= count;
+    const std::size_t here = count_valid(validity.subspan(row, count));
+    valid -= here;
+    std::memcpy(packed.data(), starts + valid, (here + 1) * sizeof(*ends));
+    numbers::pack_flags(&validity[row], count, steps.data());
+    numbers::map_kernels(sizeof(*ends))
+        .step_through(packed.data(), steps.data(), 0, count, starts + row);
+  }
 }
 
 }  // namespace colstash::detail

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "serde/encodings/bytes.h"
+#include "serde/encodings/numbers/lanes.h"
 #include "serde/encodings/simd_targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,11 +22,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::size_t kStretch = 32;
 constexpr std::size_t kGroup = 8;
 constexpr std::uint64_t kAllValid = 0x0101'0101'0101'0101;
-
-// A bit for each of a group's flags.
-HWY_INLINE unsigned bits_of(std::uint64_t flags) {
-  return static_cast<unsigned>(flags * 0x0102'0408'1020'4080 >> 56);
-}
 
 // The rows that one shuffle places.
 template <std::size_t kWidth>
@@ -50,7 +46,7 @@ HWY_INLINE std::size_t spread_group(std::uint8_t* values, std::size_t row, std::
                                     std::size_t valid) {
   constexpr std::size_t kRows = kStep<kWidth>;
   const hn::FixedTag<std::uint8_t, kRows * kWidth> tag;
-  const auto bits = bits_of(flags);
+  const auto bits = numbers::bits_of_flags(flags);
   HWY_UNROLL(4)
   for (std::size_t end = kGroup; end != 0; end -= kRows) {
     const unsigned pattern = bits >> (end - kRows) & ((1U << kRows) - 1);
@@ -86,7 +82,7 @@ HWY_INLINE std::size_t spread_group<8>(std::uint8_t* values, std::size_t row, st
   constexpr std::size_t kRows = 4;
   const hn::FixedTag<std::int32_t, 2 * kRows> tag;
   auto* words = reinterpret_cast<std::int32_t*>(values);
-  const auto bits = bits_of(flags);
+  const auto bits = numbers::bits_of_flags(flags);
   HWY_UNROLL(2)
   for (std::size_t end = kGroup; end != 0; end -= kRows) {
     const unsigned pattern = bits >> (end - kRows) & ((1U << kRows) - 1);
@@ -164,7 +160,7 @@ FirstRows pack_groups(const std::uint8_t* values, Validity validity, std::uint8_
   const std::size_t all_valid = count_valid(validity);
   FirstRows done{0, 0};
   for (; done.valid + 2 * kGroup <= all_valid; done.rows += kGroup) {
-    const unsigned bits = bits_of(load<std::uint64_t>(&validity[done.rows]));
+    const unsigned bits = numbers::bits_of_flags(load<std::uint64_t>(&validity[done.rows]));
     HWY_UNROLL(8)
     for (std::size_t first = 0; first < kGroup; first += kRows) {
       const unsigned pattern = bits >> first & ((1U << kRows) - 1);

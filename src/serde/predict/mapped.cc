@@ -138,20 +138,28 @@ class MappingDecoder final : public StretchDecoder {
   void look_up(const KeyLane* keys, const std::uint8_t* ranks, std::size_t count, Lane* out) const {
     const Code* starts = starts_.data<Code>();
     const Lane* entries = entries_.data<Lane>();
+    // Loads limit the speed, so each takes the keys or the ranks of two rows.
+    std::size_t i = 0;
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) {
+    for (; i + 2 <= count; i += 2) {
+      const std::size_t both_keys = load<std::uint32_t>(keys + i);
+      const std::size_t both_ranks = load<std::uint16_t>(ranks + i);
+      out[i] = entries[starts[both_keys & 0xFFFF] + (both_ranks & 0xFF)];
+      out[i + 1] = entries[starts[both_keys >> 16] + (both_ranks >> 8)];
+    }
+    if (i < count) {
       out[i] = entries[std::size_t{starts[keys[i]]} + ranks[i]];
     }
   }
 
   // With no ranks, it keeps the first entry of each list, by key.
   void load_lists() {
-    Code* starts = starts_.renew<Code>(list_count_);
-    stored_sizes_->read(0, list_count_, starts);
-    std::size_t total = 0;
-    for (Code& start : std::span(starts, list_count_)) {
-      total += std::exchange(start, static_cast<Code>(std::min(total, entry_count_)));
-    }
+    Code* starts = starts_.renew<Code>(list_count_ + 1);
+    starts[0] = 0;
+    stored_sizes_->read(0, list_count_, starts + 1);
+    require_sound(reduce_kernels(sizeof(Code)).sum(starts + 1, list_count_, 0) == entry_count_,
+                  "the lists of a mapping do not add up to its values");
+    map_kernels(sizeof(Code)).accumulate(starts + 1, list_count_, 0);
 
     Buffer entries(entries_.reservation());
     entries.resize((entry_count_ + Mapping::kLongestList) * width());

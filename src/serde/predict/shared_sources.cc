@@ -5,6 +5,7 @@
 
 #include "serde/encodings/numbers/decoder.h"
 #include "serde/encodings/numbers/find_kernels.h"
+#include "serde/encodings/numbers/map_kernels.h"
 
 namespace colstash::detail::predict {
 
@@ -16,12 +17,25 @@ class SharedSources::Decoder final : public TiledDecoder {
       : TiledDecoder(core.shape), core_(core), options_(options), gathered_(gathered) {}
 
   void read(std::size_t begin, std::size_t count, void* out) override {
-    opened().read(begin, count, out);
+    // Wider lanes take about as long to copy as to decode.
+    if (gathered_.all.empty() && width() <= sizeof(std::uint16_t) &&
+        begins_a_scan(begin, count, shape())) {
+      Buffer all(options_.scratch);
+      opened().read(0, size(), all.renew(size() * width()));
+      gathered_.all = std::move(all);
+    }
+    if (gathered_.all.empty()) {
+      return opened().read(begin, count, out);
+    }
+    std::memcpy(out, advance(gathered_.all.data(), begin, width()), count * width());
   }
 
   void gather(Positions positions, void* out) override {
     if (positions.empty()) {
       return;
+    }
+    if (!gathered_.all.empty()) {
+      return pick(gathered_.all.data(), width(), positions, out);
     }
     const Positions known = gathered_.positions.view<std::uint32_t>();
     const std::size_t first = count_below(known, positions.front());

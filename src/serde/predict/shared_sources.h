@@ -1,5 +1,5 @@
 // A source is wanted at the same rows by each column that is predicted from it, and often for
-// itself. Whichever comes first gathers those rows, and the others copy them.
+// itself. Whichever comes first decodes those rows, and the others copy them.
 #pragma once
 
 #include <cstddef>
@@ -31,9 +31,10 @@ class SharedSources {
   class Decoder;
 
   struct Gathered {
-    explicit Gathered(Reservation* scratch) : positions(scratch), values(scratch) {}
+    explicit Gathered(Reservation* scratch) : positions(scratch), values(scratch), all(scratch) {}
     Buffer positions;  // which ascend
     Buffer values;
+    Buffer all;  // every lane, once a scan has begun; forget() leaves it
   };
 
   std::unordered_set<const Field*> fields_;

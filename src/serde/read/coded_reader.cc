@@ -1,10 +1,14 @@
 // Reads strings as a dictionary column, with one dictionary for all the rows of a node.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
+#include <optional>
 
 #include "serde/column/column_filling.h"
 #include "serde/column/column_rows.h"
 #include "serde/column/keys.h"
+#include "serde/encodings/numbers/decoder.h"
+#include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/strings/distinct.h"
 #include "serde/encodings/strings/string_list.h"
 #include "serde/read/node_reader.h"
@@ -34,10 +38,7 @@ void select_entries(const Strings& values, Positions firsts, Column& entries) {
 class CodedReader final : public NodeReader {
  public:
   CodedReader(const ReadPlan& plan, const Node& node, SegmentReader& segment)
-      : NodeReader(node, segment),
-        wanted_(*plan.wanted),
-        found_codes_(segment.scratch()),
-        tile_(segment.scratch()) {}
+      : NodeReader(node, segment), wanted_(*plan.wanted), found_codes_(segment.scratch()) {}
 
  private:
   void read_values(const Rows& rows, const Rows& values, Column& out) override {
@@ -47,38 +48,31 @@ class CodedReader final : public NodeReader {
     set_dictionary(out, entries_);
     const std::size_t width = value_width(wanted_);
     std::byte* indices = buffers_of(out).values.renew(rows.size() * width);
-    numbers::with_lane(width, [&]<class Index>(Index /*type*/) {
-      write_indices(values, reinterpret_cast<Index*>(indices));
-    });
-    if (values.size() != rows.size()) {
-      spread_values(indices, width, out.validity(), values.size());
+    if (codes_ == nullptr) {
+      std::memset(indices, 0, rows.size() * width);
+      return;
     }
-  }
-
-  template <class Index>
-  void write_indices(const Rows& values, Index* out) {
-    if (stored_codes_ != nullptr) {
-      return decode_indices(values, out);
-    }
-    const auto* found = found_codes_.data<std::uint32_t>();
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      out[i] = found == nullptr ? Index{0} : static_cast<Index>(found[values[i]]);
-    }
-  }
-
-  template <class Index>
-  void decode_indices(const Rows& values, Index* out) {
-    constexpr std::size_t kCodesAtOnce = 4096;
-    for (std::size_t done = 0; done < values.size(); done += kCodesAtOnce) {
-      const Rows part = values.part(done, std::min(kCodesAtOnce, values.size() - done));
-      Code* codes = tile_.renew<Code>(part.size());
-      if (part.is_range()) {
-        stored_codes_->read(part[0], part.size(), codes);
-      } else {
-        stored_codes_->gather(part.list(), codes);
+    // Null rows are put in among the codes, which are the narrower.
+    const bool has_nulls = values.size() != rows.size();
+    std::size_t done = 0;
+    numbers::for_each_tile(rows.size(), code_width_, [&](std::size_t first, std::size_t count) {
+      const Validity validity = has_nulls ? out.validity().subspan(first, count) : Validity();
+      const Rows some = values.part(done, has_nulls ? count_valid(validity) : count);
+      numbers::Tile codes;
+      some.fetch(*codes_, codes.data());
+      if (has_nulls) {
+        spread_values(codes.data(), code_width_, validity, some.size());
       }
-      std::transform(codes, codes + part.size(), out + done,
-                     [](Code code) { return static_cast<Index>(code); });
+      write_indices(codes.data(), count, width, indices + first * width);
+      done += some.size();
+    });
+  }
+
+  void write_indices(const void* codes, std::size_t count, std::size_t width, void* out) const {
+    if (code_width_ <= width) {
+      numbers::map_kernels(width).widen(codes, code_width_, count, {0, 1}, out);
+    } else {
+      numbers::map_kernels(code_width_).narrow(codes, count, {0, 1}, width, out);
     }
   }
 
@@ -100,7 +94,7 @@ class CodedReader final : public NodeReader {
   void read_entries(Column& entries) {
     decoder_ = segment().strings_of(node());
     if (const std::optional<CodedStrings> coded = decoder_->coded()) {
-      stored_codes_ = coded->codes;
+      codes_ = coded->codes;
       fill_entries(entries, coded->entries.count, [&](std::uint32_t* ends, Buffer& bytes) {
         strings::append_range(coded->entries, 0, coded->entries.count, ends, bytes);
       });
@@ -109,6 +103,8 @@ class CodedReader final : public NodeReader {
     strings::StringList list(segment().scratch());
     const Strings values = list.read(*decoder_, 0, node().valid_rows());
     auto* codes = found_codes_.renew<std::uint32_t>(values.count);
+    codes_ = &found_.emplace(Numbers{kUint32, codes, values.count});
+    code_width_ = sizeof(*codes);
     strings::Distinct distinct(segment().scratch());
     if (distinct.find(values)) {
       std::ranges::copy(distinct.codes(), codes);
@@ -137,10 +133,10 @@ class CodedReader final : public NodeReader {
   const Field& wanted_;
   std::shared_ptr<StringDecoder> decoder_;
   std::shared_ptr<const Column> entries_;
-  // The codes of the node's values are in one of these; or, with neither, are all 0.
-  NumberDecoder* stored_codes_ = nullptr;  // belongs to `decoder_`
+  NumberDecoder* codes_ = nullptr;  // `found_`, or that of `decoder_`; null if they are all 0
+  std::size_t code_width_ = sizeof(Code);
   Buffer found_codes_;
-  Buffer tile_;
+  std::optional<numbers::PlainDecoder> found_;
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ class RecordReader final : public NodeReader {
   // A field that has been read for good is closed at once, so that the next finds its scratch in
   // the cache.
   void read_values(const Rows& rows, const Rows& /*values*/, Column& out) override {
-    if (!std::exchange(has_read_, true) && !rows.is_range()) {
+    if (!std::exchange(has_read_, true)) {
       share_sources();
     }
     sources_.forget();

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "serde/encodings/stream.h"
+#include "serde/encodings/numbers.h"
 
 namespace colstash::detail {
 
@@ -23,6 +23,12 @@ class Rows {
 
   Rows part(std::size_t skipped, std::size_t count) const {
     return is_range() ? Rows(begin_ + skipped, count) : Rows(list().subspan(skipped, count));
+  }
+  /// Writes the values that a stream has at these positions.
+  void fetch(NumberDecoder& stream, void* out) const {
+    if (!empty()) {
+      is_range() ? stream.read(begin_, count_, out) : stream.gather(list(), out);
+    }
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "serde/column/nulls.h"
+#include "serde/encodings/numbers/lanes.h"
 
 namespace colstash::detail {
 namespace {
@@ -27,7 +28,7 @@ constexpr auto kPlaces = [] {
 
 // Writes a whole group whatever the flags are, so that they cost no branch.
 std::uint32_t* list_group(std::uint64_t flags, std::uint32_t first, std::uint32_t* out) {
-  Group places = kPlaces[flags * 0x0102'0408'1020'4080 >> 56];
+  Group places = kPlaces[numbers::bits_of_flags(flags)];
   for (std::uint32_t& place : places) {
     place += first;
   }

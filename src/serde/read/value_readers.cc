@@ -50,10 +50,8 @@ class FixedReader : public NodeReader {
       return;
     }
     std::byte* target = buffers_of(out).values.renew(bytes);
-    if (values.is_range() && !values.empty()) {
-      decoder_->read(values[0], values.size(), target);
-    } else if (!values.empty()) {
-      decoder_->gather(values.list(), target);
+    if (decoder_) {
+      values.fetch(*decoder_, target);
     }
     if (values.size() != rows.size()) {
       spread_values(target, type_.width, out.validity(), values.size());
