@@ -77,10 +77,13 @@ Siblings::Siblings(const Node& node, Side side, const DecodeOptions& options)
 Node Siblings::field(std::size_t index) const {
   require_sound(node_.record != nullptr && index < node_.record->size(),
                 "a column is predicted from one that its record lacks");
-  Node node = node_.record->at(index);
-  require_sound(node.rows == node_.rows, "the fields of a record differ in length");
-  node.record = nullptr;
-  return node;
+  if (!last_field_ || last_field_->first != index) {
+    Node node = node_.record->at(index);
+    require_sound(node.rows == node_.rows, "the fields of a record differ in length");
+    node.record = nullptr;
+    last_field_ = {index, std::move(node)};
+  }
+  return last_field_->second;
 }
 
 CoreStream Siblings::core(StreamName stream, Reach reach) const {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "serde/predict/aligned.h"
 #include "serde/predict/core_stream.h"
@@ -65,6 +66,8 @@ class Siblings {
   Node node_;
   Side side_;
   DecodeOptions options_;
+  mutable std::optional<std::pair<std::size_t, Node>>
+      last_field_;           // each is asked for several times
   SharedValidity own_rows_;  // found on first need
 };
 

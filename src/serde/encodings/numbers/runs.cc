@@ -123,7 +123,9 @@ class RunsDecoder final : public TiledDecoder {
       std::uint64_t before = 0;
       std::size_t run = 0;
       for (const PositionRange& range : ranges) {
-        run += count_few_below(lasts.first(lasts.size() - 1).subspan(run), range.end);
+        if (lasts[run] + 1 < range.end) {
+          run += count_few_below(lasts.subspan(run), range.end - 1);
+        }
         total = totals[run] - std::uint64_t{values[run]} * (lasts[run] + 1 - range.end);
         *sums++ = total - std::exchange(before, total);
       }
