@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 from bench.disk.files import FILES, SavedDataset
-from bench.disk.timing import Work, best_seconds, bytes_read, drop_from_page_cache
+from bench.disk.timing import Work, best_seconds, bytes_read, check_dropping, drop_from_page_cache
 from bench.peers.answers import check_answer
 from bench.peers.layouts import STRINGS, layouts_of
 from bench.peers.plan import quickest_layout
@@ -38,6 +38,7 @@ def bytes_for_one_column(directory: Path, rows: int = 4_000_000) -> dict[str, fl
             work = partial(dataset.sum, "c7")
             work()
             found[f"{name}, cached"] = bytes_read(work, from_device=False) / share
+            check_dropping(directory, work)
             drop_from_page_cache(directory)
             found[f"{name}, dropped"] = bytes_read(work, from_device=True) / share
     return found
@@ -73,6 +74,7 @@ def speed_over_peers(table: pa.Table, directory: Path) -> dict[str, float]:
     }
     ratios: dict[str, list[float]] = {}
     for figure, works in _checked_reads(table, directory):
+        check_dropping(directory, works[SavedDataset.__name__])
         for state, before in states.items():
             seconds = best_seconds(works, ROUNDS, before)
             own = seconds.pop(SavedDataset.__name__)

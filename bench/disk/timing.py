@@ -17,6 +17,13 @@ def drop_from_page_cache(directory: Path) -> None:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def check_dropping(directory: Path, work: Work) -> None:
+    """On a file system in memory, a read that seems cold would be warm."""
+    drop_from_page_cache(directory)
+    if bytes_read(work, from_device=True) == 0:
+        raise RuntimeError(f"reads in {directory} reach no device; give a --directory on a disk")
+
+
 def best_seconds(
     contenders: Mapping[str, Work], rounds: int, before: Work = lambda: None
 ) -> dict[str, float]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import colstash
 
 WORKERS = 4
+MOST_SECONDS = 300  # A worker that has died never answers.
 PARTITIONS = 64
 COLUMNS = 16
 ROWS = 125_000  # In a partition, of 8 bytes of noise in each column: 1 GB in all.
@@ -46,7 +47,9 @@ def added_mib(directory: Path) -> dict[str, float]:
             results = context.Queue()
             for _ in range(WORKERS):
                 context.Process(target=_scan, args=(dataset, results)).start()  # type: ignore[attr-defined]
-            counts, added = zip(*(results.get() for _ in range(WORKERS)), strict=True)
+            counts, added = zip(
+                *(results.get(timeout=MOST_SECONDS) for _ in range(WORKERS)), strict=True
+            )
             if set(counts) != {rows}:
                 raise RuntimeError(f"the workers read {counts} rows of {rows}")
             found[method] = max(added)

@@ -47,12 +47,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--page", type=Path, metavar="FILE", help="rewrite this page's figures, and its chart")
     add("--saved", type=Path, metavar="FILE", help="measure nothing, and use an earlier --json")
     arguments = parser.parse_args()
-    choices = ("data", "peers", "figures", "columns")
+    choices = ("data", "peers", "figures", "columns", "rounds")
     is_full = not arguments.files and all(
         getattr(arguments, name) == parser.get_default(name) for name in choices
     )
     if arguments.page and not arguments.saved and not (is_full and arguments.programs):
-        parser.error("--page needs --programs, and all the standard tables, peers and figures")
+        parser.error(
+            "--page needs --programs, and all the standard tables, peers, figures and rounds"
+        )
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
     for path in [
@@ -98,14 +100,14 @@ def measure_table(table: pa.Table, arguments: argparse.Namespace) -> dict[str, A
     if tables.is_large(table):
         figures = [figure for figure in figures if figure in ("bytes", *MAIN_FIGURES)]
         rounds, smallest = 1, {}
+        print(f"{table.num_rows:,} rows get one round, of the main figures", file=sys.stderr)
 
     use_one_thread()
     contenders = {name: CONTENDERS[name] for name in chosen if name in CONTENDERS}
     plan = rehearse(table, contenders, figures)
-    first, best = measure(plan, contenders, figures, rounds)
+    first, best = measure(plan, contenders, figures, rounds, check_one_core)
     if "bytes" in figures:
         best["bytes"] |= smallest_bytes(table, smallest)
-    check_one_core()
     found = {
         "rows": table.num_rows,
         "kinds": tables.kind_of(table),
@@ -123,7 +125,7 @@ def measure_table(table: pa.Table, arguments: argparse.Namespace) -> dict[str, A
 
 def run_all(arguments: argparse.Namespace) -> dict[str, Any]:
     """The JSON is written after each table, so that a failure loses only what comes after it."""
-    run: dict[str, Any] = {"machine": machine.describe(), "rounds": arguments.rounds}
+    run: dict[str, Any] = {"machine": machine.describe()}
     run |= {"tables": {}, "first": {}, "all_cores": {}}
     use_one_thread()
     if arguments.programs:

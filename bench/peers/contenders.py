@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 import vortex
 import vortex.expr
-from bench.peers.layouts import DICTIONARIES, STRINGS, TEXT_TYPES, Layout
+from bench.peers.layouts import DICTIONARIES, STRINGS, TEXT_TYPES, Layout, repeats
 from bench.peers.measure import Shrinker
 from bench.peers.one_core import ALL_CORES, allow_all_cores, keep_to_one_core
 from bench.peers.parquet_best import parquet_best
@@ -171,7 +171,7 @@ class DuckDB:
 class ArrowIpc:
     """An Arrow IPC file in memory, with LZ4."""
 
-    layouts = (STRINGS,)
+    layouts: tuple[str, ...] = (STRINGS,)
 
     def persist(self, table: pa.Table) -> None:
         self._schema = table.schema
@@ -199,6 +199,25 @@ class ArrowIpc:
     def _open(self, fields: list[int] | None = None) -> pa.ipc.RecordBatchFileReader:
         options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=fields)
         return pa.ipc.open_file(self._file, options=options)
+
+
+class CodedArrowIpc(ArrowIpc):
+    """The same, with the text that repeats stored as dictionaries."""
+
+    layouts = (STRINGS, DICTIONARIES)
+
+    def persist(self, table: pa.Table) -> None:
+        columns = [each.dictionary_encode() if repeats(each) else each for each in table.columns]
+        super().persist(pa.table(columns, names=table.column_names))
+
+    def decode(self, layout: Layout) -> pa.Table:
+        return self._in_layout(super().decode(layout), layout)
+
+    def filter(self, query: Between, layout: Layout) -> pa.Table:
+        return self._in_layout(super().filter(query, layout), layout)
+
+    def _in_layout(self, table: pa.Table, layout: Layout) -> pa.Table:
+        return table if table.schema.types == layout.schema.types else table.cast(layout.schema)
 
 
 class Parquet:
@@ -275,6 +294,7 @@ CONTENDERS: Contenders = {
     "vortex_file": VortexFile,
     "duckdb": DuckDB,
     "ipc": ArrowIpc,
+    "ipc_coded": CodedArrowIpc,
     "parquet": Parquet,
     "arrow": PlainArrow,
 }

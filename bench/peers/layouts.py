@@ -31,21 +31,22 @@ class Layout:
         return bool(given == stored or (stored == pa.string() and given in TEXT_TYPES[self.name]))
 
 
-def _repeats(column: pa.ChunkedArray) -> bool:
+def repeats(column: pa.ChunkedArray) -> bool:
+    """Whether it is text, of which at most half the first values are distinct."""
     first = column.slice(0, ROWS_JUDGED)
-    return 2 * len(first.unique()) <= len(first)
+    return bool(column.type == pa.string() and 2 * len(first.unique()) <= len(first))
 
 
 def layouts_of(table: pa.Table) -> dict[str, Layout]:
     """Those that differ for this table, plain strings first."""
-    repeats = {
-        field.name: _repeats(table.column(field.name))
+    texts = {
+        field.name: repeats(table.column(field.name))
         for field in table.schema
         if field.type == pa.string()
     }
     found: dict[str, Layout] = {}
     for name, (repeating, varied) in TEXT_TYPES.items():
-        types = {column: repeating if it_does else varied for column, it_does in repeats.items()}
+        types = {column: repeating if it_does else varied for column, it_does in texts.items()}
         schema = pa.schema(
             [each.with_type(types.get(each.name, each.type)) for each in table.schema]
         )

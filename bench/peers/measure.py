@@ -10,7 +10,7 @@ import pyarrow as pa
 from bench.peers.answers import check_answer
 from bench.peers.layouts import STRINGS, layouts_of
 from bench.peers.memory import give_back_freed_memory
-from bench.peers.plan import MAIN_FIGURES, Contender, Contenders, Plan, Question
+from bench.peers.plan import MAIN_FIGURES, Contender, Contenders, Plan, Question, by_column
 from bench.peers.turns import best_in_turn, best_of_turns, result_and_seconds, seconds
 
 TURN_SECONDS = 0.01
@@ -86,8 +86,14 @@ def _geometric_means(each: list[Costs]) -> Costs:
     return {name: statistics.geometric_mean(costs[name] for costs in each) for name in each[0]}
 
 
-def measure(plan: Plan, contenders: Contenders, figures: Collection[str], rounds: int) -> Passes:
-    """A figure of several filters is their geometric mean."""
+def measure(
+    plan: Plan,
+    contenders: Contenders,
+    figures: Collection[str],
+    rounds: int,
+    check: Callable[[], None] = lambda: None,
+) -> Passes:
+    """A figure of several filters is their geometric mean. `check` sees the stores alive."""
     found = Passes({}, {})
     stores, first, best = _persist(plan.table, contenders, rounds if "persist" in figures else 1)
     if "bytes" in figures:
@@ -102,8 +108,11 @@ def measure(plan: Plan, contenders: Contenders, figures: Collection[str], rounds
             pair = _ask(plan, question, stores, own_rounds)
             for figure in filter(None, (question.figure, question.part)):
                 times.setdefault(figure, []).append(pair)
+                if question.column is not None:
+                    times[by_column(figure, question.column)] = [pair]
         elif question.figure == "decode":
             _ask(plan, question, stores, 1)
+    check()
     for figure, pairs in times.items():
         found.first[figure] = _geometric_means([first for first, _ in pairs])
         found.best[figure] = _geometric_means([best for _, best in pairs])

@@ -17,6 +17,7 @@ from bench.peers.results import (
     Results,
     headline,
     mean_ratio,
+    ratio,
 )
 from bench.peers.tables import LARGE
 from bench.peers.targets import bytes_over_the_smaller_peer, targets, with_smallest_peers
@@ -78,10 +79,10 @@ def _size(size: float) -> str:
     return f"{_rounded(size / 1e6)} MB" if size >= 1e6 else f"{_rounded(size / 1e3)} kB"
 
 
-def _ratio(ratio: float | None) -> str:
-    if ratio is None:
+def _ratio(value: float | None) -> str:
+    if value is None:
         return ""
-    return f"{ratio:.2f}x" if ratio >= 1 else f"**{ratio:.2f}x**"
+    return f"{value:.2f}x" if value >= 1 else f"**{value:.2f}x**"
 
 
 def _machine(run: dict[str, Any]) -> str:
@@ -156,8 +157,8 @@ def _against_the_best(found: Figures, figure: str) -> str:
     costs = found[figure]
     best = min(COMPRESSING_PEERS, key=costs.__getitem__)
     ours = _time(costs["colstash"])
-    ratio = costs[best] / costs["colstash"]
-    return f"{ours}, {_ratio(ratio)}" + (f" {PEER_TITLES[best]}" if ratio < 1 else "")
+    speed = ratio(found, figure, COMPRESSING_PEERS)
+    return f"{ours}, {_ratio(speed)}" + (f" {PEER_TITLES[best]}" if speed and speed < 1 else "")
 
 
 def _sizes(run: dict[str, Any]) -> str:
@@ -172,7 +173,10 @@ def _sizes(run: dict[str, Any]) -> str:
 
 
 def _times(run: dict[str, Any]) -> str:
-    titles = {figure: title for figure, title in FIGURE_TITLES.items() if figure != "bytes"}
+    on_numbers, on_text = parts_of("filter_0.1")
+    titles = {figure: FIGURE_TITLES[figure] for figure in ("persist", "decode", "sum")}
+    titles |= {on_numbers: "Keep 0.1%, by a number", on_text: "Keep 0.1%, by text"}
+    titles |= {figure: FIGURE_TITLES[figure] for figure in ("filter_10", "filter_90")}
     rows = (
         [name, *(_against_the_best(found, figure) for figure in titles)]
         for name, found in run["tables"].items()

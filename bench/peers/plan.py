@@ -41,6 +41,7 @@ class Question:
     ask: Callable[[Contender, Layout], Any]
     answer: Callable[[], Any]
     part: str | None = None  # The part of the figure that it also counts towards.
+    column: str | None = None  # That of a filter.
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ def parts_of(figure: str) -> tuple[str, str]:
     return f"{figure} on numbers", f"{figure} on text"
 
 
+def by_column(figure: str, column: str) -> str:
+    """The name under which one of a figure's filters is kept by itself."""
+    return f"{figure}: {column}"
+
+
 def _decoding(figure: str, table: pa.Table) -> Question:
     return Question(figure, lambda store, layout: store.decode(layout), lambda: table)
 
@@ -74,6 +80,7 @@ def _filtering(figure: str, query: Between, table: pa.Table) -> Question:
         lambda store, layout: store.filter(query, layout),
         partial(query.apply, table),
         on_text if query.is_on_text() else on_numbers,
+        query.column,
     )
 
 

@@ -27,7 +27,8 @@ class Between:
 
     def apply(self, rows: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
         values = rows.column(self.column)
-        low, high = pa.scalar(self.low, values.type), pa.scalar(self.high, values.type)
+        kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+        low, high = pa.scalar(self.low, kind), pa.scalar(self.high, kind)
         return rows.filter(pc.and_(pc.greater_equal(values, low), pc.less_equal(values, high)))
 
 

@@ -4,12 +4,14 @@ import statistics
 from collections.abc import Sequence
 
 from bench.peers.measure import Figures
+from bench.peers.plan import by_column
 
 PEER_TITLES = {
     "vortex": "Vortex array",
     "vortex_file": "Vortex file",
     "duckdb": "DuckDB",
     "ipc": "Arrow IPC+LZ4",
+    "ipc_coded": "Arrow IPC+LZ4 of dictionaries",
     "parquet": "Parquet+zstd",
     "arrow": "Plain Arrow",
 }
@@ -28,11 +30,17 @@ def headline(results: Results) -> Results:
 
 
 def ratio(figures: Figures, figure: str, peers: Sequence[str]) -> float | None:
-    """The least cost among the peers, over colstash's. Above 1, colstash is ahead."""
+    """The least cost among the peers, over colstash's. Above 1, colstash is ahead.
+
+    Of several filters it is the geometric mean, in which each has its own quickest peer.
+    """
     costs = figures.get(figure, {})
     if any(name not in costs for name in ("colstash", *peers)):
         return None
-    return min(costs[peer] for peer in peers) / costs["colstash"]
+    filters = [each for name, each in figures.items() if name.startswith(by_column(figure, ""))]
+    return statistics.geometric_mean(
+        min(each[peer] for peer in peers) / each["colstash"] for each in filters or [costs]
+    )
 
 
 def mean_ratio(results: Results, figures: Sequence[str], peers: Sequence[str]) -> float | None:

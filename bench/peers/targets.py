@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bench.peers.measure import Figures
+from bench.peers.plan import parts_of
 from bench.peers.results import (
     SMALLEST_TITLES,
     VORTEX,
@@ -43,14 +44,16 @@ def _speed(tables: Results, figure: str, peers: Sequence[str]) -> float:
     return mean
 
 
-def _worst_table(tables: Results, figure: str, peers: Sequence[str]) -> Target:
+def _worst_table(tables: Results, figures: Sequence[str], peers: Sequence[str]) -> Target:
+    """A table's filters on numbers, and those on text, each count alone."""
     speeds = {
-        name: speed
+        " ".join([f"`{name}`", *figure.split()[1:]]): speed
         for name, found in headline(tables).items()
+        for figure in figures
         if (speed := ratio(found, figure, peers)) is not None
     }
     worst = min(speeds, key=speeds.__getitem__)
-    return Target(f"The worst of them, `{worst}`", speeds[worst], 0.9, 1.2)
+    return Target(f"The worst of them, {worst}", speeds[worst], 0.9, 1.2)
 
 
 def _at_most(title: str, value: float, required: float, aim: float | None = None) -> Target:
@@ -98,7 +101,7 @@ def speed_targets(tables: Results) -> list[Target]:
 
     return [
         mean("Full decode: speed over Vortex", "decode", VORTEX, 1.75, 3),
-        _worst_table(tables, "decode", VORTEX),
+        _worst_table(tables, ["decode"], VORTEX),
         mean("Full decode: speed over Parquet", "decode", ["parquet"], 4),
         mean(
             "Keeping 0.1%: speed over the quicker of Vortex and DuckDB",
@@ -107,7 +110,7 @@ def speed_targets(tables: Results) -> list[Target]:
             2,
             4,
         ),
-        _worst_table(tables, "filter_0.1", VORTEX_AND_DUCKDB),
+        _worst_table(tables, parts_of("filter_0.1"), VORTEX_AND_DUCKDB),
         mean("Keeping 0.1%: speed over plain Arrow", "filter_0.1", ["arrow"], 1, 1.5),
         mean("Sum: speed over plain Arrow", "sum", ["arrow"], 1, 1.5),
         mean("Persist: speed over Parquet", "persist", ["parquet"], 2.5, 5),

@@ -104,7 +104,10 @@ def measure(
 
 def test_an_honest_contender_gets_every_figure() -> None:
     found = measure(TABLE, {"honest": Honest}, FIGURES, rounds=1)
-    assert set(found) == {*FIGURES, *(part for figure in FILTERS for part in parts_of(figure))}
+    figures = {*FIGURES, *(part for figure in FILTERS for part in parts_of(figure))}
+    assert {name.partition(": ")[0] for name in found} == figures
+    assert found["filter_10: name"] == found["filter_10 on text: name"]
+    assert found["filter_10 on text"] == pytest.approx(found["filter_10: name"])
     assert found["bytes"] == {"honest": 100}
 
 
@@ -127,13 +130,21 @@ def test_a_wrong_answer_is_caught(cheat: type[Honest], figure: str, message: str
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 def test_a_thread_that_leaves_the_one_core_is_caught() -> None:
     cores = os.sched_getaffinity(0)
+
+    class Parallel(Honest):
+        def persist(self, table: pa.Table) -> None:
+            super().persist(table)
+            self.pool = ThreadPoolExecutor(1)  # Its thread ends with the store.
+            self.pool.submit(os.sched_setaffinity, 0, cores).result()
+
+    def run(contenders: Contenders) -> None:
+        harness.measure(rehearse(TABLE, contenders, []), contenders, [], 1, check_one_core)
+
     try:
         keep_to_one_core()
-        check_one_core()
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(os.sched_setaffinity, 0, cores).result()
-            with pytest.raises(UnfairError, match=f"threads on {len(cores)} cores"):
-                check_one_core()
+        run({"honest": Honest})
+        with pytest.raises(UnfairError, match=f"threads on {len(cores)} cores"):
+            run({"parallel": Parallel})
     finally:
         allow_all_cores()
     assert os.sched_getaffinity(0) == cores
@@ -155,6 +166,15 @@ def test_a_mean_ratio_takes_the_best_peer_of_each_table_but_vectors() -> None:
         "vectors": {"decode": {"colstash": 1.0, "a": 500.0, "b": 500.0}},
     }
     assert mean_ratio(results, ["decode"], ["a", "b"]) == pytest.approx(2.0)
+
+
+def test_each_filter_is_held_to_its_own_quickest_peer() -> None:
+    found = {
+        "filter_10": {"colstash": 1.0, "a": 4.0, "b": 4.0},
+        "filter_10: x": {"colstash": 1.0, "a": 2.0, "b": 8.0},
+        "filter_10: y": {"colstash": 1.0, "a": 8.0, "b": 2.0},
+    }
+    assert mean_ratio({"table": found}, ["filter_10"], ["a", "b"]) == pytest.approx(2.0)
 
 
 def test_bytes_count_only_if_the_table_comes_back() -> None:
@@ -203,14 +223,15 @@ def test_speeds_are_held_to_the_quickest_rival_in_the_mean_and_at_worst() -> Non
     def times(vortex_file: float, duckdb: float) -> Figures:
         costs = {"colstash": 1, "vortex": 8, "parquet": 9, "arrow": 1}
         costs |= {"vortex_file": vortex_file, "duckdb": duckdb}
-        return dict.fromkeys(FIGURES, costs)
+        on_numbers, on_text = parts_of("filter_0.1")
+        return dict.fromkeys([*FIGURES, on_text], costs) | {on_numbers: costs | {"duckdb": 9}}
 
     found = speed_targets({"a": times(2, 9), "b": times(9, 0.5), "vectors": times(0.1, 0.1)})
     decode, worst_decode, _, filters, worst_filter = found[:5]
     assert (decode.value, worst_decode.value) == pytest.approx((4, 2))
     assert (filters.value, worst_filter.value) == pytest.approx((1, 0.5))
     assert "`a`" in worst_decode.title
-    assert "`b`" in worst_filter.title
+    assert "`b` on text" in worst_filter.title
     assert (worst_decode.verdict(), worst_filter.verdict()) == ("aim met", "**missed**")
 
 
