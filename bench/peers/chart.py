@@ -14,7 +14,7 @@ PANELS = {
     "Filters": list(FILTERS),
 }
 INK, AHEAD, BEHIND = "#24292f", "#2f6fb3", "#d9622b"
-MARGIN, LABELS, PANEL, TOP, ROW = 16, 112, 150, 84, 24
+MARGIN, LABELS, PANEL, TOP, ROW = 16, 144, 150, 84, 24
 AXIS = 56  # From a panel's left edge to where the ratio is 1.
 PER_DOUBLING = 12
 LONGEST_BAR = PANEL - AXIS - 38

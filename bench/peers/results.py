@@ -11,7 +11,7 @@ PEER_TITLES = {
     "vortex_file": "Vortex file",
     "duckdb": "DuckDB",
     "ipc": "Arrow IPC+LZ4",
-    "ipc_coded": "Arrow IPC+LZ4 of dictionaries",
+    "ipc_coded": "Coded Arrow IPC+LZ4",
     "parquet": "Parquet+zstd",
     "arrow": "Plain Arrow",
 }

@@ -23,7 +23,7 @@ class FileSystem;
 enum class Level {
   memory_only = 0,      ///< Dropped when its memory is needed.
   memory_and_disk = 1,  ///< Spilled when its memory is needed, and brought back if worth it.
-  disk_only = 2,        ///< Streamed to disk as it is written, and read a chunk at a time.
+  disk_only = 2,        ///< Streamed to disk as it is written, and read a column at a time.
 };
 
 /// Reads "memory_only", "memory_and_disk" or "disk_only".

@@ -93,6 +93,7 @@ nb::dict stats(Self self) {
   }
   nb::dict figures = to_dict(stats);
   figures["memory_limit"] = stats.memory_limit;
+  figures["execution_memory"] = stats.execution_memory;
   figures["overdraft"] = stats.overdraft;
   figures["overdraft_peak"] = stats.overdraft_peak;
   figures["datasets"] = datasets;

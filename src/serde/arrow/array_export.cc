@@ -132,6 +132,7 @@ class ArrayExporter::Conversion {
         add_children();
         break;
       case Shape::dictionary:
+        // Some consumers follow the indices of null rows too. Every reader leaves 0 there.
         add_values();
         node_->dictionary = exporter_.convert_dictionary(column_);
         break;

@@ -1,4 +1,4 @@
-// The indices of a dictionary, which import and export copy alike.
+// The indices of a dictionary, as an import copies them.
 #pragma once
 
 #include <cstddef>

@@ -72,7 +72,7 @@ struct Node {
   Bytes children{};
   std::optional<Outline> outline{};  ///< Set, in the place of `children`, if that leads to them.
   RecordFields* record = nullptr;    ///< If it is a field of one. Its streams may need the others.
-  predict::SharedSources* sources = nullptr;  ///< If those are read together, at listed rows.
+  predict::SharedSources* sources = nullptr;  ///< If those are read together.
 };
 
 /// Finds the nodes of a record's fields.

@@ -77,7 +77,7 @@ class Evaluator {
   }
 
   // Adds `sign` times the formula to the lanes. As many integers must fit a tile.
-  void add(const Stretch& rows, std::uint64_t sign, std::size_t width, void* lanes) {
+  void add(const Rows& rows, std::uint64_t sign, std::size_t width, void* lanes) {
     Tile tile;
     const std::span values(static_cast<std::uint64_t*>(tile.data()), rows.size());
     auto operand = operands_.begin();
@@ -97,8 +97,7 @@ class Evaluator {
   }
 
  private:
-  static void multiply(const Stretch& rows, NumberDecoder& operand,
-                       std::span<std::uint64_t> values) {
+  static void multiply(const Rows& rows, NumberDecoder& operand, std::span<std::uint64_t> values) {
     Tile tile;
     rows.fetch(operand, tile.data());
     const auto* factor = static_cast<const std::uint64_t*>(tile.data());
@@ -139,7 +138,7 @@ class FormulaDecoder final : public StretchDecoder {
   }
 
  private:
-  void decode(const Stretch& rows, void* out) override {
+  void decode(const Rows& rows, void* out) override {
     rows.fetch(*residuals_, out);
     if (centre_ != 0) {
       row_kernels(width()).add_constant(centre_, rows.size(), out);

@@ -40,7 +40,7 @@ class Combinations {
   }
 
   // The rows must fit a tile.
-  void fetch(const Stretch& rows, KeyLane* out) {
+  void fetch(const Rows& rows, KeyLane* out) {
     rows.fetch(*keys_[0].decoder, out);
     for (const OpenKey& key : std::span(keys_).subspan(1)) {
       Tile tile;
@@ -113,7 +113,7 @@ class MappingDecoder final : public StretchDecoder {
   }
 
  private:
-  void decode(const Stretch& rows, void* out) override {
+  void decode(const Rows& rows, void* out) override {
     if (entries_.empty()) {
       load_lists();
     }

@@ -21,7 +21,7 @@ class SharedSources {
   /// Not if the core is as quick to gather as to copy, or if it must be opened to be checked.
   static bool suits(const CoreStream& core, const DecodeOptions& options);
 
-  /// The core itself is opened only once it is asked for something that no other has gathered.
+  /// The core itself is opened only once it is asked for something that no other has decoded.
   std::unique_ptr<NumberDecoder> open(const CoreStream& core, const DecodeOptions& options);
 
   /// Drops what has been gathered, before other rows are.

@@ -31,10 +31,10 @@ class ConvertingDecoder final : public StretchDecoder {
   std::string describe() const override { return core_->describe(); }
 
  private:
-  void decode(const Stretch& stretch, void* out) override {
+  void decode(const Rows& rows, void* out) override {
     Tile tile;
-    stretch.fetch(*core_, tile.data());
-    convert_(Numbers{core_type_, tile.data(), stretch.size()}, out);
+    rows.fetch(*core_, tile.data());
+    convert_(Numbers{core_type_, tile.data(), rows.size()}, out);
   }
 
   NumberType core_type_;

@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "colstash/column.h"
+#include "serde/encodings/rows.h"
 #include "serde/format/node.h"
 #include "serde/read/predicate.h"
 #include "serde/read/read_plan.h"
-#include "serde/read/rows.h"
 
 namespace colstash::detail {
 

@@ -6,8 +6,8 @@
 
 #include "serde/column/nulls.h"
 #include "serde/encodings/numbers.h"
+#include "serde/encodings/rows.h"
 #include "serde/format/node.h"
-#include "serde/read/rows.h"
 
 namespace colstash::detail {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "serde/read/rows.h"
+#include "serde/encodings/rows.h"
 
 namespace colstash::detail {
 

@@ -23,8 +23,7 @@ class ChangesDecoder final : public TiledDecoder {
       : TiledDecoder(shape),
         kernels_(bin_kernels(1)),
         ends_(reinterpret_cast<const std::uint8_t*>(payload.take(packed_size(size(), 1)).data())),
-        values_(open_lazily(payload, {type(), kernels_.count_ones(ends_, 0, size() - 1) + 1},
-                            options)) {}
+        values_(open_lazily(payload, {type(), count_stored_runs()}, options)) {}
 
   void read(std::size_t begin, std::size_t count, void* out) override {
     if (count == 0) {
@@ -61,6 +60,11 @@ class ChangesDecoder final : public TiledDecoder {
   std::string describe() const override { return described(kChanges, values_.describe()); }
 
  private:
+  std::size_t count_stored_runs() const {
+    require_sound(size() > 0, "a stream of changes holds no values");
+    return kernels_.count_ones(ends_, 0, size() - 1) + 1;
+  }
+
   // Counts from the last position that it was asked about.
   std::size_t run_at(std::size_t position) {
     run_ += position >= position_ ? kernels_.count_ones(ends_, position_, position)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <random>
 
 #include "serde/encodings/numbers/map_kernels.h"
 #include "serde/encodings/numbers/reduce_kernels.h"
@@ -12,13 +13,18 @@ namespace {
 
 constexpr Code kNone = kMostDistinct;
 constexpr unsigned kSortedBits = 40;
+// Many times the collisions that chance brings. Lanes that take more suit the hash badly.
+constexpr std::size_t kCollisionsPerValue = 16;
 
 // An open-addressed table of codes. Lanes in a narrow range index it directly, and never collide.
 template <class Lane>
 class Interner {
  public:
   Interner(const Input& input, std::size_t most, Reservation* scratch)
-      : most_(most), slots_(scratch), entries_(input.type, scratch) {
+      : most_(most),
+        most_collisions_(kCollisionsPerValue * input.count),
+        slots_(scratch),
+        entries_(input.type, scratch) {
     const std::uint64_t range =
         input.known_extent ? spread(*input.known_extent, sizeof(Lane)) : lane_mask(sizeof(Lane));
     if (range < std::min<std::size_t>(kMostDistinct, 256 + input.count * sizeof(Lane) / 4)) {
@@ -37,10 +43,13 @@ class Interner {
       if (done == input.count) {
         return true;
       }
-      if (room_ == most_) {
+      if (collisions_ > most_collisions_) {
+        change_hash();
+      } else if (room_ < most_) {
+        grow(4 * slots_.view<Code>().size());
+      } else {
         return false;
       }
-      grow(4 * slots_.view<Code>().size());
     }
   }
 
@@ -50,8 +59,16 @@ class Interner {
   }
 
  private:
-  static std::size_t hash(std::uint64_t lane, unsigned shift) {
-    return ((lane ^ (lane >> 29)) * 0x9E37'79B9'7F4A'7C15) >> shift;
+  static std::size_t hash(std::uint64_t lane, std::uint64_t factor, unsigned shift) {
+    return ((lane ^ (lane >> 29)) * factor) >> shift;
+  }
+
+  // To one that no input can foresee. The codes are the same whatever the hash.
+  void change_hash() {
+    std::random_device device;
+    factor_ = std::uniform_int_distribution<std::uint64_t>()(device) | 1;
+    collisions_ = 0;
+    grow(slots_.view<Code>().size());
   }
 
   void make_room(std::size_t slots, std::size_t entries) {
@@ -69,7 +86,7 @@ class Interner {
     shift_ = 64 - static_cast<unsigned>(std::countr_zero(slots));
     Code* table = slots_.data<Code>();
     for (std::size_t code = 0; code < count_; ++code) {
-      std::size_t slot = hash(entries_.buffer.template data<Lane>()[code], shift_);
+      std::size_t slot = hash(entries_.buffer.template data<Lane>()[code], factor_, shift_);
       while (table[slot] != kNone) {
         slot = (slot + 1) & (slots - 1);
       }
@@ -84,13 +101,18 @@ class Interner {
     Code* table = slots_.data<Code>();
     const std::size_t mask = slots_.view<Code>().size() - 1;
     const Lane base = base_;
+    const std::uint64_t factor = factor_;
     const unsigned shift = shift_;
     std::size_t count = count_;
     for (const std::size_t end = input.count; next < end; ++next) {
       const auto lane = load<Lane>(advance(values, next, sizeof(Lane)));
-      std::size_t slot = kDirect ? static_cast<Lane>(lane - base) : hash(lane, shift);
+      std::size_t slot = kDirect ? static_cast<Lane>(lane - base) : hash(lane, factor, shift);
       while (!kDirect && table[slot] != kNone && entries[table[slot]] != lane) {
         slot = (slot + 1) & mask;
+        if (++collisions_ > most_collisions_) {
+          count_ = count;
+          return next;
+        }
       }
       if (table[slot] == kNone) {
         if (count == room_) {
@@ -106,6 +128,9 @@ class Interner {
   }
 
   std::size_t most_;
+  std::size_t most_collisions_;
+  std::size_t collisions_ = 0;  // with this factor
+  std::uint64_t factor_ = 0x9E37'79B9'7F4A'7C15;
   bool direct_ = false;
   Lane base_ = 0;
   unsigned shift_ = 0;

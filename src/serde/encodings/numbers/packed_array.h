@@ -66,6 +66,7 @@ class PackedArray {
  public:
   PackedArray(ByteReader& reader, std::size_t width, std::size_t count);
 
+  /// Both may overwrite what follows their values, as FramePacker::unpack() does.
   void unpack_frame(std::size_t frame, void* out) const;
   void unpack_all(void* out) const;
   void pick(Positions positions, void* out) const;

@@ -68,6 +68,7 @@ class PatchedDecoder final : public FramedDecoder {
     std::byte* bases = columns.renew(count * (width() + 2));
     auto* bits = reinterpret_cast<std::uint8_t*>(advance(bases, count, width()));
     std::uint8_t* patches = bits + count;
+    // In ascending order, since each may overwrite the start of the next.
     PackedArray(payload, width(), count).unpack_all(bases);
     PackedArray(payload, 1, count).unpack_all(bits);
     PackedArray(payload, 1, count).unpack_all(patches);

@@ -16,23 +16,6 @@ inline std::size_t count_runs(const Numbers& numbers) {
   return 1 + reduce_kernels(numbers.type.width).count_breaks(numbers.values, numbers.count, 0);
 }
 
-/// As count_below(), but quicker when the answer is small.
-inline std::size_t count_few_below(Positions positions, std::uint32_t limit) {
-  constexpr std::size_t kGroup = 16;
-  std::size_t passed = 0;
-  while (passed + kGroup < positions.size() && positions[passed + kGroup] < limit) {
-    passed += kGroup;
-  }
-  if (passed + kGroup > positions.size()) {
-    return passed + count_below(positions.subspan(passed), limit);
-  }
-  std::uint32_t below = 0;
-  for (const std::uint32_t position : positions.subspan(passed).first<kGroup>()) {
-    below += static_cast<std::int32_t>(position) < static_cast<std::int32_t>(limit) ? 1 : 0;
-  }
-  return passed + below;
-}
-
 /// A std::uint32_t for each of the `runs`.
 inline Buffer last_positions(const Numbers& numbers, std::size_t runs, Reservation* scratch) {
   const std::size_t width = numbers.type.width;

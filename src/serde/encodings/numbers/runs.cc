@@ -23,6 +23,23 @@ constexpr std::size_t short_run(std::size_t width) {
   return width == sizeof(std::uint64_t) ? 16 : 8;
 }
 
+// As count_below(), but quicker when the answer is small.
+std::size_t count_few_below(Positions positions, std::uint32_t limit) {
+  constexpr std::size_t kGroup = 16;
+  std::size_t passed = 0;
+  while (passed + kGroup < positions.size() && positions[passed + kGroup] < limit) {
+    passed += kGroup;
+  }
+  if (passed + kGroup > positions.size()) {
+    return passed + count_below(positions.subspan(passed), limit);
+  }
+  std::uint32_t below = 0;
+  for (const std::uint32_t position : positions.subspan(passed).first<kGroup>()) {
+    below += static_cast<std::int32_t>(position) < static_cast<std::int32_t>(limit) ? 1 : 0;
+  }
+  return passed + below;
+}
+
 class RunsDecoder final : public TiledDecoder {
  public:
   RunsDecoder(ByteReader& payload, Shape shape, const DecodeOptions& options)

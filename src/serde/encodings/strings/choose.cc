@@ -41,7 +41,18 @@ double cost_that_spares_probes(Id id) {
 struct Candidate {
   const Encoding* encoding;
   Estimate estimate;
+  std::optional<double> most_bytes{};  // if it was put ahead of one that is expected to cost less
 };
+
+// A template's estimate sees the order in its numbers. A dictionary's codes often have the same
+// order, and are quicker to expand and to test, but only writing them shows whether they do.
+void try_dictionary_first(std::vector<Candidate>& ranked) {
+  const auto dictionary = std::ranges::find(ranked, &kDictionary, &Candidate::encoding);
+  if (dictionary != ranked.end()) {
+    dictionary->most_bytes = ranked.front().estimate.cost();
+    std::rotate(ranked.begin(), dictionary, dictionary + 1);
+  }
+}
 
 class Chooser {
  public:
@@ -135,12 +146,8 @@ class Chooser {
         short_codes |= estimate->cost() < cost_that_spares_probes(id) * sample.count();
       }
     }
-    // A template's estimate sees the order in its numbers, and a dictionary's is blind to the same
-    // order in its codes, which are quicker to expand and to test.
-    const auto id_of = [](const Candidate& candidate) { return candidate.encoding->id; };
-    if (sample.has_few_values() && id_of(ranked.front()) == Id::number_template) {
-      const auto dictionary = std::ranges::find(ranked, Id::dictionary, id_of);
-      std::rotate(ranked.begin(), dictionary, dictionary + 1);
+    if (sample.has_few_values() && ranked.front().encoding->id == Id::number_template) {
+      try_dictionary_first(ranked);
     }
     return ranked;
   }
@@ -165,7 +172,8 @@ class Chooser {
                                ? ranked[i + 1].estimate.cost() - ranked[i].estimate.toll()
                                : plain_size();
       const std::shared_ptr<History> history = remember ? history_for(encoding) : nullptr;
-      const std::optional<double> size = write_within(encoding, history.get(), limit, plain_size());
+      const double most_bytes = std::min(plain_size(), ranked[i].most_bytes.value_or(plain_size()));
+      const std::optional<double> size = write_within(encoding, history.get(), limit, most_bytes);
       if (!size && cost_that_spares_probes(encoding.id) > 0) {
         failed_.push_back(encoding.id);
         write_best();

@@ -7,6 +7,7 @@
 #include "memory/audited_memory.h"
 #include "serde/encodings/features.h"
 #include "serde/encodings/numbers/answers.h"
+#include "serde/encodings/numbers/distinct.h"
 #include "serde/encodings/numbers/encoding.h"
 
 namespace colstash::detail::numbers {
@@ -248,6 +249,20 @@ TEST(EncodingFeatures, OnlyEncodingsAfterVersion1HaveNames) {
   EXPECT_EQ(feature_name(17), "numbers.exponents");
   EXPECT_EQ(feature_name(18), "numbers.changes");
   EXPECT_EQ(feature_name(63), "");
+}
+
+TEST_F(NumberChooser, LanesThatAllHashAlikeGetCodesInTheirOrder) {
+  constexpr std::uint64_t kInverse = 0xF1DE'83E1'9937'733D;
+  static_assert(kInverse * 0x9E37'79B9'7F4A'7C15 == 1);
+  const TestColumn column = column_of<std::uint64_t>(2 * kChunk, [](std::size_t i) {
+    const std::uint64_t mixed = i % kChunk * kInverse;
+    return mixed ^ (mixed >> 29) ^ (mixed >> 58);
+  });
+  const Distinct distinct = find_distinct({column.numbers()}, kChunk, nullptr).value();
+  EXPECT_EQ(distinct.entries.count(), kChunk);
+  for (std::size_t i = 0; i < column.count(); ++i) {
+    ASSERT_EQ(distinct.codes.buffer.data<Code>()[i], i % kChunk);
+  }
 }
 
 TEST_F(NumberChooser, ScratchIsAboutTwiceTheInput) {

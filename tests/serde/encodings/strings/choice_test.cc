@@ -104,6 +104,15 @@ TEST_F(StringChoice, AShapeWithFewValuesIsADictionaryAndStaysAsSmall) {
   expect_stored(generate(4 * kValues, clerk), "dictionary", 0.9);
 }
 
+TEST_F(StringChoice, AShapeWhoseCodesWouldLoseItsOrderStaysATemplate) {
+  std::size_t minute = 0;
+  const auto time_of_day = [&](auto) {
+    minute = (minute + 1 + random_() % 4) % 1440;
+    return message(padded(minute / 60, 2), ":", padded(minute % 60, 2));
+  };
+  expect_stored(generate(65'536, time_of_day), "template", 0.35);
+}
+
 TEST_F(StringChoice, ATemplateOfSeveralNumbersFindsItsRepeatsFromThem) {
   const Values ids = generate(kValues / 3, [&](auto) {
     return message(random_() % 90, ":", random_() % 500, "/", random_() % 99'999);

@@ -1,4 +1,4 @@
-// The rows of a node that are wanted.
+// The rows of a node or a stream that are wanted.
 #pragma once
 
 #include <cstddef>
@@ -26,8 +26,13 @@ class Rows {
   }
   /// Writes the values that a stream has at these positions.
   void fetch(NumberDecoder& stream, void* out) const {
-    if (!empty()) {
-      is_range() ? stream.read(begin_, count_, out) : stream.gather(list(), out);
+    if (empty()) {
+      return;
+    }
+    if (is_range()) {
+      stream.read(begin_, count_, out);
+    } else {
+      stream.gather(list(), out);
     }
   }
 
