@@ -121,6 +121,9 @@ void spread_values(void* values, std::size_t width, Validity validity, std::size
 }
 
 void spread_ends(std::uint32_t* ends, Validity validity, std::size_t valid) {
+  if (validity.empty()) {
+    return;
+  }
   std::uint32_t* starts = ends - 1;
   starts[validity.size()] = starts[valid];
   constexpr std::size_t kRows = numbers::Tile::capacity(sizeof(*ends));

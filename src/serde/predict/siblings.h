@@ -66,8 +66,8 @@ class Siblings {
   Node node_;
   Side side_;
   DecodeOptions options_;
-  mutable std::optional<std::pair<std::size_t, Node>>
-      last_field_;           // each is asked for several times
+  // With its index. Each field is asked for several times in a row.
+  mutable std::optional<std::pair<std::size_t, Node>> last_field_;
   SharedValidity own_rows_;  // found on first need
 };
 

@@ -55,9 +55,7 @@ class ListReader final : public NodeReader {
                     "the lengths of lists do not add up to their elements");
     }
     numbers::map_kernels(kUint32.width).accumulate(offsets + 1, valid, 0);
-    if (valid != node().rows) {
-      spread_ends(offsets + 1, validity(), valid);
-    }
+    spread_ends(offsets + 1, validity(), valid);
   }
 
   void read_values(const Rows& rows, const Rows& values, Column& out) override {

@@ -1,6 +1,7 @@
 #include "serde/encodings/strings/choose.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,8 @@ double cost_that_spares_probes(Id id) {
 struct Candidate {
   const Encoding* encoding;
   Estimate estimate;
-  std::optional<double> most_bytes{};  // if it was put ahead of one that is expected to cost less
+  // Finite if it was put ahead of one that is expected to cost less.
+  double most_bytes = std::numeric_limits<double>::infinity();
 };
 
 // A template's estimate sees the order in its numbers. A dictionary's codes often have the same
@@ -172,7 +174,7 @@ class Chooser {
                                ? ranked[i + 1].estimate.cost() - ranked[i].estimate.toll()
                                : plain_size();
       const std::shared_ptr<History> history = remember ? history_for(encoding) : nullptr;
-      const double most_bytes = std::min(plain_size(), ranked[i].most_bytes.value_or(plain_size()));
+      const double most_bytes = std::min(plain_size(), ranked[i].most_bytes);
       const std::optional<double> size = write_within(encoding, history.get(), limit, most_bytes);
       if (!size && cost_that_spares_probes(encoding.id) > 0) {
         failed_.push_back(encoding.id);

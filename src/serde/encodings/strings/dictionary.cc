@@ -256,7 +256,8 @@ bool encode(Attempt& attempt, Buffer& out) {
     encode_numbers({kCodeType, distinct.codes().data(), strings.count}, attempt.inner(0), out);
     entries.select(strings, positions.view<std::uint32_t>());
   }
-  attempt.bounds = write_strings(entries.view(), kForEntries, attempt.inner(1), out, true);
+  attempt.bounds =
+      write_strings(entries.view(), kForEntries, attempt.inner(1), out, /*are_entries=*/true);
   if (!attempt.bounds) {
     attempt.bounds = bounds_of(entries.view());
   }
